@@ -1,0 +1,1 @@
+"""Commands that rebuild the figures of docs/results.md."""

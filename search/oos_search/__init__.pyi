@@ -1,0 +1,4 @@
+from .api import launch, load
+from .result import SearchResult
+
+__all__ = ["SearchResult", "launch", "load"]

@@ -1,0 +1,67 @@
+"""What Python callers and the command line share.
+
+Slow imports wait inside the functions, so that a mistake in the input is reported at once.
+"""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from oos_search.data.examples import Example, labels_of, texts_of
+from oos_search.data.faults import unknown_labels
+from oos_search.progress import Progress
+from oos_search.result import Figures, SearchResult
+from oos_search.settings import SearchSettings
+from oos_search.workspace import Workspace
+from oos_trainers.errors import InputError
+from oos_trainers.model import Model
+
+
+def launch(
+    data: str | os.PathLike[str] | None = None, *, quiet: bool = False, **options: Any
+) -> SearchResult:
+    """Search for the best model of `data`, register it, and promote it if it is the best so far.
+
+    The options are the flags of `oos-search launch`: `launch("intents.csv", trials=32,
+    method=["max", "random-encoding"], time_budget="10m")`. Raises `InputError` for bad input.
+    """
+    settings = SearchSettings.gather({"data": data, **options})
+    splits = settings.read_splits()
+
+    from oos_search.search import run_search
+
+    return run_search(settings, splits, Progress(quiet))
+
+
+def load(
+    model: str | os.PathLike[str],
+    *,
+    workspace: str | os.PathLike[str] | None = None,
+    tracking_uri: str | None = None,
+) -> Model:
+    """Open a registered name (its champion), a `models:/` URI or a saved model's folder."""
+    from oos_trainers import storage
+
+    reference, space = os.fspath(model), Workspace(workspace)
+    # A folder that merely shares a model's name must not hide the model.
+    if Path(reference, storage.MANIFEST).exists() or (os.sep in reference and ":" not in reference):
+        return storage.load(reference)
+    if space.store_uri(tracking_uri) == space.database_uri and not space.database.exists():
+        raise InputError(f"{space.root} holds no models. Run a search, or name a --workspace.")
+
+    from oos_search.chatter import chatter_to
+    from oos_search.tracking.registry import Registry
+    from oos_search.tracking.store import Store
+
+    with chatter_to(space.log):
+        registry = Registry(Store(space, tracking_uri))
+        return storage.load(registry.folder(registry.find(reference)))
+
+
+def evaluate(model: Model, examples: Sequence[Example]) -> Figures:
+    """The model's error rates at its own threshold."""
+    progress = Progress()
+    for fault in unknown_labels(examples, model.classes, "evaluated"):
+        progress.warn(fault)
+    return Figures.of(model.score(texts_of(examples), labels_of(examples)), model.threshold)

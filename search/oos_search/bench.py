@@ -1,0 +1,82 @@
+"""What every search and sweep works with: its folder, embedders, store and workers."""
+
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from oos_search.chatter import chatter_to
+from oos_search.data.examples import Example, labels_of, texts_of
+from oos_search.embedding_cache import CachedEmbedder
+from oos_search.local_ray import running_ray
+from oos_search.progress import Progress
+from oos_search.settings import Settings
+from oos_search.tracking.runs import Runs
+from oos_search.tracking.store import Store
+from oos_search.trials.controller import run_trials
+from oos_search.trials.journal import Journal
+from oos_search.trials.trial import Plan, Step, TrialRecord, Work
+from oos_search.workspace import SearchFolder, Workspace
+from oos_trainers.embedders import embed, open_embedder
+from oos_trainers.errors import InputError
+from oos_trainers.rows import Rows, class_indices
+
+
+class Bench:
+    def __init__(self, settings: Settings, folder: SearchFolder, progress: Progress) -> None:
+        self.folder, self.progress = folder, progress
+        self._settings, self._workspace = settings, Workspace(settings.workspace)
+        progress.stage("Loading the embedder")
+        self.embedders = tuple(open_embedder(source) for source in settings.embedder)
+        self.store = Store(self._workspace, settings.tracking_uri)
+        self.runs = Runs(self.store, folder, settings)
+        self.journal = Journal(folder.trials)
+
+    def rows(self, examples: Sequence[Example], classes: Sequence[str]) -> Rows:
+        cache, report = self._workspace.embeddings, self.progress.advance
+        embedders = [CachedEmbedder(embedder, cache, report) for embedder in self.embedders]
+        inputs = embed(texts_of(examples), embedders)
+        return Rows(inputs, class_indices(labels_of(examples), classes))
+
+    def run_trials(
+        self,
+        plan: Plan,
+        work: Work,
+        *,
+        expected: int | None,
+        seconds: float | None = None,
+        halving: bool = True,
+    ) -> None:
+        def keep(record: TrialRecord, steps: Sequence[Step]) -> None:
+            self.journal.add(record, steps)
+            self.progress.advance(len(self.journal.records), expected, _outcome(record))
+
+        workers = self._settings.workers
+        self.progress.stage("Starting Ray")
+        with running_ray(workers), self.runs.following(self.journal):
+            self.progress.stage("Running trials")
+            run_trials(plan, work, keep, workers=workers, seconds=seconds, halving=halving)
+        if failed := self.journal.counts()["failed"]:
+            self.progress.warn(f"Trials that failed: {failed}. See {self.folder.log}.")
+
+
+@contextmanager
+def open_bench(settings: Settings, progress: Progress) -> Iterator[Bench]:
+    """A new search's bench. Its parent run ends as the block does."""
+    folder = Workspace(settings.workspace).new_search()
+    with chatter_to(folder.log), progress:
+        try:
+            bench = Bench(settings, folder, progress)
+        except InputError:
+            shutil.rmtree(folder.path)
+            raise
+        try:
+            yield bench
+        except BaseException as error:
+            bench.runs.end("FAILED" if isinstance(error, Exception) else "KILLED")
+            raise
+        bench.runs.end("FINISHED")
+
+
+def _outcome(record: TrialRecord) -> str:
+    figure = f"EER {record.metrics['eer']:.3f}" if record.state != "failed" else ""
+    return f"{record.proposal.method} {record.state.replace('_', ' ')} {figure}"

@@ -1,0 +1,13 @@
+"""The command line. It holds no logic, and imports nothing slow until a command runs."""
+
+import click
+
+from oos_search.cli.failures import Commands
+from oos_search.cli.models import evaluate, predict
+from oos_search.cli.searches import launch
+
+
+@click.group(cls=Commands, commands=[launch, predict, evaluate])
+@click.version_option(package_name="oos-search")
+def main() -> None:
+    """Find the text classifier that best says "none of these"."""

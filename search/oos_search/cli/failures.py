@@ -1,0 +1,23 @@
+"""Errors as one line and an exit code: 2 for bad input, 1 for a failure while running."""
+
+import signal
+from typing import Any, Final
+
+import click
+
+from oos_search.errors import SearchFailedError
+from oos_trainers.errors import InputError
+
+INTERRUPTED: Final = 128 + signal.SIGINT
+
+
+class Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except (InputError, SearchFailedError) as error:
+            click.echo(f"Error: {error}", err=True)
+            ctx.exit(2 if isinstance(error, InputError) else 1)
+        except KeyboardInterrupt:
+            click.echo("Stopped.", err=True)
+            ctx.exit(INTERRUPTED)

@@ -1,0 +1,66 @@
+"""Commands that use a model."""
+
+import json
+from dataclasses import asdict
+from typing import Any
+
+import click
+
+from oos_search.cli import options
+
+
+@click.command()
+@click.argument("model")
+@click.argument("texts", nargs=-1, metavar="[TEXT]...")
+@click.option("--file", metavar="F", help="Plain lines, or a table with a text column.")
+@options.text_column
+@options.everywhere
+def predict(
+    model: str,
+    texts: tuple[str, ...],
+    file: str | None,
+    text_column: str | None,
+    as_json: bool,
+    **store: Any,
+) -> None:
+    """Label each TEXT, or reject it. MODEL is a registered name, a models:/ URI or a folder."""
+    if not texts and not file:
+        raise click.UsageError("Give one or more texts, or --file.")
+    from oos_search import api
+    from oos_search.cli.summary import show_predictions
+    from oos_search.data.reading import Reader
+
+    from_file = Reader(text_column).texts(file) if file else []
+    predictions = api.load(model, **store).predict([*texts, *from_file])
+    if as_json:
+        for prediction in predictions:
+            click.echo(json.dumps(asdict(prediction)))
+    else:
+        show_predictions(predictions)
+
+
+@click.command()
+@click.argument("model")
+@click.argument("file")
+@options.labelled_file
+@options.everywhere
+def evaluate(
+    model: str,
+    file: str,
+    text_column: str | None,
+    label_column: str | None,
+    oos_label: tuple[str, ...],
+    as_json: bool,
+    **store: Any,
+) -> None:
+    """Measure MODEL on the labelled rows of FILE."""
+    from oos_search import api
+    from oos_search.cli.summary import show_figures
+    from oos_search.data.reading import Reader
+
+    examples = Reader(text_column, label_column, oos_label).examples(file, "test")
+    figures = api.evaluate(api.load(model, **store), examples)
+    if as_json:
+        click.echo(figures.model_dump_json())
+    else:
+        show_figures({file: figures})

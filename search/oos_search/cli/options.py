@@ -1,0 +1,53 @@
+"""Flags that several commands take. Their defaults and checks are in `oos_search.settings`."""
+
+from collections.abc import Callable
+from functools import reduce
+from typing import Any, TypeAlias
+
+import click
+
+Command: TypeAlias = Callable[..., Any]
+
+
+def together(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    return lambda command: reduce(lambda inner, option: option(inner), reversed(options), command)
+
+
+everywhere = together(
+    click.option("--workspace", metavar="DIR", help="Searches, cache and store. [./oos-workspace]"),
+    click.option(
+        "--tracking-uri", metavar="URI", help="An MLflow store instead of the workspace's."
+    ),
+    click.option("--json", "as_json", is_flag=True, help="Write only JSON to standard output."),
+)
+
+text_column = click.option("--text-column", metavar="C", help="Its name, or its number from 1.")
+
+labelled_file = together(
+    text_column,
+    click.option("--label-column", metavar="C", help="Its name, or its number from 1."),
+    click.option(
+        "--oos-label",
+        metavar="L",
+        multiple=True,
+        help="Means out of scope. [oos, out_of_scope, nlu_fallback, NO_NODES_DETECTED]",
+    ),
+)
+
+trials_on_data = together(
+    click.argument("data", required=False),
+    click.option("--validation", metavar="F", help="Rows that pick the model and its threshold."),
+    click.option("--test", metavar="F", help="Rows that only measure."),
+    click.option("--name", metavar="MODEL", help="Names the model and experiment. [DATA's name]"),
+    click.option("--config", metavar="F.yaml", help="Settings, under the names of these flags."),
+    labelled_file,
+    click.option(
+        "--embedder",
+        metavar="E",
+        multiple=True,
+        help="A sentence-transformers name or folder; several are joined. [all-MiniLM-L6-v2]",
+    ),
+    click.option("--objective", type=click.Choice(["eer", "far"]), help="What to minimise. [eer]"),
+    click.option("--workers", type=int, metavar="N", help="Trials at once. [one a core]"),
+    click.option("--seed", type=int, metavar="S", help="Seeds everything random. [0]"),
+)

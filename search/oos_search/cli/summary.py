@@ -1,0 +1,110 @@
+"""Results as a person reads them."""
+
+import shlex
+from collections.abc import Mapping, Sequence
+from typing import Any, Final
+
+import click
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+from oos_search.result import Figures, RankedTrial, SearchResult
+from oos_trainers.model import Prediction
+
+RATES: Final = ("eer", "far", "frr", "iser", "auroc")
+
+
+def show_search(result: SearchResult, workspace: str | None) -> None:
+    trials = result.trials
+    click.echo(
+        f"Search {result.search}: {result.encodings_screened:,} encodings screened; trials: "
+        f"{trials.completed} completed, {trials.stopped_early} stopped early, "
+        f"{trials.failed} failed."
+    )
+    if not (result.best and result.validation and result.model):
+        return
+    _show_leaderboard(result)
+
+    columns = {"winner, validation": result.validation}
+    if result.test:
+        columns["winner, test"] = result.test
+    if result.baseline and result.baseline.test:
+        columns["softmax baseline, test"] = result.baseline.test
+    show_figures(columns)
+    if not result.test:
+        click.echo(
+            "These are validation figures. The same rows picked the model, so they flatter it."
+        )
+    _show_lead(result)
+
+    model = result.model
+    outcome = "is now the champion" if model.promoted else "was not promoted"
+    click.echo(f"{model.name} version {model.version} {outcome}: {model.reason}.")
+    reference = model.name if model.promoted else f"models:/{model.name}/{model.version}"
+    command = ["oos-search", "predict", reference, "a text to try"]
+    command += ["--workspace", workspace] if workspace else []
+    click.echo(f"\nNext: {shlex.join(command)}")
+
+
+def show_figures(columns: Mapping[str, Figures]) -> None:
+    rows = [[rate.upper(), *(_with_interval(f, rate) for f in columns.values())] for rate in RATES]
+    rows.append(["macro-F1", *(f"{figures.macro_f1:.3f}" for figures in columns.values())])
+    rows.append(
+        ["rows", *(f"{f.rows - f.oos_rows} in, {f.oos_rows} out" for f in columns.values())]
+    )
+    show_table(["95 %", *columns], rows)
+
+
+def show_predictions(predictions: Sequence[Prediction]) -> None:
+    rows = [
+        [p.text, p.label or f"out of scope (nearest: {p.ranking[0].label})", f"{p.oos_score:.3f}"]
+        for p in predictions
+    ]
+    threshold = f", rejected over {predictions[0].threshold:.3f}" if predictions else ""
+    show_table(["text", "answer", f"score{threshold}"], rows)
+
+
+def show_table(header: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
+    for title in header:
+        table.add_column(title, overflow="fold")
+    for row in rows:
+        table.add_row(*(_printable(str(cell)) for cell in row))
+    Console(markup=False, emoji=False, highlight=False).print(table)
+
+
+def _printable(text: str) -> str:
+    """A user's text must not steer the terminal."""
+    return "".join(" " if ord(c) < 0x20 or 0x7F <= ord(c) < 0xA0 else c for c in text)
+
+
+def _show_leaderboard(result: SearchResult) -> None:
+    def row(trial: RankedTrial) -> list[Any]:
+        is_baseline = result.baseline and trial.trial == result.baseline.trial
+        method = f"{trial.method} (baseline)" if is_baseline else trial.method
+        figures = (f"{trial.metrics[rate]:.3f}" for rate in RATES)
+        return [trial.trial, method, trial.params.get("dimensions", ""), *figures]
+
+    shown = [*result.leaderboard, *([result.baseline] if result.baseline else [])]
+    rows = {trial.trial: row(trial) for trial in shown}
+    show_table(["trial", "on validation", "N", *map(str.upper, RATES)], list(rows.values()))
+
+
+def _show_lead(result: SearchResult) -> None:
+    if not result.baseline or not (lead := result.baseline.winner_lead):
+        return
+    low, high = lead.interval
+    direction = "below" if lead.size >= 0 else "above"
+    noise = ", which is inside the noise" if lead.is_noise else ""
+    click.echo(
+        f"The winner's {result.objective.upper()} is {abs(lead.size):.3f} {direction} the "
+        f"baseline's{noise} (lead: {low:.3f} to {high:.3f})."
+    )
+
+
+def _with_interval(figures: Figures, rate: str) -> str:
+    if (value := getattr(figures, rate)) is None:
+        return "-"
+    low, high = figures.intervals[rate]
+    return f"{value:.3f} ({low:.3f}-{high:.3f})"

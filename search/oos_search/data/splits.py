@@ -1,0 +1,82 @@
+"""Training, validation and test examples."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Final
+
+from oos_search.data.examples import Example, Side, classes_of, texts_of
+from oos_trainers.errors import InputError
+from oos_trainers.text import digests
+
+HELD_OUT_SHARE: Final = 0.15
+"""Of the in-scope rows, for validation and again for test."""
+
+
+@dataclass(frozen=True)
+class Splits:
+    train: list[Example]
+    validation: list[Example]
+    test: list[Example]
+    """Empty when the user gave validation rows and no test rows."""
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return classes_of(self.train)
+
+
+def split(
+    data: Sequence[Example],
+    validation: Sequence[Example] | None = None,
+    test: Sequence[Example] | None = None,
+) -> Splits:
+    """Take the sides that are given, and cut the others from `data` by each text's hash."""
+    validation = validation or [example for example in data if example.side == "validation"]
+    test = test or [example for example in data if example.side == "test"]
+    data = [example for example in data if example.side in (None, "train")]
+    if validation:
+        splits = Splits(data, list(validation), list(test))
+    else:
+        sides = _by_hash(data, with_test=not test)
+        splits = Splits(sides["train"], sides["validation"], sides["test"] or list(test))
+    _check(splits)
+    return splits
+
+
+def _by_hash(data: Sequence[Example], with_test: bool) -> dict[Side, list[Example]]:
+    places = (digests(texts_of(data)) / 2**64).tolist()
+    side_of = {place: _side(place, with_test) for place in places}
+
+    # A class must have a row to train on. It takes the one that came closest, with its twins.
+    trained = {row.label for row, at in zip(data, places, strict=True) if side_of[at] == "train"}
+    for example, place in sorted(zip(data, places, strict=True), key=lambda it: abs(it[1] - 0.5)):
+        if example.label is not None and example.label not in trained:
+            side_of[place] = "train"
+            trained.add(example.label)
+
+    sides: dict[Side, list[Example]] = {"train": [], "validation": [], "test": []}
+    for example, place in zip(data, places, strict=True):
+        if example.label is not None:
+            sides[side_of[place]].append(example)
+        else:  # Nothing trains on out-of-scope rows, so all of them are held out.
+            sides["test" if with_test and place < 0.5 else "validation"].append(example)
+    return sides
+
+
+def _side(place: float, with_test: bool) -> Side:
+    if place >= 1 - HELD_OUT_SHARE:
+        return "validation"
+    return "test" if with_test and place < HELD_OUT_SHARE else "train"
+
+
+def _check(splits: Splits) -> None:
+    classes = set(splits.classes)
+    if len(classes) < 2:
+        found = f"only one class, {classes.pop()!r}" if classes else "no class"
+        raise InputError(f"The training rows have {found}. A search needs two or more.")
+    if not any(example.label in classes for example in splits.validation):
+        raise InputError(
+            "No validation row belongs to a trained class. Add more rows, or give --validation "
+            "a file whose labels are spelt as in the training rows."
+        )
+    if all(example.label in classes for example in splits.validation):
+        raise InputError("No validation row is out of scope. Add some, labelled 'oos'.")

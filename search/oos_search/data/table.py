@@ -1,0 +1,114 @@
+"""Finding the wanted columns in a table as people save it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Final, NamedTuple
+
+from oos_search.data.source import Source
+from oos_trainers.errors import InputError
+
+USUAL_NAMES: Final = {
+    "text": ("text", "sentence", "utterance", "query", "example", "question", "phrase"),
+    "label": ("label", "intent", "category", "class"),
+}
+MAX_TITLE_ROWS: Final = 20
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+
+@dataclass(frozen=True)
+class Column:
+    """A column that a reader needs, by the name or number the user chose, or by a usual name."""
+
+    role: str
+    chosen: str | None = None
+
+    @property
+    def flag(self) -> str:
+        return f"--{self.role}-column"
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return (self.chosen,) if self.chosen else USUAL_NAMES[self.role]
+
+    def positions_in(self, row: Row) -> list[int]:
+        """A cell that is called what the role is called wins over other usual names."""
+        cells = [cell.casefold() for cell in row.cells]
+        names = {name.strip().casefold() for name in self.names}
+        if self.role in names and self.role in cells:
+            names = {self.role}
+        return [position for position, cell in enumerate(cells) if cell in names]
+
+
+class Table:
+    """Rows of trimmed cells. Empty rows are dropped; a title may stand above the header."""
+
+    def __init__(self, source: Source, rows: Sequence[Row]) -> None:
+        trimmed = (Row(line, [cell.strip() for cell in cells]) for line, cells in rows)
+        self.source = source
+        self.rows = [row for row in trimmed if any(row.cells)]
+
+    def header(self, columns: Sequence[Column]) -> Row | None:
+        top = self.rows[: MAX_TITLE_ROWS + 1]
+        return next((row for row in top if all(c.positions_in(row) for c in columns)), None)
+
+    def select(self, columns: Sequence[Column]) -> Iterator[Row]:
+        """The data rows, each cut down to `columns`."""
+        if not self.rows:
+            raise InputError(f"{self.source} has only empty rows. Give it a row for each text.")
+        if header := self.header(columns):
+            positions = [self._position(column, header) for column in columns]
+            body = [r for r in self.rows if r.line > header.line and r.cells != header.cells]
+        else:
+            positions, body = self._positions_without_header(columns), self.rows
+        width = len((header or body[0]).cells)
+        for line, cells in body:
+            if any(cells[width:]):
+                raise InputError(
+                    f"{self.source}, line {line}: {len(cells)} cells, where the table has {width}. "
+                    "Put quotes around a text that holds the separator."
+                )
+            yield Row(line, [cells[at] if at < len(cells) else "" for at in positions])
+
+    def _position(self, column: Column, header: Row) -> int:
+        first, *others = column.positions_in(header)
+        if others:
+            names = " and ".join(repr(header.cells[at]) for at in (first, *others))
+            raise InputError(
+                f"{self.source}: {names} could each be the {column.role} column. "
+                f"Rename one, or choose with {column.flag}."
+            )
+        return first
+
+    def _positions_without_header(self, columns: Sequence[Column]) -> list[int]:
+        numbers = [int(c.chosen) for c in columns if c.chosen and c.chosen.isdecimal()]
+        if len(numbers) == len(columns) and all(0 < n <= len(self.rows[0].cells) for n in numbers):
+            return [number - 1 for number in numbers]
+        if not any(column.chosen for column in columns) and (plain := self._text_and_label()):
+            return plain[: len(columns)]
+        raise self._missing(columns)
+
+    def _text_and_label(self) -> list[int] | None:
+        """Two bare columns are plain if the first row is no header: its label comes again."""
+        if any(len(cells) < 2 or any(cells[2:]) for _, cells in self.rows):
+            return None
+        both = [[cells[at] for _, cells in self.rows] for at in (0, 1)]
+        label, text = sorted((0, 1), key=lambda at: len(set(both[at])))
+        repeats = len(set(both[label])) < len(set(both[text])) and both[label][0] in both[label][1:]
+        return [text, label] if repeats else None
+
+    def _missing(self, columns: Sequence[Column]) -> InputError:
+        def likeness(row: Row) -> tuple[int, int]:
+            return sum(bool(c.positions_in(row)) for c in columns), sum(map(bool, row.cells))
+
+        header = max(self.rows[: MAX_TITLE_ROWS + 1], key=likeness)
+        column = next(column for column in columns if not column.positions_in(header))
+        wanted = repr(column.chosen) if column.chosen else column.role
+        found = ", ".join(repr(cell[:30]) for cell in header.cells[:8] if cell)
+        return InputError(
+            f"{self.source} has no {wanted} column: line {header.line} holds {found}. Name it with "
+            f"{column.flag}, or, if there is no header, give each column's number, from 1."
+        )

@@ -1,0 +1,80 @@
+"""What a search returns, and prints with `--json`."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, Literal, Self, TypeAlias
+
+from pydantic import BaseModel
+
+from oos_trainers.intervals import Interval, Lead, intervals
+from oos_trainers.metrics import Scored
+
+State: TypeAlias = Literal["running", "finished", "stopped", "failed"]
+
+
+class Figures(BaseModel):
+    """Error rates on one set of rows. A rate is None without the rows that it needs."""
+
+    rows: int
+    oos_rows: int
+    eer: float | None
+    far: float | None
+    frr: float | None
+    iser: float | None
+    auroc: float | None
+    macro_f1: float
+    intervals: dict[str, Interval]
+    """95 %, by the name of the rate."""
+
+    @classmethod
+    def of(cls, scored: Scored, threshold: float) -> Self:
+        rates = scored.rates(threshold)
+        return cls(**asdict(rates), intervals=intervals(scored, rates))
+
+
+class TrialCounts(BaseModel):
+    completed: int = 0
+    stopped_early: int = 0
+    failed: int = 0
+
+
+class RankedTrial(BaseModel):
+    """A trial at its best step, with its validation figures."""
+
+    trial: int
+    method: str
+    params: dict[str, Any]
+    run_id: str
+    metrics: dict[str, float]
+
+
+class Baseline(RankedTrial):
+    test: Figures | None
+    winner_lead: Lead | None
+    """In the objective, on the test rows if there are any."""
+
+
+class RegisteredModel(BaseModel):
+    name: str
+    version: int
+    promoted: bool
+    reason: str
+    threshold: float
+    path: Path
+    """A folder that `oos_trainers.load` opens."""
+
+
+class SearchResult(BaseModel):
+    search: str
+    state: State
+    objective: str
+    run_id: str | None = None
+    trials: TrialCounts = TrialCounts()
+    encodings_screened: int = 0
+    best: RankedTrial | None = None
+    leaderboard: list[RankedTrial] = []
+    baseline: Baseline | None = None
+    validation: Figures | None = None
+    test: Figures | None = None
+    model: RegisteredModel | None = None
+    warnings: list[str] = []

@@ -1,0 +1,25 @@
+"""A search's screen, and the table that it leaves."""
+
+from pathlib import Path
+from typing import Final
+
+import pandas as pd
+
+from oos_search.settings import PRESETS, SearchSettings
+from oos_trainers.encodings.codes import paper_dimensions
+from oos_trainers.encodings.screen import Screened, screen
+from oos_trainers.methods import METHODS
+from oos_trainers.problem import Problem
+
+SHORTLIST: Final = 64
+
+
+def screen_encodings(problem: Problem, settings: SearchSettings, folder: Path) -> list[Screened]:
+    """Best first. Empty if no method of the search would use them."""
+    if not any(METHODS[name].uses_screen for name in settings.methods):
+        return []
+    count = PRESETS[settings.preset].encodings
+    screened = screen(problem, paper_dimensions(problem.n_classes), count, settings.seed)
+    folder.mkdir(exist_ok=True)
+    pd.DataFrame(screened).to_csv(folder / "screened_encodings.csv", index=False)
+    return screened

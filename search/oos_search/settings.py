@@ -1,0 +1,173 @@
+"""One validated description of a search, whether it came from flags, YAML or Python."""
+
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Annotated, Any, Final, Literal, Self, TypeAlias
+
+import yaml
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PositiveInt,
+    ValidationError,
+    field_validator,
+)
+
+from oos_search.data.reading import Reader
+from oos_search.data.source import Source
+from oos_search.data.splits import Splits, split
+from oos_trainers.errors import InputError, first_line
+from oos_trainers.methods import BASELINE, METHODS
+from oos_trainers.objective import Objective
+
+DEFAULT_EMBEDDER: Final = "sentence-transformers/all-MiniLM-L6-v2"
+
+
+@dataclass(frozen=True)
+class Preset:
+    methods: tuple[str, ...]
+    trials: int
+    seconds: float
+    """A backstop for large data. The trial count decides, so that a seed gives one model."""
+    encodings: int
+
+
+_FIRST_PAPER = ("random-encoding", "one-hot-distance", "max", "softmax")
+PRESETS: Final = {
+    "fast": Preset(_FIRST_PAPER, trials=12, seconds=120, encodings=5_000),
+    "balanced": Preset(_FIRST_PAPER, trials=48, seconds=600, encodings=10_000),
+    "best": Preset(_FIRST_PAPER, trials=300, seconds=3600, encodings=50_000),
+}
+
+
+def _seconds(value: object) -> object:
+    if not isinstance(value, str):
+        return value
+    part = r"(\d+(?:\.\d+)?)\s*(h|min|m|s|$)\s*"
+    if not re.fullmatch(f"({part})+", duration := value.strip().lower()):
+        raise ValueError(f"{value!r} is no duration. Write it like 90s, 10m or 1h30m")
+    unit_seconds = {"h": 3600, "min": 60, "m": 60, "s": 1, "": 1}
+    return sum(float(amount) * unit_seconds[unit] for amount, unit in re.findall(part, duration))
+
+
+def _path(value: object) -> object:
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
+def _several(value: object) -> object:
+    items = value if isinstance(value, list | tuple) else [value]
+    return [_path(item) for item in items]
+
+
+Location: TypeAlias = Annotated[str, BeforeValidator(_path)]
+Names: TypeAlias = Annotated[tuple[str, ...], BeforeValidator(_several)]
+Seconds: TypeAlias = Annotated[float, BeforeValidator(_seconds), Field(gt=0)]
+SamplerName: TypeAlias = Literal["tpe", "random", "qmc", "gp"]
+
+
+class Settings(BaseModel):
+    """What searches and sweeps share. Each field has the name of its flag."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    data: Location
+    validation: Location | None = None
+    test: Location | None = None
+    text_column: str | None = None
+    label_column: str | None = None
+    oos_label: Names = ()
+    name: str | None = None
+    embedder: Annotated[Names, Field(min_length=1)] = (DEFAULT_EMBEDDER,)
+    objective: Objective = Objective.EER
+    workers: PositiveInt | None = None
+    seed: Annotated[int, Field(ge=0, lt=2**31)] = 0
+    workspace: Location | None = None
+    tracking_uri: str | None = None
+
+    @classmethod
+    def gather(cls, options: Mapping[str, Any]) -> Self:
+        """From options that may name a `config` file. An option wins over the file."""
+        given = {key: value for key, value in options.items() if value not in (None, ())}
+        config = given.pop("config", None)
+        from_file = _read_config(Source(os.fspath(config))) if config else {}
+        try:
+            return cls.model_validate(from_file | given)
+        except ValidationError as error:
+            raise InputError(cls._explain(error)) from None
+
+    @property
+    def model_name(self) -> str:
+        """Names the registered model and the MLflow experiment."""
+        return self.name or re.sub(r"[^\w.-]+", "-", Source(self.data).stem).strip(".-") or "model"
+
+    def read_splits(self) -> Splits:
+        reader = Reader(self.text_column, self.label_column, self.oos_label)
+        return split(
+            reader.examples(self.data),
+            reader.examples(self.validation, "validation") if self.validation else None,
+            reader.examples(self.test, "test") if self.test else None,
+        )
+
+    @field_validator("name")
+    @classmethod
+    def _fits_a_model_uri(cls, name: str | None) -> str | None:
+        if name is not None and not re.fullmatch(r"\w[\w .-]{0,199}", name):
+            raise ValueError("use up to 200 letters, digits, spaces, '.', '-' and '_'")
+        return name
+
+    @classmethod
+    def _explain(cls, error: ValidationError) -> str:
+        fault = error.errors()[0]
+        field = str(fault["loc"][0])
+        if fault["type"] == "extra_forbidden":
+            return f"There is no setting {field!r}. Choose from: {', '.join(cls.model_fields)}."
+        if fault["type"] == "missing":
+            return "No data file is named. Give DATA, or `data:` in the --config file."
+        return f"--{field.replace('_', '-')}: {fault['msg'].removeprefix('Value error, ')}."
+
+
+class SearchSettings(Settings):
+    preset: Literal["fast", "balanced", "best"] = "balanced"
+    method: Names = ()
+    sampler: SamplerName = "tpe"
+    trials: PositiveInt | None = None
+    time_budget: Seconds | None = None
+
+    @property
+    def methods(self) -> tuple[str, ...]:
+        """The methods that may win."""
+        return self.method or PRESETS[self.preset].methods
+
+    @property
+    def most_trials(self) -> int | None:
+        if self.trials:  # The baseline is one of them, and may not be allowed to win.
+            return max(self.trials, 1 if BASELINE.name in self.methods else 2)
+        return None if self.time_budget else PRESETS[self.preset].trials
+
+    @property
+    def most_seconds(self) -> float | None:
+        return self.time_budget or (None if self.trials else PRESETS[self.preset].seconds)
+
+    @field_validator("method")
+    @classmethod
+    def _are_known(cls, names: tuple[str, ...]) -> tuple[str, ...]:
+        for name in names:
+            if name not in METHODS:
+                raise ValueError(f"there is no method {name!r}. Choose from: {', '.join(METHODS)}")
+        return tuple(dict.fromkeys(names))
+
+
+def _read_config(source: Source) -> dict[str, Any]:
+    try:
+        # BaseLoader leaves every scalar a string, so a label such as `no` stays one.
+        document = yaml.load(source.text, Loader=yaml.BaseLoader)
+    except yaml.YAMLError as error:
+        raise InputError(f"{source} is not YAML ({first_line(error)}). Mend it.") from None
+    if not isinstance(document, dict):
+        raise InputError(f"{source} holds no settings. Write a line for each, like `trials: 32`.")
+    given = {key: value for key, value in document.items() if value not in ("", "~", "null")}
+    return {key.lower().replace("-", "_"): value for key, value in given.items()}

@@ -1,0 +1,30 @@
+"""JSON files in a workspace: versioned, and never half written."""
+
+import json
+import secrets
+from pathlib import Path
+from typing import Any, Final, TypeVar
+
+from pydantic import TypeAdapter
+from pydantic_core import to_json
+
+from oos_trainers.errors import InputError
+
+FORMAT: Final = 1
+
+T = TypeVar("T")
+
+
+def write(path: Path, content: Any) -> None:
+    """`content` is a dataclass or a pydantic model."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{secrets.token_hex(4)}.draft")
+    draft.write_bytes(to_json({"format": FORMAT, "content": content}))
+    draft.replace(path)
+
+
+def read(path: Path, kind: type[T]) -> T:
+    document = json.loads(path.read_bytes())
+    if document["format"] > FORMAT:
+        raise InputError(f"{path} was written by a newer release. Upgrade oos-search.")
+    return TypeAdapter(kind).validate_python(document["content"])

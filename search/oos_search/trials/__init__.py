@@ -1,0 +1,1 @@
+"""Trials on Ray Tune: what to try, running it, and keeping the outcome."""

@@ -1,0 +1,139 @@
+"""Runs a plan's trials on Ray Tune. It knows no method, and nothing of texts."""
+
+import logging
+import math
+import os
+import tempfile
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Final
+
+import ray
+from ray import tune
+from ray.tune.experiment import Trial
+from ray.tune.schedulers import ASHAScheduler, FIFOScheduler
+from ray.tune.search import Searcher
+
+from oos_search.trials.trial import Plan, Proposal, Step, TrialRecord, TrialState, Work
+from oos_search.trials.worker import Worker
+from oos_trainers.methods.base import STEPS
+
+TUNE_SWITCHES: Final = {
+    "TUNE_DISABLE_AUTO_CALLBACK_LOGGERS": "1",  # The journal is the record.
+    "TUNE_GLOBAL_CHECKPOINT_S": "86400",
+    "TUNE_DISABLE_STRICT_METRIC_CHECKING": "1",  # A trial's closing report has no loss.
+    "TUNE_DISABLE_SIGINT_HANDLER": "1",  # Tune would swallow Ctrl-C and return as if finished.
+}
+RETRIES: Final = 3
+"""Of a trial whose worker died."""
+
+logger = logging.getLogger(__name__)
+
+
+def run_trials(
+    plan: Plan,
+    work: Work,
+    keep: Callable[[TrialRecord, Sequence[Step]], None],
+    *,
+    workers: int | None,
+    seconds: float | None = None,
+    halving: bool = True,
+) -> None:
+    """Run until the plan or the time ends, and hand each finished trial to `keep`."""
+    os.environ.update(TUNE_SWITCHES)
+    # It ends by mourning, for every trial, the result files that the first switch turns off.
+    logging.getLogger("ray.tune.analysis").setLevel(logging.ERROR)
+    deadline = time.monotonic() + (seconds or math.inf)
+    with tempfile.TemporaryDirectory(prefix="oos-tune-") as scratch:
+        tune.run(
+            Worker,
+            config={"work": ray.put(work)},
+            num_samples=-1,
+            search_alg=_Proposer(plan, deadline),
+            scheduler=_Halving(deadline) if halving else FIFOScheduler(),
+            callbacks=[_Recorder(plan, keep)],
+            max_concurrent_trials=workers or int(ray.cluster_resources()["CPU"]),
+            reuse_actors=True,
+            max_failures=RETRIES,
+            raise_on_failed_trial=False,
+            storage_path=scratch,
+            trial_dirname_creator=lambda trial: str(trial.trial_id),
+            verbose=0,
+        )
+
+
+class _Proposer(Searcher):
+    def __init__(self, plan: Plan, deadline: float) -> None:
+        super().__init__()
+        self._plan, self._deadline = plan, deadline
+        self._has_contender = False
+
+    def suggest(self, trial_id: str) -> Any:
+        # However short the time, one trial that can win is started.
+        out_of_time = self._has_contender and time.monotonic() > self._deadline
+        proposal = None if out_of_time else self._plan.propose()
+        if proposal is None:
+            return Searcher.FINISHED
+        self._has_contender |= not proposal.is_baseline
+        return {"proposal": proposal}
+
+    def on_trial_complete(self, trial_id: str, result: Any = None, error: bool = False) -> None:
+        """`_Recorder` tells the plan, as it alone has the whole trial."""
+
+
+class _Halving(ASHAScheduler):
+    """ASHA, keeping the better half after 2, 4 and 8 steps. The baseline always runs to its end."""
+
+    def __init__(self, deadline: float) -> None:
+        super().__init__(
+            "steps", "best_loss", "min", max_t=STEPS + 1, grace_period=2, reduction_factor=2
+        )
+        self._deadline = deadline
+
+    def on_trial_result(self, tune_controller: Any, trial: Trial, result: dict[str, Any]) -> str:
+        if trial.config["proposal"].is_baseline:
+            return self.CONTINUE
+        if time.monotonic() > self._deadline:
+            return self.STOP
+        return super().on_trial_result(tune_controller, trial, result)
+
+
+@dataclass
+class _Running:
+    started: float = field(default_factory=time.time)
+    steps: list[Step] = field(default_factory=list)
+
+
+class _Recorder(tune.Callback):
+    def __init__(self, plan: Plan, keep: Callable[[TrialRecord, Sequence[Step]], None]) -> None:
+        self._plan, self._keep = plan, keep
+        self._running: dict[str, _Running] = {}
+
+    def on_trial_start(self, iteration: int, trials: Any, trial: Trial, **info: Any) -> None:
+        # A retried trial starts afresh, and reports its steps again.
+        self._running[trial.trial_id] = _Running()
+
+    def on_trial_result(
+        self, iteration: int, trials: Any, trial: Trial, result: dict[str, Any], **info: Any
+    ) -> None:
+        # Taken out, or Tune would hold on to every trial's weights.
+        if step := result.pop("step", None):
+            self._running[trial.trial_id].steps.append(step)
+        if result["done"]:
+            error = result.get("error")
+            state: TrialState = "failed" if error else "stopped_early" if step else "completed"
+            self._finish(trial, state, result["node"], error)
+
+    def on_trial_error(self, iteration: int, trials: Any, trial: Trial, **info: Any) -> None:
+        self._finish(trial, "failed", None, f"The worker died {RETRIES + 1} times.")
+
+    def _finish(self, trial: Trial, state: TrialState, node: str | None, error: str | None) -> None:
+        running = self._running.pop(trial.trial_id, _Running())
+        proposal: Proposal = trial.config["proposal"]
+        if error:
+            logger.error("Trial %d failed.\n%s", proposal.number, error)
+        history = [step.metrics for step in running.steps]
+        record = TrialRecord(proposal, state, history, running.started, time.time(), node, error)
+        self._keep(record, running.steps)
+        self._plan.learn(record)

@@ -1,0 +1,56 @@
+"""Finished trials on disk. This, not Tune's state or MLflow, is the record of a search.
+
+trials/0007.json         the record, written last
+trials/0007/             its artifacts
+trials/0007.safetensors  its classifier, while it is the baseline or the best of its method
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+from oos_search import stored
+from oos_search.trials.artifacts import write_artifacts
+from oos_search.trials.trial import Step, TrialRecord
+from oos_trainers.classifier import Classifier
+from oos_trainers.parts import read_part, write_part
+
+
+class Journal:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self.records = [stored.read(path, TrialRecord) for path in sorted(folder.glob("*.json"))]
+
+    def add(self, record: TrialRecord, steps: Sequence[Step]) -> None:
+        self.artifacts(record).mkdir(parents=True, exist_ok=True)
+        write_artifacts(record, steps, self.artifacts(record))
+        classifier = steps[record.best_step].classifier if record.state != "failed" else None
+        rivals = self.ranked([record.proposal.method])
+        leads = classifier is not None and (not rivals or _rank(record) < _rank(rivals[0]))
+        if classifier and (leads or record.proposal.is_baseline):
+            write_part(classifier, self._path(record, ".safetensors"))
+        stored.write(self._path(record, ".json"), record)
+        self.records.append(record)
+        if leads and rivals and not rivals[0].proposal.is_baseline:
+            self._path(rivals[0], ".safetensors").unlink(missing_ok=True)
+
+    def ranked(self, methods: Sequence[str]) -> list[TrialRecord]:
+        """The trials of these methods that gave a classifier, best first."""
+        usable = (r for r in self.records if r.state != "failed" and r.proposal.method in methods)
+        return sorted(usable, key=_rank)
+
+    def counts(self) -> Counter[str]:
+        return Counter(record.state for record in self.records)
+
+    def classifier(self, record: TrialRecord) -> Classifier:
+        return read_part(self._path(record, ".safetensors"), Classifier)
+
+    def artifacts(self, record: TrialRecord) -> Path:
+        return self._path(record, "")
+
+    def _path(self, record: TrialRecord, suffix: str) -> Path:
+        return self._folder / f"{record.proposal.number:04}{suffix}"
+
+
+def _rank(record: TrialRecord) -> tuple[float, int]:
+    return record.metrics["loss"], record.proposal.number

@@ -1,0 +1,72 @@
+"""A trial, from proposal to record, and the two sides that the controller joins."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeAlias
+
+if TYPE_CHECKING:  # A worker must start without torch: see `worker.py`.
+    from oos_trainers.arrays import Floats
+    from oos_trainers.classifier import Classifier
+
+TrialState: TypeAlias = Literal["completed", "stopped_early", "failed"]
+
+
+@dataclass(frozen=True)
+class Proposal:
+    number: int
+    method: str
+    params: dict[str, Any]
+    """Every field of the method."""
+    seed: int
+    draws: dict[str, Any] = field(default_factory=dict)
+    """What the sampler chose to arrive at `params`."""
+    is_baseline: bool = False
+
+
+@dataclass(frozen=True)
+class Step:
+    """What a trial reports each time that it has trained some more."""
+
+    metrics: dict[str, float]
+    """Among them `loss`, which ranks steps and trials."""
+    classes: tuple[str, ...]
+    codes: Floats
+    classifier: Classifier | None
+    """Sent only with a trial's best step so far."""
+
+
+@dataclass(frozen=True)
+class TrialRecord:
+    proposal: Proposal
+    state: TrialState
+    history: list[dict[str, float]]
+    """The metrics of each step."""
+    started: float
+    ended: float
+    node: str | None = None
+    error: str | None = None
+
+    @property
+    def best_step(self) -> int:
+        return min(range(len(self.history)), key=lambda step: self.history[step]["loss"])
+
+    @property
+    def metrics(self) -> dict[str, float]:
+        return self.history[self.best_step]
+
+
+class Plan(Protocol):
+    """Decides what to try. Lives with the controller."""
+
+    def propose(self) -> Proposal | None:
+        """The next trial, or None when there are no more."""
+
+    def learn(self, record: TrialRecord) -> None: ...
+
+
+class Work(Protocol):
+    """Runs a proposal. Travels to each worker once, with its data."""
+
+    def steps(self, proposal: Proposal) -> Iterator[Step]: ...

@@ -1,0 +1,35 @@
+"""Data that several tests share."""
+
+import csv
+from pathlib import Path
+
+import numpy as np
+
+from oos_trainers.geometry import unit_length
+from oos_trainers.objective import Objective
+from oos_trainers.problem import Problem
+from oos_trainers.rows import OOS, Inputs, Rows
+
+ROOT = Path(__file__).parents[1]
+EXAMPLE = ROOT / "examples" / "bike_share.csv"
+
+
+def write_csv(path, rows):
+    with path.open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file).writerows([("text", "label"), *rows])
+    return path
+
+
+def clusters(labels, seed, spread=0.12):
+    """Unit vectors around one axis for each class. Out-of-scope rows lie around another."""
+    labels = np.array(labels)
+    noise = np.random.default_rng(seed).normal(0, spread, (len(labels), 16))
+    vectors = unit_length(np.eye(16)[labels] + noise).astype(np.float32)
+    texts = [f"the word{label} and w{row % 5}" for row, label in enumerate(labels)]
+    return Rows(Inputs(texts, vectors), labels)
+
+
+def toy_problem(spread=0.12):
+    train = clusters([0, 1, 2, 3] * 20, 0, spread)
+    validation = clusters([0, 1, 2, 3, OOS, OOS] * 10, 1, spread)
+    return Problem(("a", "b", "c", "d"), train, validation, Objective.EER)

@@ -1,0 +1,69 @@
+import json
+
+import pytest
+from click.testing import CliRunner
+
+import oos_search
+from oos_search.cli import main
+from oos_search.local_ray import running_ray
+from oos_search.tracking.store import Store
+from oos_search.workspace import Workspace
+from tests.samples import EXAMPLE
+
+
+@pytest.fixture(scope="session")
+def ray_running():
+    """One Ray for all the searches of this process, as starting it takes seconds."""
+    with running_ray(cpus=2):
+        yield
+
+
+@pytest.fixture(scope="session")
+def workspace(tmp_path_factory):
+    return tmp_path_factory.mktemp("a workspace")
+
+
+@pytest.fixture(scope="session")
+def client(workspace):
+    return Store(Workspace(workspace)).client
+
+
+@pytest.fixture(scope="session")
+def launch(ray_running, workspace):
+    def launch(data=EXAMPLE, **options):
+        return oos_search.launch(data, workspace=workspace, **{"preset": "fast", **options})
+
+    return launch
+
+
+@pytest.fixture(scope="session")
+def searched(launch):
+    """A finished search, whose model is the champion of `bikes`."""
+    return launch(name="bikes", method="random-encoding", trials=10)
+
+
+@pytest.fixture(scope="session")
+def cli(workspace):
+    """Runs a command in the shared workspace."""
+
+    def cli(*arguments, exit_code=0):
+        arguments = [*map(str, arguments), "--workspace", str(workspace)]
+        result = CliRunner().invoke(main, arguments, catch_exceptions=False)
+        assert result.exit_code == exit_code, result.output
+        if "--json" in arguments:
+            return [json.loads(line) for line in result.stdout.splitlines()]
+        return result.stderr if exit_code else result.stdout
+
+    return cli
+
+
+@pytest.fixture(scope="session")
+def children(client):
+    """The trials' runs of a search, by trial number."""
+
+    def children(parent_id, client=client):
+        experiment = client.get_run(parent_id).info.experiment_id
+        runs = client.search_runs([experiment], f"tags.mlflow.parentRunId = '{parent_id}'")
+        return sorted(runs, key=lambda run: int(run.data.tags["trial"]))
+
+    return children

@@ -1,0 +1,69 @@
+import os
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from oos_search.trials.controller import run_trials
+from oos_search.trials.trial import Proposal, Step
+
+pytestmark = pytest.mark.usefixtures("ray_running")
+
+
+class Listed:
+    def __init__(self, methods):
+        self.proposals = (
+            Proposal(number, method, {}, 0, is_baseline=method == "baseline")
+            for number, method in enumerate(methods)
+        )
+
+    def propose(self):
+        return next(self.proposals, None)
+
+    def learn(self, record):
+        pass
+
+
+def run(methods, marker=None, **limits):
+    @dataclass
+    class Scripted:  # Local, so that it travels to the workers by value.
+        def steps(self, proposal):
+            for step in range(10):
+                time.sleep(0.03)
+                if step == 1 and proposal.method == "raises":
+                    raise ValueError("a fault in one trial")
+                if step == 1 and proposal.method == "dies once" and not Path(marker).exists():
+                    Path(marker).touch()
+                    os._exit(1)
+                loss = {"good": 1 / (1 + proposal.number), "dies once": 0}.get(proposal.method, 9)
+                yield Step({"loss": loss, "pid": os.getpid()}, ("a",), np.eye(1), None)
+
+    records = []
+    run_trials(Listed(methods), Scripted(), lambda record, _: records.append(record), **limits)
+    return sorted(records, key=lambda record: record.proposal.number)
+
+
+def test_every_kind_of_ending_is_recorded_and_the_search_goes_on(tmp_path):
+    methods = ["good", "bad", "raises", "baseline", "dies once", "good"]
+    records = run(methods, tmp_path / "died", workers=1)
+    assert [(record.state, len(record.history)) for record in records[:5]] == [
+        ("completed", 10),
+        ("stopped_early", 2),
+        ("failed", 1),
+        ("completed", 10),
+        ("completed", 10),
+    ]
+    assert "a fault in one trial" in records[2].error
+    assert len(records) == 6
+
+
+def test_short_trials_use_every_worker_and_reuse_it():
+    records = run(["good"] * 20, workers=2)
+    assert len({record.metrics["pid"] for record in records}) == 2
+
+
+def test_a_spent_budget_still_gives_the_baseline_and_one_contender():
+    records = run(["baseline", *["good"] * 50], workers=2, seconds=1e-6)
+    assert [len(record.history) for record in records] == [10, 1]

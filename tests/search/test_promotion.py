@@ -1,0 +1,53 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import oos_trainers
+from oos_search.data.examples import texts_of
+from oos_search.data.reading import Reader
+from oos_search.data.splits import split
+from oos_search.promotion import challenge
+from oos_search.tracking.registry import Registry
+from oos_search.tracking.store import Store
+from oos_search.workspace import Workspace
+from oos_trainers.objective import Objective
+from oos_trainers.text import digests
+from tests.samples import EXAMPLE
+
+VALIDATION = split(Reader().examples(str(EXAMPLE))).validation
+
+
+@pytest.fixture
+def enter(searched, workspace, request):
+    """Registers the searched model with some fields changed, and lets it challenge."""
+    store = Store(Workspace(workspace))
+    registry, name = Registry(store), request.node.name
+    model = oos_trainers.load(registry.folder(registry.find("bikes")))
+
+    def enter(**changes):
+        run = store.client.create_run(store.experiment_id(name)).info.run_id
+        changed = replace(model, fitted=replace(model.fitted, **changes))
+        version = registry.register(changed, name, run)
+        return challenge(registry, version, VALIDATION, Objective.EER), registry.champion(name)
+
+    classifier = model.fitted.classifier
+    blind = replace(classifier.head, hidden_weights=np.roll(classifier.head.hidden_weights, 1, 1))
+    enter.weak = {"classifier": replace(classifier, head=blind)}
+    return enter
+
+
+def test_only_a_better_model_replaces_the_champion(enter):
+    outcomes = [enter(**enter.weak), enter(), enter(**enter.weak)]
+    assert [(verdict.promoted, champion.number) for verdict, champion in outcomes] == [
+        (True, 1),
+        (True, 2),
+        (False, 2),
+    ]
+
+
+def test_rows_that_the_champion_trained_on_do_not_count(enter):
+    enter(**enter.weak, trained_on=digests(texts_of(VALIDATION)))
+    verdict, _ = enter()
+    assert not verdict.promoted
+    assert "too few" in verdict.reason

@@ -1,0 +1,32 @@
+import pytest
+
+from oos_search.settings import SearchSettings
+from oos_search.trials.sampling import SAMPLERS, Sampling
+from oos_search.trials.trial import TrialRecord
+from oos_trainers.encodings.screen import Screened
+
+SHORTLIST = [Screened(seed, 10, 0, 0, 0, 0) for seed in range(20)]
+METHODS = ("max", "random-encoding")
+
+
+def run(sampler, trials=14):
+    settings = SearchSettings(data="rows.csv", sampler=sampler, trials=trials, method=METHODS)
+    plan, proposals = Sampling(settings, SHORTLIST), []
+    while proposal := plan.propose():
+        state = ("failed", "completed", "stopped_early", "completed")[proposal.number % 4]
+        plan.learn(TrialRecord(proposal, state, [{"loss": proposal.params["dropout"]}], 0, 0))
+        proposals.append(proposal)
+    return plan, proposals
+
+
+@pytest.mark.parametrize("sampler", SAMPLERS)
+def test_a_seeded_sampler_tries_the_baseline_then_each_method(sampler):
+    _, proposals = run(sampler)
+    assert [proposal.method for proposal in proposals[:3]] == ["softmax", *METHODS]
+    assert len({proposal.params["dropout"] for proposal in proposals}) > 10
+    assert proposals == run(sampler)[1]
+
+
+def test_optuna_is_told_how_each_trial_really_ended():
+    states = [trial.state.name for trial in run("tpe", trials=5)[0].study.trials]
+    assert states == ["COMPLETE", "PRUNED", "COMPLETE", "FAIL"]

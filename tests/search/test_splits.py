@@ -1,0 +1,49 @@
+import pytest
+
+from oos_search.data.examples import Example
+from oos_search.data.faults import faults
+from oos_search.data.splits import split
+from oos_trainers import InputError
+
+DATA = [Example(f"text {number}", ["a", "b", None][number % 3]) for number in range(600)]
+
+
+def side_by_text(splits):
+    return {row.text: side for side, rows in vars(splits).items() for row in rows}
+
+
+def test_rows_keep_their_side_as_the_file_grows():
+    assert side_by_text(split(DATA[:300])).items() <= side_by_text(split(DATA[::-1])).items()
+
+
+def test_twins_land_on_one_side():
+    twins = [Example(f" {row.text.upper()}", row.label) for row in DATA]
+    side_of = side_by_text(split(DATA + twins))
+    assert all(side_of[a.text] == side_of[b.text] for a, b in zip(DATA, twins, strict=True))
+
+
+def test_out_of_scope_rows_are_all_held_out():
+    splits = split(DATA)
+    assert all(row.label for row in splits.train)
+    assert len(splits.train) + len(splits.validation) + len(splits.test) == len(DATA)
+
+
+def test_a_class_of_one_row_is_trained():
+    rare = [Example(f"rare {number}", f"rare{number}") for number in range(30)]
+    assert len(split(DATA + rare).classes) == 32
+
+
+def test_given_validation_rows_and_no_test_rows_everything_is_trained():
+    splits = split(DATA[:300], validation=DATA[300:])
+    assert (splits.train, splits.test) == (DATA[:300], [])
+
+
+def test_one_class_is_refused():
+    with pytest.raises(InputError, match="only one class, 'a'"):
+        split([row for row in DATA if row.label != "b"])
+
+
+def test_untrained_labels_and_shared_texts_are_reported():
+    found = list(faults(split(DATA[:300], validation=[*DATA[298:], Example("new", "c")])))
+    assert "count as out of scope: 'c'" in found[0]
+    assert found[1].endswith(": 2.")

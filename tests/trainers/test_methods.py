@@ -1,0 +1,88 @@
+"""The contract that every method keeps."""
+
+import json
+import pickle
+import subprocess
+import sys
+from dataclasses import asdict
+
+import numpy as np
+import optuna
+import pytest
+
+from oos_trainers.encodings.screen import screen
+from oos_trainers.methods import METHODS
+from oos_trainers.methods.base import STEPS
+from oos_trainers.parts import write_part
+from tests.samples import clusters, toy_problem
+
+PROBLEM = toy_problem()
+every_method = pytest.mark.parametrize("name", METHODS)
+
+SCORE_IN_A_NEW_PROCESS = """
+import json, pathlib, pickle, sys
+import oos_trainers.storage
+from oos_trainers.classifier import Classifier
+from oos_trainers.parts import read_part
+
+folder = pathlib.Path(sys.argv[1])
+inputs = pickle.loads((folder / "inputs").read_bytes())
+files = folder.glob("*.safetensors")
+print(json.dumps({f.stem: read_part(f, Classifier)(inputs).oos.tolist() for f in files}))
+assert not {"ray", "optuna", "mlflow", "oos_search"} & set(sys.modules)
+"""
+
+
+@pytest.fixture(scope="module")
+def steps():
+    return {name: list(method().fit(PROBLEM, seed=0)) for name, method in METHODS.items()}
+
+
+@pytest.fixture(scope="module")
+def reloaded_scores(steps, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("classifiers")
+    (folder / "inputs").write_bytes(pickle.dumps(PROBLEM.validation.inputs))
+    for name, classifiers in steps.items():
+        write_part(classifiers[-1], folder / f"{name}.safetensors")
+    command = [sys.executable, "-c", SCORE_IN_A_NEW_PROCESS, folder]
+    return json.loads(subprocess.check_output(command))
+
+
+@every_method
+def test_it_learns_in_steps(name, steps):
+    assert 1 <= len(steps[name]) <= STEPS
+    rates = steps[name][-1].score(PROBLEM.validation).rates(0)
+    assert rates.iser <= 0.05
+    assert rates.auroc >= 0.9
+    assert len(steps[name][-1].codes) == PROBLEM.n_classes
+
+
+@every_method
+def test_it_scores_alike_in_a_new_process(name, steps, reloaded_scores):
+    assert steps[name][-1](PROBLEM.validation.inputs).oos == pytest.approx(reloaded_scores[name])
+
+
+@every_method
+def test_a_seed_gives_one_classifier_that_later_steps_leave_alone(name, steps):
+    again = next(METHODS[name]().fit(PROBLEM, seed=0))
+    inputs = PROBLEM.validation.inputs
+    assert np.array_equal(again(inputs).oos, steps[name][0](inputs).oos)
+
+
+@every_method
+def test_a_score_does_not_depend_on_the_batch(name, steps):
+    classifier, inputs = steps[name][-1], PROBLEM.validation.inputs
+    assert classifier(inputs[3:4]).oos == pytest.approx(classifier(inputs).oos[3:4], abs=1e-4)
+
+
+@every_method
+def test_what_it_suggests_trains_even_on_classes_of_one_row(name):
+    problem = type(PROBLEM)(**vars(PROBLEM) | {"train": clusters([0, 1, 1, 2, 2, 2, 3, 3, 3], 0)})
+    shortlist = screen(problem, [10], count=8, seed=0)
+    study = optuna.create_study(sampler=optuna.samplers.RandomSampler(seed=0))
+    for _ in range(4):
+        params = asdict(METHODS[name](**METHODS[name].suggest(study.ask(), shortlist)))
+        method = METHODS[name](**json.loads(json.dumps(params)))
+        scores = next(method.fit(problem, seed=0))(problem.validation.inputs)
+        assert np.isfinite(scores.oos).all()
+        assert np.isfinite(scores.classes).all()

@@ -1,0 +1,67 @@
+import shutil
+
+import numpy as np
+import pytest
+
+import oos_trainers
+from oos_trainers import InputError, Model
+from oos_trainers.classifier import Classifier
+from oos_trainers.detectors.distance import DistanceRule
+from oos_trainers.embedders import embed, open_embedder
+from oos_trainers.encodings.codes import one_hot
+from oos_trainers.heads.kernel_ridge import KernelRidge
+from oos_trainers.model import Fitted
+from oos_trainers.rows import Rows
+from oos_trainers.storage import save
+from oos_trainers.text import digests
+
+TEXTS = ["hello there", "good morning", "my bike is broken", "the chain fell off"]
+
+
+def model_on(*embedders):
+    codes = one_hot(2)
+    head = KernelRidge.fit(Rows(embed(TEXTS, embedders), np.array([0, 0, 1, 1])), codes, seed=0)
+    classifier = Classifier(codes, head, DistanceRule(codes))
+    return Model(embedders, Fitted(("greet", "007"), classifier, 0.4, digests(TEXTS)))
+
+
+@pytest.fixture
+def saved(embedder, tmp_path):
+    save(model_on(embedder), tmp_path)
+    return tmp_path
+
+
+def test_a_rejected_text_keeps_its_ranking(saved):
+    known, unknown = oos_trainers.load(saved).predict(["my bike is broken", "a recipe for soup"])
+    assert (known.label, known.out_of_scope) == ("007", False)
+    assert (unknown.label, unknown.out_of_scope) == (None, True)
+    assert {ranked.label for ranked in unknown.ranking} == {"greet", "007"}
+    assert unknown.ranking[0].score >= unknown.ranking[1].score
+
+
+def test_a_model_outlives_its_embedders_folder(embedder, tmp_path):
+    embedder.save(tmp_path / "mine")
+    model = model_on(open_embedder(str(tmp_path / "mine")), embedder)
+    save(model, tmp_path / "model")
+    shutil.rmtree(tmp_path / "mine")
+    assert oos_trainers.load(tmp_path / "model").predict(TEXTS) == model.predict(TEXTS)
+
+
+@pytest.mark.parametrize(
+    ("file", "content", "message"),
+    [
+        ("model.json", '{"format": 99}', "format 99"),
+        ("model.json", "{", "damaged"),
+        ("fitted.safetensors", "cut short", "damaged"),
+    ],
+)
+def test_an_unusable_folder_is_refused_by_name(saved, file, content, message):
+    (saved / file).write_text(content)
+    with pytest.raises(InputError, match=message) as refusal:
+        oos_trainers.load(saved)
+    assert str(saved) in str(refusal.value)
+
+
+def test_one_string_is_not_taken_for_a_list_of_letters(embedder):
+    with pytest.raises(TypeError, match="list of texts"):
+        model_on(embedder).predict("hello")

@@ -1,0 +1,6 @@
+"""The mathematics of oos-search. `load` opens a saved model, with no Ray, Optuna or MLflow."""
+
+import lazy_loader
+
+# Lazy, so that reading a data file does not wait for torch. `__init__.pyi` lists the names.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

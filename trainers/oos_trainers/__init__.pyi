@@ -1,0 +1,5 @@
+from .errors import InputError
+from .model import Model, Prediction
+from .storage import load
+
+__all__ = ["InputError", "Model", "Prediction", "load"]

@@ -1,0 +1,39 @@
+"""The middle of every model: a head, then a detector."""
+
+from dataclasses import dataclass
+from typing import Final
+
+import numpy as np
+
+from oos_trainers.arrays import Floats
+from oos_trainers.detectors.base import Detector, Scores
+from oos_trainers.heads.base import Head
+from oos_trainers.metrics import Scored
+from oos_trainers.parts import Part
+from oos_trainers.rows import Inputs, Rows
+
+BLOCK_ROWS: Final = 2048
+"""Rows scored at once, which bounds the memory of every head and detector."""
+
+
+@dataclass(frozen=True)
+class Classifier(Part, kind="classifier"):
+    """What a method trains. `codes` is the class encoding: a row for each class."""
+
+    codes: Floats
+    head: Head
+    detector: Detector
+
+    def __call__(self, inputs: Inputs) -> Scores:
+        blocks = [
+            self.detector(self.head(inputs[start : start + BLOCK_ROWS]))
+            for start in range(0, len(inputs), BLOCK_ROWS)
+        ]
+        return Scores(
+            classes=np.concatenate([block.classes for block in blocks]),
+            oos=np.concatenate([block.oos for block in blocks], dtype=np.float64),
+        )
+
+    def score(self, rows: Rows) -> Scored:
+        scores = self(rows.inputs)
+        return Scored(rows.labels, scores.classes.argmax(axis=1), scores.oos)

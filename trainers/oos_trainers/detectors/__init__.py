@@ -1,0 +1,1 @@
+"""Detectors turn a head's activations into class scores and an out-of-scope score."""

@@ -1,0 +1,19 @@
+"""The distance rule."""
+
+from dataclasses import dataclass
+
+from oos_trainers.arrays import Floats
+from oos_trainers.detectors.base import Detector, Scores
+from oos_trainers.geometry import distances
+from oos_trainers.heads.base import Activations
+
+
+@dataclass(frozen=True)
+class DistanceRule(Detector, kind="distance-rule"):
+    """min over classes i of |z - r_i|. Pinhanez and Cavalin, equations 7 to 9."""
+
+    codes: Floats
+
+    def __call__(self, activations: Activations) -> Scores:
+        to_codes = distances(activations.outputs, self.codes)
+        return Scores(classes=1 / (1 + to_codes), oos=to_codes.min(axis=1))

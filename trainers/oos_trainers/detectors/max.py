@@ -1,0 +1,14 @@
+"""The max rule."""
+
+from dataclasses import dataclass
+
+from oos_trainers.detectors.base import Detector, Scores
+from oos_trainers.heads.base import Activations
+
+
+@dataclass(frozen=True)
+class MaxRule(Detector, kind="max-rule"):
+    """1 - max z. Pinhanez and Cavalin, equation 4."""
+
+    def __call__(self, activations: Activations) -> Scores:
+        return Scores(classes=activations.outputs, oos=1 - activations.outputs.max(axis=1))

@@ -1,0 +1,26 @@
+"""Embedders turn a text into a vector."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from oos_trainers.arrays import Floats
+from oos_trainers.embedders.base import Embedder
+from oos_trainers.geometry import unit_length
+from oos_trainers.rows import Inputs
+
+
+def open_embedder(source: str, revision: str | None = None) -> Embedder:
+    """`source` is a model's name or a folder."""
+    # Seconds of imports, which only those who use this kind of embedder should pay.
+    from oos_trainers.embedders.sentence_transformer import SentenceTransformerEmbedder
+
+    return SentenceTransformerEmbedder(source, revision)
+
+
+def embed(texts: Sequence[str], embedders: Sequence[Callable[[list[str]], Floats]]) -> Inputs:
+    """Embed each distinct text once. Several embedders' vectors are joined, with equal weight."""
+    row_of = {text: row for row, text in enumerate(dict.fromkeys(texts))}
+    joined = np.hstack([unit_length(embedder(list(row_of))) for embedder in embedders])
+    vectors = unit_length(joined).astype(np.float32)
+    return Inputs(list(texts), vectors[[row_of[text] for text in texts]])

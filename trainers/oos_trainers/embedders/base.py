@@ -1,0 +1,36 @@
+"""The interface of an embedder."""
+
+import hashlib
+from abc import ABC, abstractmethod
+from functools import cached_property
+from pathlib import Path
+
+from oos_trainers.arrays import Floats
+
+
+class Embedder(ABC):
+    """A loaded sentence embedder."""
+
+    def __init__(self, source: str, revision: str | None) -> None:
+        self.source = source
+        self.revision = revision
+        """The commit of a model from a hub. A folder has none."""
+
+    @abstractmethod
+    def __call__(self, texts: list[str]) -> Floats:
+        """A vector for each text."""
+
+    @abstractmethod
+    def save(self, folder: Path) -> None:
+        """Write a folder that `open_embedder` opens without a network."""
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Changes whenever the vectors would, so that it can key a cache."""
+        if self.revision:
+            return self.revision
+        digest = hashlib.sha256()
+        for path in sorted(filter(Path.is_file, Path(self.source).rglob("*"))):
+            with path.open("rb") as file:
+                digest.update(hashlib.file_digest(file, "sha256").digest())
+        return digest.hexdigest()

@@ -1,0 +1,1 @@
+"""Class encodings: a matrix with a row, the code, for each class."""

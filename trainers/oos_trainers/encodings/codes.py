@@ -1,0 +1,21 @@
+"""The encodings that need no data."""
+
+import numpy as np
+
+from oos_trainers.arrays import Floats
+
+
+def one_hot(n_classes: int) -> Floats:
+    return np.eye(n_classes, dtype=np.float32)
+
+
+def random_codes(n_classes: int, dimensions: int, seed: int) -> Floats:
+    """R(N): codes uniform in [-1, 1]^N."""
+    # NumPy freezes RandomState's stream, unlike Generator's, so a logged seed stays good.
+    return np.random.RandomState(seed).uniform(-1, 1, (n_classes, dimensions)).astype(np.float32)
+
+
+def paper_dimensions(n_classes: int) -> list[int]:
+    """The values of N in Pinhanez and Cavalin, who use a wider set for many classes."""
+    few, many = (10, 15, 20, 25, 30, 40, 50, 100, 150), (10, 20, 30, 40, 50, 100, 150, 300)
+    return sorted({*(many if n_classes > 100 else few), min(n_classes, max(many))})

@@ -1,0 +1,86 @@
+"""The closed-form screen: judge thousands of encodings for the price of training one.
+
+A kernel-ridge head is linear in its targets. If A holds its validation outputs for one-hot
+targets, its outputs for an encoding R are A R, with no new fit.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Final
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from oos_trainers.curve import ErrorCurve
+from oos_trainers.encodings.codes import one_hot, random_codes
+from oos_trainers.heads.descent import as_array, as_tensor
+from oos_trainers.heads.kernel_ridge import KernelRidge
+from oos_trainers.problem import Problem
+from oos_trainers.rows import Rows
+
+MAX_ROWS_OF_A_KIND: Final = 1000
+BATCH_ELEMENTS: Final = 2_000_000
+
+
+@dataclass(frozen=True)
+class Screened:
+    """`random_codes(classes, dimensions, seed)`, and how it did on the validation rows."""
+
+    seed: int
+    dimensions: int
+    loss: float
+    eer: float
+    auroc: float
+    iser: float
+
+
+def screen(problem: Problem, dimensions: Sequence[int], count: int, seed: int) -> list[Screened]:
+    """At least `count` random encodings, shared evenly among `dimensions`, best first."""
+    rng = np.random.default_rng(seed)
+    rows = _sample(problem.validation, rng)
+    head = KernelRidge.fit(problem.train, one_hot(problem.n_classes), seed=seed)
+    weights = as_tensor(head(rows.inputs).outputs)
+
+    each = -(-count // len(dimensions))
+    seeds = rng.choice(2**31, (len(dimensions), each), replace=False)
+    batches = min(each, -(-each * weights.numel() // BATCH_ELEMENTS))
+    screened = [
+        encoding
+        for size, its_seeds in zip(dimensions, seeds, strict=True)
+        for batch in np.array_split(its_seeds, batches)
+        for encoding in _judge(problem, rows, weights, size, batch.tolist())
+    ]
+    return sorted(screened, key=lambda encoding: encoding.loss)
+
+
+def nearest_codes(weights: Tensor, codes: Tensor) -> tuple[Tensor, Tensor]:
+    """For outputs `weights @ codes`, the squared distance to the nearest code, and its class.
+
+    `codes` is (..., classes, N). The result is differentiable in it.
+    """
+    outputs = weights @ codes
+    to_codes = codes.square().sum(-1).unsqueeze(-2) - 2 * outputs @ codes.mT
+    nearest, classes = to_codes.min(dim=-1)
+    return nearest + outputs.square().sum(-1), classes
+
+
+def _judge(
+    problem: Problem, rows: Rows, weights: Tensor, dimensions: int, seeds: list[int]
+) -> list[Screened]:
+    codes = np.stack([random_codes(problem.n_classes, dimensions, seed) for seed in seeds])
+    scores, classes = nearest_codes(weights, as_tensor(codes))
+    curve = ErrorCurve(as_array(scores), rows.is_oos)
+    mislabelled = torch.ne(classes, as_tensor(rows.labels))
+    iser = as_array(mislabelled)[:, ~rows.is_oos].mean(axis=1)
+    figures = np.column_stack(
+        [problem.objective.loss(curve, iser), curve.eer(), curve.auroc(), iser]
+    )
+    return [
+        Screened(seed, dimensions, *row) for seed, row in zip(seeds, figures.tolist(), strict=True)
+    ]
+
+
+def _sample(rows: Rows, rng: np.random.Generator) -> Rows:
+    kinds = (np.flatnonzero(rows.is_oos), np.flatnonzero(~rows.is_oos))
+    return rows[np.concatenate([rng.permutation(kind)[:MAX_ROWS_OF_A_KIND] for kind in kinds])]

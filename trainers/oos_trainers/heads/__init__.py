@@ -1,0 +1,1 @@
+"""Heads turn inputs into activations, trained toward a class encoding."""

@@ -1,0 +1,48 @@
+"""The interface of a method."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Final, Protocol, TypeAlias
+
+from oos_trainers.classifier import Classifier
+from oos_trainers.encodings.screen import Screened
+from oos_trainers.problem import Problem
+
+STEPS: Final = 10
+"""A method that trains for long does so in this many steps, so that ASHA can compare methods."""
+
+Params: TypeAlias = dict[str, Any]
+Choice: TypeAlias = str | int | float | bool | None
+
+
+class Space(Protocol):
+    """Where a method draws its settings from. An Optuna trial is one.
+
+    Methods that share a setting's name share what the sampler has learnt about it, and
+    must give it the same range.
+    """
+
+    def suggest_float(self, name: str, low: float, high: float, *, log: bool = ...) -> float: ...
+
+    def suggest_int(self, name: str, low: int, high: int, *, log: bool = ...) -> int: ...
+
+    def suggest_categorical(self, name: str, choices: Sequence[Choice]) -> Choice: ...
+
+
+@dataclass(frozen=True, kw_only=True)
+class Method(ABC):
+    """A way to train a classifier. Its fields are its settings: JSON scalars, with defaults."""
+
+    name: ClassVar[str]
+    uses_screen: ClassVar[bool] = False
+    """Whether `suggest` needs the shortlist."""
+
+    @classmethod
+    @abstractmethod
+    def suggest(cls, space: Space, shortlist: Sequence[Screened]) -> Params:
+        """Draw values for the fields. `shortlist` has the best screened encodings, best first."""
+
+    @abstractmethod
+    def fit(self, problem: Problem, seed: int) -> Iterator[Classifier]:
+        """Yield a classifier after each step, at most `STEPS` times. The search keeps the best."""

@@ -1,0 +1,22 @@
+"""The usual intent classifier, and every search's baseline."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from oos_trainers.classifier import Classifier
+from oos_trainers.detectors.softmax import SoftmaxRule
+from oos_trainers.encodings.codes import one_hot
+from oos_trainers.heads.descent import cross_entropy
+from oos_trainers.methods.network_method import NetworkMethod
+from oos_trainers.problem import Problem
+
+
+@dataclass(frozen=True, kw_only=True)
+class Softmax(NetworkMethod):
+    """Cross-entropy; rejects a text whose most probable class is not probable enough."""
+
+    name = "softmax"
+
+    def fit(self, problem: Problem, seed: int) -> Iterator[Classifier]:
+        for network in self.networks(problem.train, problem.n_classes, cross_entropy, seed):
+            yield Classifier(one_hot(problem.n_classes), network, SoftmaxRule())

@@ -1,0 +1,77 @@
+"""The error rates of a classifier on labelled rows."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from oos_trainers.arrays import Floats, Ints, Mask
+from oos_trainers.curve import ErrorCurve
+from oos_trainers.rows import OOS
+
+
+@dataclass(frozen=True)
+class Rates:
+    """A rate is None when the rows lack the kind of row that it counts."""
+
+    rows: int
+    """Of both kinds."""
+    oos_rows: int
+    eer: float | None
+    far: float | None
+    frr: float | None
+    iser: float | None
+    auroc: float | None
+    macro_f1: float
+
+
+@dataclass(frozen=True)
+class Scored:
+    """A classifier's answers on labelled rows, before any threshold."""
+
+    labels: Ints
+    best_class: Ints
+    oos_score: Floats
+
+    @property
+    def is_oos(self) -> Mask:
+        return np.equal(self.labels, OOS)
+
+    @property
+    def has_both_kinds(self) -> bool:
+        return bool(self.is_oos.any() and not self.is_oos.all())
+
+    @property
+    def mislabelled(self) -> Mask:
+        """For each in-scope row, whether its best class is wrong."""
+        return np.not_equal(self.best_class, self.labels)[~self.is_oos]
+
+    @cached_property
+    def curve(self) -> ErrorCurve:
+        return ErrorCurve(self.oos_score, self.is_oos)
+
+    def rates(self, threshold: float) -> Rates:
+        rejected = self.oos_score > threshold
+        answers = np.where(rejected, OOS, self.best_class)
+        return Rates(
+            rows=len(self.labels),
+            oos_rows=int(np.sum(self.is_oos)),
+            eer=float(self.curve.eer()) if self.has_both_kinds else None,
+            far=_share(~rejected[self.is_oos]),
+            frr=_share(rejected[~self.is_oos]),
+            iser=_share(self.mislabelled),
+            auroc=float(self.curve.auroc()) if self.has_both_kinds else None,
+            macro_f1=macro_f1(self.labels, answers),
+        )
+
+
+def macro_f1(labels: Ints, answers: Ints) -> float:
+    """The mean F1 of the classes that occur in either array, "out of scope" being one of them."""
+    # scikit-learn has this, but importing it would cost every worker seconds.
+    occurrences = np.bincount(np.concatenate([labels, answers]) - OOS)
+    hits = np.bincount(labels[labels == answers] - OOS, minlength=len(occurrences))
+    return float(np.mean(2 * hits[occurrences > 0] / occurrences[occurrences > 0]))
+
+
+def _share(mask: Mask) -> float | None:
+    return float(mask.mean()) if len(mask) else None

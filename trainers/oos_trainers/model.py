@@ -1,0 +1,86 @@
+"""The whole chain: text -> embedder -> head -> detector -> threshold -> label or out of scope."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from oos_trainers.arrays import Ints
+from oos_trainers.classifier import Classifier
+from oos_trainers.embedders import embed
+from oos_trainers.embedders.base import Embedder
+from oos_trainers.metrics import Scored
+from oos_trainers.parts import Part
+from oos_trainers.rows import Rows, class_indices
+
+
+@dataclass(frozen=True)
+class Ranked:
+    label: str
+    score: float
+
+
+@dataclass(frozen=True)
+class Prediction:
+    text: str
+    label: str | None
+    """None when the text is rejected."""
+    out_of_scope: bool
+    oos_score: float
+    """Larger is more out of scope. Above `threshold`, the text is rejected."""
+    threshold: float
+    ranking: list[Ranked]
+    """Every class, best first, also when the text is rejected."""
+
+
+@dataclass(frozen=True)
+class Fitted(Part, kind="fitted"):
+    """Everything in a model that a search learnt."""
+
+    classes: tuple[str, ...]
+    classifier: Classifier
+    threshold: float
+    trained_on: Ints
+    """The digests of the training texts, so that a comparison can leave those texts out."""
+
+
+@dataclass(frozen=True)
+class Model:
+    """A classifier that can say "none of these". `oos_trainers.load` opens a saved one."""
+
+    embedders: tuple[Embedder, ...]
+    fitted: Fitted
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return self.fitted.classes
+
+    @property
+    def threshold(self) -> float:
+        return self.fitted.threshold
+
+    def predict(self, texts: Sequence[str]) -> list[Prediction]:
+        """A prediction for each text, in order."""
+        if isinstance(texts, str):
+            raise TypeError("predict takes a list of texts: write predict([text]).")
+        if len(texts) == 0:
+            return []
+        scores = self.fitted.classifier(embed(texts, self.embedders))
+        orders = np.argsort(-scores.classes, axis=1, kind="stable")
+        rows = zip(
+            texts, scores.oos.tolist(), scores.classes.tolist(), orders.tolist(), strict=True
+        )
+        return [self._prediction(*row) for row in rows]
+
+    def score(self, texts: Sequence[str], labels: Sequence[str | None]) -> Scored:
+        """The answers on labelled texts. None, or a label the model lacks, means out of scope."""
+        rows = Rows(embed(texts, self.embedders), class_indices(labels, self.classes))
+        return self.fitted.classifier.score(rows)
+
+    def _prediction(
+        self, text: str, oos_score: float, class_scores: list[float], order: list[int]
+    ) -> Prediction:
+        ranking = [Ranked(self.classes[index], class_scores[index]) for index in order]
+        rejected = oos_score > self.threshold
+        label = None if rejected else ranking[0].label
+        return Prediction(text, label, rejected, oos_score, self.threshold, ranking)

@@ -1,0 +1,20 @@
+"""What makes two texts the same text."""
+
+import hashlib
+import unicodedata
+from collections.abc import Iterable
+
+import numpy as np
+
+from oos_trainers.arrays import Ints
+
+
+def normalise(text: str) -> str:
+    """Fold case, width and spacing. Marks stay: in many scripts they are the vowels."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
+def digests(texts: Iterable[str]) -> Ints:
+    """A uniform 64-bit hash of each normalised text. Splits and saved models depend on it."""
+    hashes = (hashlib.blake2b(normalise(text).encode(), digest_size=8).digest() for text in texts)
+    return np.array([int.from_bytes(digest, "big") for digest in hashes], dtype=np.uint64)
