@@ -4,6 +4,7 @@ from matplotlib.figure import Figure
 from matplotlib.image import imread
 from matplotlib.text import Text
 
+from oos_search.plots import regions
 from oos_search.plots.regions import REJECTED_COLOUR, draw_regions
 from oos_trainers.detectors.distance import DistanceRule
 from oos_trainers.detectors.max import MaxRule
@@ -13,9 +14,15 @@ from oos_trainers.encodings.codes import one_hot, random_codes
 AWKWARD_LABELS = ["_hidden", r"from $5 \oops^ to $6"]
 
 
+@pytest.fixture(autouse=True)
+def coarse_pictures(monkeypatch):
+    monkeypatch.setattr(regions, "STEPS", dict.fromkeys(regions.STEPS, 16))
+    monkeypatch.setattr(regions, "DOTS_PER_INCH", 40)
+
+
 def colours_with_area(path):
     """The colours that fill at least a thirtieth of a picture, apart from its white ground."""
-    pixels = imread(path)[::8, ::8, :3].reshape(-1, 3)
+    pixels = imread(path)[::3, ::3, :3].reshape(-1, 3)
     colours, counts = np.unique(pixels, axis=0, return_counts=True)
     return colours[(counts > len(pixels) / 30) & (colours.min(axis=1) < 1)]
 

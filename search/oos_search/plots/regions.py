@@ -18,6 +18,7 @@ from oos_trainers.heads.base import Activations
 
 STEPS: Final = {1: 500, 2: 500, 3: 44}
 """Points along each axis, by the number of dimensions."""
+DOTS_PER_INCH: Final = 110
 REJECTED: Final = -1
 REJECTED_COLOUR: Final = (0.95, 0.95, 0.95)
 MAX_LABEL_LENGTH: Final = 30
@@ -44,7 +45,7 @@ def draw_regions(
     decisions = _decide(detector, points, threshold)
     labels = [_shorten(name) for name in classes]
 
-    figure = Figure(figsize=(7, 7), dpi=110, layout="constrained")
+    figure = Figure(figsize=(7, 7), dpi=DOTS_PER_INCH, layout="constrained")
     figure.suptitle(f"Accepted regions at a threshold of {threshold:.3g}")
     if dimensions == 3:
         _draw_solid(figure, points, decisions, codes, labels)
