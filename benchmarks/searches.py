@@ -23,7 +23,7 @@ def search(out: Path, **options: Any) -> dict[str, Any]:
 @data_argument
 @out_option
 @click.option("--set", "sets", type=click.Choice(INTENT_SETS), multiple=True, default=HINT3)
-@click.option("--method", "methods", multiple=True, default=["softmax", "random-encoding"])
+@click.option("--method", "methods", multiple=True, default=["softmax", "random-encoding", "ces"])
 @click.option("--embedder", default=DEFAULT_EMBEDDER)
 @click.option("--trials", default=16)
 def main(data: Path, out: Path, sets: list[str], methods: list[str], **options: Any) -> None:

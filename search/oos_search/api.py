@@ -11,7 +11,7 @@ from typing import Any
 from oos_search.data.examples import Example, labels_of, texts_of
 from oos_search.data.faults import unknown_labels
 from oos_search.progress import Progress
-from oos_search.result import Figures, SearchResult
+from oos_search.result import Figures, SearchResult, SweepResult
 from oos_search.settings import SearchSettings
 from oos_search.workspace import Workspace
 from oos_trainers.errors import InputError
@@ -32,6 +32,14 @@ def launch(
     from oos_search.search import run_search
 
     return run_search(settings, splits, Progress(quiet))
+
+
+def sweep(kind: str, *, quiet: bool = False, **options: Any) -> SweepResult:
+    """The options are the flags of `oos-search sweep KIND`."""
+    from oos_search.sweeps.kinds import SWEEPS
+
+    settings, run = SWEEPS[kind]
+    return run(settings.gather(options), Progress(quiet))
 
 
 def load(

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 
 from oos_search.chatter import chatter_to
 from oos_search.data.examples import Example, labels_of, texts_of
+from oos_search.data.splits import Splits
 from oos_search.embedding_cache import CachedEmbedder
 from oos_search.local_ray import running_ray
 from oos_search.progress import Progress
@@ -18,6 +19,7 @@ from oos_search.trials.trial import Plan, Step, TrialRecord, Work
 from oos_search.workspace import SearchFolder, Workspace
 from oos_trainers.embedders import embed, open_embedder
 from oos_trainers.errors import InputError
+from oos_trainers.problem import Problem
 from oos_trainers.rows import Rows, class_indices
 
 
@@ -36,6 +38,12 @@ class Bench:
         embedders = [CachedEmbedder(embedder, cache, report) for embedder in self.embedders]
         inputs = embed(texts_of(examples), embedders)
         return Rows(inputs, class_indices(labels_of(examples), classes))
+
+    def problem(self, splits: Splits) -> Problem:
+        self.progress.stage("Embedding")
+        train = self.rows([row for row in splits.train if row.label is not None], splits.classes)
+        validation = self.rows(splits.validation, splits.classes)
+        return Problem(splits.classes, train, validation, self._settings.objective)
 
     def run_trials(
         self,

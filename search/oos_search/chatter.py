@@ -8,13 +8,16 @@ from pathlib import Path
 from typing import Final
 
 LIBRARIES: Final = (
+    "absl",
     "alembic",
+    "gensim",
     "huggingface_hub",
     "mlflow",
     "optuna",
     "py.warnings",
     "ray",
     "sentence_transformers",
+    "tensorflow",
     "transformers",
     "urllib3",
 )

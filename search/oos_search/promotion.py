@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import compress
 
 import numpy as np
 
@@ -11,8 +10,8 @@ from oos_search.tracking.registry import Registry, Version
 from oos_trainers.curve import ErrorCurve
 from oos_trainers.model import Model
 from oos_trainers.objective import Objective
+from oos_trainers.rows import OOS, class_indices
 from oos_trainers.storage import load
-from oos_trainers.text import digests
 
 
 @dataclass(frozen=True)
@@ -39,16 +38,12 @@ def challenge(
 def _compare(
     challenger: Model, champion: Model, examples: Sequence[Example], objective: Objective
 ) -> Verdict:
-    trained_on = np.concatenate([challenger.fitted.trained_on, champion.fitted.trained_on])
-    fresh = list(compress(examples, ~np.isin(digests(texts_of(examples)), trained_on)))
+    scores = np.stack([model.honest_scores(texts_of(examples)) for model in (challenger, champion)])
+    fresh = ~np.isnan(scores).any(axis=0)
     # Today's classes say what is in scope, for the champion too.
-    labels = [label if label in challenger.classes else None for label in labels_of(fresh)]
-    if None not in labels or not any(labels):
+    is_oos = np.equal(class_indices(labels_of(examples), challenger.classes), OOS)[fresh]
+    if is_oos.all() or not is_oos.any():
         return Verdict(False, "too few validation rows are new to both it and the champion")
-    is_oos = np.array([label is None for label in labels])
-    new, old = (
-        float(objective.error(ErrorCurve(model.score(texts_of(fresh), labels).oos_score, is_oos)))
-        for model in (challenger, champion)
-    )
+    new, old = objective.error(ErrorCurve(scores[:, fresh], is_oos)).tolist()
     figures = f"{objective.upper()} {new:.3f} against the champion's {old:.3f}"
-    return Verdict(new < old, f"{figures} on {len(fresh)} rows that neither trained on")
+    return Verdict(new < old, f"{figures} on {fresh.sum()} rows that neither trained on")

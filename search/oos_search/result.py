@@ -64,6 +64,17 @@ class RegisteredModel(BaseModel):
     """A folder that `oos_trainers.load` opens."""
 
 
+class SweepResult(BaseModel):
+    search: str
+    state: State
+    run_id: str
+    trials: TrialCounts
+    table: list[dict[str, str | int | float | None]]
+    csv: Path
+    plot: Path
+    warnings: list[str]
+
+
 class SearchResult(BaseModel):
     search: str
     state: State

@@ -1,7 +1,6 @@
 """A search's screen, and the table that it leaves."""
 
 from pathlib import Path
-from typing import Final
 
 import pandas as pd
 
@@ -10,8 +9,6 @@ from oos_trainers.encodings.codes import paper_dimensions
 from oos_trainers.encodings.screen import Screened, screen
 from oos_trainers.methods import METHODS
 from oos_trainers.problem import Problem
-
-SHORTLIST: Final = 64
 
 
 def screen_encodings(problem: Problem, settings: SearchSettings, folder: Path) -> list[Screened]:

@@ -7,7 +7,6 @@ from typing import Final
 
 from oos_search import stored
 from oos_search.bench import Bench, open_bench
-from oos_search.data.examples import texts_of
 from oos_search.data.faults import faults
 from oos_search.data.splits import Splits
 from oos_search.errors import SearchFailedError
@@ -21,7 +20,7 @@ from oos_search.result import (
     SearchResult,
     TrialCounts,
 )
-from oos_search.screening import SHORTLIST, screen_encodings
+from oos_search.screening import screen_encodings
 from oos_search.settings import SearchSettings
 from oos_search.tracking.registry import Registry
 from oos_search.trials.sampling import Sampling
@@ -41,12 +40,12 @@ def run_search(settings: SearchSettings, splits: Splits, progress: Progress) -> 
     for fault in faults(splits):
         progress.warn(fault)
     with open_bench(settings, progress) as bench:
-        problem = _embed(bench, splits, settings)
+        problem = bench.problem(splits)
 
         progress.stage("Screening encodings")
         screened = screen_encodings(problem, settings, bench.folder.artifacts)
 
-        plan = Sampling(settings, screened[:SHORTLIST])
+        plan = Sampling(settings, screened)
         bench.run_trials(
             plan, Training(problem), expected=settings.most_trials, seconds=settings.most_seconds
         )
@@ -54,10 +53,17 @@ def run_search(settings: SearchSettings, splits: Splits, progress: Progress) -> 
         if not ranked:
             raise SearchFailedError(f"Every trial failed. See {bench.folder.log}.")
 
-        classifier = bench.journal.classifier(ranked[0])
-        on_validation = classifier.score(problem.validation)
+        winner = bench.journal.candidate(ranked[0])
+        classifier, on_validation = winner.classifier, winner.validation
         threshold = problem.objective.threshold(on_validation.curve)
-        fitted = Fitted(splits.classes, classifier, threshold, digests(texts_of(splits.train)))
+        fitted = Fitted(
+            splits.classes,
+            classifier,
+            threshold,
+            trained_on=digests(problem.train.inputs.texts),
+            validated_on=digests(problem.validation.inputs.texts),
+            validation_scores=on_validation.oos_score,
+        )
 
         # The model is final. Only now do the test rows come in.
         progress.stage("Measuring the winner")
@@ -87,13 +93,6 @@ def run_search(settings: SearchSettings, splits: Splits, progress: Progress) -> 
     return result
 
 
-def _embed(bench: Bench, splits: Splits, settings: SearchSettings) -> Problem:
-    bench.progress.stage("Embedding")
-    train = bench.rows([row for row in splits.train if row.label is not None], splits.classes)
-    validation = bench.rows(splits.validation, splits.classes)
-    return Problem(splits.classes, train, validation, settings.objective)
-
-
 def _ranked(bench: Bench, record: TrialRecord) -> RankedTrial:
     proposal = record.proposal
     return RankedTrial(
@@ -110,7 +109,8 @@ def _baseline(bench: Bench, problem: Problem, test: Rows | None, winner: Scored)
     record = next(record for record in bench.journal.records if record.proposal.is_baseline)
     if record.state == "failed":
         return None
-    scored = bench.journal.classifier(record).score(test or problem.validation)
+    baseline = bench.journal.candidate(record)
+    scored = baseline.classifier.score(test) if test else baseline.validation
     return Baseline(
         **dict(_ranked(bench, record)),
         test=Figures.of(scored, record.metrics["threshold"]) if test else None,

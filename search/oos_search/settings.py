@@ -8,6 +8,7 @@ from typing import Annotated, Any, Final, Literal, Self, TypeAlias
 
 import yaml
 from pydantic import (
+    AfterValidator,
     BaseModel,
     BeforeValidator,
     ConfigDict,
@@ -36,7 +37,7 @@ class Preset:
     encodings: int
 
 
-_FIRST_PAPER = ("random-encoding", "one-hot-distance", "max", "softmax")
+_FIRST_PAPER = ("ces", "random-encoding", "one-hot-distance", "max", "softmax")
 PRESETS: Final = {
     "fast": Preset(_FIRST_PAPER, trials=12, seconds=120, encodings=5_000),
     "balanced": Preset(_FIRST_PAPER, trials=48, seconds=600, encodings=10_000),
@@ -58,13 +59,27 @@ def _path(value: object) -> object:
     return os.fspath(value) if isinstance(value, os.PathLike) else value
 
 
-def _several(value: object) -> object:
+def _several(value: object) -> list[object]:
     items = value if isinstance(value, list | tuple) else [value]
     return [_path(item) for item in items]
 
 
+def _known_methods(names: tuple[str, ...]) -> tuple[str, ...]:
+    for name in names:
+        if name not in METHODS:
+            raise ValueError(f"there is no method {name!r}. Choose from: {', '.join(METHODS)}")
+    return tuple(dict.fromkeys(names))
+
+
+def _listed(value: object) -> object:
+    """Numbers, as a list or with commas between them."""
+    return [number for item in _several(value) for number in str(item).split(",")]
+
+
 Location: TypeAlias = Annotated[str, BeforeValidator(_path)]
 Names: TypeAlias = Annotated[tuple[str, ...], BeforeValidator(_several)]
+Methods: TypeAlias = Annotated[Names, AfterValidator(_known_methods)]
+Counts: TypeAlias = Annotated[tuple[PositiveInt, ...], BeforeValidator(_listed)]
 Seconds: TypeAlias = Annotated[float, BeforeValidator(_seconds), Field(gt=0)]
 SamplerName: TypeAlias = Literal["tpe", "random", "qmc", "gp"]
 
@@ -132,7 +147,7 @@ class Settings(BaseModel):
 
 class SearchSettings(Settings):
     preset: Literal["fast", "balanced", "best"] = "balanced"
-    method: Names = ()
+    method: Methods = ()
     sampler: SamplerName = "tpe"
     trials: PositiveInt | None = None
     time_budget: Seconds | None = None
@@ -151,14 +166,6 @@ class SearchSettings(Settings):
     @property
     def most_seconds(self) -> float | None:
         return self.time_budget or (None if self.trials else PRESETS[self.preset].seconds)
-
-    @field_validator("method")
-    @classmethod
-    def _are_known(cls, names: tuple[str, ...]) -> tuple[str, ...]:
-        for name in names:
-            if name not in METHODS:
-                raise ValueError(f"there is no method {name!r}. Choose from: {', '.join(METHODS)}")
-        return tuple(dict.fromkeys(names))
 
 
 def _read_config(source: Source) -> dict[str, Any]:

@@ -6,24 +6,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from oos_search.sweeps.grid import Grid
 from oos_search.trials.controller import run_trials
 from oos_search.trials.trial import Proposal, Step
 
 pytestmark = pytest.mark.usefixtures("ray_running")
-
-
-class Listed:
-    def __init__(self, methods):
-        self.proposals = (
-            Proposal(number, method, {}, 0, is_baseline=method == "baseline")
-            for number, method in enumerate(methods)
-        )
-
-    def propose(self):
-        return next(self.proposals, None)
-
-    def learn(self, record):
-        pass
 
 
 def run(methods, marker=None, **limits):
@@ -41,7 +28,8 @@ def run(methods, marker=None, **limits):
                 yield Step({"loss": loss, "pid": os.getpid()}, ("a",), np.eye(1), None)
 
     records = []
-    run_trials(Listed(methods), Scripted(), lambda record, _: records.append(record), **limits)
+    plan = Grid([Proposal(n, m, {}, 0, is_baseline=m == "baseline") for n, m in enumerate(methods)])
+    run_trials(plan, Scripted(), lambda record, _: records.append(record), **limits)
     return sorted(records, key=lambda record: record.proposal.number)
 
 
@@ -60,7 +48,7 @@ def test_every_kind_of_ending_is_recorded_and_the_search_goes_on(tmp_path):
 
 
 def test_short_trials_use_every_worker_and_reuse_it():
-    records = run(["good"] * 20, workers=2)
+    records = run(["good"] * 40, workers=2)
     assert len({record.metrics["pid"] for record in records}) == 2
 
 

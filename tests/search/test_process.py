@@ -38,6 +38,8 @@ def test_a_search_stays_on_the_machine_and_ctrl_c_leaves_nothing_behind(workspac
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         text=True,
+        # A shell's background job ignores SIGINT, and its children would too.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
         assert any("2/500" in line for line in process.stderr)
         assert len(started_by(str(tmp_path))) > 4

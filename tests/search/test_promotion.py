@@ -31,9 +31,8 @@ def enter(searched, workspace, request):
         version = registry.register(changed, name, run)
         return challenge(registry, version, VALIDATION, Objective.EER), registry.champion(name)
 
-    classifier = model.fitted.classifier
-    blind = replace(classifier.head, hidden_weights=np.roll(classifier.head.hidden_weights, 1, 1))
-    enter.weak = {"classifier": replace(classifier, head=blind)}
+    shuffled = np.random.default_rng(0).permutation(model.fitted.validation_scores)
+    enter.weak = {"validation_scores": shuffled}
     return enter
 
 

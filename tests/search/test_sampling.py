@@ -5,7 +5,7 @@ from oos_search.trials.sampling import SAMPLERS, Sampling
 from oos_search.trials.trial import TrialRecord
 from oos_trainers.encodings.screen import Screened
 
-SHORTLIST = [Screened(seed, 10, 0, 0, 0, 0) for seed in range(20)]
+SHORTLIST = [Screened(seed, 10, 0, 0, 0, 0, 0) for seed in range(20)]
 METHODS = ("max", "random-encoding")
 
 

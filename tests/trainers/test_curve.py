@@ -46,7 +46,7 @@ def test_a_batch_of_curves_equals_each_alone():
 
 def test_the_threshold_lies_between_scores():
     curve, _, _ = curve_of([1, 2], [4, 5])
-    assert (curve.threshold_at_eer(), curve.eer()) == (3, 0)
+    assert (Objective.EER.threshold(curve), curve.eer()) == (3, 0)
 
 
 def test_rates_count_what_their_names_say():

@@ -78,10 +78,10 @@ def test_a_score_does_not_depend_on_the_batch(name, steps):
 @every_method
 def test_what_it_suggests_trains_even_on_classes_of_one_row(name):
     problem = type(PROBLEM)(**vars(PROBLEM) | {"train": clusters([0, 1, 1, 2, 2, 2, 3, 3, 3], 0)})
-    shortlist = screen(problem, [10], count=8, seed=0)
+    screened = screen(problem, [10], count=8, seed=0)
     study = optuna.create_study(sampler=optuna.samplers.RandomSampler(seed=0))
     for _ in range(4):
-        params = asdict(METHODS[name](**METHODS[name].suggest(study.ask(), shortlist)))
+        params = asdict(METHODS[name](**METHODS[name].suggest(study.ask(), screened)))
         method = METHODS[name](**json.loads(json.dumps(params)))
         scores = next(method.fit(problem, seed=0))(problem.validation.inputs)
         assert np.isfinite(scores.oos).all()

@@ -22,7 +22,8 @@ def model_on(*embedders):
     codes = one_hot(2)
     head = KernelRidge.fit(Rows(embed(TEXTS, embedders), np.array([0, 0, 1, 1])), codes, seed=0)
     classifier = Classifier(codes, head, DistanceRule(codes))
-    return Model(embedders, Fitted(("greet", "007"), classifier, 0.4, digests(TEXTS)))
+    fitted = Fitted(("greet", "007"), classifier, 0.4, digests(TEXTS), digests(["Hi"]), np.ones(1))
+    return Model(embedders, fitted)
 
 
 @pytest.fixture
@@ -60,6 +61,14 @@ def test_an_unusable_folder_is_refused_by_name(saved, file, content, message):
     with pytest.raises(InputError, match=message) as refusal:
         oos_trainers.load(saved)
     assert str(saved) in str(refusal.value)
+
+
+def test_honest_scores_owe_nothing_to_having_seen_the_text(embedder):
+    model = model_on(embedder)
+    trained, validated, new = model.honest_scores(["Hello  there", "hi", "soup"])
+    assert np.isnan(trained)
+    assert validated == 1
+    assert new == pytest.approx(model.predict(["soup"])[0].oos_score, abs=1e-5)
 
 
 def test_one_string_is_not_taken_for_a_list_of_letters(embedder):

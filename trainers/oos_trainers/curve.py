@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from oos_trainers.arrays import Floats, Mask
+from oos_trainers.arrays import Floats, Ints, Mask
 
 
 class ErrorCurve:
@@ -45,15 +45,16 @@ class ErrorCurve:
         """The chance that an out-of-scope row scores above an in-scope row."""
         return 1 - self.mean_far(up_to_frr=1.0)
 
-    def threshold_at_eer(self) -> float:
-        """The threshold that brings FAR and FRR closest, for a single curve."""
-        return self._threshold(int(np.argmin(np.abs(self.far - self.frr)[1:])) + 1)
+    def point_at_eer(self) -> Ints:
+        """Where FAR and FRR are closest."""
+        return np.asarray(np.argmin(np.abs(self.far - self.frr)[..., 1:], axis=-1) + 1)
 
-    def threshold_at(self, frr: float) -> float:
-        """The lowest threshold that rejects at most the share `frr` of in-scope rows."""
-        return self._threshold(int(np.argmax(self.frr <= frr)))
+    def point_at(self, frr: float) -> Ints:
+        """The first point that rejects at most the share `frr` of in-scope rows."""
+        return np.asarray(np.argmax(self.frr <= frr, axis=-1))
 
-    def _threshold(self, point: int) -> float:
+    def threshold(self, point: int) -> float:
+        """For a single curve."""
         # Halfway to the next score, so that rounding in another batch cannot flip an answer.
         accepted = self._scores[point - 1]
         rejected = self._scores[self._scores > accepted]

@@ -1,12 +1,15 @@
 """The error rates of a classifier on labelled rows."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
 from oos_trainers.arrays import Floats, Ints, Mask
 from oos_trainers.curve import ErrorCurve
+from oos_trainers.parts import Part
 from oos_trainers.rows import OOS
 
 
@@ -26,12 +29,23 @@ class Rates:
 
 
 @dataclass(frozen=True)
-class Scored:
+class Scored(Part, kind="scored"):
     """A classifier's answers on labelled rows, before any threshold."""
 
     labels: Ints
     best_class: Ints
     oos_score: Floats
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        return cls(
+            np.concatenate([part.labels for part in parts]),
+            np.concatenate([part.best_class for part in parts]),
+            np.concatenate([part.oos_score for part in parts]),
+        )
+
+    def __getitem__(self, which: Ints | Mask) -> Self:
+        return type(self)(self.labels[which], self.best_class[which], self.oos_score[which])
 
     @property
     def is_oos(self) -> Mask:

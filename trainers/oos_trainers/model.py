@@ -5,13 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from oos_trainers.arrays import Ints
+from oos_trainers.arrays import Floats, Ints
 from oos_trainers.classifier import Classifier
 from oos_trainers.embedders import embed
 from oos_trainers.embedders.base import Embedder
 from oos_trainers.metrics import Scored
 from oos_trainers.parts import Part
 from oos_trainers.rows import Rows, class_indices
+from oos_trainers.text import digests
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,11 @@ class Fitted(Part, kind="fitted"):
     classifier: Classifier
     threshold: float
     trained_on: Ints
-    """The digests of the training texts, so that a comparison can leave those texts out."""
+    """The digests of the training texts."""
+    validated_on: Ints
+    """The digests of the validation texts."""
+    validation_scores: Floats
+    """Their out-of-scope scores, each from a classifier that had not learnt from that text."""
 
 
 @dataclass(frozen=True)
@@ -76,6 +81,13 @@ class Model:
         """The answers on labelled texts. None, or a label the model lacks, means out of scope."""
         rows = Rows(embed(texts, self.embedders), class_indices(labels, self.classes))
         return self.fitted.classifier.score(rows)
+
+    def honest_scores(self, texts: Sequence[str]) -> Floats:
+        """Out-of-scope scores that owe nothing to having seen the text. NaN where there is none."""
+        scores, hashes = self.fitted.classifier(embed(texts, self.embedders)).oos, digests(texts)
+        kept = dict(zip(self.fitted.validated_on, self.fitted.validation_scores, strict=True))
+        scores = np.array([kept.get(key, now) for key, now in zip(hashes, scores, strict=True)])
+        return np.where(np.isin(hashes, self.fitted.trained_on), np.nan, scores)
 
     def _prediction(
         self, text: str, oos_score: float, class_scores: list[float], order: list[int]

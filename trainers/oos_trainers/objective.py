@@ -3,7 +3,7 @@
 from enum import StrEnum
 from typing import Final
 
-from oos_trainers.arrays import Floats
+from oos_trainers.arrays import Floats, Ints
 from oos_trainers.curve import ErrorCurve
 
 TOLERATED_FRR: Final = 0.1
@@ -28,7 +28,9 @@ class Objective(StrEnum):
         up_to_frr = 1.0 if self is Objective.EER else 2 * TOLERATED_FRR
         return curve.mean_far(up_to_frr) + ISER_WEIGHT * iser
 
+    def point(self, curve: ErrorCurve) -> Ints:
+        """Where on the curve a model operates."""
+        return curve.point_at_eer() if self is Objective.EER else curve.point_at(TOLERATED_FRR)
+
     def threshold(self, curve: ErrorCurve) -> float:
-        if self is Objective.EER:
-            return curve.threshold_at_eer()
-        return curve.threshold_at(TOLERATED_FRR)
+        return curve.threshold(int(self.point(curve)))

@@ -1,10 +1,11 @@
-"""What makes two texts the same text."""
+"""What makes two texts the same text, and what the words of a text are."""
 
 import hashlib
 import unicodedata
 from collections.abc import Iterable
 
 import numpy as np
+from icu4py.breakers import WordBreaker
 
 from oos_trainers.arrays import Ints
 
@@ -12,6 +13,11 @@ from oos_trainers.arrays import Ints
 def normalise(text: str) -> str:
     """Fold case, width and spacing. Marks stay: in many scripts they are the vowels."""
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
+def words(text: str) -> list[str]:
+    """By Unicode's rules, and by ICU's dictionaries for scripts that are written without spaces."""
+    return [piece for piece in WordBreaker(text, "und") if any(map(str.isalnum, piece))]
 
 
 def digests(texts: Iterable[str]) -> Ints:

@@ -45,7 +45,7 @@ trials_on_data = together(
         "--embedder",
         metavar="E",
         multiple=True,
-        help="A sentence-transformers name or folder; several are joined. [all-MiniLM-L6-v2]",
+        help="A model's name, TF Hub handle or folder; several are joined. [all-MiniLM-L6-v2]",
     ),
     click.option("--objective", type=click.Choice(["eer", "far"]), help="What to minimise. [eer]"),
     click.option("--workers", type=int, metavar="N", help="Trials at once. [one a core]"),

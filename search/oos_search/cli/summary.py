@@ -9,7 +9,7 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from oos_search.result import Figures, RankedTrial, SearchResult
+from oos_search.result import Figures, RankedTrial, SearchResult, SweepResult
 from oos_trainers.model import Prediction
 
 RATES: Final = ("eer", "far", "frr", "iser", "auroc")
@@ -47,6 +47,16 @@ def show_search(result: SearchResult, workspace: str | None) -> None:
     click.echo(f"\nNext: {shlex.join(command)}")
 
 
+def show_sweep(result: SweepResult) -> None:
+    def cell(value: object) -> str:
+        return f"{value:.3f}" if isinstance(value, float) else "" if value is None else str(value)
+
+    header = [column.replace("_", "\n") for column in result.table[0]]
+    # Wider than a small terminal: better scrolled than with figures folded in two.
+    show_table(header, [[cell(value) for value in row.values()] for row in result.table], width=160)
+    click.echo(f"Table: {result.csv}\nPlot:  {result.plot}")
+
+
 def show_figures(columns: Mapping[str, Figures]) -> None:
     rows = [[rate.upper(), *(_with_interval(f, rate) for f in columns.values())] for rate in RATES]
     rows.append(["macro-F1", *(f"{figures.macro_f1:.3f}" for figures in columns.values())])
@@ -65,13 +75,15 @@ def show_predictions(predictions: Sequence[Prediction]) -> None:
     show_table(["text", "answer", f"score{threshold}"], rows)
 
 
-def show_table(header: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
+def show_table(
+    header: Sequence[str], rows: Sequence[Sequence[Any]], width: int | None = None
+) -> None:
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
     for title in header:
         table.add_column(title, overflow="fold")
     for row in rows:
         table.add_row(*(_printable(str(cell)) for cell in row))
-    Console(markup=False, emoji=False, highlight=False).print(table)
+    Console(width=width, markup=False, emoji=False, highlight=False).print(table)
 
 
 def _printable(text: str) -> str:

@@ -1,5 +1,6 @@
 """A saved model, wrapped as an MLflow pyfunc model."""
 
+from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
 from typing import Final
@@ -9,21 +10,20 @@ from mlflow.models import ModelSignature
 from mlflow.types.schema import Array, ColSpec, Object, Property, Schema
 
 import oos_trainers
+from oos_trainers.embedders.base import Embedder
 
 SAVED_MODEL: Final = "artifacts/model"
 """Where the folder that `oos_trainers.load` opens lies inside the package."""
 
 REQUIREMENTS: Final = (
+    "icu4py",
     "lazy-loader",
     "mlflow",
     "numpy",
     "pandas",
     "safetensors",
-    "scikit-learn",
     "scipy",
-    "sentence-transformers",
     "torch",
-    "transformers",
 )
 
 _RANKED = Object([Property("label", "string"), Property("score", "double")])
@@ -42,8 +42,9 @@ SIGNATURE: Final = ModelSignature(
 )
 
 
-def package(saved_model: Path, folder: Path) -> None:
+def package(saved_model: Path, folder: Path, embedders: Sequence[Embedder]) -> None:
     """`oos_trainers` goes in as code, so the package loads where oos-search is not installed."""
+    needed = sorted({*REQUIREMENTS, *(name for one in embedders for name in one.requirements)})
     mlflow.pyfunc.save_model(
         str(folder),
         python_model=str(Path(__file__).with_name("pyfunc_model.py")),
@@ -51,5 +52,5 @@ def package(saved_model: Path, folder: Path) -> None:
         code_paths=[str(Path(oos_trainers.__file__).parent)],
         signature=SIGNATURE,
         # Without the part after "+": no index has "2.13.0+cpu" under that name.
-        pip_requirements=[f"{name}=={version(name).partition('+')[0]}" for name in REQUIREMENTS],
+        pip_requirements=[f"{name}=={version(name).partition('+')[0]}" for name in needed],
     )

@@ -42,7 +42,7 @@ class Registry:
         with tempfile.TemporaryDirectory() as scratch:
             saved, packaged = Path(scratch, "model"), Path(scratch, "package")
             storage.save(model, saved)
-            package(saved, packaged)
+            package(saved, packaged, model.embedders)
             self._client.log_artifacts(run_id, str(packaged), "model")
             self._keep_copy(saved, run_id)
         try:

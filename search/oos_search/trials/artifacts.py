@@ -2,10 +2,16 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Final
 
+import numpy as np
+
+from oos_search.plots.regions import draw_regions
 from oos_search.trials.trial import Step, TrialRecord
+from oos_trainers.classifier import Classifier
+from oos_trainers.encodings.topology import topology
 
 FORMAT: Final = 1
 
@@ -16,6 +22,19 @@ def write_artifacts(record: TrialRecord, steps: Sequence[Step], folder: Path) ->
     if steps:
         best = steps[record.best_step]
         _write(folder / "encoding.json", classes=best.classes, codes=best.codes.tolist())
+        if any(not np.array_equal(step.codes, best.codes) for step in steps):
+            path = np.stack([step.codes for step in steps])
+            np.savez_compressed(folder / "codes_path.npz", codes=path, classes=best.classes)
+        if best.candidate and "threshold" in best.metrics:
+            _write_topology(best.candidate.classifier, best, folder)
+
+
+def _write_topology(classifier: Classifier, step: Step, folder: Path) -> None:
+    rule = classifier.detector, classifier.codes, step.metrics["threshold"]
+    if layout := topology(*rule):
+        _write(folder / "topology.json", classes=step.classes, **asdict(layout))
+        if classifier.codes.shape[1] <= 3:
+            draw_regions(*rule, step.classes, folder / "regions.png")
 
 
 def _write(path: Path, **content: Any) -> None:

@@ -12,12 +12,11 @@ from typing import Any, Final
 import ray
 from ray import tune
 from ray.tune.experiment import Trial
-from ray.tune.schedulers import ASHAScheduler, FIFOScheduler
+from ray.tune.schedulers import ASHAScheduler
 from ray.tune.search import Searcher
 
 from oos_search.trials.trial import Plan, Proposal, Step, TrialRecord, TrialState, Work
 from oos_search.trials.worker import Worker
-from oos_trainers.methods.base import STEPS
 
 TUNE_SWITCHES: Final = {
     "TUNE_DISABLE_AUTO_CALLBACK_LOGGERS": "1",  # The journal is the record.
@@ -51,7 +50,7 @@ def run_trials(
             config={"work": ray.put(work)},
             num_samples=-1,
             search_alg=_Proposer(plan, deadline),
-            scheduler=_Halving(deadline) if halving else FIFOScheduler(),
+            scheduler=_Scheduler(deadline, halving),
             callbacks=[_Recorder(plan, keep)],
             max_concurrent_trials=workers or int(ray.cluster_resources()["CPU"]),
             reuse_actors=True,
@@ -82,17 +81,23 @@ class _Proposer(Searcher):
         """`_Recorder` tells the plan, as it alone has the whole trial."""
 
 
-class _Halving(ASHAScheduler):
-    """ASHA, keeping the better half after 2, 4 and 8 steps. The baseline always runs to its end."""
+class _Scheduler(ASHAScheduler):
+    """ASHA, keeping the better half after 2, 4, 8... steps. The baseline always runs to its end."""
 
-    def __init__(self, deadline: float) -> None:
+    def __init__(self, deadline: float, halving: bool) -> None:
         super().__init__(
-            "steps", "best_loss", "min", max_t=STEPS + 1, grace_period=2, reduction_factor=2
+            "steps", "best_loss", "min", max_t=10**6, grace_period=2, reduction_factor=2
         )
-        self._deadline = deadline
+        self._deadline, self._halving = deadline, halving
+
+    def choose_trial_to_run(self, tune_controller: Any) -> Trial | None:
+        # An idle actor goes to the newest trial. Tune would give it to one whose own actor is
+        # still starting, and drop that actor, so short trials would never fill a second worker.
+        trials = reversed(tune_controller.get_trials())
+        return next((trial for trial in trials if trial.status == Trial.PENDING), None)
 
     def on_trial_result(self, tune_controller: Any, trial: Trial, result: dict[str, Any]) -> str:
-        if trial.config["proposal"].is_baseline:
+        if trial.config["proposal"].is_baseline or not self._halving:
             return self.CONTINUE
         if time.monotonic() > self._deadline:
             return self.STOP

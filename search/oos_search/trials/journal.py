@@ -2,7 +2,7 @@
 
 trials/0007.json         the record, written last
 trials/0007/             its artifacts
-trials/0007.safetensors  its classifier, while it is the baseline or the best of its method
+trials/0007.safetensors  its candidate, while it is the baseline or the best of its method
 """
 
 from collections import Counter
@@ -12,7 +12,7 @@ from pathlib import Path
 from oos_search import stored
 from oos_search.trials.artifacts import write_artifacts
 from oos_search.trials.trial import Step, TrialRecord
-from oos_trainers.classifier import Classifier
+from oos_trainers.candidate import Candidate
 from oos_trainers.parts import read_part, write_part
 
 
@@ -24,26 +24,26 @@ class Journal:
     def add(self, record: TrialRecord, steps: Sequence[Step]) -> None:
         self.artifacts(record).mkdir(parents=True, exist_ok=True)
         write_artifacts(record, steps, self.artifacts(record))
-        classifier = steps[record.best_step].classifier if record.state != "failed" else None
+        candidate = steps[record.best_step].candidate if record.state != "failed" else None
         rivals = self.ranked([record.proposal.method])
-        leads = classifier is not None and (not rivals or _rank(record) < _rank(rivals[0]))
-        if classifier and (leads or record.proposal.is_baseline):
-            write_part(classifier, self._path(record, ".safetensors"))
+        leads = candidate is not None and (not rivals or _rank(record) < _rank(rivals[0]))
+        if candidate and (leads or record.proposal.is_baseline):
+            write_part(candidate, self._path(record, ".safetensors"))
         stored.write(self._path(record, ".json"), record)
         self.records.append(record)
         if leads and rivals and not rivals[0].proposal.is_baseline:
             self._path(rivals[0], ".safetensors").unlink(missing_ok=True)
 
     def ranked(self, methods: Sequence[str]) -> list[TrialRecord]:
-        """The trials of these methods that gave a classifier, best first."""
+        """The trials of these methods that gave a candidate, best first."""
         usable = (r for r in self.records if r.state != "failed" and r.proposal.method in methods)
         return sorted(usable, key=_rank)
 
     def counts(self) -> Counter[str]:
         return Counter(record.state for record in self.records)
 
-    def classifier(self, record: TrialRecord) -> Classifier:
-        return read_part(self._path(record, ".safetensors"), Classifier)
+    def candidate(self, record: TrialRecord) -> Candidate:
+        return read_part(self._path(record, ".safetensors"), Candidate)
 
     def artifacts(self, record: TrialRecord) -> Path:
         return self._path(record, "")

@@ -24,8 +24,8 @@ SAMPLERS: Final[dict[SamplerName, Callable[[int], BaseSampler]]] = {
 class Sampling:
     """Asks and tells Optuna itself: Ray's `OptunaSearch` calls a stopped trial complete."""
 
-    def __init__(self, settings: SearchSettings, shortlist: Sequence[Screened]) -> None:
-        self._settings, self._shortlist = settings, shortlist
+    def __init__(self, settings: SearchSettings, screened: Sequence[Screened]) -> None:
+        self._settings, self._screened = settings, screened
         self.study = optuna.create_study(sampler=SAMPLERS[settings.sampler](settings.seed))
         for method in settings.methods:
             self.study.enqueue_trial({"method": method})
@@ -41,7 +41,7 @@ class Sampling:
             return Proposal(number, BASELINE.name, asdict(BASELINE), seed, is_baseline=True)
         trial = self._asked[number] = self.study.ask()
         method = METHODS[trial.suggest_categorical("method", self._settings.methods)]
-        params = asdict(method(**method.suggest(trial, self._shortlist)))
+        params = asdict(method(**method.suggest(trial, self._screened)))
         return Proposal(number, method.name, params, seed + number, draws=trial.params)
 
     def learn(self, record: TrialRecord) -> None:

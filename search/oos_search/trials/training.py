@@ -6,31 +6,38 @@ from dataclasses import asdict, dataclass
 import numpy as np
 
 from oos_search.trials.trial import Proposal, Step
-from oos_trainers.classifier import Classifier
+from oos_trainers.candidate import Candidate, candidates
 from oos_trainers.methods import METHODS
 from oos_trainers.metrics import Rates
+from oos_trainers.objective import Objective
 from oos_trainers.problem import Problem
+from oos_trainers.rows import Rows
 
 
 @dataclass(frozen=True)
 class Training:
     problem: Problem
+    fresh: Rows | None = None
+    """A sweep's test rows. They are measured at every step, and pick nothing."""
 
     def steps(self, proposal: Proposal) -> Iterator[Step]:
         method = METHODS[proposal.method](**proposal.params)
-        for classifier in method.fit(self.problem, proposal.seed):
-            metrics = validate(classifier, self.problem)
-            yield Step(metrics, self.problem.classes, classifier.codes, classifier)
+        for candidate in candidates(method, self.problem, proposal.seed):
+            metrics = measure(candidate, self.problem.objective, self.fresh)
+            yield Step(metrics, self.problem.classes, candidate.classifier.codes, candidate)
 
 
-def validate(classifier: Classifier, problem: Problem) -> dict[str, float]:
+def measure(candidate: Candidate, objective: Objective, fresh: Rows | None) -> dict[str, float]:
     """The loss, the threshold that the objective asks for, and the rates at that threshold."""
-    scored = classifier.score(problem.validation)
+    scored = candidate.validation
     if not np.isfinite(scored.oos_score).all():
         raise FloatingPointError("Training diverged: some scores are not finite.")
-    threshold = problem.objective.threshold(scored.curve)
-    loss = problem.objective.loss(scored.curve, float(scored.mislabelled.mean()))
-    return {"loss": float(loss), "threshold": threshold, **as_metrics(scored.rates(threshold))}
+    threshold = objective.threshold(scored.curve)
+    loss = float(objective.loss(scored.curve, float(scored.mislabelled.mean())))
+    metrics = {"loss": loss, "threshold": threshold, **as_metrics(scored.rates(threshold))}
+    if fresh:
+        metrics |= as_metrics(candidate.classifier.score(fresh).rates(threshold), "fresh_")
+    return metrics
 
 
 def as_metrics(rates: Rates, prefix: str = "") -> dict[str, float]:

@@ -1,14 +1,11 @@
 """A trial, from proposal to record, and the two sides that the controller joins."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeAlias
+from typing import Any, Literal, Protocol, TypeAlias
 
-if TYPE_CHECKING:  # A worker must start without torch: see `worker.py`.
-    from oos_trainers.arrays import Floats
-    from oos_trainers.classifier import Classifier
+from oos_trainers.arrays import Floats
+from oos_trainers.candidate import Candidate
 
 TrialState: TypeAlias = Literal["completed", "stopped_early", "failed"]
 
@@ -33,7 +30,7 @@ class Step:
     """Among them `loss`, which ranks steps and trials."""
     classes: tuple[str, ...]
     codes: Floats
-    classifier: Classifier | None
+    candidate: Candidate | None
     """Sent only with a trial's best step so far."""
 
 

@@ -13,18 +13,12 @@ from oos_search.trials.trial import Proposal, Work
 
 
 class Worker(tune.Trainable):
-    """Fetches its work, and with it torch, only in its first step.
-
-    Tune drops an actor that is still starting whenever a started one falls idle. With a slow
-    start, short trials would all end up on the first actor.
-    """
-
     def setup(self, config: dict[str, Any]) -> None:
-        self._work: Work | None = None
+        self._work: Work = ray.get(config["work"])
         self.reset_config(config)
 
     def reset_config(self, new_config: dict[str, Any]) -> bool:
-        self._reports = self._run(new_config["work"], new_config["proposal"])
+        self._reports = self._run(new_config["proposal"])
         return True
 
     def step(self) -> dict[str, Any]:
@@ -35,11 +29,10 @@ class Worker(tune.Trainable):
             report = {"done": True, "error": traceback.format_exc()}
         return report | {"node": ray.get_runtime_context().get_node_id()}
 
-    def _run(self, work: "ray.ObjectRef[Work]", proposal: Proposal) -> Iterator[dict[str, Any]]:
-        self._work = self._work or ray.get(work)
+    def _run(self, proposal: Proposal) -> Iterator[dict[str, Any]]:
         best_loss = math.inf
         for number, step in enumerate(self._work.steps(proposal), start=1):
             is_best = step.metrics["loss"] < best_loss
             best_loss = min(best_loss, step.metrics["loss"])
-            sent = step if is_best else replace(step, classifier=None)
+            sent = step if is_best else replace(step, candidate=None)
             yield {"steps": number, "best_loss": best_loss, "step": sent}

@@ -6,12 +6,15 @@ import numpy as np
 
 from oos_trainers.arrays import Floats
 from oos_trainers.embedders.base import Embedder
+from oos_trainers.embedders.tf_hub import TfHubEmbedder
 from oos_trainers.geometry import unit_length
 from oos_trainers.rows import Inputs
 
 
 def open_embedder(source: str, revision: str | None = None) -> Embedder:
-    """`source` is a model's name or a folder."""
+    """`source` is a sentence-transformers name or folder, or something of TensorFlow Hub's."""
+    if TfHubEmbedder.takes(source):
+        return TfHubEmbedder(source)
     # Seconds of imports, which only those who use this kind of embedder should pay.
     from oos_trainers.embedders.sentence_transformer import SentenceTransformerEmbedder
 

@@ -4,6 +4,7 @@ import hashlib
 from abc import ABC, abstractmethod
 from functools import cached_property
 from pathlib import Path
+from typing import ClassVar
 
 from oos_trainers.arrays import Floats
 
@@ -11,10 +12,13 @@ from oos_trainers.arrays import Floats
 class Embedder(ABC):
     """A loaded sentence embedder."""
 
+    requirements: ClassVar[tuple[str, ...]]
+    """The distributions that it needs."""
+
     def __init__(self, source: str, revision: str | None) -> None:
         self.source = source
         self.revision = revision
-        """The commit of a model from a hub. A folder has none."""
+        """Pins a model from a hub. A folder has none."""
 
     @abstractmethod
     def __call__(self, texts: list[str]) -> Floats:

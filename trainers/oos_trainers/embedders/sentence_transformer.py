@@ -13,6 +13,8 @@ from oos_trainers.errors import InputError, first_line
 
 
 class SentenceTransformerEmbedder(Embedder):
+    requirements = ("sentence-transformers", "transformers")
+
     def __init__(self, source: str, revision: str | None = None) -> None:
         disable_progress_bar()
         try:

@@ -31,6 +31,7 @@ class Screened:
     dimensions: int
     loss: float
     eer: float
+    far: float
     auroc: float
     iser: float
 
@@ -38,7 +39,7 @@ class Screened:
 def screen(problem: Problem, dimensions: Sequence[int], count: int, seed: int) -> list[Screened]:
     """At least `count` random encodings, shared evenly among `dimensions`, best first."""
     rng = np.random.default_rng(seed)
-    rows = _sample(problem.validation, rng)
+    rows = sample(problem.validation, rng)
     head = KernelRidge.fit(problem.train, one_hot(problem.n_classes), seed=seed)
     weights = as_tensor(head(rows.inputs).outputs)
 
@@ -73,14 +74,15 @@ def _judge(
     curve = ErrorCurve(as_array(scores), rows.is_oos)
     mislabelled = torch.ne(classes, as_tensor(rows.labels))
     iser = as_array(mislabelled)[:, ~rows.is_oos].mean(axis=1)
-    figures = np.column_stack(
-        [problem.objective.loss(curve, iser), curve.eer(), curve.auroc(), iser]
-    )
+    far = curve.far[np.arange(len(seeds)), problem.objective.point(curve)]
+    loss = problem.objective.loss(curve, iser)
+    figures = np.column_stack([loss, curve.eer(), far, curve.auroc(), iser])
     return [
         Screened(seed, dimensions, *row) for seed, row in zip(seeds, figures.tolist(), strict=True)
     ]
 
 
-def _sample(rows: Rows, rng: np.random.Generator) -> Rows:
+def sample(rows: Rows, rng: np.random.Generator) -> Rows:
+    """Enough rows of each kind to tell encodings apart."""
     kinds = (np.flatnonzero(rows.is_oos), np.flatnonzero(~rows.is_oos))
     return rows[np.concatenate([rng.permutation(kind)[:MAX_ROWS_OF_A_KIND] for kind in kinds])]

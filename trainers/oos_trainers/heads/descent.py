@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.optim.adam import adam
 
-from oos_trainers.arrays import Floats, Ints
+from oos_trainers.arrays import Floats, Ints, Mask
 
 Loss: TypeAlias = Callable[[Tensor, Tensor], Tensor]
 """Of a batch's outputs and its class indices."""
@@ -68,7 +68,7 @@ def device() -> torch.device:
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
-def as_tensor(array: Floats | Ints) -> Tensor:
+def as_tensor(array: Floats | Ints | Mask) -> Tensor:
     dtype = torch.float32 if np.issubdtype(array.dtype, np.floating) else torch.int64
     return torch.tensor(array, dtype=dtype, device=device())
 

@@ -3,10 +3,12 @@
 from typing import Final
 
 from oos_trainers.methods.base import Method
+from oos_trainers.methods.ces import ClassEncodingSearch
 from oos_trainers.methods.max import Max
 from oos_trainers.methods.one_hot_distance import OneHotDistance
 from oos_trainers.methods.random_encoding import RandomEncoding
 from oos_trainers.methods.softmax import Softmax
+from oos_trainers.methods.word_graph import WordGraph
 
 METHODS: Final[dict[str, type[Method]]] = {
     method.name: method
@@ -15,6 +17,8 @@ METHODS: Final[dict[str, type[Method]]] = {
         Max,
         OneHotDistance,
         RandomEncoding,
+        WordGraph,
+        ClassEncodingSearch,
     )
 }
 

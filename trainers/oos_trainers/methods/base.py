@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Final, Protocol, TypeAlias
+from typing import Any, ClassVar, Final, Protocol, TypeAlias, TypeVar
 
 from oos_trainers.classifier import Classifier
 from oos_trainers.encodings.screen import Screened
@@ -13,7 +13,7 @@ STEPS: Final = 10
 """A method that trains for long does so in this many steps, so that ASHA can compare methods."""
 
 Params: TypeAlias = dict[str, Any]
-Choice: TypeAlias = str | int | float | bool | None
+Choice = TypeVar("Choice", bound=str | int | float | None)
 
 
 class Space(Protocol):
@@ -36,13 +36,18 @@ class Method(ABC):
 
     name: ClassVar[str]
     uses_screen: ClassVar[bool] = False
-    """Whether `suggest` needs the shortlist."""
+    """Whether `suggest` needs screened encodings."""
+
+    @property
+    def learns_from_validation(self) -> bool:
+        """Whether `fit` reads the validation rows. If so, it is cross-fitted to be judged."""
+        return False
 
     @classmethod
     @abstractmethod
-    def suggest(cls, space: Space, shortlist: Sequence[Screened]) -> Params:
-        """Draw values for the fields. `shortlist` has the best screened encodings, best first."""
+    def suggest(cls, space: Space, screened: Sequence[Screened]) -> Params:
+        """Draw values for the fields. `screened` holds random encodings, best first."""
 
     @abstractmethod
     def fit(self, problem: Problem, seed: int) -> Iterator[Classifier]:
-        """Yield a classifier after each step, at most `STEPS` times. The search keeps the best."""
+        """Yield a classifier after each step. The search keeps the best."""

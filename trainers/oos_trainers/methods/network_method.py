@@ -23,7 +23,7 @@ class NetworkMethod(Method):
     epochs: int = 50
 
     @classmethod
-    def suggest(cls, space: Space, shortlist: Sequence[Screened]) -> Params:
+    def suggest(cls, space: Space, screened: Sequence[Screened]) -> Params:
         return {
             "dropout": space.suggest_float("dropout", 0.0, 0.3),
             "learning_rate": space.suggest_float("learning_rate", 5e-4, 5e-3, log=True),

@@ -1,0 +1,117 @@
+"""The R(N) study of Pinhanez and Cavalin, with each minimum measured again on fresh rows."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict, replace
+from typing import Any, Final
+
+import numpy as np
+import pandas as pd
+from pydantic import NonNegativeInt, PositiveInt
+
+from oos_search.bench import open_bench
+from oos_search.plots.sweeps import draw_encodings
+from oos_search.progress import Progress
+from oos_search.result import SweepResult
+from oos_search.settings import Counts, Methods, Settings
+from oos_search.sweeps.grid import conclude, run_grid
+from oos_search.trials.training import Training, measure
+from oos_search.trials.trial import Proposal, TrialRecord
+from oos_trainers.candidate import Candidate
+from oos_trainers.classifier import Classifier
+from oos_trainers.detectors.distance import DistanceRule
+from oos_trainers.encodings.codes import one_hot, paper_dimensions, random_codes
+from oos_trainers.encodings.screen import screen
+from oos_trainers.errors import InputError
+from oos_trainers.heads.kernel_ridge import KernelRidge
+from oos_trainers.methods import METHODS
+from oos_trainers.methods.random_encoding import RandomEncoding
+from oos_trainers.problem import Problem
+from oos_trainers.rows import Rows
+
+RATES: Final = ("eer", "far", "iser")
+
+Encoding = dict[str, Any]
+"""One encoding's figures, by name."""
+
+
+class EncodingsSettings(Settings):
+    dimensions: Counts = ()
+    trained: PositiveInt = 20
+    screened: NonNegativeInt = 500
+    method: Methods = ("softmax", "max", "one-hot-distance")
+
+
+def sweep_encodings(settings: EncodingsSettings, progress: Progress) -> SweepResult:
+    splits = settings.read_splits()
+    if len({example.label in splits.classes for example in splits.test}) < 2:
+        raise InputError("This sweep needs test rows, both in and out of scope. Give --test.")
+    dimensions = sorted(set(settings.dimensions)) or paper_dimensions(len(splits.classes))
+    with open_bench(settings, progress) as bench:
+        problem, fresh = bench.problem(splits), bench.rows(splits.test, splits.classes)
+        records = run_grid(bench, _proposals(settings, dimensions), Training(problem, fresh))
+        progress.stage("Screening encodings")
+        rows = [*_trained(records), *_screened(problem, fresh, dimensions, settings)]
+        table = pd.DataFrame(rows).astype({"dimensions": "Int64"})
+        return conclude(bench, table, draw_encodings)
+
+
+def _proposals(settings: EncodingsSettings, dimensions: Sequence[int]) -> list[Proposal]:
+    rng = np.random.default_rng(settings.seed)
+    methods = [METHODS[name]() for name in settings.method if name != RandomEncoding.name]
+    methods += [
+        RandomEncoding(dimensions=size, code_seed=int(rng.integers(2**31)))
+        for size in dimensions
+        for _ in range(settings.trained)
+    ]
+    return [
+        Proposal(number, method.name, asdict(method), settings.seed + number)
+        for number, method in enumerate(methods)
+    ]
+
+
+def _trained(records: Sequence[TrialRecord]) -> Iterator[dict[str, Any]]:
+    groups: dict[tuple[str, int | None], list[Encoding]] = {}
+    for record in records:
+        method = record.proposal.method
+        size = record.proposal.params["dimensions"] if method == RandomEncoding.name else None
+        groups.setdefault((method, size), []).append(record.metrics)
+    for (method, size), encodings in groups.items():
+        yield _summary(method, size, encodings, on_fresh_rows=lambda measured: measured)
+
+
+def _screened(
+    problem: Problem, fresh: Rows, dimensions: Sequence[int], settings: EncodingsSettings
+) -> Iterator[dict[str, Any]]:
+    if not settings.screened:
+        return
+    head = KernelRidge.fit(problem.train, one_hot(problem.n_classes), seed=settings.seed)
+
+    def on_fresh_rows(encoding: Encoding) -> Encoding:
+        codes = random_codes(problem.n_classes, encoding["dimensions"], encoding["seed"])
+        its_head = replace(head, weights=head.weights @ codes)
+        classifier = Classifier(codes, its_head, DistanceRule(codes))
+        candidate = Candidate(classifier, classifier.score(problem.validation))
+        return measure(candidate, problem.objective, fresh)
+
+    screened = screen(problem, dimensions, settings.screened * len(dimensions), settings.seed)
+    for size in dimensions:
+        encodings = [asdict(encoding) for encoding in screened if encoding.dimensions == size]
+        yield _summary("screened", size, encodings, on_fresh_rows)
+
+
+def _summary(
+    method: str,
+    dimensions: int | None,
+    encodings: Sequence[Encoding],
+    on_fresh_rows: Callable[[Encoding], Encoding],
+) -> dict[str, Any]:
+    row: dict[str, Any] = {"method": method, "dimensions": dimensions, "encodings": len(encodings)}
+    for rate in RATES:
+        values = pd.Series([encoding[rate] for encoding in encodings])
+        least = encodings[int(values.argmin())]
+        row[f"{rate}_mean"], row[f"{rate}_std"] = values.mean(), values.std()
+        row[f"{rate}_min"], row[f"{rate}_fresh"] = (
+            least[rate],
+            on_fresh_rows(least)[f"fresh_{rate}"],
+        )
+    return row

@@ -1,0 +1,55 @@
+"""What every sweep does: run a fixed list of trials, and leave a table and a plot."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from oos_search import stored
+from oos_search.bench import Bench
+from oos_search.errors import SearchFailedError
+from oos_search.result import SweepResult, TrialCounts
+from oos_search.trials.trial import Proposal, TrialRecord, Work
+
+
+class Grid:
+    """A plan that learns nothing."""
+
+    def __init__(self, proposals: Sequence[Proposal]) -> None:
+        self._waiting = iter(proposals)
+
+    def propose(self) -> Proposal | None:
+        return next(self._waiting, None)
+
+    def learn(self, record: TrialRecord) -> None:
+        pass
+
+
+def run_grid(bench: Bench, proposals: Sequence[Proposal], work: Work) -> list[TrialRecord]:
+    """The trials that completed, in the order proposed."""
+    bench.run_trials(Grid(proposals), work, expected=len(proposals), halving=False)
+    completed = [record for record in bench.journal.records if record.state == "completed"]
+    if not completed:
+        raise SearchFailedError(f"Every trial failed. See {bench.folder.log}.")
+    return sorted(completed, key=lambda record: record.proposal.number)
+
+
+def conclude(
+    bench: Bench, table: pd.DataFrame, draw: Callable[[pd.DataFrame, Path], None]
+) -> SweepResult:
+    bench.folder.artifacts.mkdir(exist_ok=True)
+    csv, plot = bench.folder.artifacts / "sweep.csv", bench.folder.artifacts / "sweep.png"
+    table.to_csv(csv, index=False)
+    draw(table, plot)
+    result = SweepResult(
+        search=bench.folder.id,
+        state="finished",
+        run_id=bench.runs.parent_id,
+        trials=TrialCounts(**bench.journal.counts()),
+        table=table.astype(object).where(table.notna(), None).to_dict("records"),
+        csv=csv,
+        plot=plot,
+        warnings=bench.progress.warnings,
+    )
+    stored.write(bench.folder.result, result)
+    return result

@@ -1,0 +1,72 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from scipy.spatial.distance import pdist, squareform
+
+from oos_trainers.candidate import candidates
+from oos_trainers.encodings.ces import push_apart
+from oos_trainers.encodings.codes import random_codes
+from oos_trainers.encodings.word_graph import word_graph_codes
+from oos_trainers.methods.ces import ClassEncodingSearch
+from oos_trainers.rows import OOS, Inputs, Rows
+from oos_trainers.text import normalise, words
+from tests.samples import clusters, toy_problem
+
+
+def test_ces_follows_the_gradient_that_pushes_codes_apart():
+    codes, outputs = random_codes(5, 3, seed=0) / 2, random_codes(5, 3, seed=1)
+    moving = torch.tensor(codes, requires_grad=True)
+    torch.cdist(moving, torch.tensor(outputs)).mean(dim=1).sum().backward()
+    assert push_apart(codes, outputs, 0.1) == pytest.approx(codes + 0.1 * moving.grad.numpy())
+    assert pdist(push_apart(codes, codes, 0.1)).mean() > pdist(codes).mean()
+
+
+@pytest.mark.parametrize("restart", [True, False])
+def test_ces_restarts_its_weights_only_when_asked(restart):
+    method = ClassEncodingSearch(iterations=2, epochs=10, restart_weights=restart)
+    first, second = method.fit(toy_problem(), seed=0)
+    likeness = np.corrcoef(first.head.hidden_weights.flat, second.head.hidden_weights.flat)[0, 1]
+    assert (likeness < 0.5) == restart
+    assert not np.array_equal(first.codes, second.codes)
+
+
+def test_the_closed_form_gets_no_credit_for_memorising_validation_rows():
+    rng = np.random.default_rng(0)
+    labels = np.arange(160) % 12
+    alike = clusters(labels, seed=1, spread=0.3)
+    # The rows called out of scope are like the others, so an honest AUROC is about a half.
+    validation = Rows(
+        Inputs([str(row) for row in range(160)], alike.inputs.vectors),
+        np.where(rng.random(160) < 0.5, OOS, labels),
+    )
+    problem = replace(
+        toy_problem(),
+        classes=tuple("abcdefghijkl"),
+        train=clusters(labels, seed=0, spread=0.3),
+        validation=validation,
+    )
+    *_, last = candidates(ClassEncodingSearch(closed_form=True, anchor=0.1), problem, seed=0)
+    assert last.validation.curve.auroc() < 0.6 < last.classifier.score(validation).curve.auroc()
+    assert np.array_equal(last.validation.labels, validation.labels)
+
+
+def test_classes_that_share_words_get_the_nearest_codes():
+    texts = ["pay my bill", "pay the bill late", "我想取消订单", "取消我的订单", "???"]
+    between = squareform(pdist(word_graph_codes(texts, np.arange(5), dimensions=16, seed=0)))
+    np.fill_diagonal(between, np.inf)
+    assert between[:4, :4].argmin(axis=1).tolist() == [1, 0, 3, 2]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Can't pay, 3 times!", ["can't", "pay", "3", "times"]),
+        ("मुझे ऑर्डर रद्द करना है", ["मुझे", "ऑर्डर", "रद्द", "करना", "है"]),
+        ("取消订单", ["取消", "订单"]),
+        ("ฉันต้องการยกเลิก", ["ฉัน", "ต้องการ", "ยกเลิก"]),
+    ],
+)
+def test_words_are_split_in_any_script(text, expected):
+    assert words(normalise(text)) == expected

@@ -1,0 +1,52 @@
+"""Two ways to move class codes toward a better encoding."""
+
+from collections.abc import Iterator
+from typing import Final
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from oos_trainers.arrays import Floats, Mask
+from oos_trainers.encodings.screen import nearest_codes
+from oos_trainers.geometry import unit_length
+from oos_trainers.heads.descent import Descent, as_array, as_tensor
+
+GRADIENT_STEPS: Final = 5
+"""Of the closed form, in each iteration."""
+
+SHARPNESS: Final = 3.0
+"""Of the sigmoid that stands in for "this pair of rows is in the wrong order"."""
+
+
+def push_apart(codes: Floats, class_outputs: Floats, step_size: float) -> Floats:
+    """Move each code up the gradient of its mean distance to the classes' mean outputs.
+
+    Pinhanez and Cavalin, algorithm 1. Their pseudo-code's sign would pull the codes together;
+    this follows their prose.
+    """
+    gradients = [unit_length(code - class_outputs).mean(axis=0) for code in codes]
+    return np.clip(codes + step_size * np.stack(gradients), -1, 1).astype(np.float32)
+
+
+def descend(start: Floats, weights: Floats, is_oos: Mask, anchor: float) -> Iterator[Floats]:
+    """Move the codes down a smooth 1 - AUROC of the screen, whose outputs are `weights @ codes`.
+
+    There are more coordinates than validation rows, so `anchor` charges for leaving `start`.
+    """
+    length = float(np.linalg.norm(start, axis=1).mean())
+    origin, mix, out = as_tensor(start / length), as_tensor(weights), as_tensor(is_oos).bool()
+    shift = nn.Parameter(torch.zeros_like(origin))
+    descent = Descent(nn.ParameterList([shift]), learning_rate=0.03 / start.shape[1] ** 0.5)
+    has_both_kinds = is_oos.any() and not is_oos.all()
+    while True:
+        for _ in range(GRADIENT_STEPS if has_both_kinds else 0):
+            squared, _ = nearest_codes(mix, origin + shift)
+            drift = shift.square().sum(dim=1).mean()
+            descent.step(_disorder(squared.clamp_min(1e-9).sqrt(), out) + anchor * drift)
+        yield as_array(origin + shift) * length
+
+
+def _disorder(scores: Tensor, is_oos: Tensor) -> Tensor:
+    gaps = (scores[~is_oos, None] - scores[None, is_oos]) / scores.std().clamp_min(1e-9)
+    return torch.sigmoid(SHARPNESS * gaps).mean()

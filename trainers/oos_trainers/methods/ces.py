@@ -1,0 +1,94 @@
+"""Class Encoding Search: the codes themselves are learnt."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+
+import numpy as np
+
+from oos_trainers.arrays import Floats
+from oos_trainers.classifier import Classifier
+from oos_trainers.detectors.distance import DistanceRule
+from oos_trainers.encodings.ces import descend, push_apart
+from oos_trainers.encodings.codes import one_hot, random_codes
+from oos_trainers.encodings.screen import Screened, sample
+from oos_trainers.geometry import class_means
+from oos_trainers.heads.descent import squared_error_toward
+from oos_trainers.heads.kernel_ridge import KernelRidge
+from oos_trainers.methods.base import STEPS, Params, Space
+from oos_trainers.methods.network_method import NetworkMethod
+from oos_trainers.problem import Problem
+
+
+@dataclass(frozen=True, kw_only=True)
+class ClassEncodingSearch(NetworkMethod):
+    """Each step is an iteration: of the paper's algorithm, or of its closed form."""
+
+    name = "ces"
+    uses_screen = True
+
+    iterations: int = STEPS
+    dimensions: int | None = None
+    """N. None means as many as there are classes."""
+    code_seed: int | None = 0
+    """Of the random codes to start from. None starts from one-hot codes."""
+
+    step_size: float = 0.01
+    """The paper's lambda. Ten steps of this size go as far as its thousand of 1e-4."""
+    restart_weights: bool = True
+
+    closed_form: bool = False
+    """Use the screen's kernel-ridge head, and move the codes through it with no retraining."""
+    kernel_gamma: float = 2.0
+    anchor: float = 3.0
+
+    @property
+    def learns_from_validation(self) -> bool:
+        return self.closed_form
+
+    @classmethod
+    def suggest(cls, space: Space, screened: Sequence[Screened]) -> Params:
+        params: Params = {"code_seed": None}
+        if space.suggest_categorical("start", ["one-hot", "screened"]) == "screened":
+            size = space.suggest_categorical("dimensions", sorted({e.dimensions for e in screened}))
+            best = next(encoding for encoding in screened if encoding.dimensions == size)
+            params = {"dimensions": size, "code_seed": best.seed}
+        if space.suggest_categorical("closed_form", [True, False]):
+            params["kernel_gamma"] = space.suggest_float("kernel_gamma", 1.5, 4.0, log=True)
+            params["anchor"] = space.suggest_float("anchor", 1.0, 10.0, log=True)
+            return params | {"closed_form": True}
+        params["step_size"] = space.suggest_float("step_size", 1e-4, 0.3, log=True)
+        params["restart_weights"] = space.suggest_categorical("restart_weights", [True, False])
+        return params | super().suggest(space, screened)
+
+    def fit(self, problem: Problem, seed: int) -> Iterator[Classifier]:
+        if self.code_seed is None:
+            codes = one_hot(problem.n_classes)
+        else:
+            size = self.dimensions or problem.n_classes
+            codes = random_codes(problem.n_classes, size, self.code_seed)
+        search = self._through_screen if self.closed_form else self._by_retraining
+        return islice(search(codes, problem, seed), self.iterations)
+
+    def _by_retraining(self, codes: Floats, problem: Problem, seed: int) -> Iterator[Classifier]:
+        rows = problem.train
+        trainer = self.trainer(rows, codes.shape[1], seed)
+        # Weights that carry over need only follow the codes' small moves.
+        epochs = self.epochs if self.restart_weights else self.epochs // 5
+        while True:
+            network = trainer.train(epochs, squared_error_toward(codes))
+            yield Classifier(codes, network, DistanceRule(codes))
+            class_outputs = class_means(network(rows.inputs).outputs, rows.labels)
+            codes = push_apart(codes, class_outputs, self.step_size)
+            if self.restart_weights:
+                seed += 1
+                trainer = self.trainer(rows, codes.shape[1], seed)
+
+    def _through_screen(self, start: Floats, problem: Problem, seed: int) -> Iterator[Classifier]:
+        targets = one_hot(problem.n_classes)
+        head = KernelRidge.fit(problem.train, targets, seed=seed, gamma=self.kernel_gamma)
+        rows = sample(problem.validation, np.random.default_rng(seed))
+        for codes in descend(start, head(rows.inputs).outputs, rows.is_oos, self.anchor):
+            yield Classifier(
+                codes, replace(head, weights=head.weights @ codes), DistanceRule(codes)
+            )
