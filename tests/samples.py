@@ -4,11 +4,13 @@ import csv
 from pathlib import Path
 
 import numpy as np
+from tokenizers import Tokenizer, models, pre_tokenizers
 
 from oos_trainers.geometry import unit_length
 from oos_trainers.objective import Objective
 from oos_trainers.problem import Problem
 from oos_trainers.rows import OOS, Inputs, Rows
+from oos_trainers.word_vectors import WordVectors
 
 ROOT = Path(__file__).parents[1]
 EXAMPLE = ROOT / "examples" / "bike_share.csv"
@@ -25,11 +27,18 @@ def clusters(labels, seed, spread=0.12):
     labels = np.array(labels)
     noise = np.random.default_rng(seed).normal(0, spread, (len(labels), 16))
     vectors = unit_length(np.eye(16)[labels] + noise).astype(np.float32)
-    texts = [f"the word{label} and w{row % 5}" for row, label in enumerate(labels)]
+    texts = [f"the word{label % 99} and w{row % 5}" for row, label in enumerate(labels)]
     return Rows(Inputs(texts, vectors), labels)
+
+
+def toy_word_vectors():
+    words = ["the", "and", *(f"word{n}" for n in range(12)), *(f"w{n}" for n in range(5)), "other"]
+    tokenizer = Tokenizer(models.WordLevel({word: n for n, word in enumerate(words)}, "other"))
+    tokenizer.pre_tokenizer = pre_tokenizers.WhitespaceSplit()
+    return WordVectors.of(tokenizer, np.random.default_rng(0).normal(size=(len(words), 32)))
 
 
 def toy_problem(spread=0.12):
     train = clusters([0, 1, 2, 3] * 20, 0, spread)
     validation = clusters([0, 1, 2, 3, OOS, OOS] * 10, 1, spread)
-    return Problem(("a", "b", "c", "d"), train, validation, Objective.EER)
+    return Problem(("a", "b", "c", "d"), train, validation, Objective.EER, toy_word_vectors())

@@ -4,18 +4,23 @@ Slow imports wait inside the functions, so that a mistake in the input is report
 """
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from oos_search.chatter import chatter_to
 from oos_search.data.examples import Example, labels_of, texts_of
 from oos_search.data.faults import unknown_labels
 from oos_search.progress import Progress
-from oos_search.result import Figures, SearchResult, SweepResult
+from oos_search.result import AddedClasses, Figures, SearchResult, SweepResult
 from oos_search.settings import SearchSettings
 from oos_search.workspace import Workspace
 from oos_trainers.errors import InputError
 from oos_trainers.model import Model
+
+if TYPE_CHECKING:
+    from oos_search.tracking.store import Store
 
 
 def launch(
@@ -51,20 +56,23 @@ def load(
     """Open a registered name (its champion), a `models:/` URI or a saved model's folder."""
     from oos_trainers import storage
 
-    reference, space = os.fspath(model), Workspace(workspace)
+    reference = os.fspath(model)
     # A folder that merely shares a model's name must not hide the model.
     if Path(reference, storage.MANIFEST).exists() or (os.sep in reference and ":" not in reference):
         return storage.load(reference)
-    if space.store_uri(tracking_uri) == space.database_uri and not space.database.exists():
-        raise InputError(f"{space.root} holds no models. Run a search, or name a --workspace.")
 
-    from oos_search.chatter import chatter_to
     from oos_search.tracking.registry import Registry
-    from oos_search.tracking.store import Store
 
-    with chatter_to(space.log):
-        registry = Registry(Store(space, tracking_uri))
+    with _store_of_models(workspace, tracking_uri) as store:
+        registry = Registry(store)
         return storage.load(registry.folder(registry.find(reference)))
+
+
+def add_class(model: str, examples: Sequence[Example], **where: Any) -> AddedClasses:
+    from oos_search.new_classes import add_classes
+
+    with _store_of_models(**where) as store:
+        return add_classes(store, model, examples)
 
 
 def evaluate(model: Model, examples: Sequence[Example]) -> Figures:
@@ -73,3 +81,17 @@ def evaluate(model: Model, examples: Sequence[Example]) -> Figures:
     for fault in unknown_labels(examples, model.classes, "evaluated"):
         progress.warn(fault)
     return Figures.of(model.score(texts_of(examples), labels_of(examples)), model.threshold)
+
+
+@contextmanager
+def _store_of_models(
+    workspace: str | os.PathLike[str] | None = None, tracking_uri: str | None = None
+) -> Iterator["Store"]:
+    space = Workspace(workspace)
+    if space.store_uri(tracking_uri) == space.database_uri and not space.database.exists():
+        raise InputError(f"{space.root} holds no models. Run a search, or name a --workspace.")
+
+    from oos_search.tracking.store import Store
+
+    with chatter_to(space.log):
+        yield Store(space, tracking_uri)

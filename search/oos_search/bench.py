@@ -19,8 +19,10 @@ from oos_search.trials.trial import Plan, Step, TrialRecord, Work
 from oos_search.workspace import SearchFolder, Workspace
 from oos_trainers.embedders import embed, open_embedder
 from oos_trainers.errors import InputError
+from oos_trainers.methods import METHODS
 from oos_trainers.problem import Problem
 from oos_trainers.rows import Rows, class_indices
+from oos_trainers.word_vectors import WordVectors
 
 
 class Bench:
@@ -33,17 +35,33 @@ class Bench:
         self.runs = Runs(self.store, folder, settings)
         self.journal = Journal(folder.trials)
 
-    def rows(self, examples: Sequence[Example], classes: Sequence[str]) -> Rows:
+    def rows(self, examples: Sequence[Example], classes: Sequence[str], side: str) -> Rows:
+        texts = texts_of(examples)
+        if cut := max(embedder.count_cut(texts) for embedder in self.embedders):
+            self.progress.warn(
+                f"{cut} of {len(texts)} {side} texts are longer than the embedder reads. "
+                "Only their beginnings count."
+            )
         cache, report = self._workspace.embeddings, self.progress.advance
         embedders = [CachedEmbedder(embedder, cache, report) for embedder in self.embedders]
-        inputs = embed(texts_of(examples), embedders)
+        inputs = embed(texts, embedders)
         return Rows(inputs, class_indices(labels_of(examples), classes))
 
-    def problem(self, splits: Splits) -> Problem:
+    def problem(self, splits: Splits, methods: Sequence[str]) -> Problem:
+        needs_words = any(METHODS[name].uses_word_vectors for name in methods)
+        word_vectors = self._word_vectors() if needs_words else None
         self.progress.stage("Embedding")
-        train = self.rows([row for row in splits.train if row.label is not None], splits.classes)
-        validation = self.rows(splits.validation, splits.classes)
-        return Problem(splits.classes, train, validation, self._settings.objective)
+        labelled = [example for example in splits.train if example.label is not None]
+        train = self.rows(labelled, splits.classes, "training")
+        validation = self.rows(splits.validation, splits.classes, "validation")
+        return Problem(splits.classes, train, validation, self._settings.objective, word_vectors)
+
+    def _word_vectors(self) -> WordVectors:
+        if self._settings.word_vectors:
+            return WordVectors.read(self._settings.word_vectors)
+        if found := self.embedders[0].word_vectors():
+            return found
+        raise InputError("This embedder has no token vectors for the CNN. Give --word-vectors.")
 
     def run_trials(
         self,
@@ -86,5 +104,6 @@ def open_bench(settings: Settings, progress: Progress) -> Iterator[Bench]:
 
 
 def _outcome(record: TrialRecord) -> str:
-    figure = f"EER {record.metrics['eer']:.3f}" if record.state != "failed" else ""
+    eer = record.metrics.get("eer") if record.history else None
+    figure = "" if eer is None else f"EER {eer:.3f}"
     return f"{record.proposal.method} {record.state.replace('_', ' ')} {figure}"

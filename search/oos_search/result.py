@@ -23,6 +23,7 @@ class Figures(BaseModel):
     iser: float | None
     auroc: float | None
     macro_f1: float
+    pooled_f1: float
     intervals: dict[str, Interval]
     """95 %, by the name of the rate."""
 
@@ -50,8 +51,8 @@ class RankedTrial(BaseModel):
 
 class Baseline(RankedTrial):
     test: Figures | None
-    winner_lead: Lead | None
-    """In the objective, on the test rows if there are any."""
+    winner_lead: Lead
+    """In the objective, on the test rows if they are of both kinds."""
 
 
 class RegisteredModel(BaseModel):
@@ -62,6 +63,15 @@ class RegisteredModel(BaseModel):
     threshold: float
     path: Path
     """A folder that `oos_trainers.load` opens."""
+
+
+class AddedClasses(BaseModel):
+    added: tuple[str, ...]
+    before: Figures
+    """On the old version's validation rows."""
+    after: Figures
+    """On those, and the rows of the new classes that were held out."""
+    model: RegisteredModel
 
 
 class SweepResult(BaseModel):
@@ -82,6 +92,8 @@ class SearchResult(BaseModel):
     run_id: str | None = None
     trials: TrialCounts = TrialCounts()
     encodings_screened: int = 0
+    stand_in_classes: list[str] = []
+    """The classes that played out-of-scope rows in the `validation` figures, if any had to."""
     best: RankedTrial | None = None
     leaderboard: list[RankedTrial] = []
     baseline: Baseline | None = None
@@ -89,3 +101,11 @@ class SearchResult(BaseModel):
     test: Figures | None = None
     model: RegisteredModel | None = None
     warnings: list[str] = []
+
+    def metrics(self) -> dict[str, float]:
+        return {
+            f"{side}_{name}": value
+            for side, figures in (("validation", self.validation), ("test", self.test))
+            for name, value in figures or ()
+            if isinstance(value, float)
+        }

@@ -1,20 +1,24 @@
 """A search's screen, and the table that it leaves."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 
 from oos_search.settings import PRESETS, SearchSettings
+from oos_search.trials.training import Training
 from oos_trainers.encodings.codes import paper_dimensions
 from oos_trainers.encodings.screen import Screened, screen
 from oos_trainers.methods import METHODS
-from oos_trainers.problem import Problem
 
 
-def screen_encodings(problem: Problem, settings: SearchSettings, folder: Path) -> list[Screened]:
+def screen_encodings(work: Training, settings: SearchSettings, folder: Path) -> list[Screened]:
     """Best first. Empty if no method of the search would use them."""
     if not any(METHODS[name].uses_screen for name in settings.methods):
         return []
+    problem = work.problem
+    if work.stand_ins:
+        problem = replace(problem, validation=problem.validation + work.stand_ins)
     count = PRESETS[settings.preset].encodings
     screened = screen(problem, paper_dimensions(problem.n_classes), count, settings.seed)
     folder.mkdir(exist_ok=True)

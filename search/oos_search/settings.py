@@ -37,7 +37,7 @@ class Preset:
     encodings: int
 
 
-_FIRST_PAPER = ("ces", "random-encoding", "one-hot-distance", "max", "softmax")
+_FIRST_PAPER = ("ces", "kernel-ridge", "random-encoding", "one-hot-distance", "max", "softmax")
 PRESETS: Final = {
     "fast": Preset(_FIRST_PAPER, trials=12, seconds=120, encodings=5_000),
     "balanced": Preset(_FIRST_PAPER, trials=48, seconds=600, encodings=10_000),
@@ -71,15 +71,15 @@ def _known_methods(names: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(names))
 
 
-def _listed(value: object) -> object:
-    """Numbers, as a list or with commas between them."""
-    return [number for item in _several(value) for number in str(item).split(",")]
+def listed(value: object) -> object:
+    """Values, as a list or with commas between them."""
+    return list(dict.fromkeys(v.strip() for item in _several(value) for v in str(item).split(",")))
 
 
 Location: TypeAlias = Annotated[str, BeforeValidator(_path)]
 Names: TypeAlias = Annotated[tuple[str, ...], BeforeValidator(_several)]
 Methods: TypeAlias = Annotated[Names, AfterValidator(_known_methods)]
-Counts: TypeAlias = Annotated[tuple[PositiveInt, ...], BeforeValidator(_listed)]
+Counts: TypeAlias = Annotated[tuple[PositiveInt, ...], BeforeValidator(listed)]
 Seconds: TypeAlias = Annotated[float, BeforeValidator(_seconds), Field(gt=0)]
 SamplerName: TypeAlias = Literal["tpe", "random", "qmc", "gp"]
 
@@ -97,6 +97,7 @@ class Settings(BaseModel):
     oos_label: Names = ()
     name: str | None = None
     embedder: Annotated[Names, Field(min_length=1)] = (DEFAULT_EMBEDDER,)
+    word_vectors: Location | None = None
     objective: Objective = Objective.EER
     workers: PositiveInt | None = None
     seed: Annotated[int, Field(ge=0, lt=2**31)] = 0

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import oos_trainers
+from oos_search.calibration import Calibration
 from oos_search.data.examples import texts_of
 from oos_search.data.reading import Reader
 from oos_search.data.splits import split
@@ -16,6 +17,7 @@ from oos_trainers.text import digests
 from tests.samples import EXAMPLE
 
 VALIDATION = split(Reader().examples(str(EXAMPLE))).validation
+IN_SCOPE = [example for example in VALIDATION if example.label]
 
 
 @pytest.fixture
@@ -25,14 +27,14 @@ def enter(searched, workspace, request):
     registry, name = Registry(store), request.node.name
     model = oos_trainers.load(registry.folder(registry.find("bikes")))
 
-    def enter(**changes):
+    def enter(examples=VALIDATION, **changes):
+        calibration = Calibration(Objective.EER, examples)
         run = store.client.create_run(store.experiment_id(name)).info.run_id
         changed = replace(model, fitted=replace(model.fitted, **changes))
-        version = registry.register(changed, name, run)
-        return challenge(registry, version, VALIDATION, Objective.EER), registry.champion(name)
+        version = registry.register(changed, calibration, name, run)
+        return challenge(registry, version, calibration), registry.champion(name)
 
-    shuffled = np.random.default_rng(0).permutation(model.fitted.validation_scores)
-    enter.weak = {"validation_scores": shuffled}
+    enter.weak = {"validation": model.fitted.validation[np.arange(len(VALIDATION))[::-1]]}
     return enter
 
 
@@ -43,6 +45,13 @@ def test_only_a_better_model_replaces_the_champion(enter):
         (True, 2),
         (False, 2),
     ]
+
+
+def test_without_out_of_scope_rows_the_labels_decide(enter):
+    enter(IN_SCOPE, **enter.weak)
+    verdict, _ = enter(IN_SCOPE)
+    assert verdict.promoted
+    assert verdict.reason.startswith("ISER")
 
 
 def test_rows_that_the_champion_trained_on_do_not_count(enter):

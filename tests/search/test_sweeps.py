@@ -4,7 +4,10 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from tests.samples import EXAMPLE
+from oos_search.sweeps.draws import Draw
+from oos_search.sweeps.openness import DETECTORS
+from oos_search.trials.trial import Proposal
+from tests.samples import EXAMPLE, clusters, toy_problem
 
 
 def test_the_encodings_sweep_measures_each_minimum_again(ray_running, cli, client, children):
@@ -30,3 +33,31 @@ def test_the_encodings_sweep_measures_each_minimum_again(ray_running, cli, clien
     flat = Path(client.download_artifacts(runs[1].info.run_id, ""))
     assert json.loads((flat / "topology.json").read_bytes())["oos_pieces"] >= 1
     assert (flat / "regions.png").exists()
+
+
+def test_hidden_classes_are_in_the_test_rows_alone():
+    proposal = Proposal(0, "openness", {"classes": 3, "known": 2}, seed=0)
+    draw = Draw.of(toy_problem(), clusters([0, 1, 2, 3], seed=2), proposal, frr=0.1)
+    words = [
+        {text.split()[1] for text in rows.inputs.texts}
+        for rows in (draw.problem.train, draw.problem.validation, draw.test[~draw.test.is_oos])
+    ]
+    assert words[0] == words[1] == words[2]
+    assert (len(words[0]), len(draw.test)) == (2, 3)
+
+
+def test_a_draw_shares_one_head_among_all_tail_sizes(ray_running, cli):
+    [result] = cli("sweep", "tail-size", EXAMPLE, "--draws", 2, "--head", "kernel-ridge", "--json")
+    table = pd.read_csv(result["csv"])
+    assert (len(table), result["trials"]["completed"]) == (40, 2)
+    assert table.macro_f1_mean.nunique() > 10
+    assert table.pooled_f1_std.notna().all()
+
+
+def test_the_openness_sweep_prints_every_detector(ray_running, cli):
+    flags = ["--classes", 8, "--known", "25,100", "--draws", 1, "--method", "svm"]
+    printed = cli("sweep", "openness", EXAMPLE, *flags)
+    table = pd.read_csv(printed.split("Table: ")[1].splitlines()[0])
+    assert list(table.detector) == [*DETECTORS, "svm"] * 2
+    assert sorted(set(table.openness)) == pytest.approx([0, 1 - 0.4**0.5])
+    assert "isolation-forest" in printed

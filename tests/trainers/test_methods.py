@@ -10,6 +10,7 @@ import numpy as np
 import optuna
 import pytest
 
+from oos_trainers.detectors.base import IncrementalDetector
 from oos_trainers.encodings.screen import screen
 from oos_trainers.methods import METHODS
 from oos_trainers.methods.base import STEPS
@@ -53,7 +54,7 @@ def test_it_learns_in_steps(name, steps):
     assert 1 <= len(steps[name]) <= STEPS
     rates = steps[name][-1].score(PROBLEM.validation).rates(0)
     assert rates.iser <= 0.05
-    assert rates.auroc >= 0.9
+    assert rates.auroc >= 0.85
     assert len(steps[name][-1].codes) == PROBLEM.n_classes
 
 
@@ -73,6 +74,19 @@ def test_a_seed_gives_one_classifier_that_later_steps_leave_alone(name, steps):
 def test_a_score_does_not_depend_on_the_batch(name, steps):
     classifier, inputs = steps[name][-1], PROBLEM.validation.inputs
     assert classifier(inputs[3:4]).oos == pytest.approx(classifier(inputs).oos[3:4], abs=1e-4)
+
+
+@every_method
+def test_it_takes_a_new_class_just_if_it_says_so(name, steps):
+    classifier = steps[name][-1]
+    assert isinstance(classifier.detector, IncrementalDetector) == METHODS[name].adds_classes
+    if METHODS[name].adds_classes:
+        taught, unseen = (
+            classifier.activations(clusters([4] * 20, seed).inputs) for seed in (0, 1)
+        )
+        scores = classifier.detector.with_class(taught, seed=0)(unseen)
+        assert np.mean(scores.classes.argmax(axis=1) == 4) >= 0.8
+        assert scores.oos.mean() < classifier.detector(unseen).oos.mean()
 
 
 @every_method

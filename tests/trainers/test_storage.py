@@ -10,6 +10,7 @@ from oos_trainers.detectors.distance import DistanceRule
 from oos_trainers.embedders import embed, open_embedder
 from oos_trainers.encodings.codes import one_hot
 from oos_trainers.heads.kernel_ridge import KernelRidge
+from oos_trainers.metrics import Scored
 from oos_trainers.model import Fitted
 from oos_trainers.rows import Rows
 from oos_trainers.storage import save
@@ -22,7 +23,8 @@ def model_on(*embedders):
     codes = one_hot(2)
     head = KernelRidge.fit(Rows(embed(TEXTS, embedders), np.array([0, 0, 1, 1])), codes, seed=0)
     classifier = Classifier(codes, head, DistanceRule(codes))
-    fitted = Fitted(("greet", "007"), classifier, 0.4, digests(TEXTS), digests(["Hi"]), np.ones(1))
+    validation = Scored(np.zeros(1, int), np.zeros(1, int), np.ones(1))
+    fitted = Fitted(("greet", "007"), classifier, 0.4, digests(TEXTS), digests(["Hi"]), validation)
     return Model(embedders, fitted)
 
 
@@ -63,12 +65,12 @@ def test_an_unusable_folder_is_refused_by_name(saved, file, content, message):
     assert str(saved) in str(refusal.value)
 
 
-def test_honest_scores_owe_nothing_to_having_seen_the_text(embedder):
+def test_unseen_scores_owe_nothing_to_having_seen_the_text(embedder):
     model = model_on(embedder)
-    trained, validated, new = model.honest_scores(["Hello  there", "hi", "soup"])
+    trained, validated, new = model.score_unseen(["Hello  there", "hi", "x"], [None] * 3).oos_score
     assert np.isnan(trained)
     assert validated == 1
-    assert new == pytest.approx(model.predict(["soup"])[0].oos_score, abs=1e-5)
+    assert new == pytest.approx(model.predict(["x"])[0].oos_score, abs=1e-5)
 
 
 def test_one_string_is_not_taken_for_a_list_of_letters(embedder):

@@ -1,5 +1,6 @@
 """The middle of every model: a head, then a detector."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Final
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from oos_trainers.arrays import Floats
 from oos_trainers.detectors.base import Detector, Scores
-from oos_trainers.heads.base import Head
+from oos_trainers.heads.base import Activations, Head
 from oos_trainers.metrics import Scored
 from oos_trainers.parts import Part
 from oos_trainers.rows import Inputs, Rows
@@ -18,22 +19,29 @@ BLOCK_ROWS: Final = 2048
 
 @dataclass(frozen=True)
 class Classifier(Part, kind="classifier"):
-    """What a method trains. `codes` is the class encoding: a row for each class."""
+    """What a method trains. `codes` is the class encoding that the head was trained toward."""
 
     codes: Floats
     head: Head
     detector: Detector
 
     def __call__(self, inputs: Inputs) -> Scores:
-        blocks = [
-            self.detector(self.head(inputs[start : start + BLOCK_ROWS]))
-            for start in range(0, len(inputs), BLOCK_ROWS)
-        ]
+        blocks = [self.detector(block) for block in self._blocks(inputs)]
         return Scores(
             classes=np.concatenate([block.classes for block in blocks]),
             oos=np.concatenate([block.oos for block in blocks], dtype=np.float64),
         )
 
+    def activations(self, inputs: Inputs) -> Activations:
+        blocks = list(self._blocks(inputs))
+        return Activations(
+            hidden=np.concatenate([block.hidden for block in blocks]),
+            outputs=np.concatenate([block.outputs for block in blocks]),
+        )
+
     def score(self, rows: Rows) -> Scored:
-        scores = self(rows.inputs)
-        return Scored(rows.labels, scores.classes.argmax(axis=1), scores.oos)
+        return self(rows.inputs).against(rows.labels)
+
+    def _blocks(self, inputs: Inputs) -> Iterator[Activations]:
+        for start in range(0, len(inputs), BLOCK_ROWS):
+            yield self.head(inputs[start : start + BLOCK_ROWS])

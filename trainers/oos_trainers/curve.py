@@ -65,3 +65,8 @@ class ErrorCurve:
         low, high = (np.take_along_axis(rising, point, -1) for point in (after - 1, after))
         start, end = (np.take_along_axis(self.far, point, -1) for point in (after - 1, after))
         return (start + (end - start) * low / (low - high))[..., 0]
+
+
+def threshold_rejecting(in_scope_scores: Floats, share: float) -> float:
+    """For when there is no curve: the threshold that rejects about `share` of texts like these."""
+    return float(np.quantile(in_scope_scores, 1 - share, method="weibull"))

@@ -1,8 +1,13 @@
 """Distances and means of rows of vectors."""
 
+from collections.abc import Sequence
+from typing import Final
+
 import numpy as np
 
 from oos_trainers.arrays import Floats, Ints
+
+SHRINKAGE: Final = 0.3
 
 
 def squared_distances(rows: Floats, points: Floats) -> Floats:
@@ -23,3 +28,20 @@ def unit_length(rows: Floats) -> Floats:
 def class_means(rows: Floats, labels: Ints) -> Floats:
     """A mean for each label that occurs, in the labels' order."""
     return np.stack([rows[labels == label].mean(axis=0) for label in np.unique(labels)])
+
+
+def eucos(rows: Floats, points: Floats) -> Floats:
+    """Bendale and Boult's blend: |a - b| / 200 + 1 - cos(a, b)."""
+    cosines = unit_length(rows.astype(np.float64)) @ unit_length(points.astype(np.float64)).T
+    return np.asarray(distances(rows, points) / 200 + 1 - cosines)
+
+
+def whitening(classes: Sequence[Floats]) -> Floats:
+    """The matrix after which distance is Mahalanobis distance, on the classes' shared covariance.
+
+    The plain covariance of a few hundred rows is singular, so it is shrunk toward a sphere.
+    """
+    residuals = np.concatenate([rows - rows.mean(axis=0) for rows in classes], dtype=np.float64)
+    variances, axes = np.linalg.eigh(residuals.T @ residuals / len(residuals))
+    shrunk = (1 - SHRINKAGE) * variances + SHRINKAGE * variances.mean() + 1e-9
+    return np.asarray(axes / np.sqrt(shrunk), dtype=np.float32)

@@ -26,6 +26,7 @@ class Rates:
     iser: float | None
     auroc: float | None
     macro_f1: float
+    pooled_f1: float
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,10 @@ class Scored(Part, kind="scored"):
         return bool(self.is_oos.any() and not self.is_oos.all())
 
     @property
+    def in_scope_scores(self) -> Floats:
+        return self.oos_score[~self.is_oos]
+
+    @property
     def mislabelled(self) -> Mask:
         """For each in-scope row, whether its best class is wrong."""
         return np.not_equal(self.best_class, self.labels)[~self.is_oos]
@@ -76,6 +81,7 @@ class Scored(Part, kind="scored"):
             iser=_share(self.mislabelled),
             auroc=float(self.curve.auroc()) if self.has_both_kinds else None,
             macro_f1=macro_f1(self.labels, answers),
+            pooled_f1=pooled_f1(self.labels, answers),
         )
 
 
@@ -85,6 +91,12 @@ def macro_f1(labels: Ints, answers: Ints) -> float:
     occurrences = np.bincount(np.concatenate([labels, answers]) - OOS)
     hits = np.bincount(labels[labels == answers] - OOS, minlength=len(occurrences))
     return float(np.mean(2 * hits[occurrences > 0] / occurrences[occurrences > 0]))
+
+
+def pooled_f1(labels: Ints, answers: Ints) -> float:
+    """F1 of the known classes, pooled as in Prakhya et al. Right rejections do not count."""
+    hits = np.sum((labels == answers) & (labels != OOS))
+    return float(2 * hits / max(np.sum(labels != OOS) + np.sum(answers != OOS), 1))
 
 
 def _share(mask: Mask) -> float | None:

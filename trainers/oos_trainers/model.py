@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from oos_trainers.arrays import Floats, Ints
+from oos_trainers.arrays import Ints
 from oos_trainers.classifier import Classifier
 from oos_trainers.embedders import embed
 from oos_trainers.embedders.base import Embedder
@@ -45,8 +45,8 @@ class Fitted(Part, kind="fitted"):
     """The digests of the training texts."""
     validated_on: Ints
     """The digests of the validation texts."""
-    validation_scores: Floats
-    """Their out-of-scope scores, each from a classifier that had not learnt from that text."""
+    validation: Scored
+    """Their scores, each from a classifier that had not learnt from that text."""
 
 
 @dataclass(frozen=True)
@@ -82,12 +82,15 @@ class Model:
         rows = Rows(embed(texts, self.embedders), class_indices(labels, self.classes))
         return self.fitted.classifier.score(rows)
 
-    def honest_scores(self, texts: Sequence[str]) -> Floats:
-        """Out-of-scope scores that owe nothing to having seen the text. NaN where there is none."""
-        scores, hashes = self.fitted.classifier(embed(texts, self.embedders)).oos, digests(texts)
-        kept = dict(zip(self.fitted.validated_on, self.fitted.validation_scores, strict=True))
-        scores = np.array([kept.get(key, now) for key, now in zip(hashes, scores, strict=True)])
-        return np.where(np.isin(hashes, self.fitted.trained_on), np.nan, scores)
+    def score_unseen(self, texts: Sequence[str], labels: Sequence[str | None]) -> Scored:
+        """Like `score`, owing nothing to having seen a text. A training text's score is NaN."""
+        now, kept, hashes = self.score(texts, labels), self.fitted.validation, digests(texts)
+        position = {key: len(texts) + row for row, key in enumerate(self.fitted.validated_on)}
+        scored = Scored.joined([now, kept])[
+            np.array([position.get(k, n) for n, k in enumerate(hashes)])
+        ]
+        oos_score = np.where(np.isin(hashes, self.fitted.trained_on), np.nan, scored.oos_score)
+        return Scored(now.labels, scored.best_class, oos_score)
 
     def _prediction(
         self, text: str, oos_score: float, class_scores: list[float], order: list[int]

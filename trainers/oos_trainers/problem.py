@@ -1,9 +1,12 @@
 """What a method may learn from. Test rows are not part of it, so no method can see them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
+from oos_trainers.arrays import Ints
 from oos_trainers.objective import Objective
 from oos_trainers.rows import Rows
+from oos_trainers.word_vectors import WordVectors
 
 
 @dataclass(frozen=True)
@@ -14,7 +17,18 @@ class Problem:
     train: Rows
     validation: Rows
     objective: Objective
+    word_vectors: WordVectors | None = None
 
     @property
     def n_classes(self) -> int:
         return len(self.classes)
+
+    def knowing_only(self, known: Ints) -> Self:
+        """Without the rows of the other classes, and without out-of-scope rows."""
+        train, validation = (rows.knowing_only(known) for rows in (self.train, self.validation))
+        return replace(
+            self,
+            classes=tuple(self.classes[label] for label in known),
+            train=train[~train.is_oos],
+            validation=validation[~validation.is_oos],
+        )

@@ -44,6 +44,16 @@ class Rows:
     def is_oos(self) -> Mask:
         return np.equal(self.labels, OOS)
 
+    def knowing_only(self, known: Ints) -> Self:
+        """Labelled by position in `known`, which is sorted. The other classes are out of scope."""
+        positions = np.searchsorted(known, self.labels)
+        return type(self)(self.inputs, np.where(np.isin(self.labels, known), positions, OOS))
+
+    def __add__(self, other: Self) -> Self:
+        texts = self.inputs.texts + other.inputs.texts
+        vectors = np.concatenate([self.inputs.vectors, other.inputs.vectors])
+        return type(self)(Inputs(texts, vectors), np.concatenate([self.labels, other.labels]))
+
 
 def class_indices(labels: Sequence[str | None], classes: Sequence[str]) -> Ints:
     """The index of each label in `classes`. Any other label is `OOS`."""

@@ -64,3 +64,31 @@ def evaluate(
         click.echo(figures.model_dump_json())
     else:
         show_figures({file: figures})
+
+
+@click.command()
+@click.argument("model")
+@click.argument("file")
+@options.labelled_file
+@options.everywhere
+def add_class(
+    model: str,
+    file: str,
+    text_column: str | None,
+    label_column: str | None,
+    oos_label: tuple[str, ...],
+    as_json: bool,
+    **store: Any,
+) -> None:
+    """Teach the registered MODEL the classes of FILE, without retraining its network."""
+    from oos_search import api
+    from oos_search.cli.summary import show_figures, show_version
+    from oos_search.data.reading import Reader
+
+    examples = Reader(text_column, label_column, oos_label).examples(file)
+    result = api.add_class(model, examples, **store)
+    if as_json:
+        click.echo(result.model_dump_json())
+    else:
+        show_figures({"validation, before": result.before, "validation, after": result.after})
+        show_version(result.model, store["workspace"])

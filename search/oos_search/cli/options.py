@@ -47,6 +47,9 @@ trials_on_data = together(
         multiple=True,
         help="A model's name, TF Hub handle or folder; several are joined. [all-MiniLM-L6-v2]",
     ),
+    click.option(
+        "--word-vectors", metavar="F", help="word2vec or GloVe, for the CNN. [the embedder's]"
+    ),
     click.option("--objective", type=click.Choice(["eer", "far"]), help="What to minimise. [eer]"),
     click.option("--workers", type=int, metavar="N", help="Trials at once. [one a core]"),
     click.option("--seed", type=int, metavar="S", help="Seeds everything random. [0]"),

@@ -9,7 +9,7 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from oos_search.result import Figures, RankedTrial, SearchResult, SweepResult
+from oos_search.result import Figures, RankedTrial, RegisteredModel, SearchResult, SweepResult
 from oos_trainers.model import Prediction
 
 RATES: Final = ("eer", "far", "frr", "iser", "auroc")
@@ -36,9 +36,13 @@ def show_search(result: SearchResult, workspace: str | None) -> None:
         click.echo(
             "These are validation figures. The same rows picked the model, so they flatter it."
         )
+    if result.stand_in_classes:
+        click.echo("In the validation figures, held-out classes stand in for out-of-scope rows.")
     _show_lead(result)
+    show_version(result.model, workspace)
 
-    model = result.model
+
+def show_version(model: RegisteredModel, workspace: str | None) -> None:
     outcome = "is now the champion" if model.promoted else "was not promoted"
     click.echo(f"{model.name} version {model.version} {outcome}: {model.reason}.")
     reference = model.name if model.promoted else f"models:/{model.name}/{model.version}"
@@ -104,8 +108,9 @@ def _show_leaderboard(result: SearchResult) -> None:
 
 
 def _show_lead(result: SearchResult) -> None:
-    if not result.baseline or not (lead := result.baseline.winner_lead):
+    if not result.baseline:
         return
+    lead = result.baseline.winner_lead
     low, high = lead.interval
     direction = "below" if lead.size >= 0 else "above"
     noise = ", which is inside the noise" if lead.is_noise else ""

@@ -8,7 +8,7 @@ from oos_trainers.text import normalise
 
 
 def faults(splits: Splits) -> Iterator[str]:
-    trained = set(map(normalise, texts_of(splits.train)))
+    trained = {normalise(example.text) for example in splits.train if example.label is not None}
     for side, examples in (("validation", splits.validation), ("test", splits.test)):
         yield from unknown_labels(examples, splits.classes, side)
         if shared := sum(normalise(text) in trained for text in texts_of(examples)):

@@ -34,15 +34,18 @@ def split(
     test = test or [example for example in data if example.side == "test"]
     data = [example for example in data if example.side in (None, "train")]
     if validation:
-        splits = Splits(data, list(validation), list(test))
+        # Nothing trains on out-of-scope rows, so validation rows that have none may take them.
+        has_own = any(example.label is None for example in validation)
+        spare = [] if has_own else [example for example in data if example.label is None]
+        splits = Splits(data, [*validation, *spare], list(test))
     else:
-        sides = _by_hash(data, with_test=not test)
+        sides = sides_by_hash(data, with_test=not test)
         splits = Splits(sides["train"], sides["validation"], sides["test"] or list(test))
     _check(splits)
     return splits
 
 
-def _by_hash(data: Sequence[Example], with_test: bool) -> dict[Side, list[Example]]:
+def sides_by_hash(data: Sequence[Example], with_test: bool) -> dict[Side, list[Example]]:
     places = (digests(texts_of(data)) / 2**64).tolist()
     side_of = {place: _side(place, with_test) for place in places}
 
@@ -78,5 +81,3 @@ def _check(splits: Splits) -> None:
             "No validation row belongs to a trained class. Add more rows, or give --validation "
             "a file whose labels are spelt as in the training rows."
         )
-    if all(example.label in classes for example in splits.validation):
-        raise InputError("No validation row is out of scope. Add some, labelled 'oos'.")

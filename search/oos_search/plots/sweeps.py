@@ -1,10 +1,13 @@
 """The plot that each sweep ends in."""
 
 from pathlib import Path
+from typing import Final
 
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+
+F_SCORES: Final = {"macro_f1": "macro-F1", "pooled_f1": "pooled F1"}
 
 
 def draw_encodings(table: pd.DataFrame, path: Path) -> None:
@@ -33,3 +36,31 @@ def _rate_by_size(axes: Axes, rows: pd.DataFrame, rate: str) -> None:
     axes.set_xscale("log")
     axes.set_xticks(sizes, sizes.astype(str), fontsize=8)
     axes.minorticks_off()
+
+
+def draw_tail_sizes(table: pd.DataFrame, path: Path) -> None:
+    _draw_f_scores(table, path, panel="distance", line="k", along="tail_size", scale="log")
+
+
+def draw_openness(table: pd.DataFrame, path: Path) -> None:
+    _draw_f_scores(table, path, panel="classes", line="detector", along="openness", scale="linear")
+
+
+def _draw_f_scores(
+    table: pd.DataFrame, path: Path, *, panel: str, line: str, along: str, scale: str
+) -> None:
+    columns = list(table.groupby(panel, sort=False))
+    figure = Figure(figsize=(2.5 + 4.5 * len(columns), 7), layout="constrained")
+    panels = figure.subplots(2, len(columns), sharey=True, squeeze=False)
+    for (title, rows), pair in zip(columns, panels.T, strict=True):
+        for axes, (score, name) in zip(pair, F_SCORES.items(), strict=True):
+            for colour, (label, points) in enumerate(rows.sort_values(along).groupby(line)):
+                mean, spread = points[f"{score}_mean"], points[f"{score}_std"].fillna(0)
+                style = "o-" if colour < 10 else "s--"
+                axes.errorbar(points[along], mean, spread, fmt=style, capsize=3, label=str(label))
+            axes.set(title=f"{panel}: {title}", xlabel=along.replace("_", " "), xscale=scale)
+            axes.set_ylabel(f"{name}, mean ± SD over draws")
+            axes.set_xticks(ticks := rows[along].unique(), [f"{tick:.3g}" for tick in ticks])
+            axes.minorticks_off()
+    figure.legend(*panels[0, 0].get_legend_handles_labels(), loc="outside right upper", title=line)
+    figure.savefig(path, dpi=110)

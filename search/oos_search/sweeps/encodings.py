@@ -13,7 +13,7 @@ from oos_search.plots.sweeps import draw_encodings
 from oos_search.progress import Progress
 from oos_search.result import SweepResult
 from oos_search.settings import Counts, Methods, Settings
-from oos_search.sweeps.grid import conclude, run_grid
+from oos_search.sweeps.grid import conclude, run_grid, splits_with_test
 from oos_search.trials.training import Training, measure
 from oos_search.trials.trial import Proposal, TrialRecord
 from oos_trainers.candidate import Candidate
@@ -42,12 +42,14 @@ class EncodingsSettings(Settings):
 
 
 def sweep_encodings(settings: EncodingsSettings, progress: Progress) -> SweepResult:
-    splits = settings.read_splits()
-    if len({example.label in splits.classes for example in splits.test}) < 2:
-        raise InputError("This sweep needs test rows, both in and out of scope. Give --test.")
+    splits = splits_with_test(settings)
+    for examples in (splits.validation, splits.test):
+        if len({example.label in splits.classes for example in examples}) < 2:
+            raise InputError("This sweep needs out-of-scope rows. Add some, labelled 'oos'.")
     dimensions = sorted(set(settings.dimensions)) or paper_dimensions(len(splits.classes))
     with open_bench(settings, progress) as bench:
-        problem, fresh = bench.problem(splits), bench.rows(splits.test, splits.classes)
+        problem = bench.problem(splits, settings.method)
+        fresh = bench.rows(splits.test, splits.classes, "test")
         records = run_grid(bench, _proposals(settings, dimensions), Training(problem, fresh))
         progress.stage("Screening encodings")
         rows = [*_trained(records), *_screened(problem, fresh, dimensions, settings)]

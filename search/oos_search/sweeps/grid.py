@@ -7,9 +7,12 @@ import pandas as pd
 
 from oos_search import stored
 from oos_search.bench import Bench
+from oos_search.data.splits import Splits
 from oos_search.errors import SearchFailedError
 from oos_search.result import SweepResult, TrialCounts
+from oos_search.settings import Settings
 from oos_search.trials.trial import Proposal, TrialRecord, Work
+from oos_trainers.errors import InputError
 
 
 class Grid:
@@ -23,6 +26,13 @@ class Grid:
 
     def learn(self, record: TrialRecord) -> None:
         pass
+
+
+def splits_with_test(settings: Settings) -> Splits:
+    splits = settings.read_splits()
+    if not splits.test:
+        raise InputError("A sweep needs test rows. Give --test, or leave out --validation.")
+    return splits
 
 
 def run_grid(bench: Bench, proposals: Sequence[Proposal], work: Work) -> list[TrialRecord]:

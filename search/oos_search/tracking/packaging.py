@@ -23,6 +23,7 @@ REQUIREMENTS: Final = (
     "pandas",
     "safetensors",
     "scipy",
+    "tokenizers",
     "torch",
 )
 

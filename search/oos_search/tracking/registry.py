@@ -11,6 +11,8 @@ from typing import Final
 from mlflow.entities.model_registry import ModelVersion
 from mlflow.exceptions import MlflowException
 
+from oos_search import stored
+from oos_search.calibration import Calibration
 from oos_search.tracking.packaging import SAVED_MODEL, package
 from oos_search.tracking.store import FORMAT_TAG, Store
 from oos_trainers import storage
@@ -18,6 +20,7 @@ from oos_trainers.errors import InputError
 from oos_trainers.model import Model
 
 CHAMPION: Final = "champion"
+CALIBRATION: Final = "validation_rows.json"
 _REFERENCE: Final = re.compile(r"(?:models:/)?(?P<name>[^@/]+)(?:@(?P<alias>.+)|/(?P<number>\w+))?")
 
 
@@ -27,23 +30,21 @@ class Version:
     number: int
     run_id: str
 
-    @property
-    def uri(self) -> str:
-        return f"models:/{self.name}/{self.number}"
-
 
 class Registry:
     def __init__(self, store: Store) -> None:
         self._client, self._copies = store.client, store.workspace.models
         self.lock = store.lock
 
-    def register(self, model: Model, name: str, run_id: str) -> Version:
+    def register(self, model: Model, calibration: Calibration, name: str, run_id: str) -> Version:
         """Log the model on the run, and make it the next version of `name`."""
         with tempfile.TemporaryDirectory() as scratch:
             saved, packaged = Path(scratch, "model"), Path(scratch, "package")
             storage.save(model, saved)
             package(saved, packaged, model.embedders)
             self._client.log_artifacts(run_id, str(packaged), "model")
+            stored.write(Path(scratch, CALIBRATION), calibration)
+            self._client.log_artifact(run_id, str(Path(scratch, CALIBRATION)))
             self._keep_copy(saved, run_id)
         try:
             self._client.create_registered_model(name)
@@ -77,6 +78,11 @@ class Registry:
                 )
                 self._keep_copy(Path(path), version.run_id)
         return self._copies / version.run_id
+
+    def calibration(self, version: Version) -> Calibration:
+        with tempfile.TemporaryDirectory() as scratch:
+            path = self._client.download_artifacts(version.run_id, CALIBRATION, scratch)
+            return stored.read(Path(path), Calibration)
 
     def _keep_copy(self, saved: Path, run_id: str) -> None:
         draft = shutil.copytree(saved, self._copies / f".{secrets.token_hex(4)}.draft")

@@ -39,6 +39,11 @@ class Journal:
         usable = (r for r in self.records if r.state != "failed" and r.proposal.method in methods)
         return sorted(usable, key=_rank)
 
+    def baseline(self) -> TrialRecord | None:
+        return next(
+            (r for r in self.records if r.proposal.is_baseline and r.state != "failed"), None
+        )
+
     def counts(self) -> Counter[str]:
         return Counter(record.state for record in self.records)
 

@@ -8,7 +8,7 @@ import numpy as np
 from oos_search.trials.trial import Proposal, Step
 from oos_trainers.candidate import Candidate, candidates
 from oos_trainers.methods import METHODS
-from oos_trainers.metrics import Rates
+from oos_trainers.metrics import Rates, Scored
 from oos_trainers.objective import Objective
 from oos_trainers.problem import Problem
 from oos_trainers.rows import Rows
@@ -19,10 +19,15 @@ class Training:
     problem: Problem
     fresh: Rows | None = None
     """A sweep's test rows. They are measured at every step, and pick nothing."""
+    stand_ins: Rows | None = None
+    """Out-of-scope rows that judge each step, beside the validation rows."""
 
     def steps(self, proposal: Proposal) -> Iterator[Step]:
         method = METHODS[proposal.method](**proposal.params)
         for candidate in candidates(method, self.problem, proposal.seed):
+            if self.stand_ins:
+                both = [candidate.validation, candidate.classifier.score(self.stand_ins)]
+                candidate = Candidate(candidate.classifier, Scored.joined(both))
             metrics = measure(candidate, self.problem.objective, self.fresh)
             yield Step(metrics, self.problem.classes, candidate.classifier.codes, candidate)
 

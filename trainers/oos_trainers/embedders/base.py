@@ -2,11 +2,13 @@
 
 import hashlib
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import ClassVar
 
 from oos_trainers.arrays import Floats
+from oos_trainers.word_vectors import WordVectors
 
 
 class Embedder(ABC):
@@ -23,6 +25,14 @@ class Embedder(ABC):
     @abstractmethod
     def __call__(self, texts: list[str]) -> Floats:
         """A vector for each text."""
+
+    def count_cut(self, texts: Sequence[str]) -> int:
+        """How many of the texts are longer than the embedder reads."""
+        return 0
+
+    def word_vectors(self) -> WordVectors | None:
+        """The static vectors of its tokens, if it has such a table."""
+        return None
 
     @abstractmethod
     def save(self, folder: Path) -> None:

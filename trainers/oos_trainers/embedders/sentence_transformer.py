@@ -1,5 +1,7 @@
 """Any sentence-transformers model, from the Hugging Face Hub or a folder."""
 
+import math
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +12,7 @@ from transformers.utils.logging import disable_progress_bar
 from oos_trainers.arrays import Floats
 from oos_trainers.embedders.base import Embedder
 from oos_trainers.errors import InputError, first_line
+from oos_trainers.word_vectors import WordVectors
 
 
 class SentenceTransformerEmbedder(Embedder):
@@ -31,6 +34,19 @@ class SentenceTransformerEmbedder(Embedder):
 
     def __call__(self, texts: list[str]) -> Floats:
         return np.asarray(self._model.encode(texts, show_progress_bar=False), dtype=np.float32)
+
+    def count_cut(self, texts: Sequence[str]) -> int:
+        window = self._model.max_seq_length or math.inf
+        # A token is at least a byte, so short texts need no look.
+        long = [text for text in texts if len(text.encode()) + 2 > window]
+        tokens = self._model.tokenizer(long, verbose=False)["input_ids"] if long else []
+        return sum(len(ids) > window for ids in tokens)
+
+    def word_vectors(self) -> WordVectors | None:
+        if (encoder := self._model.transformers_model) is None:
+            return None
+        table = encoder.get_input_embeddings().state_dict()["weight"].float().cpu().numpy()
+        return WordVectors.of(self._model.tokenizer.backend_tokenizer, table)
 
     def save(self, folder: Path) -> None:
         self._model.save(str(folder), create_model_card=False)

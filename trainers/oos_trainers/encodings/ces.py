@@ -26,7 +26,7 @@ def push_apart(codes: Floats, class_outputs: Floats, step_size: float) -> Floats
     this follows their prose.
     """
     gradients = [unit_length(code - class_outputs).mean(axis=0) for code in codes]
-    return np.clip(codes + step_size * np.stack(gradients), -1, 1).astype(np.float32)
+    return np.asarray(np.clip(codes + step_size * np.stack(gradients), -1, 1), dtype=np.float32)
 
 
 def descend(start: Floats, weights: Floats, is_oos: Mask, anchor: float) -> Iterator[Floats]:

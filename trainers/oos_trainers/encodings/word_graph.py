@@ -40,7 +40,7 @@ def word_graph_codes(texts: Sequence[str], labels: Ints, dimensions: int, seed: 
         seed=seed % 2**31,
     ).wv
     codes = nodes[classes] - nodes[classes].mean(axis=0)
-    return np.asarray(codes / np.abs(codes).max())
+    return np.asarray(codes / np.abs(codes).max(initial=1e-9))
 
 
 def _graph(texts: Sequence[str], labels: Ints) -> Graph:

@@ -2,18 +2,29 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from typing import Literal, TypeAlias
 
-from oos_trainers.arrays import Floats
+import numpy as np
+
+from oos_trainers.arrays import Floats, Ints
 from oos_trainers.parts import Part
 from oos_trainers.rows import Inputs
+
+Layer: TypeAlias = Literal["hidden", "outputs"]
 
 
 @dataclass(frozen=True)
 class Activations:
-    """A row for each text, of the penultimate layer and of the last."""
+    """A row for each text, of the layer before the last and of the last (before any softmax)."""
 
     hidden: Floats
     outputs: Floats
+
+    def of(self, layer: Layer) -> Floats:
+        return self.hidden if layer == "hidden" else self.outputs
+
+    def by_class(self, layer: Layer, labels: Ints) -> list[Floats]:
+        return [self.of(layer)[labels == label] for label in np.unique(labels)]
 
 
 class Head(Part, ABC):

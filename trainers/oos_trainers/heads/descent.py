@@ -1,6 +1,6 @@
 """The one training loop that every torch head shares."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import TypeAlias
 
 import numpy as np
@@ -62,6 +62,14 @@ class Descent:
                 eps=1e-8,
                 maximize=False,
             )
+
+
+def shuffled_batches(vectors: Tensor, labels: Tensor, epochs: int) -> Iterator[Batch]:
+    # A small batch spends its time in Adam, so large sets get larger ones.
+    size = int(np.clip(len(labels) // 64, 64, 256))
+    for _ in range(epochs):
+        for batch in torch.split(torch.randperm(len(labels)), size):
+            yield vectors[batch], labels[batch]
 
 
 def device() -> torch.device:

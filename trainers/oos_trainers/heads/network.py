@@ -1,6 +1,5 @@
 """The network of Pinhanez and Cavalin: embedding -> ReLU layer -> dropout -> linear layer."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +8,7 @@ from torch import nn
 
 from oos_trainers.arrays import Floats
 from oos_trainers.heads.base import Activations, Head
-from oos_trainers.heads.descent import Batch, Descent, Loss, as_array, as_tensor
+from oos_trainers.heads.descent import Descent, Loss, as_array, as_tensor, shuffled_batches
 from oos_trainers.rows import Inputs, Rows
 
 
@@ -49,12 +48,5 @@ class NetworkTrainer:
         self._descent = Descent(self._module, learning_rate)
 
     def train(self, epochs: int, loss: Loss) -> Network:
-        self._descent.run(self._batches(epochs), loss)
+        self._descent.run(shuffled_batches(self._vectors, self._labels, epochs), loss)
         return Network(*map(as_array, self._module.parameters()))
-
-    def _batches(self, epochs: int) -> Iterator[Batch]:
-        # A small batch spends its time in Adam, so large sets get larger ones.
-        size = int(np.clip(len(self._labels) // 64, 64, 256))
-        for _ in range(epochs):
-            for batch in torch.split(torch.randperm(len(self._labels)), size):
-                yield self._vectors[batch], self._labels[batch]

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Final, Protocol, TypeAlias, TypeVar
+from typing import Any, ClassVar, Final, Protocol, TypeAlias
 
 from oos_trainers.classifier import Classifier
 from oos_trainers.encodings.screen import Screened
@@ -13,7 +13,6 @@ STEPS: Final = 10
 """A method that trains for long does so in this many steps, so that ASHA can compare methods."""
 
 Params: TypeAlias = dict[str, Any]
-Choice = TypeVar("Choice", bound=str | int | float | None)
 
 
 class Space(Protocol):
@@ -27,16 +26,20 @@ class Space(Protocol):
 
     def suggest_int(self, name: str, low: int, high: int, *, log: bool = ...) -> int: ...
 
-    def suggest_categorical(self, name: str, choices: Sequence[Choice]) -> Choice: ...
+    def suggest_categorical(self, name: str, choices: Sequence[Any]) -> Any: ...
 
 
 @dataclass(frozen=True, kw_only=True)
 class Method(ABC):
-    """A way to train a classifier. Its fields are its settings: JSON scalars, with defaults."""
+    """A way to train a classifier. Its fields are its settings: JSON values, with defaults."""
 
     name: ClassVar[str]
     uses_screen: ClassVar[bool] = False
     """Whether `suggest` needs screened encodings."""
+    uses_word_vectors: ClassVar[bool] = False
+    """Whether `fit` may need the problem's word vectors."""
+    adds_classes: ClassVar[bool] = False
+    """Whether its detector is an `IncrementalDetector`."""
 
     @property
     def learns_from_validation(self) -> bool:

@@ -1,0 +1,102 @@
+"""Incremental learning: classes join a registered model, and its network stays as it is."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from oos_search.calibration import Calibration
+from oos_search.data.examples import Example, classes_of, labels_of, texts_of
+from oos_search.data.faults import some
+from oos_search.data.splits import sides_by_hash
+from oos_search.result import AddedClasses, Figures, RegisteredModel
+from oos_search.tracking.registry import Registry
+from oos_search.tracking.store import FORMAT_TAG, Store
+from oos_trainers.classifier import Classifier
+from oos_trainers.curve import threshold_rejecting
+from oos_trainers.detectors.base import IncrementalDetector
+from oos_trainers.embedders import embed
+from oos_trainers.errors import InputError
+from oos_trainers.methods import METHODS
+from oos_trainers.model import Fitted, Model
+from oos_trainers.rows import Rows, class_indices
+from oos_trainers.stand_ins import needs_stand_ins
+from oos_trainers.storage import load
+from oos_trainers.text import digests
+
+
+def add_classes(store: Store, reference: str, examples: Sequence[Example]) -> AddedClasses:
+    """Register the result as a new version, which succeeds the old one if that was champion."""
+    registry = Registry(store)
+    old = registry.find(reference)
+    model = load(registry.folder(old))
+    added = _new_names(examples, model)
+
+    sides, before = sides_by_hash(examples, with_test=False), registry.calibration(old)
+    calibration = Calibration(before.objective, before.examples + sides["validation"])
+    grown = Model(model.embedders, _grown(model, added, sides["train"], calibration))
+
+    tags = FORMAT_TAG | {"kind": "add-class", "from_version": str(old.number)}
+    run = store.client.create_run(store.experiment_id(old.name), run_name="add-class", tags=tags)
+    version = registry.register(grown, calibration, old.name, run.info.run_id)
+    store.client.set_terminated(version.run_id)
+    with registry.lock:
+        if promoted := registry.champion(old.name) == old:
+            registry.crown(version)
+
+    return AddedClasses(
+        added=added,
+        before=Figures.of(model.fitted.validation, model.threshold),
+        after=Figures.of(grown.fitted.validation, grown.threshold),
+        model=RegisteredModel(
+            name=version.name,
+            version=version.number,
+            promoted=promoted,
+            reason=f"it extends version {old.number}, {'' if promoted else 'not '}the champion",
+            threshold=grown.threshold,
+            path=registry.folder(version),
+        ),
+    )
+
+
+def _new_names(examples: Sequence[Example], model: Model) -> tuple[str, ...]:
+    names = classes_of(examples)
+    if known := [name for name in names if name in model.classes]:
+        raise InputError(f"The model already has {some(known)}. Give only rows of new classes.")
+    if not names:
+        raise InputError("Every row is out of scope. Give rows of the new classes.")
+    return names
+
+
+def _grown(
+    model: Model, added: Sequence[str], train: Sequence[Example], calibration: Calibration
+) -> Fitted:
+    classes = (*model.classes, *added)
+
+    def rows(examples: Sequence[Example]) -> Rows:
+        inputs = embed(texts_of(examples), model.embedders)
+        return Rows(inputs, class_indices(labels_of(examples), classes))
+
+    classifier = _taught(model.fitted.classifier, rows(train))
+    validation = rows(calibration.examples)
+    scored = classifier.score(validation)
+    if needs_stand_ins(validation):
+        frr = float(np.mean(model.fitted.validation.in_scope_scores > model.threshold))
+        threshold = threshold_rejecting(scored.in_scope_scores, frr)
+    else:
+        threshold = calibration.objective.threshold(scored.curve)
+    trained_on = np.concatenate([model.fitted.trained_on, digests(texts_of(train))])
+    return Fitted(
+        classes, classifier, threshold, trained_on, digests(validation.inputs.texts), scored
+    )
+
+
+def _taught(classifier: Classifier, rows: Rows) -> Classifier:
+    detector = classifier.detector
+    if not isinstance(detector, IncrementalDetector):
+        able = " or ".join(f"--method {name}" for name, m in METHODS.items() if m.adds_classes)
+        raise InputError(f"This model cannot take new classes. One searched with {able} can.")
+    for label in np.unique(rows.labels):
+        activations = classifier.activations(rows[rows.labels == label].inputs)
+        detector = detector.with_class(activations, seed=int(label))
+    return replace(classifier, detector=detector)

@@ -1,0 +1,87 @@
+"""The second paper's protocol: draw some classes, train on a share of them, and test on all."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+import numpy as np
+import pandas as pd
+from pydantic import Field, PositiveInt
+
+from oos_search.settings import Settings
+from oos_search.trials.training import as_metrics
+from oos_search.trials.trial import Proposal, Step, TrialRecord
+from oos_trainers.classifier import Classifier
+from oos_trainers.curve import threshold_rejecting
+from oos_trainers.errors import InputError
+from oos_trainers.heads.base import Activations
+from oos_trainers.methods.detector_method import HEADS
+from oos_trainers.metrics import Scored
+from oos_trainers.problem import Problem
+from oos_trainers.rows import Rows
+
+
+class DrawSettings(Settings):
+    head: Literal["network", "kernel-ridge", "cnn"] = "network"
+    draws: PositiveInt = 3
+    frr: Annotated[float, Field(ge=0, lt=1)] = 0.2
+    """No validation row is out of scope, so the threshold rejects this share of them."""
+
+
+@dataclass(frozen=True)
+class Draw:
+    """Hidden classes are in `test` alone."""
+
+    problem: Problem
+    test: Rows
+    frr: float
+
+    @classmethod
+    def of(cls, whole: Problem, test: Rows, proposal: Proposal, frr: float) -> "Draw":
+        order = np.random.default_rng(proposal.seed).permutation(whole.n_classes)
+        drawn, known = order[: proposal.params["classes"]], order[: proposal.params["known"]]
+        test = test[np.isin(test.labels, drawn) | test.is_oos].knowing_only(np.sort(known))
+        return cls(whole.knowing_only(np.sort(known)), test, frr)
+
+    def train(self, head: str, seed: int) -> tuple[Classifier, list[Activations]]:
+        """The head, and its activations on the training, validation and test rows."""
+        *_, classifier = HEADS[head]().fit(self.problem, seed)
+        sides = (self.problem.train, self.problem.validation, self.test)
+        return classifier, [classifier.activations(rows.inputs) for rows in sides]
+
+    def step(
+        self, classifier: Classifier, validation: Scored, test: Scored, vote: bool = False
+    ) -> Step:
+        """With `vote`, the ensemble's own vote rejects. With no unknown row, nothing does."""
+        threshold = 0.0 if vote else threshold_rejecting(validation.oos_score, self.frr)
+        metrics = as_metrics(test.rates(threshold if test.is_oos.any() else math.inf))
+        loss = float(validation.mislabelled.mean())
+        return Step(metrics | {"loss": loss}, self.problem.classes, classifier.codes, None)
+
+
+def known_classes(classes: int, percent: int) -> int:
+    """Rounded down, as in the paper, though never to fewer than a classifier needs."""
+    if percent > 100 or classes < 2:
+        raise InputError(
+            f"Cannot know {percent} % of {classes} classes. Mend --known or --classes."
+        )
+    return max(2, classes * percent // 100)
+
+
+def over_draws(rows: Sequence[dict[str, object]], settings: Sequence[str]) -> pd.DataFrame:
+    """The mean and standard deviation of each figure, for each combination of the settings."""
+    figures = ["macro_f1", "pooled_f1", "eer"]
+    groups = pd.DataFrame(rows, columns=[*settings, *figures]).groupby(list(settings), sort=False)
+    table = groups[figures].agg(["mean", "std"])
+    table.columns = pd.Index(f"{figure}_{kind}" for figure in figures for kind in ("mean", "std"))
+    return table.assign(draws=groups.size()).reset_index()
+
+
+def with_settings(
+    records: Sequence[TrialRecord], settings: Sequence[dict[str, object]]
+) -> Iterator[dict[str, object]]:
+    """A row for each step of each trial. A trial's steps go through `settings` in order."""
+    for record in records:
+        for setting, metrics in zip(settings, record.history, strict=True):
+            yield {**record.proposal.params, **setting, **metrics}

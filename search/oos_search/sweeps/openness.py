@@ -1,0 +1,98 @@
+"""How detectors fare as more of the classes are unknown."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import product
+from typing import Final
+
+from oos_search.bench import open_bench
+from oos_search.plots.sweeps import draw_openness
+from oos_search.progress import Progress
+from oos_search.result import SweepResult
+from oos_search.settings import Counts, Methods
+from oos_search.sweeps.draws import Draw, DrawSettings, known_classes, over_draws, with_settings
+from oos_search.sweeps.grid import conclude, run_grid, splits_with_test
+from oos_search.trials.trial import Proposal, Step
+from oos_trainers.detectors.base import Detector
+from oos_trainers.detectors.open_ensemble import VOTERS
+from oos_trainers.errors import InputError
+from oos_trainers.methods import METHODS
+from oos_trainers.methods.detector_method import HEADS
+from oos_trainers.methods.open_ensemble import OpenEnsembleMethod
+from oos_trainers.methods.openmax import OpenMaxMethod
+from oos_trainers.problem import Problem
+from oos_trainers.rows import Rows
+
+DETECTORS: Final = ("head alone", "openmax", *VOTERS, "open-ensemble", "majority vote")
+
+
+class OpennessSettings(DrawSettings):
+    classes: Counts = ()
+    known: Counts = (25, 50, 75, 100)
+    method: Methods = ()
+
+
+@dataclass(frozen=True)
+class Openness:
+    """A trial is a draw. Its steps are `DETECTORS` on one head, then the other methods."""
+
+    problem: Problem
+    test: Rows
+    settings: OpennessSettings
+
+    def steps(self, proposal: Proposal) -> Iterator[Step]:
+        draw, seed = Draw.of(self.problem, self.test, proposal, self.settings.frr), proposal.seed
+        classifier, (train, validation, test) = draw.train(self.settings.head, seed)
+
+        def step(detector: Detector, vote: bool = False) -> Step:
+            on_validation = detector(validation).against(draw.problem.validation.labels)
+            return draw.step(
+                classifier, on_validation, detector(test).against(draw.test.labels), vote
+            )
+
+        ensemble = OpenEnsembleMethod().detector(train, draw.problem.train.labels, seed)
+        yield step(classifier.detector)
+        yield step(OpenMaxMethod().detector(train, draw.problem.train.labels, seed))
+        yield from (step(replace(ensemble, voters=(voter,))) for voter in ensemble.voters)
+        yield step(ensemble)
+        yield step(ensemble, vote=True)
+        for name in self.settings.method:
+            *_, other = METHODS[name]().fit(draw.problem, seed)
+            yield draw.step(other, other.score(draw.problem.validation), other.score(draw.test))
+
+
+def openness(known: int, classes: int) -> float:
+    """Scheirer's, for a model that is to recognise just the classes that it was trained on."""
+    return 1 - math.sqrt(2 * known / (known + classes))
+
+
+def sweep_openness(settings: OpennessSettings, progress: Progress) -> SweepResult:
+    splits = splits_with_test(settings)
+    proposals = _proposals(settings, len(splits.classes))
+    with open_bench(settings, progress) as bench:
+        problem = bench.problem(splits, [HEADS[settings.head].name, *settings.method])
+        work = Openness(problem, bench.rows(splits.test, splits.classes, "test"), settings)
+        records = run_grid(bench, proposals, work)
+        rows = with_settings(records, [{"detector": d} for d in (*DETECTORS, *settings.method)])
+        table = over_draws(list(rows), ("classes", "known", "openness", "detector"))
+        return conclude(bench, table, draw_openness)
+
+
+def _proposals(settings: OpennessSettings, available: int) -> list[Proposal]:
+    if max(settings.classes, default=0) > available:
+        raise InputError(f"--classes: the data has only {available}. Ask for no more than that.")
+    sizes = dict.fromkeys(
+        (classes, known_classes(classes, percent))
+        for classes, percent in product(settings.classes or [available], settings.known)
+    )
+    grid = product(sizes, range(settings.draws))
+    return [
+        Proposal(
+            number,
+            "openness",
+            {"classes": classes, "known": known, "openness": openness(known, classes)},
+            settings.seed + draw,
+        )
+        for number, ((classes, known), draw) in enumerate(grid)
+    ]

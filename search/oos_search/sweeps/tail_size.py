@@ -1,0 +1,69 @@
+"""How the Weibull models' tail size, distance and number of medoids matter."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import product
+from typing import Annotated
+
+from pydantic import BeforeValidator, Field, PositiveInt
+
+from oos_search.bench import open_bench
+from oos_search.plots.sweeps import draw_tail_sizes
+from oos_search.progress import Progress
+from oos_search.result import SweepResult
+from oos_search.settings import Counts, listed
+from oos_search.sweeps.draws import Draw, DrawSettings, known_classes, over_draws, with_settings
+from oos_search.sweeps.grid import conclude, run_grid, splits_with_test
+from oos_search.trials.trial import Proposal, Step
+from oos_trainers.detectors.medoid_voter import Distance, MedoidVoter
+from oos_trainers.detectors.open_ensemble import OpenEnsemble
+from oos_trainers.methods.detector_method import HEADS
+from oos_trainers.problem import Problem
+from oos_trainers.rows import Rows
+
+Distances = Annotated[tuple[Distance, ...], BeforeValidator(listed), Field(min_length=1)]
+
+
+class TailSizeSettings(DrawSettings):
+    tail_size: Counts = (5, 10, 20, 50, 100)
+    distance: Distances = ("eucos", "mahalanobis")
+    k: Counts = (1, 3, 5, 10)
+    known: PositiveInt = 50
+
+
+@dataclass(frozen=True)
+class TailSizes:
+    """A trial is a draw. It trains one head, and reports a step for each detector setting."""
+
+    problem: Problem
+    test: Rows
+    settings: TailSizeSettings
+
+    def steps(self, proposal: Proposal) -> Iterator[Step]:
+        draw = Draw.of(self.problem, self.test, proposal, self.settings.frr)
+        classifier, (train, validation, test) = draw.train(self.settings.head, proposal.seed)
+        classes = train.by_class("outputs", draw.problem.train.labels)
+        for distance, k in product(self.settings.distance, self.settings.k):
+            voter = MedoidVoter.fit(classes, distance, k=k, tail_size=1, seed=proposal.seed)
+            for tail_size in self.settings.tail_size:
+                detector = OpenEnsemble("outputs", (voter.with_tail_size(tail_size),))
+                yield draw.step(
+                    classifier,
+                    detector(validation).against(draw.problem.validation.labels),
+                    detector(test).against(draw.test.labels),
+                )
+
+
+def sweep_tail_size(settings: TailSizeSettings, progress: Progress) -> SweepResult:
+    splits = splits_with_test(settings)
+    classes = len(splits.classes)
+    params = {"classes": classes, "known": known_classes(classes, settings.known)}
+    proposals = [Proposal(n, "tail-size", params, settings.seed + n) for n in range(settings.draws)]
+    names = ("distance", "k", "tail_size")
+    grid = product(settings.distance, settings.k, settings.tail_size)
+    with open_bench(settings, progress) as bench:
+        problem = bench.problem(splits, [HEADS[settings.head].name])
+        work = TailSizes(problem, bench.rows(splits.test, splits.classes, "test"), settings)
+        records = run_grid(bench, proposals, work)
+        rows = with_settings(records, [dict(zip(names, values, strict=True)) for values in grid])
+        return conclude(bench, over_draws(list(rows), names), draw_tail_sizes)

@@ -1,0 +1,62 @@
+"""Data with no out-of-scope row, and classes that arrive later."""
+
+import numpy as np
+import pytest
+
+import oos_search
+from oos_search.data.reading import Reader
+from oos_trainers.stand_ins import rehearsal
+from tests.samples import EXAMPLE, toy_problem, write_csv
+
+EXAMPLES = Reader().examples(str(EXAMPLE))
+NEW = [(example.text, example.label) for example in EXAMPLES if example.label == "lost_item"]
+OLD = [(e.text, e.label) for e in EXAMPLES if e.label not in (None, "lost_item")]
+
+
+@pytest.fixture(scope="module")
+def closed(launch, tmp_path_factory):
+    data = write_csv(
+        tmp_path_factory.mktemp("closed") / "closed.csv", [*OLD, ("a " * 300, "pricing")]
+    )
+    return launch(data, method=["ncm", "open-ensemble"], trials=3)
+
+
+def test_stand_ins_never_reach_the_smaller_problem():
+    smaller = rehearsal(toy_problem(), seed=0)
+    seen = smaller.problem.train + smaller.problem.validation
+    assert len(smaller.problem.classes) == 3
+    assert smaller.stand_ins.is_oos.all()
+    assert not seen.is_oos.any()
+    assert not set(seen.inputs.texts) & set(smaller.stand_ins.inputs.texts)
+
+
+def test_without_out_of_scope_rows_classes_stand_in_and_the_winner_knows_them_all(
+    closed, workspace
+):
+    model = oos_search.load("models:/closed/1", workspace=workspace)
+    assert len(closed.stand_in_classes) == 3
+    assert len(model.classes) == 11
+    assert any("stand in" in warning for warning in closed.warnings)
+    assert closed.test.eer is None
+    assert closed.test.frr < 0.5
+    assert model.predict(["a recipe for lentil soup"])[0].out_of_scope
+
+
+def test_texts_past_the_window_are_counted(closed):
+    assert any(w.startswith("1 of") and "longer than" in w for w in closed.warnings)
+
+
+def test_an_added_class_is_predicted_by_the_same_network(closed, cli, workspace, tmp_path):
+    [result] = cli("add-class", "closed", write_csv(tmp_path / "new.csv", NEW[8:]), "--json")
+    old, new = (oos_search.load(m, workspace=workspace) for m in ("models:/closed/1", "closed"))
+    assert (result["added"], result["model"]["version"]) == (["lost_item"], 2)
+    labels = [prediction.label for prediction in new.predict([text for text, _ in NEW[:8]])]
+    assert labels.count("lost_item") >= 4
+    np.testing.assert_equal(vars(new.fitted.classifier.head), vars(old.fitted.classifier.head))
+    assert result["after"]["frr"] == pytest.approx(result["before"]["frr"], abs=0.05)
+    assert "already has" in cli("add-class", "closed", tmp_path / "new.csv", exit_code=2)
+
+
+def test_a_method_that_cannot_add_a_class_names_those_that_can(searched, cli, tmp_path):
+    new = write_csv(tmp_path / "new.csv", [("hello", "greeting")])
+    assert "--method open-ensemble or --method ncm" in cli("add-class", "bikes", new, exit_code=2)

@@ -1,0 +1,79 @@
+"""Weibull models of the distance to each class's medoids."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Final, Literal, Self, TypeAlias
+
+import numpy as np
+from scipy.special import logsumexp
+
+from oos_trainers.arrays import Floats
+from oos_trainers.detectors.voter import Ballot, Voter
+from oos_trainers.detectors.weibull import Weibull
+from oos_trainers.geometry import distances, eucos, whitening
+
+Distance: TypeAlias = Literal["mahalanobis", "eucos"]
+
+MAX_MEDOID_CANDIDATES: Final = 1000
+
+
+@dataclass(frozen=True)
+class MedoidVoter(Voter, kind="medoid-voter"):
+    """Prakhya, Venkataram and Kalita, section IV-A.
+
+    A text's distance to a class is its mean distance to the k medoids. The text is unknown when
+    1 - the sum of its inclusion probabilities beats the largest of them.
+    """
+
+    whitener: Floats | None
+    """For the Mahalanobis distance, on the covariance that the classes share. None means Eucos."""
+    k: int
+    tail_size: int
+    medoids: tuple[Floats, ...] = ()
+    spreads: tuple[Floats, ...] = ()
+    """The distances of each class's own rows."""
+    tails: tuple[Weibull, ...] = ()
+
+    @classmethod
+    def fit(
+        cls, classes: Sequence[Floats], distance: Distance, *, k: int, tail_size: int, seed: int
+    ) -> Self:
+        voter = cls(whitening(classes) if distance == "mahalanobis" else None, k, tail_size)
+        for vectors in classes:
+            voter = voter._with_medoids_of(vectors, seed)
+        return voter.with_tail_size(tail_size)
+
+    def with_class(self, vectors: Floats, seed: int) -> Self:
+        return self._with_medoids_of(vectors, seed).with_tail_size(self.tail_size)
+
+    def with_tail_size(self, tail_size: int) -> Self:
+        everyones = np.concatenate(self.spreads)
+        tails = tuple(Weibull.fit(spread, tail_size, everyones) for spread in self.spreads)
+        return replace(self, tail_size=tail_size, tails=tails)
+
+    def __call__(self, vectors: Floats) -> Ballot:
+        to_medoids = self._between(self._placed(vectors), np.concatenate(self.medoids))
+        ends = np.cumsum([len(medoids) for medoids in self.medoids])
+        to_classes = [block.mean(axis=1) for block in np.split(to_medoids, ends[:-1], axis=1)]
+        hazards = [tail.hazard(d) for tail, d in zip(self.tails, to_classes, strict=True)]
+        log_inclusion = -np.column_stack(hazards)
+        log_closed = np.logaddexp(logsumexp(log_inclusion, axis=1), log_inclusion.max(axis=1))
+        # Hazards span hundreds of orders of magnitude. arcsinh tames them, and keeps the sign.
+        return Ballot(affinity=-np.column_stack(to_classes), margin=np.arcsinh(-log_closed))
+
+    def _with_medoids_of(self, vectors: Floats, seed: int) -> Self:
+        from kmedoids import fasterpam  # It imports scikit-learn, which predicting does not need.
+
+        rows = self._placed(vectors)
+        some = np.random.default_rng(seed).permutation(rows)[:MAX_MEDOID_CANDIDATES]
+        between = np.maximum(self._between(some, some), 0)
+        found = fasterpam(between, min(self.k, len(some)), init="build", n_cpu=1)
+        medoids = some[found.medoids]
+        spread = self._between(rows, medoids).mean(axis=1)
+        return replace(self, medoids=(*self.medoids, medoids), spreads=(*self.spreads, spread))
+
+    def _placed(self, vectors: Floats) -> Floats:
+        return vectors if self.whitener is None else vectors @ self.whitener
+
+    def _between(self, rows: Floats, points: Floats) -> Floats:
+        return eucos(rows, points) if self.whitener is None else distances(rows, points)

@@ -1,0 +1,55 @@
+"""A Weibull model of the largest distances in a class, as libMR's FitHigh defines it."""
+
+from dataclasses import dataclass
+from typing import Final, Self
+
+import numpy as np
+from scipy.optimize import brentq
+from scipy.special import logsumexp, softmax
+
+from oos_trainers.arrays import Floats
+from oos_trainers.parts import Part
+
+STEEP: Final = 50.0
+"""The shape for a tail with no spread at all: nearly a step, just past the one distance."""
+
+
+@dataclass(frozen=True)
+class Weibull(Part, kind="weibull"):
+    """P(outlier | x) = 1 - exp(-((x - least + 1) / scale)^shape), and 0 below least - 1."""
+
+    least: float
+    scale: float
+    shape: float
+
+    @classmethod
+    def fit(cls, distances: Floats, tail_size: int, everyones: Floats | None = None) -> Self:
+        """By maximum likelihood, on the `tail_size` largest distances or as many as there are.
+
+        A constant tail has no fit, so a class that has one borrows `everyones` distances.
+        """
+        tail = np.sort(distances.astype(np.float64))[-tail_size:]
+        if len(tail) and np.ptp(tail) > 1e-6:
+            return cls(float(tail[0]), *_maximum_likelihood(np.log1p(tail - tail[0])))
+        if everyones is not None:
+            return cls.fit(everyones, tail_size)
+        return cls(float(tail.max(initial=0)), scale=1.1, shape=STEEP)
+
+    def hazard(self, distances: Floats) -> Floats:
+        """-log P(inclusion). It goes on growing where the probabilities have rounded to 0 and 1."""
+        ratios = np.maximum(distances.astype(np.float64) - self.least + 1, 1e-300) / self.scale
+        return np.asarray(np.exp(np.minimum(self.shape * np.log(ratios), 700)))
+
+    def outlier_probability(self, distances: Floats) -> Floats:
+        return -np.expm1(-self.hazard(distances))
+
+
+def _maximum_likelihood(logs: Floats) -> tuple[float, float]:
+    """Scale and shape. In log space, because the shape of a narrow tail runs into thousands."""
+
+    def slope(log_shape: float) -> float:
+        shape = np.exp(log_shape)
+        return float(1 / shape + logs.mean() - softmax(shape * logs) @ logs)
+
+    shape = float(np.exp(brentq(slope, -10, 30)))
+    return float(np.exp((logsumexp(shape * logs) - np.log(len(logs))) / shape)), shape

@@ -1,0 +1,41 @@
+"""Extreme-value calibration of one-against-the-rest scores."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from oos_trainers.arrays import Ints
+from oos_trainers.detectors.base import Detector, Scores
+from oos_trainers.detectors.weibull import Weibull
+from oos_trainers.heads.base import Activations
+
+
+@dataclass(frozen=True)
+class WeibullCalibration(Detector, kind="weibull-calibration"):
+    """After the W-SVM of Scheirer, Jain and Boult (2014), without its one-class machine.
+
+    P(class) = P(no lower than the class's own rows) P(higher than the other classes' rows),
+    each from a Weibull model of the scores nearest the boundary.
+    """
+
+    members: tuple[Weibull, ...]
+    others: tuple[Weibull, ...]
+
+    @classmethod
+    def fit(cls, activations: Activations, labels: Ints, tail_size: int) -> Self:
+        columns = list(enumerate(activations.outputs.T))
+        everyones = -activations.outputs[np.arange(len(labels)), labels]
+        return cls(
+            tuple(Weibull.fit(-scores[labels == c], tail_size, everyones) for c, scores in columns),
+            tuple(Weibull.fit(scores[labels != c], tail_size) for c, scores in columns),
+        )
+
+    def __call__(self, activations: Activations) -> Scores:
+        surprises = [
+            members.hazard(-scores) - np.log(others.outlier_probability(scores).clip(min=1e-300))
+            for members, others, scores in zip(
+                self.members, self.others, activations.outputs.T, strict=True
+            )
+        ]
+        return Scores(activations.outputs, np.log1p(np.min(surprises, axis=0)))

@@ -1,0 +1,140 @@
+"""Kim's static CNN: frozen word vectors -> convolutions -> ReLU -> max over time -> logits."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Final
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from oos_trainers.arrays import Floats, Ints
+from oos_trainers.heads.base import Activations, Head
+from oos_trainers.heads.descent import Batch, Descent, as_array, as_tensor, cross_entropy, device
+from oos_trainers.rows import Inputs, Rows
+from oos_trainers.word_vectors import WordVectors
+
+WIDTHS: Final = (3, 4, 5)
+MAPS: Final = 100
+LATERAL_MAPS: Final = 2
+BATCH: Final = 32
+
+
+class _FullKernels(nn.Module):
+    """Each kernel spans the whole word vector, as in the paper."""
+
+    def __init__(self, dimensions: int) -> None:
+        super().__init__()
+        self.taps = nn.Linear(dimensions, sum(WIDTHS) * MAPS, bias=False)
+        self.bias = nn.Parameter(torch.zeros(len(WIDTHS) * MAPS))
+
+    def forward(self, vectors: Tensor, tokens: Tensor) -> Tensor:
+        # A convolution is a sum of shifted products. Most tokens of a batch are repeats, so
+        # multiplying each distinct one once takes a fraction of the time of `Conv1d`.
+        taps = iter(self.taps(vectors).split(MAPS, dim=1))
+        peaks = []
+        for width in WIDTHS:
+            places = tokens.unfold(1, width, 1).unbind(2)
+            maps = [nn.functional.embedding(place, next(taps)) for place in places]
+            peaks.append(sum(maps[1:], maps[0]).max(dim=1).values)
+        return torch.relu(torch.cat(peaks, dim=1) + self.bias)
+
+
+class _LateralKernels(nn.Module):
+    """The paper's future work: kernels one coordinate wide, then a layer that mixes them."""
+
+    def __init__(self, dimensions: int) -> None:
+        super().__init__()
+        self.kernels = nn.ModuleList(nn.Conv2d(1, LATERAL_MAPS, (width, 1)) for width in WIDTHS)
+        self.mix = nn.Linear(len(WIDTHS) * LATERAL_MAPS * dimensions, len(WIDTHS) * MAPS)
+
+    def forward(self, vectors: Tensor, tokens: Tensor) -> Tensor:
+        picture = vectors[tokens].unsqueeze(1)
+        peaks = [kernel(picture).max(dim=2).values.flatten(1) for kernel in self.kernels]
+        return torch.relu(self.mix(torch.relu(torch.cat(peaks, dim=1))))
+
+
+class _Module(nn.Module):
+    def __init__(self, words: WordVectors, classes: int, lateral: bool) -> None:
+        super().__init__()
+        self._table = words.table
+        self.kernels = (_LateralKernels if lateral else _FullKernels)(words.table.shape[1])
+        self.dropout = nn.Dropout(0.5)
+        self.output = nn.Linear(len(WIDTHS) * MAPS, classes)
+
+    def hidden(self, tokens: Tensor) -> Tensor:
+        distinct, positions = torch.unique(tokens, return_inverse=True)
+        features: Tensor = self.kernels(as_tensor(self._table[distinct.cpu().numpy()]), positions)
+        return features
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        logits: Tensor = self.output(self.dropout(self.hidden(tokens)))
+        return logits
+
+
+@dataclass(frozen=True)
+class Cnn(Head, kind="cnn"):
+    words: WordVectors
+    lateral: bool
+    weights: tuple[Floats, ...]
+
+    @torch.no_grad()
+    def __call__(self, inputs: Inputs) -> Activations:
+        with torch.random.fork_rng(devices=[]):  # Scoring must not shift the training that follows.
+            module = _Module(self.words, len(self.weights[-1]), self.lateral).to(device())
+        for parameter, weight in zip(module.parameters(), self.weights, strict=True):
+            parameter.copy_(as_tensor(weight))
+        token_ids = self.words.token_ids(inputs.texts)
+        buckets = _buckets(token_ids, np.zeros(len(inputs)))
+        hidden = torch.cat([module.hidden(_padded(token_ids, b, self.words)) for b in buckets])
+        hidden = hidden[as_tensor(np.argsort(np.concatenate(buckets)))]
+        return Activations(as_array(hidden), as_array(module.output(hidden)))
+
+
+class CnnTrainer:
+    """Trains a `Cnn` some epochs at a time."""
+
+    def __init__(
+        self,
+        rows: Rows,
+        words: WordVectors,
+        *,
+        lateral: bool,
+        max_norm: float | None,
+        learning_rate: float,
+        seed: int,
+    ) -> None:
+        torch.manual_seed(seed)
+        self._rng = np.random.default_rng(seed)
+        self._words, self._lateral, self._max_norm = words, lateral, max_norm
+        self._token_ids, self._labels = words.token_ids(rows.inputs.texts), rows.labels
+        self._module = _Module(words, int(rows.labels.max()) + 1, lateral)
+        self._descent = Descent(self._module, learning_rate)
+
+    def train(self, epochs: int) -> Cnn:
+        for batch in self._batches(epochs):
+            self._descent.run([batch], cross_entropy)
+            if self._max_norm:
+                self._module.output.weight.data.renorm_(2, dim=0, maxnorm=self._max_norm)
+        return Cnn(self._words, self._lateral, tuple(map(as_array, self._module.parameters())))
+
+    def _batches(self, epochs: int) -> Iterator[Batch]:
+        for _ in range(epochs):
+            # Jitter, or each bucket would hold the same rows in every epoch.
+            buckets = _buckets(self._token_ids, self._rng.normal(0, 3, len(self._labels)))
+            for index in self._rng.permutation(len(buckets)):
+                tokens = _padded(self._token_ids, buckets[index], self._words)
+                yield tokens, as_tensor(self._labels[buckets[index]])
+
+
+def _buckets(token_ids: Sequence[list[int]], jitter: Floats) -> list[Ints]:
+    """Batches of rows of about one length."""
+    order = np.argsort(np.array([len(ids) for ids in token_ids]) + jitter)
+    return np.split(order, range(BATCH, len(order), BATCH))
+
+
+def _padded(token_ids: Sequence[list[int]], rows: Ints, words: WordVectors) -> Tensor:
+    # Every text ends in a whole window of padding, so a longer neighbour adds nothing new to it.
+    length = max(len(token_ids[row]) for row in rows) + max(WIDTHS)
+    lines = [token_ids[row] + [words.padding] * (length - len(token_ids[row])) for row in rows]
+    return as_tensor(np.array(lines))

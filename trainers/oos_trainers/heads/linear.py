@@ -1,0 +1,16 @@
+"""A linear map of the embedding."""
+
+from dataclasses import dataclass
+
+from oos_trainers.arrays import Floats
+from oos_trainers.heads.base import Activations, Head
+from oos_trainers.rows import Inputs
+
+
+@dataclass(frozen=True)
+class Linear(Head, kind="linear"):
+    weights: Floats
+    bias: Floats
+
+    def __call__(self, inputs: Inputs) -> Activations:
+        return Activations(inputs.vectors, inputs.vectors @ self.weights.T + self.bias)

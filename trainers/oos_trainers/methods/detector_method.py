@@ -1,0 +1,54 @@
+"""What the methods have in common that fit a detector on top of another method's head."""
+
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Final
+
+from oos_trainers.arrays import Ints
+from oos_trainers.classifier import Classifier
+from oos_trainers.detectors.base import Detector
+from oos_trainers.encodings.screen import Screened
+from oos_trainers.heads.base import Activations
+from oos_trainers.methods.base import Method, Params, Space
+from oos_trainers.methods.cnn import StaticCnn
+from oos_trainers.methods.kernel_ridge import KernelRidgeRegression
+from oos_trainers.methods.softmax import Softmax
+from oos_trainers.problem import Problem
+
+HEADS: Final[dict[str, type[Method]]] = {
+    "network": Softmax,
+    "kernel-ridge": KernelRidgeRegression,
+    "cnn": StaticCnn,
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class DetectorMethod(Method):
+    uses_word_vectors = True
+
+    head: str = "network"
+    head_params: Params = field(default_factory=dict)
+    tail_size: int = 20
+
+    @classmethod
+    def suggest(cls, space: Space, screened: Sequence[Screened]) -> Params:
+        head = space.suggest_categorical("head", list(HEADS))
+        return {
+            "head": head,
+            "head_params": HEADS[head].suggest(space, screened),
+            "tail_size": space.suggest_int("tail_size", 5, 200, log=True),
+        }
+
+    @abstractmethod
+    def detector(self, activations: Activations, labels: Ints, seed: int) -> Detector:
+        """Fitted on the head's activations for the training rows."""
+
+    def fit(self, problem: Problem, seed: int) -> Iterator[Classifier]:
+        steps = HEADS[self.head](**self.head_params).fit(problem, seed)
+        for step in steps:
+            # A detector takes longer to fit than a head takes to step, so every other is enough.
+            classifier = next(steps, step)
+            activations = classifier.activations(problem.train.inputs)
+            detector = self.detector(activations, problem.train.labels, seed)
+            yield replace(classifier, detector=detector)

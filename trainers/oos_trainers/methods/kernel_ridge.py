@@ -1,0 +1,36 @@
+"""The screen's head as a method of its own."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from oos_trainers.classifier import Classifier
+from oos_trainers.detectors.distance import DistanceRule
+from oos_trainers.encodings.codes import one_hot
+from oos_trainers.encodings.screen import Screened
+from oos_trainers.heads.kernel_ridge import KernelRidge
+from oos_trainers.methods.base import Method, Params, Space
+from oos_trainers.problem import Problem
+
+
+@dataclass(frozen=True, kw_only=True)
+class KernelRidgeRegression(Method):
+    """One-hot codes under the distance rule, solved in one step."""
+
+    name = "kernel-ridge"
+
+    kernel_gamma: float = 2.0
+    ridge: float = 0.7
+
+    @classmethod
+    def suggest(cls, space: Space, screened: Sequence[Screened]) -> Params:
+        return {
+            "kernel_gamma": space.suggest_float("kernel_gamma", 1.5, 4.0, log=True),
+            "ridge": space.suggest_float("ridge", 0.3, 1.5, log=True),
+        }
+
+    def fit(self, problem: Problem, seed: int) -> Iterator[Classifier]:
+        codes = one_hot(problem.n_classes)
+        head = KernelRidge.fit(
+            problem.train, codes, seed=seed, gamma=self.kernel_gamma, ridge=self.ridge
+        )
+        yield Classifier(codes, head, DistanceRule(codes))

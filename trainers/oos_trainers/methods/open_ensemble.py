@@ -1,0 +1,32 @@
+"""The open-set ensemble on a head that the search picks. On the CNN, the second paper's model."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from oos_trainers.arrays import Ints
+from oos_trainers.detectors.open_ensemble import OpenEnsemble
+from oos_trainers.encodings.screen import Screened
+from oos_trainers.heads.base import Activations, Layer
+from oos_trainers.methods.base import Params, Space
+from oos_trainers.methods.detector_method import DetectorMethod
+
+
+@dataclass(frozen=True, kw_only=True)
+class OpenEnsembleMethod(DetectorMethod):
+    name = "open-ensemble"
+    adds_classes = True
+
+    layer: Layer = "outputs"
+    k: int = 3
+
+    @classmethod
+    def suggest(cls, space: Space, screened: Sequence[Screened]) -> Params:
+        return super().suggest(space, screened) | {
+            "layer": space.suggest_categorical("layer", ["outputs", "hidden"]),
+            "k": space.suggest_int("k", 1, 10, log=True),
+        }
+
+    def detector(self, activations: Activations, labels: Ints, seed: int) -> OpenEnsemble:
+        return OpenEnsemble.fit(
+            activations, labels, layer=self.layer, k=self.k, tail_size=self.tail_size, seed=seed
+        )

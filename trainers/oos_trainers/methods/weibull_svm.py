@@ -1,0 +1,29 @@
+"""One-against-the-rest SVMs, calibrated by Weibull models."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from oos_trainers.classifier import Classifier
+from oos_trainers.detectors.weibull_calibration import WeibullCalibration
+from oos_trainers.encodings.screen import Screened
+from oos_trainers.methods.base import Params, Space
+from oos_trainers.methods.svm import Svm
+from oos_trainers.problem import Problem
+
+
+@dataclass(frozen=True, kw_only=True)
+class WeibullSvm(Svm):
+    name = "weibull-svm"
+
+    tail_size: int = 20
+
+    @classmethod
+    def suggest(cls, space: Space, screened: Sequence[Screened]) -> Params:
+        tail_size = space.suggest_int("tail_size", 5, 200, log=True)
+        return super().suggest(space, screened) | {"tail_size": tail_size}
+
+    def fit(self, problem: Problem, seed: int) -> Iterator[Classifier]:
+        [classifier] = super().fit(problem, seed)
+        activations = classifier.activations(problem.train.inputs)
+        detector = WeibullCalibration.fit(activations, problem.train.labels, self.tail_size)
+        yield replace(classifier, detector=detector)
