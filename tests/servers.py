@@ -102,11 +102,17 @@ def object_store(folder):
         with suppress(BotoCoreError, ClientError):
             return client.list_buckets()
 
-    # Its own shutdown takes many seconds, to save data that nobody needs.
-    with _running(command, folder / "seaweedfs.log", ready, signal.SIGKILL, cwd=home):
-        for bucket in ("data", "mlflow"):
-            client.create_bucket(Bucket=bucket)
-        yield environment
+    try:
+        # Its own shutdown takes many seconds, to save data that nobody needs.
+        with _running(command, folder / "seaweedfs.log", ready, signal.SIGKILL, cwd=home):
+            for bucket in ("data", "mlflow"):
+                client.create_bucket(Bucket=bucket)
+            yield environment
+    finally:
+        # It puts these in /tmp, whatever its folder.
+        for part in parts:
+            port = ports[f"{part}.port.grpc"]
+            Path(f"/tmp/seaweedfs-{part}-grpc-{port}.sock").unlink(missing_ok=True)
 
 
 @contextmanager
