@@ -1,0 +1,31 @@
+"""The command lines that the Kubernetes manifests hold."""
+
+import re
+import subprocess
+
+import yaml
+
+from tests.samples import ROOT
+
+KUBERNETES = ROOT / "deploy" / "kubernetes"
+
+
+def search_commands(environment: dict[str, str]) -> dict[str, list[str]]:
+    """Each kind's argv, with its variables taken from `environment`. A missing one raises."""
+    (container,) = read("job/job.yaml")["spec"]["template"]["spec"]["containers"]
+    job = [
+        re.sub(r"\$\((\w+)\)", lambda variable: environment[variable[1]], argument)
+        for argument in container["args"]
+    ]
+    entrypoint = read("rayjob/rayjob.yaml")["spec"]["entrypoint"]
+    # Kustomize copies the Job's spec into the CronJob, as test_manifests.py checks.
+    return {"Job": job, "CronJob": list(job), "RayJob": _shell_words(entrypoint, environment)}
+
+
+def read(path: str) -> dict:
+    return yaml.safe_load((KUBERNETES / path).read_text())
+
+
+def _shell_words(line: str, environment: dict[str, str]) -> list[str]:
+    command = ["/bin/sh", "-uc", rf"printf '%s\0' {line}"]
+    return subprocess.check_output(command, env=environment, text=True).split("\0")[:-1]
