@@ -5,7 +5,7 @@ import subprocess
 
 import yaml
 
-from tests.samples import ROOT
+from tests.samples import EXAMPLE, ROOT
 
 KUBERNETES = ROOT / "deploy" / "kubernetes"
 
@@ -20,6 +20,19 @@ def search_commands(environment: dict[str, str]) -> dict[str, list[str]]:
     entrypoint = read("rayjob/rayjob.yaml")["spec"]["entrypoint"]
     # Kustomize copies the Job's spec into the CronJob, as test_manifests.py checks.
     return {"Job": job, "CronJob": list(job), "RayJob": _shell_words(entrypoint, environment)}
+
+
+def pod_environment(name, workspace, config, folder):
+    """The manifests' own settings, with paths of this machine and a config file's text."""
+    (folder / "config.yaml").write_text(config)
+    return read("common/settings.yaml")["data"] | {
+        "OOS_DATA": str(EXAMPLE),
+        "OOS_NAME": name,
+        "OOS_ID": name,
+        "OOS_WORKSPACE": str(workspace),
+        "OOS_CONFIG": str(folder / "config.yaml"),
+        "OOS_WORKERS": "2",
+    }
 
 
 def read(path: str) -> dict:

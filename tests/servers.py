@@ -63,7 +63,7 @@ def postgres(folder):
 
         command = ["postgres", "-D", "data", "-h", HOST, "-p", str(port), "-k", "", "-F"]
         # On SIGTERM it would wait for its clients.
-        with _running(command, folder / "postgres.log", ready, signal.SIGINT, **options):
+        with running(command, folder / "postgres.log", ready, signal.SIGINT, **options):
             yield f"postgresql://mlflow:{quote(PASSWORD, safe='')}@{HOST}:{port}/postgres"
 
 
@@ -104,7 +104,7 @@ def object_store(folder):
 
     try:
         # Its own shutdown takes many seconds, to save data that nobody needs.
-        with _running(command, folder / "seaweedfs.log", ready, signal.SIGKILL, cwd=home):
+        with running(command, folder / "seaweedfs.log", ready, signal.SIGKILL, cwd=home):
             for bucket in ("data", "mlflow"):
                 client.create_bucket(Bucket=bucket)
             yield environment
@@ -137,13 +137,8 @@ def team_server(folder):
             "MLFLOW_FLASK_SERVER_SECRET_KEY": "a key for tests",
             "SERVER_PORT": str(port),
         }
-
-        def ready():
-            with suppress(requests.RequestException):
-                return requests.get(f"{uri}/health", timeout=5).ok
-
-        log = folder / "mlflow.log"
-        with _running([START_SERVER], log, ready, signal.SIGTERM, cwd=home, env=environment):
+        log, ready = folder / "mlflow.log", answers(f"{uri}/health")
+        with running([START_SERVER], log, ready, signal.SIGTERM, cwd=home, env=environment):
             yield {
                 **s3,
                 "MLFLOW_TRACKING_URI": uri,
@@ -152,18 +147,41 @@ def team_server(folder):
             }
 
 
+def sqlite_server(folder, port):
+    """A plain tracking server. Leaving the block kills it."""
+    command = [
+        *(sys.executable, "-m", "mlflow", "server", "--workers=1", f"--port={port}"),
+        *(f"--backend-store-uri=sqlite:///{folder}/mlflow.db", f"--artifacts-destination={folder}"),
+    ]
+    environment = os.environ | {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
+    ready = answers(f"http://{HOST}:{port}/health")
+    return running(command, folder / "mlflow.log", ready, signal.SIGKILL, env=environment)
+
+
+def answers(url):
+    def ready():
+        with suppress(requests.RequestException):
+            return requests.get(url, timeout=5).ok
+
+    return ready
+
+
 def _require(*programs, modules):
     for program in programs:
         if not shutil.which(program):
             pytest.skip(f"{program} is not on PATH: install PostgreSQL and SeaweedFS")
     for module in modules:
         pytest.importorskip(module, reason=f"{module} is missing: install oos-search[server]")
+    require_loopback_only()
+
+
+def require_loopback_only():
     if others := [name for _, name in socket.if_nameindex() if name != "lo"]:
         pytest.skip(f"servers could reach out through {others[0]}: run with loopback only")
 
 
 @contextmanager
-def _running(command, log, ready, stop, **options):
+def running(command, log, ready, stop, **options):
     log.parent.mkdir(parents=True, exist_ok=True)
     with log.open("w") as output:
         process = subprocess.Popen(

@@ -13,8 +13,8 @@ from oos_search.chatter import chatter_to
 from oos_search.data.examples import Example, labels_of, texts_of
 from oos_search.data.faults import unknown_labels
 from oos_search.progress import Progress
-from oos_search.result import AddedClasses, Figures, SearchResult, SweepResult
-from oos_search.settings import SearchSettings
+from oos_search.result import AddedClasses, Figures, Result, SearchResult
+from oos_search.settings import SearchSettings, Settings
 from oos_search.workspace import Workspace
 from oos_trainers.errors import InputError
 from oos_trainers.model import Model
@@ -24,27 +24,28 @@ if TYPE_CHECKING:
 
 
 def launch(
-    data: str | os.PathLike[str] | None = None, *, quiet: bool = False, **options: Any
+    data: str | os.PathLike[str] | None = None,
+    *,
+    quiet: bool = False,
+    detach: bool = False,
+    **options: Any,
 ) -> SearchResult:
     """Search for the best model of `data`, register it, and promote it if it is the best so far.
 
     The options are the flags of `oos-search launch`: `launch("intents.csv", trials=32,
     method=["max", "random-encoding"], time_budget="10m")`. Raises `InputError` for bad input.
     """
-    settings = SearchSettings.gather({"data": data, **options})
-    splits = settings.read_splits()
-
-    from oos_search.search import run_search
-
-    return run_search(settings, splits, Progress(quiet))
+    result = _start(SearchSettings.gather({"data": data, **options}), quiet, detach)
+    if not isinstance(result, SearchResult):
+        raise InputError(f"{result.search} is a sweep. Choose another --id.")
+    return result
 
 
-def sweep(kind: str, *, quiet: bool = False, **options: Any) -> SweepResult:
+def sweep(kind: str, *, quiet: bool = False, detach: bool = False, **options: Any) -> Result:
     """The options are the flags of `oos-search sweep KIND`."""
-    from oos_search.sweeps.kinds import SWEEPS
+    from oos_search.order import KINDS
 
-    settings, run = SWEEPS[kind]
-    return run(settings.gather(options), Progress(quiet))
+    return _start(KINDS[kind][0].gather(options), quiet, detach)
 
 
 def load(
@@ -81,6 +82,14 @@ def evaluate(model: Model, examples: Sequence[Example]) -> Figures:
     for fault in unknown_labels(examples, model.classes, "evaluated"):
         progress.warn(fault)
     return Figures.of(model.score(texts_of(examples), labels_of(examples)), model.threshold)
+
+
+def _start(settings: Settings, quiet: bool, detach: bool) -> Result:
+    splits = settings.read_splits()
+
+    from oos_search.conductor import start
+
+    return start(settings, splits, Progress(quiet), detach)
 
 
 @contextmanager

@@ -1,22 +1,19 @@
-"""What every search and sweep works with: its folder, embedders, store and workers."""
+"""What every search and sweep works with: its folder, embedders and workers."""
 
-import shutil
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from functools import partial
 
-from oos_search.chatter import chatter_to
+from oos_search.cluster.embedding import spread
 from oos_search.data.examples import Example, labels_of, texts_of
 from oos_search.data.splits import Splits
 from oos_search.embedding_cache import CachedEmbedder
-from oos_search.local_ray import running_ray
 from oos_search.progress import Progress
 from oos_search.settings import Settings
-from oos_search.tracking.runs import Runs
-from oos_search.tracking.store import Store
 from oos_search.trials.controller import run_trials
 from oos_search.trials.journal import Journal
 from oos_search.trials.trial import Plan, Step, TrialRecord, Work
-from oos_search.workspace import SearchFolder, Workspace
+from oos_search.workers import Workers, is_ray_job
+from oos_search.workspace import SearchFolder
 from oos_trainers.embedders import embed, open_embedder
 from oos_trainers.errors import InputError
 from oos_trainers.methods import METHODS
@@ -27,13 +24,14 @@ from oos_trainers.word_vectors import WordVectors
 
 class Bench:
     def __init__(self, settings: Settings, folder: SearchFolder, progress: Progress) -> None:
-        self.folder, self.progress = folder, progress
-        self._settings, self._workspace = settings, Workspace(settings.workspace)
+        self.folder, self.progress, self._settings = folder, progress, settings
+        self.journal = Journal(folder.trials)
+        self._workers = Workers(settings.workers, settings.cpus_per_trial, settings.gpus_per_trial)
+        if is_ray_job():  # A cluster that is too small is found out before anything slow is done.
+            with self._workers.connected():
+                pass
         progress.stage("Loading the embedder")
         self.embedders = tuple(open_embedder(source) for source in settings.embedder)
-        self.store = Store(self._workspace, settings.tracking_uri)
-        self.runs = Runs(self.store, folder, settings)
-        self.journal = Journal(folder.trials)
 
     def rows(self, examples: Sequence[Example], classes: Sequence[str], side: str) -> Rows:
         texts = texts_of(examples)
@@ -42,8 +40,9 @@ class Bench:
                 f"{cut} of {len(texts)} {side} texts are longer than the embedder reads. "
                 "Only their beginnings count."
             )
-        cache, report = self._workspace.embeddings, self.progress.advance
-        embedders = [CachedEmbedder(embedder, cache, report) for embedder in self.embedders]
+        cache, report = self.folder.workspace.embeddings, self.progress.advance
+        run = partial(spread, self._workers) if is_ray_job() else map
+        embedders = [CachedEmbedder(embedder, cache, report, run) for embedder in self.embedders]
         inputs = embed(texts, embedders)
         return Rows(inputs, class_indices(labels_of(examples), classes))
 
@@ -76,31 +75,17 @@ class Bench:
             self.journal.add(record, steps)
             self.progress.advance(len(self.journal.records), expected, _outcome(record))
 
-        workers = self._settings.workers
+        if seconds:
+            seconds = max(seconds - self.journal.seconds_spent(), 1e-9)
         self.progress.stage("Starting Ray")
-        with running_ray(workers), self.runs.following(self.journal):
+        with self._workers.connected():
             self.progress.stage("Running trials")
-            run_trials(plan, work, keep, workers=workers, seconds=seconds, halving=halving)
+            earlier = tuple(self.journal.records)
+            run_trials(plan, work, keep, self._workers, earlier, seconds=seconds, halving=halving)
         if failed := self.journal.counts()["failed"]:
-            self.progress.warn(f"Trials that failed: {failed}. See {self.folder.log}.")
-
-
-@contextmanager
-def open_bench(settings: Settings, progress: Progress) -> Iterator[Bench]:
-    """A new search's bench. Its parent run ends as the block does."""
-    folder = Workspace(settings.workspace).new_search()
-    with chatter_to(folder.log), progress:
-        try:
-            bench = Bench(settings, folder, progress)
-        except InputError:
-            shutil.rmtree(folder.path)
-            raise
-        try:
-            yield bench
-        except BaseException as error:
-            bench.runs.end("FAILED" if isinstance(error, Exception) else "KILLED")
-            raise
-        bench.runs.end("FINISHED")
+            self.progress.warn(
+                f"Trials that failed: {failed}. See `oos-search logs {self.folder.id}`."
+            )
 
 
 def _outcome(record: TrialRecord) -> str:

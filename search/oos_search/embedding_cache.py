@@ -2,7 +2,7 @@
 
 import hashlib
 import sqlite3
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import Final
@@ -20,27 +20,33 @@ class CachedEmbedder:
     """An embedder behind an SQLite file, which searches that run at once can share."""
 
     def __init__(
-        self, embedder: Embedder, folder: Path, report: Callable[[int, int], None]
+        self,
+        embedder: Embedder,
+        folder: Path,
+        report: Callable[[int, int], None],
+        run: Callable[[Embedder, Sequence[list[str]]], Iterable[Floats]] = map,
     ) -> None:
+        """`run` puts batches of texts through the embedder, here or elsewhere."""
         folder.mkdir(parents=True, exist_ok=True)
-        self._embedder, self._report = embedder, report
+        self._embedder, self._report, self._run = embedder, report, run
         self._path = folder / f"v{FORMAT}-{embedder.fingerprint}.sqlite"
 
     def __call__(self, texts: list[str]) -> Floats:
         with closing(sqlite3.connect(self._path, timeout=60)) as database:
             database.execute("CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, vector)")
-            # Texts of one length go together, which wastes the least on padding.
-            missing = sorted((text for text in texts if not _find(database, text)), key=len)
-            for start in range(0, len(missing), TEXTS_A_COMMIT):
-                self._report(start, len(missing))
-                self._add(database, missing[start : start + TEXTS_A_COMMIT])
+            self._add(database, [text for text in texts if not _find(database, text)])
             return np.stack([np.frombuffer(_find(database, text), np.float32) for text in texts])
 
     def _add(self, database: sqlite3.Connection, texts: list[str]) -> None:
-        vectors = (vector.astype(np.float32).tobytes() for vector in self._embedder(texts))
-        rows = list(zip(map(_key, texts), vectors, strict=True))
-        with database:
-            database.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?)", rows)
+        texts.sort(key=len)  # Texts of one length go together, which wastes the least on padding.
+        batches = [texts[at : at + TEXTS_A_COMMIT] for at in range(0, len(texts), TEXTS_A_COMMIT)]
+        done = 0
+        for batch, vectors in zip(batches, self._run(self._embedder, batches), strict=True):
+            blobs = (vector.astype(np.float32).tobytes() for vector in vectors)
+            rows = zip(map(_key, batch), blobs, strict=True)
+            with database:
+                database.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?)", rows)
+            self._report(done := done + len(batch), len(texts))
 
 
 def _find(database: sqlite3.Connection, text: str) -> bytes:

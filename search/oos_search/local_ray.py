@@ -12,6 +12,9 @@ from typing import Final
 import ray
 from ray._private import ray_constants
 
+from oos_search.environment import environment
+from oos_search.signals import keeping_sigterm
+
 _TOKEN: Final = secrets.token_hex(32)
 """One for the process, because Ray reads its token only once."""
 
@@ -36,13 +39,16 @@ def _start(cpus: int | None, home: Path) -> None:
     # With clusters on, Ray listens on every interface and probes 8.8.8.8 for its own address.
     ray_constants.ENABLE_RAY_CLUSTER = False
     ray_constants.RAY_ENABLE_UV_RUN_RUNTIME_ENV = False
-    with _environment(
-        HOME=str(home),
-        PYTHONUSERBASE=site.getuserbase(),
-        XDG_CACHE_HOME=os.environ.get("XDG_CACHE_HOME", str(Path.home() / ".cache")),
-        RAY_AUTH_TOKEN=os.environ.get("RAY_AUTH_TOKEN", _TOKEN),
-        RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0",
-        RAY_USAGE_STATS_ENABLED="0",
+    with (
+        keeping_sigterm(),
+        environment(
+            HOME=str(home),
+            PYTHONUSERBASE=site.getuserbase(),
+            XDG_CACHE_HOME=os.environ.get("XDG_CACHE_HOME", str(Path.home() / ".cache")),
+            RAY_AUTH_TOKEN=os.environ.get("RAY_AUTH_TOKEN", _TOKEN),
+            RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0",
+            RAY_USAGE_STATS_ENABLED="0",
+        ),
     ):
         ray.init(
             address="local",
@@ -51,16 +57,3 @@ def _start(cpus: int | None, home: Path) -> None:
             log_to_driver=False,
             configure_logging=False,
         )
-
-
-@contextmanager
-def _environment(**variables: str) -> Iterator[None]:
-    """Variables for the processes that start meanwhile."""
-    before = {name: os.environ[name] for name in variables if name in os.environ}
-    os.environ.update(variables)
-    try:
-        yield
-    finally:
-        for name in variables:
-            del os.environ[name]
-        os.environ.update(before)

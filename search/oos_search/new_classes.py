@@ -1,7 +1,9 @@
 """Incremental learning: classes join a registered model, and its network stays as it is."""
 
+import tempfile
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
@@ -21,7 +23,7 @@ from oos_trainers.methods import METHODS
 from oos_trainers.model import Fitted, Model
 from oos_trainers.rows import Rows, class_indices
 from oos_trainers.stand_ins import needs_stand_ins
-from oos_trainers.storage import load
+from oos_trainers.storage import load, save
 from oos_trainers.text import digests
 
 
@@ -38,7 +40,9 @@ def add_classes(store: Store, reference: str, examples: Sequence[Example]) -> Ad
 
     tags = FORMAT_TAG | {"kind": "add-class", "from_version": str(old.number)}
     run = store.client.create_run(store.experiment_id(old.name), run_name="add-class", tags=tags)
-    version = registry.register(grown, calibration, old.name, run.info.run_id)
+    with tempfile.TemporaryDirectory() as scratch:
+        save(grown, saved := Path(scratch, "model"))
+        version = registry.register(saved, calibration, old.name, run.info.run_id)
     store.client.set_terminated(version.run_id)
     with registry.lock:
         if promoted := registry.champion(old.name) == old:
@@ -48,12 +52,12 @@ def add_classes(store: Store, reference: str, examples: Sequence[Example]) -> Ad
         added=added,
         before=Figures.of(model.fitted.validation, model.threshold),
         after=Figures.of(grown.fitted.validation, grown.threshold),
+        threshold=grown.threshold,
         model=RegisteredModel(
             name=version.name,
             version=version.number,
             promoted=promoted,
             reason=f"it extends version {old.number}, {'' if promoted else 'not '}the champion",
-            threshold=grown.threshold,
             path=registry.folder(version),
         ),
     )

@@ -1,11 +1,15 @@
 """The live display. It writes to standard error, which leaves standard output to the result."""
 
+import logging
 import sys
 from typing import Self
 
 from rich.console import Console
 from rich.progress import BarColumn, SpinnerColumn, TextColumn, TimeElapsedColumn
 from rich.progress import Progress as Bars
+
+logger = logging.getLogger(__name__)
+logger.setLevel(logging.INFO)
 
 
 class Progress:
@@ -50,8 +54,10 @@ class Progress:
 
     def warn(self, message: str) -> None:
         self.warnings.append(message)
+        logger.info("Warning: %s", message)
         self._console.print(f"Warning: {message}", style="yellow", soft_wrap=True, emoji=False)
 
     def _log(self, line: str) -> None:
+        logger.info(line)
         if not self._console.is_terminal:
             self._console.print(line, soft_wrap=True, emoji=False)

@@ -22,7 +22,10 @@ class Verdict:
 def challenge(registry: Registry, version: Version, calibration: Calibration) -> Verdict:
     """Compare on validation rows, because nothing may be picked on test rows."""
     with registry.lock:
-        if champion := registry.champion(version.name):
+        champion = registry.champion(version.name)
+        if champion == version:
+            return Verdict(True, "it was promoted before the search was interrupted")
+        if champion:
             models = load(registry.folder(version)), load(registry.folder(champion))
             verdict = _compare(*models, calibration)
         else:

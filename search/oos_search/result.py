@@ -45,7 +45,7 @@ class RankedTrial(BaseModel):
     trial: int
     method: str
     params: dict[str, Any]
-    run_id: str
+    run_id: str | None = None
     metrics: dict[str, float]
 
 
@@ -60,7 +60,6 @@ class RegisteredModel(BaseModel):
     version: int
     promoted: bool
     reason: str
-    threshold: float
     path: Path
     """A folder that `oos_trainers.load` opens."""
 
@@ -71,13 +70,14 @@ class AddedClasses(BaseModel):
     """On the old version's validation rows."""
     after: Figures
     """On those, and the rows of the new classes that were held out."""
+    threshold: float
     model: RegisteredModel
 
 
 class SweepResult(BaseModel):
     search: str
     state: State
-    run_id: str
+    run_id: str | None = None
     trials: TrialCounts
     table: list[dict[str, str | int | float | None]]
     csv: Path
@@ -99,7 +99,9 @@ class SearchResult(BaseModel):
     baseline: Baseline | None = None
     validation: Figures | None = None
     test: Figures | None = None
+    threshold: float | None = None
     model: RegisteredModel | None = None
+    error: str | None = None
     warnings: list[str] = []
 
     def metrics(self) -> dict[str, float]:
@@ -109,3 +111,6 @@ class SearchResult(BaseModel):
             for name, value in figures or ()
             if isinstance(value, float)
         }
+
+
+Result: TypeAlias = SearchResult | SweepResult

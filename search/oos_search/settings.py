@@ -4,7 +4,8 @@ import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Annotated, Any, Final, Literal, Self, TypeAlias
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Final, Literal, Self, TypeAlias
 
 import yaml
 from pydantic import (
@@ -13,14 +14,17 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    PositiveFloat,
     PositiveInt,
     ValidationError,
+    ValidationInfo,
     field_validator,
 )
 
 from oos_search.data.reading import Reader
 from oos_search.data.source import Source
 from oos_search.data.splits import Splits, split
+from oos_search.workspace import is_server
 from oos_trainers.errors import InputError, first_line
 from oos_trainers.methods import BASELINE, METHODS
 from oos_trainers.objective import Objective
@@ -89,7 +93,10 @@ class Settings(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
+    kind: ClassVar[str]
+
     data: Location
+    id: str | None = None
     validation: Location | None = None
     test: Location | None = None
     text_column: str | None = None
@@ -100,9 +107,12 @@ class Settings(BaseModel):
     word_vectors: Location | None = None
     objective: Objective = Objective.EER
     workers: PositiveInt | None = None
+    cpus_per_trial: PositiveFloat = 1
+    gpus_per_trial: Annotated[float, Field(ge=0, le=1)] | None = None
+    cluster: str | None = None
     seed: Annotated[int, Field(ge=0, lt=2**31)] = 0
     workspace: Location | None = None
-    tracking_uri: str | None = None
+    tracking_uri: str | None = Field(default_factory=lambda: os.environ.get("MLFLOW_TRACKING_URI"))
 
     @classmethod
     def gather(cls, options: Mapping[str, Any]) -> Self:
@@ -111,7 +121,7 @@ class Settings(BaseModel):
         config = given.pop("config", None)
         from_file = _read_config(Source(os.fspath(config))) if config else {}
         try:
-            return cls.model_validate(from_file | given)
+            return cls.model_validate(from_file | given, context="as typed")
         except ValidationError as error:
             raise InputError(cls._explain(error)) from None
 
@@ -119,6 +129,10 @@ class Settings(BaseModel):
     def model_name(self) -> str:
         """Names the registered model and the MLflow experiment."""
         return self.name or re.sub(r"[^\w.-]+", "-", Source(self.data).stem).strip(".-") or "model"
+
+    @property
+    def has_tracking_server(self) -> bool:
+        return is_server(self.tracking_uri or "")
 
     def read_splits(self) -> Splits:
         reader = Reader(self.text_column, self.label_column, self.oos_label)
@@ -135,6 +149,34 @@ class Settings(BaseModel):
             raise ValueError("use up to 200 letters, digits, spaces, '.', '-' and '_'")
         return name
 
+    @field_validator("id")
+    @classmethod
+    def _is_a_plain_folder_name(cls, search_id: str | None) -> str | None:
+        if search_id is not None and not re.fullmatch(r"(?a)(?!latest$)\w[\w.-]{0,99}", search_id):
+            raise ValueError("use up to 100 letters, digits, '.', '-' and '_', and not 'latest'")
+        return search_id
+
+    @field_validator("cluster")
+    @classmethod
+    def _as_a_url(cls, address: str | None) -> str | None:
+        if address == "auto":
+            address = os.environ.get("RAY_ADDRESS", "auto")
+        if address == "auto":
+            address = "127.0.0.1:8265"
+        return address and (address if "://" in address else f"http://{address}").rstrip("/")
+
+    @field_validator("embedder", "word_vectors")
+    @classmethod
+    def _hold_from_any_folder(cls, value: Any, info: ValidationInfo) -> Any:
+        """A search may be resumed from another folder than the one it was started in."""
+
+        def anchored(location: str) -> str:
+            return str(Path(location).resolve()) if Path(location).exists() else location
+
+        if not (value and info.context):
+            return value
+        return anchored(value) if isinstance(value, str) else tuple(map(anchored, value))
+
     @classmethod
     def _explain(cls, error: ValidationError) -> str:
         fault = error.errors()[0]
@@ -147,6 +189,8 @@ class Settings(BaseModel):
 
 
 class SearchSettings(Settings):
+    kind = "search"
+
     preset: Literal["fast", "balanced", "best"] = "balanced"
     method: Methods = ()
     sampler: SamplerName = "tpe"

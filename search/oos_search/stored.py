@@ -16,10 +16,15 @@ T = TypeVar("T")
 
 
 def write(path: Path, content: Any) -> None:
-    """`content` is a dataclass or a pydantic model."""
+    """`content` is anything that pydantic can turn into JSON."""
+    write_whole(path, to_json({"format": FORMAT, "content": content}))
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    """A reader, or a crash, sees the old file or the new one."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{secrets.token_hex(4)}.draft")
-    draft.write_bytes(to_json({"format": FORMAT, "content": content}))
+    draft.write_bytes(content)
     draft.replace(path)
 
 

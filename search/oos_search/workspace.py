@@ -2,39 +2,40 @@
 
 import os
 import secrets
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
 from oos_trainers.errors import InputError
 
 
-@dataclass(frozen=True)
 class SearchFolder:
     """The durable record of one search or sweep."""
 
-    path: Path
-
-    @property
-    def id(self) -> str:
-        return self.path.name
-
-    @property
-    def trials(self) -> Path:
-        return self.path / "trials"
-
-    @property
-    def artifacts(self) -> Path:
+    def __init__(self, path: Path) -> None:
+        self.path, self.id = path, path.name
+        self.order = path / "order.json"
+        self.splits = path / "splits.json"
+        self.trials = path / "trials"
+        self.artifacts = path / "artifacts"
         """Everything here is logged on the parent run."""
-        return self.path / "artifacts"
+        self.sweep_csv, self.sweep_plot = self.artifacts / "sweep.csv", self.artifacts / "sweep.png"
+        self.model = path / "model"
+        """The winner, until it is registered."""
+        self.outcome = path / "outcome.json"
+        self.result = path / "result.json"
+        self.failure = path / "failure.json"
+        self.job = path / "job.json"
+        self.log, self.cluster_log = path / "search.log", path / "cluster.log"
+        self.lock, self.stop_request = path / "lock", path / "stop"
 
     @property
-    def result(self) -> Path:
-        return self.path / "result.json"
+    def workspace(self) -> "Workspace":
+        return Workspace(self.path.parents[1])
 
     @property
-    def log(self) -> Path:
-        return self.path / "search.log"
+    def key(self) -> str:
+        """Unique in the world, where the id is unique only in a workspace."""
+        return (self.path / "key").read_text()
 
 
 class Workspace:
@@ -51,12 +52,30 @@ class Workspace:
     def store_uri(self, tracking_uri: str | None) -> str:
         return tracking_uri or os.environ.get("MLFLOW_TRACKING_URI") or self.database_uri
 
-    def new_search(self) -> SearchFolder:
-        path = self.searches / f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
+    def new_search(self, search_id: str | None) -> SearchFolder:
+        """Or the one that has this id already."""
+        stamp = f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
+        path = self.searches / (search_id or stamp)
         try:
-            path.mkdir(parents=True)
+            path.mkdir(parents=True, exist_ok=True)
+            if not (path / "key").exists():
+                (path / "key").write_text(secrets.token_hex(16))
         except OSError as error:
             raise InputError(
                 f"Cannot write in {self.root} ({error.strerror}). Choose another --workspace."
             ) from None
         return SearchFolder(path)
+
+    def search(self, search_id: str) -> SearchFolder:
+        """By its id, or `latest`."""
+        folders = [f for f in map(SearchFolder, self.searches.glob("*")) if f.order.exists()]
+        folders.sort(key=lambda folder: folder.order.stat().st_mtime_ns, reverse=True)
+        for folder in folders:
+            if search_id in (folder.id, "latest"):
+                return folder
+        latest = f"The latest is {folders[0].id}" if folders else "It has none"
+        raise InputError(f"{self.root} has no search {search_id!r}. {latest}; check --workspace.")
+
+
+def is_server(tracking_uri: str) -> bool:
+    return tracking_uri.startswith(("http://", "https://"))

@@ -8,12 +8,13 @@ import pytest
 
 from oos_search.sweeps.grid import Grid
 from oos_search.trials.controller import run_trials
-from oos_search.trials.trial import Proposal, Step
+from oos_search.trials.trial import Proposal, Step, TrialRecord
+from oos_search.workers import Workers
 
 pytestmark = pytest.mark.usefixtures("ray_running")
 
 
-def run(methods, marker=None, **limits):
+def run(methods, marker=None, workers=1, earlier=(), **limits):
     @dataclass
     class Scripted:  # Local, so that it travels to the workers by value.
         def steps(self, proposal):
@@ -29,7 +30,14 @@ def run(methods, marker=None, **limits):
 
     records = []
     plan = Grid([Proposal(n, m, {}, 0, is_baseline=m == "baseline") for n, m in enumerate(methods)])
-    run_trials(plan, Scripted(), lambda record, _: records.append(record), **limits)
+    run_trials(
+        plan,
+        Scripted(),
+        lambda record, _: records.append(record),
+        Workers(workers),
+        earlier,
+        **limits,
+    )
     return sorted(records, key=lambda record: record.proposal.number)
 
 
@@ -45,6 +53,11 @@ def test_every_kind_of_ending_is_recorded_and_the_search_goes_on(tmp_path):
     ]
     assert "a fault in one trial" in records[2].error
     assert len(records) == 6
+
+
+def test_a_resumed_search_halves_against_its_earlier_trials():
+    earlier = [TrialRecord(Proposal(9, "good", {}, 0), "completed", [{"loss": 0.1}] * 10, 0, 0)]
+    assert run(["bad"], earlier=earlier)[0].state == "stopped_early"
 
 
 def test_short_trials_use_every_worker_and_reuse_it():

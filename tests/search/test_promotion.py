@@ -13,6 +13,7 @@ from oos_search.tracking.registry import Registry
 from oos_search.tracking.store import Store
 from oos_search.workspace import Workspace
 from oos_trainers.objective import Objective
+from oos_trainers.storage import save
 from oos_trainers.text import digests
 from tests.samples import EXAMPLE
 
@@ -21,7 +22,7 @@ IN_SCOPE = [example for example in VALIDATION if example.label]
 
 
 @pytest.fixture
-def enter(searched, workspace, request):
+def enter(searched, workspace, request, tmp_path):
     """Registers the searched model with some fields changed, and lets it challenge."""
     store = Store(Workspace(workspace))
     registry, name = Registry(store), request.node.name
@@ -31,7 +32,8 @@ def enter(searched, workspace, request):
         calibration = Calibration(Objective.EER, examples)
         run = store.client.create_run(store.experiment_id(name)).info.run_id
         changed = replace(model, fitted=replace(model.fitted, **changes))
-        version = registry.register(changed, calibration, name, run)
+        save(changed, tmp_path / run)
+        version = registry.register(tmp_path / run, calibration, name, run)
         return challenge(registry, version, calibration), registry.champion(name)
 
     enter.weak = {"validation": model.fitted.validation[np.arange(len(VALIDATION))[::-1]]}

@@ -30,3 +30,15 @@ def test_a_seeded_sampler_tries_the_baseline_then_each_method(sampler):
 def test_optuna_is_told_how_each_trial_really_ended():
     states = [trial.state.name for trial in run("tpe", trials=5)[0].study.trials]
     assert states == ["COMPLETE", "PRUNED", "COMPLETE", "FAIL"]
+
+
+@pytest.mark.parametrize("sampler", ["tpe", "random"])
+def test_a_resumed_plan_remembers_and_does_not_repeat_itself(sampler):
+    _, proposals = run(sampler, trials=6)
+    kept = [TrialRecord(p, "completed", [{"loss": 0.5}], 0, 0) for p in proposals if p.number != 3]
+    settings = SearchSettings(data="rows.csv", sampler=sampler, trials=8, method=METHODS)
+    plan = Sampling(settings, SHORTLIST, kept)
+    assert [trial.params for trial in plan.study.trials] == [r.proposal.draws for r in kept[1:]]
+    new = list(iter(plan.propose, None))
+    assert [proposal.number for proposal in new] == [3, 6, 7]
+    assert not {p.params["dropout"] for p in new} & {p.params["dropout"] for p in proposals}

@@ -11,7 +11,7 @@ import pytest
 
 import oos_search
 import oos_trainers
-from oos_search.cli.summary import show_search
+from oos_search.cli.summary import show_result
 from oos_search.data.reading import Reader
 from oos_search.data.splits import split
 from oos_trainers.encodings.codes import random_codes
@@ -77,7 +77,7 @@ def test_every_way_to_predict_agrees(searched, cli, client, workspace, monkeypat
 
 
 def test_the_summary_ends_with_the_next_command(searched, capsys):
-    show_search(searched, "a workspace")
+    show_result(searched, "a workspace", as_json=False)
     printed = capsys.readouterr().out
     assert "softmax (baseline)" in printed
     assert f"{searched.test.eer:.3f} (" in printed
@@ -106,7 +106,7 @@ def test_the_seed_fixes_the_model_and_test_rows_cannot_move_it(launch, tmp_path)
     first = launch(test=write(tmp_path / "a.csv", SPLITS.test[::2]), **options)
     second = launch(test=write(tmp_path / "b.csv", SPLITS.test[1::2]), **options)
     assert first.test != second.test
-    assert first.model.threshold == second.model.threshold
+    assert first.threshold == second.threshold
     weights = [(r.model.path / "fitted.safetensors").read_bytes() for r in (first, second)]
     assert weights[0] == weights[1]
     assert (second.model.version, second.model.promoted) == (2, False)

@@ -44,6 +44,6 @@ def test_one_class_is_refused():
 
 
 def test_untrained_labels_and_shared_texts_are_reported():
-    found = list(faults(split(DATA[:300], validation=[*DATA[298:], Example("new", "c")])))
+    found = list(faults(split(DATA[:300], validation=[*DATA[297:], Example("new", "c")])))
     assert "count as out of scope: 'c'" in found[0]
     assert found[1].endswith(": 2.")

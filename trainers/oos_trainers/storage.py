@@ -31,7 +31,8 @@ def save(model: Model, folder: Path) -> None:
         _save_embedder(embedder, folder / f"embedder-{index}")
         for index, embedder in enumerate(model.embedders)
     ]
-    manifest = {"format": FORMAT, "embedders": embedders}
+    needed = sorted({name for embedder in model.embedders for name in embedder.requirements})
+    manifest = {"format": FORMAT, "embedders": embedders, "requirements": needed}
     (folder / MANIFEST).write_text(json.dumps(manifest, indent=2), encoding="utf-8")
 
 
@@ -57,6 +58,11 @@ def load(folder: str | os.PathLike[str]) -> Model:
         raise InputError(
             f"The model in {folder} is damaged ({first_line(error)}). Copy it again."
         ) from error
+
+
+def requirements(folder: Path) -> list[str]:
+    """The distributions that a saved model's embedders need."""
+    return list(json.loads((folder / MANIFEST).read_bytes())["requirements"])
 
 
 def _save_embedder(embedder: Embedder, folder: Path) -> dict[str, str]:

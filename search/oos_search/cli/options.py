@@ -34,6 +34,8 @@ labelled_file = together(
     ),
 )
 
+detach = click.option("--detach", is_flag=True, help="Leave the cluster to it, and print the id.")
+
 trials_on_data = together(
     click.argument("data", required=False),
     click.option("--validation", metavar="F", help="Rows that pick the model and its threshold."),
@@ -52,5 +54,16 @@ trials_on_data = together(
     ),
     click.option("--objective", type=click.Choice(["eer", "far"]), help="What to minimise. [eer]"),
     click.option("--workers", type=int, metavar="N", help="Trials at once. [one a core]"),
+    click.option("--cpus-per-trial", type=float, metavar="X", help="[1]"),
+    click.option("--gpus-per-trial", type=float, metavar="X", help="[0.25 where there is a GPU]"),
+    click.option(
+        "--cluster",
+        is_flag=False,
+        flag_value="auto",
+        metavar="[ADDRESS]",
+        help="Run as a job on this Ray cluster. [RAY_ADDRESS]",
+    ),
+    detach,
+    click.option("--id", help="Names the search. If the workspace has it, it is resumed."),
     click.option("--seed", type=int, metavar="S", help="Seeds everything random. [0]"),
 )

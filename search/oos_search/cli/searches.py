@@ -1,10 +1,12 @@
 """Commands that run searches."""
 
+import json
 from typing import Any
 
 import click
 
 from oos_search.cli import options
+from oos_search.workspace import Workspace
 
 
 @click.command()
@@ -18,10 +20,56 @@ from oos_search.cli import options
 def launch(as_json: bool, **given: Any) -> None:
     """Search for the best model of DATA, register it, and promote it if it is better."""
     from oos_search import api
-    from oos_search.cli.summary import show_search
+    from oos_search.cli.summary import show_result
 
-    result = api.launch(**given)
-    if as_json:
-        click.echo(result.model_dump_json())
-    else:
-        show_search(result, given["workspace"])
+    show_result(api.launch(**given), given["workspace"], as_json)
+
+
+@click.command()
+@click.argument("search")
+@options.detach
+@options.everywhere
+def resume(search: str, detach: bool, workspace: str | None, as_json: bool, **_: Any) -> None:
+    """Carry on SEARCH, an id or `latest`, with every finished trial kept."""
+    folder = Workspace(workspace).search(search)
+    from oos_search import conductor
+    from oos_search.cli.summary import show_result
+    from oos_search.progress import Progress
+
+    show_result(conductor.carry_on(folder, Progress(), detach), workspace, as_json)
+
+
+@click.command()
+@click.argument("search")
+@options.everywhere
+def status(search: str, workspace: str | None, as_json: bool, **_: Any) -> None:
+    """How SEARCH stands. From a cluster, this also brings its results home."""
+    folder = Workspace(workspace).search(search)
+    from oos_search import conductor
+    from oos_search.cli.summary import show_result
+
+    show_result(conductor.status(folder), workspace, as_json)
+
+
+@click.command()
+@click.argument("search")
+@options.everywhere
+def stop(search: str, workspace: str | None, as_json: bool, **_: Any) -> None:
+    """Stop SEARCH. It can be resumed."""
+    folder = Workspace(workspace).search(search)
+    from oos_search import conductor
+    from oos_search.cli.summary import show_result
+
+    show_result(conductor.stop(folder), workspace, as_json)
+
+
+@click.command()
+@click.argument("search")
+@options.everywhere
+def logs(search: str, workspace: str | None, as_json: bool, **_: Any) -> None:
+    """The log of SEARCH so far, with Ray's and MLflow's messages."""
+    folder = Workspace(workspace).search(search)
+    from oos_search import conductor
+
+    log = conductor.logs(folder)
+    click.echo(json.dumps({"search": folder.id, "log": log}) if as_json else log)

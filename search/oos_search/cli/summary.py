@@ -9,20 +9,40 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from oos_search.result import Figures, RankedTrial, RegisteredModel, SearchResult, SweepResult
+from oos_search.result import (
+    Figures,
+    RankedTrial,
+    RegisteredModel,
+    Result,
+    SearchResult,
+    SweepResult,
+)
 from oos_trainers.model import Prediction
 
 RATES: Final = ("eer", "far", "frr", "iser", "auroc")
 
 
-def show_search(result: SearchResult, workspace: str | None) -> None:
-    trials = result.trials
+def show_result(result: Result, workspace: str | None, as_json: bool) -> None:
+    if as_json:
+        click.echo(result.model_dump_json())
+    elif isinstance(result, SweepResult):
+        _show_sweep(result)
+    else:
+        _show_search(result, workspace)
+
+
+def _show_search(result: SearchResult, workspace: str | None) -> None:
+    trials, count = result.trials, result.encodings_screened
+    screened = f"{count:,} encodings screened; " if count else ""
     click.echo(
-        f"Search {result.search}: {result.encodings_screened:,} encodings screened; trials: "
+        f"Search {result.search} ({result.state}): {screened}trials: "
         f"{trials.completed} completed, {trials.stopped_early} stopped early, "
         f"{trials.failed} failed."
     )
     if not (result.best and result.validation and result.model):
+        if result.error:
+            click.echo(result.error)
+        _show_next(["status" if result.state == "running" else "resume", result.search], workspace)
         return
     _show_leaderboard(result)
 
@@ -46,12 +66,15 @@ def show_version(model: RegisteredModel, workspace: str | None) -> None:
     outcome = "is now the champion" if model.promoted else "was not promoted"
     click.echo(f"{model.name} version {model.version} {outcome}: {model.reason}.")
     reference = model.name if model.promoted else f"models:/{model.name}/{model.version}"
-    command = ["oos-search", "predict", reference, "a text to try"]
-    command += ["--workspace", workspace] if workspace else []
+    _show_next(["predict", reference, "a text to try"], workspace)
+
+
+def _show_next(arguments: list[str], workspace: str | None) -> None:
+    command = ["oos-search", *arguments, *(["--workspace", workspace] if workspace else [])]
     click.echo(f"\nNext: {shlex.join(command)}")
 
 
-def show_sweep(result: SweepResult) -> None:
+def _show_sweep(result: SweepResult) -> None:
     def cell(value: object) -> str:
         return f"{value:.3f}" if isinstance(value, float) else "" if value is None else str(value)
 

@@ -58,10 +58,6 @@ def openness(as_json: bool, **given: Any) -> None:
 
 def _run(kind: str, given: dict[str, Any], as_json: bool) -> None:
     from oos_search import api
-    from oos_search.cli.summary import show_sweep
+    from oos_search.cli.summary import show_result
 
-    result = api.sweep(kind, **given)
-    if as_json:
-        click.echo(result.model_dump_json())
-    else:
-        show_sweep(result)
+    show_result(api.sweep(kind, **given), given["workspace"], as_json)

@@ -13,7 +13,7 @@ from oos_trainers.errors import InputError, first_line
 
 @dataclass(frozen=True)
 class Source:
-    """A path, which may be gzipped."""
+    """A path or a URL, which may be gzipped."""
 
     location: str
 
@@ -39,8 +39,15 @@ class Source:
             raise InputError(f"{self} does not exist. Check the path.") from None
         except UnicodeDecodeError:
             raise InputError(f'{self} is not UTF-8 text. Save it as "CSV UTF-8".') from None
-        except (OSError, EOFError, ValueError) as error:
-            raise InputError(f"Cannot read {self} ({first_line(error)}). Check the path.") from None
+        except ImportError as error:
+            raise InputError(
+                f"Cannot read {self} ({first_line(error)}). For S3, run `pip install '.[s3]'`."
+            ) from None
+        # Each of fsspec's file systems has errors of its own, with no common base.
+        except Exception as error:
+            raise InputError(
+                f"Cannot read {self} ({first_line(error)}). Check the path and any keys."
+            ) from None
         if not text.strip():
             raise InputError(f"{self} is empty. Give it a row for each text.")
         return text

@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 from pydantic import NonNegativeInt, PositiveInt
 
-from oos_search.bench import open_bench
+from oos_search.bench import Bench
+from oos_search.data.splits import Splits
 from oos_search.plots.sweeps import draw_encodings
-from oos_search.progress import Progress
 from oos_search.result import SweepResult
 from oos_search.settings import Counts, Methods, Settings
-from oos_search.sweeps.grid import conclude, run_grid, splits_with_test
+from oos_search.sweeps.grid import conclude, require_test_rows, run_grid
 from oos_search.trials.training import Training, measure
 from oos_search.trials.trial import Proposal, TrialRecord
 from oos_trainers.candidate import Candidate
@@ -35,26 +35,27 @@ Encoding = dict[str, Any]
 
 
 class EncodingsSettings(Settings):
+    kind = "encodings"
+
     dimensions: Counts = ()
     trained: PositiveInt = 20
     screened: NonNegativeInt = 500
     method: Methods = ("softmax", "max", "one-hot-distance")
 
 
-def sweep_encodings(settings: EncodingsSettings, progress: Progress) -> SweepResult:
-    splits = splits_with_test(settings)
+def sweep_encodings(settings: EncodingsSettings, splits: Splits, bench: Bench) -> SweepResult:
+    require_test_rows(splits)
     for examples in (splits.validation, splits.test):
         if len({example.label in splits.classes for example in examples}) < 2:
             raise InputError("This sweep needs out-of-scope rows. Add some, labelled 'oos'.")
     dimensions = sorted(set(settings.dimensions)) or paper_dimensions(len(splits.classes))
-    with open_bench(settings, progress) as bench:
-        problem = bench.problem(splits, settings.method)
-        fresh = bench.rows(splits.test, splits.classes, "test")
-        records = run_grid(bench, _proposals(settings, dimensions), Training(problem, fresh))
-        progress.stage("Screening encodings")
-        rows = [*_trained(records), *_screened(problem, fresh, dimensions, settings)]
-        table = pd.DataFrame(rows).astype({"dimensions": "Int64"})
-        return conclude(bench, table, draw_encodings)
+    problem = bench.problem(splits, settings.method)
+    fresh = bench.rows(splits.test, splits.classes, "test")
+    records = run_grid(bench, _proposals(settings, dimensions), Training(problem, fresh))
+    bench.progress.stage("Screening encodings")
+    rows = [*_trained(records), *_screened(problem, fresh, dimensions, settings)]
+    table = pd.DataFrame(rows).astype({"dimensions": "Int64"})
+    return conclude(bench, table, draw_encodings)
 
 
 def _proposals(settings: EncodingsSettings, dimensions: Sequence[int]) -> list[Proposal]:

@@ -5,12 +5,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from oos_search import stored
 from oos_search.bench import Bench
 from oos_search.data.splits import Splits
 from oos_search.errors import SearchFailedError
 from oos_search.result import SweepResult, TrialCounts
-from oos_search.settings import Settings
 from oos_search.trials.trial import Proposal, TrialRecord, Work
 from oos_trainers.errors import InputError
 
@@ -28,19 +26,19 @@ class Grid:
         pass
 
 
-def splits_with_test(settings: Settings) -> Splits:
-    splits = settings.read_splits()
+def require_test_rows(splits: Splits) -> None:
     if not splits.test:
         raise InputError("A sweep needs test rows. Give --test, or leave out --validation.")
-    return splits
 
 
 def run_grid(bench: Bench, proposals: Sequence[Proposal], work: Work) -> list[TrialRecord]:
     """The trials that completed, in the order proposed."""
-    bench.run_trials(Grid(proposals), work, expected=len(proposals), halving=False)
+    done = {record.proposal.number for record in bench.journal.records}
+    plan = Grid([proposal for proposal in proposals if proposal.number not in done])
+    bench.run_trials(plan, work, expected=len(proposals), halving=False)
     completed = [record for record in bench.journal.records if record.state == "completed"]
     if not completed:
-        raise SearchFailedError(f"Every trial failed. See {bench.folder.log}.")
+        raise SearchFailedError(f"Every trial failed. See `oos-search logs {bench.folder.id}`.")
     return sorted(completed, key=lambda record: record.proposal.number)
 
 
@@ -48,18 +46,15 @@ def conclude(
     bench: Bench, table: pd.DataFrame, draw: Callable[[pd.DataFrame, Path], None]
 ) -> SweepResult:
     bench.folder.artifacts.mkdir(exist_ok=True)
-    csv, plot = bench.folder.artifacts / "sweep.csv", bench.folder.artifacts / "sweep.png"
+    csv, plot = bench.folder.sweep_csv, bench.folder.sweep_plot
     table.to_csv(csv, index=False)
     draw(table, plot)
-    result = SweepResult(
+    return SweepResult(
         search=bench.folder.id,
         state="finished",
-        run_id=bench.runs.parent_id,
         trials=TrialCounts(**bench.journal.counts()),
         table=table.astype(object).where(table.notna(), None).to_dict("records"),
         csv=csv,
         plot=plot,
         warnings=bench.progress.warnings,
     )
-    stored.write(bench.folder.result, result)
-    return result

@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 from itertools import product
 from typing import Final
 
-from oos_search.bench import open_bench
+from oos_search.bench import Bench
+from oos_search.data.splits import Splits
 from oos_search.plots.sweeps import draw_openness
-from oos_search.progress import Progress
 from oos_search.result import SweepResult
 from oos_search.settings import Counts, Methods
 from oos_search.sweeps.draws import Draw, DrawSettings, known_classes, over_draws, with_settings
-from oos_search.sweeps.grid import conclude, run_grid, splits_with_test
+from oos_search.sweeps.grid import conclude, require_test_rows, run_grid
 from oos_search.trials.trial import Proposal, Step
 from oos_trainers.detectors.base import Detector
 from oos_trainers.detectors.open_ensemble import VOTERS
@@ -28,6 +28,8 @@ DETECTORS: Final = ("head alone", "openmax", *VOTERS, "open-ensemble", "majority
 
 
 class OpennessSettings(DrawSettings):
+    kind = "openness"
+
     classes: Counts = ()
     known: Counts = (25, 50, 75, 100)
     method: Methods = ()
@@ -67,16 +69,15 @@ def openness(known: int, classes: int) -> float:
     return 1 - math.sqrt(2 * known / (known + classes))
 
 
-def sweep_openness(settings: OpennessSettings, progress: Progress) -> SweepResult:
-    splits = splits_with_test(settings)
+def sweep_openness(settings: OpennessSettings, splits: Splits, bench: Bench) -> SweepResult:
+    require_test_rows(splits)
     proposals = _proposals(settings, len(splits.classes))
-    with open_bench(settings, progress) as bench:
-        problem = bench.problem(splits, [HEADS[settings.head].name, *settings.method])
-        work = Openness(problem, bench.rows(splits.test, splits.classes, "test"), settings)
-        records = run_grid(bench, proposals, work)
-        rows = with_settings(records, [{"detector": d} for d in (*DETECTORS, *settings.method)])
-        table = over_draws(list(rows), ("classes", "known", "openness", "detector"))
-        return conclude(bench, table, draw_openness)
+    problem = bench.problem(splits, [HEADS[settings.head].name, *settings.method])
+    work = Openness(problem, bench.rows(splits.test, splits.classes, "test"), settings)
+    records = run_grid(bench, proposals, work)
+    rows = with_settings(records, [{"detector": d} for d in (*DETECTORS, *settings.method)])
+    table = over_draws(list(rows), ("classes", "known", "openness", "detector"))
+    return conclude(bench, table, draw_openness)
 
 
 def _proposals(settings: OpennessSettings, available: int) -> list[Proposal]:

@@ -7,13 +7,13 @@ from typing import Annotated
 
 from pydantic import BeforeValidator, Field, PositiveInt
 
-from oos_search.bench import open_bench
+from oos_search.bench import Bench
+from oos_search.data.splits import Splits
 from oos_search.plots.sweeps import draw_tail_sizes
-from oos_search.progress import Progress
 from oos_search.result import SweepResult
 from oos_search.settings import Counts, listed
 from oos_search.sweeps.draws import Draw, DrawSettings, known_classes, over_draws, with_settings
-from oos_search.sweeps.grid import conclude, run_grid, splits_with_test
+from oos_search.sweeps.grid import conclude, require_test_rows, run_grid
 from oos_search.trials.trial import Proposal, Step
 from oos_trainers.detectors.medoid_voter import Distance, MedoidVoter
 from oos_trainers.detectors.open_ensemble import OpenEnsemble
@@ -25,6 +25,8 @@ Distances = Annotated[tuple[Distance, ...], BeforeValidator(listed), Field(min_l
 
 
 class TailSizeSettings(DrawSettings):
+    kind = "tail-size"
+
     tail_size: Counts = (5, 10, 20, 50, 100)
     distance: Distances = ("eucos", "mahalanobis")
     k: Counts = (1, 3, 5, 10)
@@ -54,16 +56,15 @@ class TailSizes:
                 )
 
 
-def sweep_tail_size(settings: TailSizeSettings, progress: Progress) -> SweepResult:
-    splits = splits_with_test(settings)
+def sweep_tail_size(settings: TailSizeSettings, splits: Splits, bench: Bench) -> SweepResult:
+    require_test_rows(splits)
     classes = len(splits.classes)
     params = {"classes": classes, "known": known_classes(classes, settings.known)}
     proposals = [Proposal(n, "tail-size", params, settings.seed + n) for n in range(settings.draws)]
     names = ("distance", "k", "tail_size")
     grid = product(settings.distance, settings.k, settings.tail_size)
-    with open_bench(settings, progress) as bench:
-        problem = bench.problem(splits, [HEADS[settings.head].name])
-        work = TailSizes(problem, bench.rows(splits.test, splits.classes, "test"), settings)
-        records = run_grid(bench, proposals, work)
-        rows = with_settings(records, [dict(zip(names, values, strict=True)) for values in grid])
-        return conclude(bench, over_draws(list(rows), names), draw_tail_sizes)
+    problem = bench.problem(splits, [HEADS[settings.head].name])
+    work = TailSizes(problem, bench.rows(splits.test, splits.classes, "test"), settings)
+    records = run_grid(bench, proposals, work)
+    rows = with_settings(records, [dict(zip(names, values, strict=True)) for values in grid])
+    return conclude(bench, over_draws(list(rows), names), draw_tail_sizes)

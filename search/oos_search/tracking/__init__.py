@@ -2,7 +2,9 @@
 
 import os
 
-# Set before MLflow is imported. By default a dead server blocks a call for four minutes.
+# Set before MLflow is imported. MLflow's own retries block a call for four minutes, and can
+# make a run twice: `patiently` and `Runs` retry instead.
 os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
-os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "1")
+os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "0")
+os.environ.setdefault("MLFLOW_HTTP_REQUEST_TIMEOUT", "60")
 os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")

@@ -1,6 +1,5 @@
 """A saved model, wrapped as an MLflow pyfunc model."""
 
-from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
 from typing import Final
@@ -10,7 +9,7 @@ from mlflow.models import ModelSignature
 from mlflow.types.schema import Array, ColSpec, Object, Property, Schema
 
 import oos_trainers
-from oos_trainers.embedders.base import Embedder
+from oos_trainers.storage import requirements
 
 SAVED_MODEL: Final = "artifacts/model"
 """Where the folder that `oos_trainers.load` opens lies inside the package."""
@@ -43,9 +42,9 @@ SIGNATURE: Final = ModelSignature(
 )
 
 
-def package(saved_model: Path, folder: Path, embedders: Sequence[Embedder]) -> None:
+def package(saved_model: Path, folder: Path) -> None:
     """`oos_trainers` goes in as code, so the package loads where oos-search is not installed."""
-    needed = sorted({*REQUIREMENTS, *(name for one in embedders for name in one.requirements)})
+    needed = sorted({*REQUIREMENTS, *requirements(saved_model)})
     mlflow.pyfunc.save_model(
         str(folder),
         python_model=str(Path(__file__).with_name("pyfunc_model.py")),

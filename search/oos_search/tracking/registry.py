@@ -15,9 +15,7 @@ from oos_search import stored
 from oos_search.calibration import Calibration
 from oos_search.tracking.packaging import SAVED_MODEL, package
 from oos_search.tracking.store import FORMAT_TAG, Store
-from oos_trainers import storage
 from oos_trainers.errors import InputError
-from oos_trainers.model import Model
 
 CHAMPION: Final = "champion"
 CALIBRATION: Final = "validation_rows.json"
@@ -36,16 +34,15 @@ class Registry:
         self._client, self._copies = store.client, store.workspace.models
         self.lock = store.lock
 
-    def register(self, model: Model, calibration: Calibration, name: str, run_id: str) -> Version:
-        """Log the model on the run, and make it the next version of `name`."""
+    def register(self, saved: Path, calibration: Calibration, name: str, run_id: str) -> Version:
+        """Log a saved model on the run, as the next version of `name`, unless that is done."""
+        if registered := self._client.search_model_versions(f"run_id = '{run_id}'"):
+            return _version(registered[0])
         with tempfile.TemporaryDirectory() as scratch:
-            saved, packaged = Path(scratch, "model"), Path(scratch, "package")
-            storage.save(model, saved)
-            package(saved, packaged, model.embedders)
-            self._client.log_artifacts(run_id, str(packaged), "model")
+            package(saved, Path(scratch, "model"))
             stored.write(Path(scratch, CALIBRATION), calibration)
-            self._client.log_artifact(run_id, str(Path(scratch, CALIBRATION)))
-            self._keep_copy(saved, run_id)
+            self._client.log_artifacts(run_id, scratch)
+        self._keep_copy(saved, run_id)
         try:
             self._client.create_registered_model(name)
         except MlflowException as error:

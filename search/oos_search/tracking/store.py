@@ -1,16 +1,27 @@
 """The MLflow store that a workspace uses."""
 
-from typing import Final
+import logging
+import time
+from collections.abc import Callable
+from http import HTTPStatus
+from typing import Final, TypeVar
 
 from filelock import FileLock
 from mlflow import MlflowClient
 from mlflow.exceptions import MlflowException
+from requests import RequestException
 
-from oos_search.workspace import Workspace
+from oos_search.workspace import Workspace, is_server
 from oos_trainers.errors import InputError, first_line
 
 FORMAT: Final = 1
 FORMAT_TAG: Final = {"oos.format": str(FORMAT)}
+
+STORE_ERRORS: Final = (MlflowException, RequestException)
+PATIENCE_SECONDS: Final = 600
+
+T = TypeVar("T")
+logger = logging.getLogger(__name__)
 
 
 class Store:
@@ -18,6 +29,7 @@ class Store:
 
     def __init__(self, workspace: Workspace, tracking_uri: str | None = None) -> None:
         self.workspace = workspace
+        workspace.root.mkdir(parents=True, exist_ok=True)
         self.uri = workspace.store_uri(tracking_uri)
         # Two processes that both find a new database would both try to make its tables.
         self.lock = FileLock(workspace.root / "mlflow.lock")
@@ -33,8 +45,7 @@ class Store:
 
     def experiment_id(self, name: str) -> str:
         # Without a server, MLflow would put artifacts in whatever folder the command was typed in.
-        is_served = self.uri.startswith(("http", "databricks"))
-        location = None if is_served else self.workspace.artifacts.as_uri()
+        location = None if is_server(self.uri) else self.workspace.artifacts.as_uri()
         with self.lock:
             experiment = self.client.get_experiment_by_name(name)
             if experiment is None:
@@ -42,3 +53,20 @@ class Store:
         if experiment.lifecycle_stage == "deleted":
             raise InputError(f"The experiment {name!r} is deleted. Restore it, or change --name.")
         return str(experiment.experiment_id)
+
+
+def patiently(action: Callable[[], T]) -> T:
+    """Try again while the store is down. A refusal is final."""
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while True:
+        try:
+            return action()
+        except STORE_ERRORS as error:
+            refused = (
+                isinstance(error, MlflowException)
+                and error.get_http_status_code() < HTTPStatus.INTERNAL_SERVER_ERROR
+            )
+            if refused or time.monotonic() > deadline:
+                raise
+            logger.warning("Waiting for the MLflow store: %s", first_line(error))
+            time.sleep(3)

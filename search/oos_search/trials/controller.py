@@ -7,6 +7,8 @@ import tempfile
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from itertools import accumulate
+from types import SimpleNamespace
 from typing import Any, Final
 
 import ray
@@ -17,9 +19,11 @@ from ray.tune.search import Searcher
 
 from oos_search.trials.trial import Plan, Proposal, Step, TrialRecord, TrialState, Work
 from oos_search.trials.worker import Worker
+from oos_search.workers import Workers
 
 TUNE_SWITCHES: Final = {
     "TUNE_DISABLE_AUTO_CALLBACK_LOGGERS": "1",  # The journal is the record.
+    "TUNE_MAX_PENDING_TRIALS_PG": "1000",  # `_Proposer` sets the real limit.
     "TUNE_GLOBAL_CHECKPOINT_S": "86400",
     "TUNE_DISABLE_STRICT_METRIC_CHECKING": "1",  # A trial's closing report has no loss.
     "TUNE_DISABLE_SIGINT_HANDLER": "1",  # Tune would swallow Ctrl-C and return as if finished.
@@ -34,8 +38,9 @@ def run_trials(
     plan: Plan,
     work: Work,
     keep: Callable[[TrialRecord, Sequence[Step]], None],
+    workers: Workers,
+    earlier: Sequence[TrialRecord] = (),
     *,
-    workers: int | None,
     seconds: float | None = None,
     halving: bool = True,
 ) -> None:
@@ -44,15 +49,16 @@ def run_trials(
     # It ends by mourning, for every trial, the result files that the first switch turns off.
     logging.getLogger("ray.tune.analysis").setLevel(logging.ERROR)
     deadline = time.monotonic() + (seconds or math.inf)
+    needs = workers.resources()
     with tempfile.TemporaryDirectory(prefix="oos-tune-") as scratch:
         tune.run(
             Worker,
             config={"work": ray.put(work)},
             num_samples=-1,
-            search_alg=_Proposer(plan, deadline),
-            scheduler=_Scheduler(deadline, halving),
+            search_alg=_Proposer(plan, deadline, lambda: workers.at_once(needs), earlier),
+            scheduler=_Scheduler(deadline, halving, earlier),
             callbacks=[_Recorder(plan, keep)],
-            max_concurrent_trials=workers or int(ray.cluster_resources()["CPU"]),
+            resources_per_trial=tune.PlacementGroupFactory([needs]),
             reuse_actors=True,
             max_failures=RETRIES,
             raise_on_failed_trial=False,
@@ -63,32 +69,54 @@ def run_trials(
 
 
 class _Proposer(Searcher):
-    def __init__(self, plan: Plan, deadline: float) -> None:
+    def __init__(
+        self,
+        plan: Plan,
+        deadline: float,
+        at_once: Callable[[], int],
+        earlier: Sequence[TrialRecord],
+    ) -> None:
         super().__init__()
-        self._plan, self._deadline = plan, deadline
-        self._has_contender = False
+        self._plan, self._deadline, self._at_once = plan, deadline, at_once
+        self._has_contender = any(not record.proposal.is_baseline for record in earlier)
+        self._live: set[str] = set()
 
     def suggest(self, trial_id: str) -> Any:
+        if len(self._live) >= self._at_once():
+            return None
         # However short the time, one trial that can win is started.
         out_of_time = self._has_contender and time.monotonic() > self._deadline
         proposal = None if out_of_time else self._plan.propose()
         if proposal is None:
             return Searcher.FINISHED
         self._has_contender |= not proposal.is_baseline
+        self._live.add(trial_id)
         return {"proposal": proposal}
 
     def on_trial_complete(self, trial_id: str, result: Any = None, error: bool = False) -> None:
-        """`_Recorder` tells the plan, as it alone has the whole trial."""
+        # `_Recorder` tells the plan, as it alone has the whole trial.
+        self._live.discard(trial_id)
 
 
 class _Scheduler(ASHAScheduler):
     """ASHA, keeping the better half after 2, 4, 8... steps. The baseline always runs to its end."""
 
-    def __init__(self, deadline: float, halving: bool) -> None:
+    def __init__(self, deadline: float, halving: bool, earlier: Sequence[TrialRecord]) -> None:
         super().__init__(
             "steps", "best_loss", "min", max_t=10**6, grace_period=2, reduction_factor=2
         )
         self._deadline, self._halving = deadline, halving
+        for record in earlier:  # A resumed search keeps its rungs.
+            if halving and not record.proposal.is_baseline:
+                self._replay(record)
+
+    def _replay(self, record: TrialRecord) -> None:
+        trial: Any = SimpleNamespace(trial_id=f"earlier-{record.proposal.number}")
+        controller: Any = None
+        self.on_trial_add(controller, trial)
+        losses = accumulate((metrics["loss"] for metrics in record.history), min)
+        for steps, loss in enumerate(losses, start=1):
+            super().on_trial_result(controller, trial, {"steps": steps, "best_loss": loss})
 
     def choose_trial_to_run(self, tune_controller: Any) -> Trial | None:
         # An idle actor goes to the newest trial. Tune would give it to one whose own actor is

@@ -19,7 +19,14 @@ from oos_trainers.parts import read_part, write_part
 class Journal:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self.records = [stored.read(path, TrialRecord) for path in sorted(folder.glob("*.json"))]
+        self.records: list[TrialRecord] = []
+        self.refresh()
+
+    def refresh(self) -> None:
+        """Take in the records that another thread or process has added."""
+        known = {self._path(record, ".json") for record in self.records}
+        new = sorted(set(self._folder.glob("*.json")) - known)
+        self.records += [stored.read(path, TrialRecord) for path in new]
 
     def add(self, record: TrialRecord, steps: Sequence[Step]) -> None:
         self.artifacts(record).mkdir(parents=True, exist_ok=True)
@@ -43,6 +50,18 @@ class Journal:
         return next(
             (r for r in self.records if r.proposal.is_baseline and r.state != "failed"), None
         )
+
+    def seconds_spent(self) -> float:
+        """The time during which any of the trials ran."""
+        spent, counted_to = 0.0, 0.0
+        for record in sorted(self.records, key=lambda record: record.started):
+            spent += max(0, record.ended - max(record.started, counted_to))
+            counted_to = max(counted_to, record.ended)
+        return spent
+
+    def drop_candidates(self) -> None:
+        for path in self._folder.glob("*.safetensors"):
+            path.unlink()
 
     def counts(self) -> Counter[str]:
         return Counter(record.state for record in self.records)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
+from itertools import count, islice
 from typing import Final
 
 import optuna
@@ -24,25 +25,38 @@ SAMPLERS: Final[dict[SamplerName, Callable[[int], BaseSampler]]] = {
 class Sampling:
     """Asks and tells Optuna itself: Ray's `OptunaSearch` calls a stopped trial complete."""
 
-    def __init__(self, settings: SearchSettings, screened: Sequence[Screened]) -> None:
+    def __init__(
+        self,
+        settings: SearchSettings,
+        screened: Sequence[Screened],
+        earlier: Sequence[TrialRecord] = (),
+    ) -> None:
+        """`earlier` has the trials that finished before the search was interrupted."""
         self._settings, self._screened = settings, screened
-        self.study = optuna.create_study(sampler=SAMPLERS[settings.sampler](settings.seed))
-        for method in settings.methods:
-            self.study.enqueue_trial({"method": method})
+        # Replaying draws no random numbers, so the same seed would propose those trials again.
+        self.study = optuna.create_study(
+            sampler=SAMPLERS[settings.sampler](settings.seed + len(earlier))
+        )
         self._asked: dict[int, optuna.Trial] = {}
-        self._next_number = 0
+        sampled = [record for record in earlier if not record.proposal.is_baseline]
+        for record in sampled:
+            self.study.enqueue_trial(record.proposal.draws)
+            self._ask(record.proposal.number)
+            self.learn(record)
+        for method in settings.methods:
+            if all(record.proposal.method != method for record in sampled):
+                self.study.enqueue_trial({"method": method})
+        done = {record.proposal.number for record in earlier}
+        numbers = islice(count(), settings.most_trials)
+        self._numbers = (number for number in numbers if number not in done)
 
     def propose(self) -> Proposal | None:
-        number, seed = self._next_number, self._settings.seed
-        if self._settings.most_trials and number >= self._settings.most_trials:
-            return None
-        self._next_number += 1
+        number = next(self._numbers, None)
         if number == 0:
-            return Proposal(number, BASELINE.name, asdict(BASELINE), seed, is_baseline=True)
-        trial = self._asked[number] = self.study.ask()
-        method = METHODS[trial.suggest_categorical("method", self._settings.methods)]
-        params = asdict(method(**method.suggest(trial, self._screened)))
-        return Proposal(number, method.name, params, seed + number, draws=trial.params)
+            return Proposal(
+                0, BASELINE.name, asdict(BASELINE), self._settings.seed, is_baseline=True
+            )
+        return None if number is None else self._ask(number)
 
     def learn(self, record: TrialRecord) -> None:
         if record.proposal.is_baseline:
@@ -55,3 +69,9 @@ class Sampling:
             self.study.tell(trial, state=TrialState.PRUNED)
         else:
             self.study.tell(trial, state=TrialState.FAIL)
+
+    def _ask(self, number: int) -> Proposal:
+        trial = self._asked[number] = self.study.ask()
+        method = METHODS[trial.suggest_categorical("method", self._settings.methods)]
+        params = asdict(method(**method.suggest(trial, self._screened)))
+        return Proposal(number, method.name, params, self._settings.seed + number, trial.params)

@@ -1,0 +1,1 @@
+"""Searches as Ray jobs, on a cluster that shares no disk with whoever submits them."""

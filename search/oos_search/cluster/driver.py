@@ -1,0 +1,35 @@
+"""The program that a cluster runs: python -m oos_search.cluster.driver FOLDER"""
+
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+from oos_search.background import repeating
+from oos_search.charge import in_charge
+from oos_search.cluster.post import Outbox
+from oos_search.conductor import carry_on, compute
+from oos_search.order import read_order
+from oos_search.signals import stop_on_sigterm
+from oos_search.workspace import SearchFolder, Workspace
+
+
+def main(shipped: Path) -> None:
+    stop_on_sigterm()
+    with tempfile.TemporaryDirectory(prefix="oos-job-") as root:
+        # A copy, because Ray keeps the job's working folder for others to use.
+        folder = SearchFolder(shutil.copytree(shipped, Workspace(root).searches / shipped.name))
+        settings, outbox = read_order(folder), Outbox(folder, sys.stdout)
+        try:
+            with repeating(outbox.send_files, seconds=2):
+                if settings.has_tracking_server:
+                    carry_on(folder, outbox)
+                else:
+                    with in_charge(folder, outbox):
+                        compute(folder, settings, outbox)
+        finally:
+            outbox.send_files()
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

@@ -1,0 +1,98 @@
+"""A search's job, as its submitter sees it."""
+
+import asyncio
+import secrets
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Final
+
+from aiohttp import ClientError
+from ray.job_submission import JobStatus
+
+from oos_search import stored
+from oos_search.charge import read_failure
+from oos_search.cluster.connection import connect
+from oos_search.cluster.luggage import STOP_SECONDS, pack
+from oos_search.cluster.post import Inbox
+from oos_search.errors import SearchFailedError
+from oos_search.progress import Progress
+from oos_search.result import State
+from oos_search.settings import Settings
+from oos_search.workspace import SearchFolder
+
+STATES: Final[dict[JobStatus, State]] = {
+    JobStatus.PENDING: "running",
+    JobStatus.RUNNING: "running",
+    JobStatus.SUCCEEDED: "finished",
+    JobStatus.STOPPED: "stopped",
+    JobStatus.FAILED: "failed",
+}
+
+
+class Job:
+    """The latest job of a search. Resuming submits another, with the trials so far."""
+
+    def __init__(self, folder: SearchFolder, settings: Settings) -> None:
+        self._folder, self._settings = folder, settings
+        self._client = connect(str(settings.cluster))
+        self._id = stored.read(folder.job, str) if folder.job.exists() else ""
+
+    def collect(self) -> State:
+        """Bring the folder up to date with what the job has sent."""
+        return self._catch_up(Inbox(self._folder, Progress(quiet=True)))
+
+    def ensure_started(self, progress: Progress) -> None:
+        if self.collect() in ("running", "finished"):
+            return
+        progress.stage(f"Submitting search {self._folder.id} to {self._settings.cluster}")
+        self._folder.failure.unlink(missing_ok=True)
+        self._id = f"oos-search-{self._folder.id}-{secrets.token_hex(2)}"
+        stored.write(self._folder.job, self._id)
+        with tempfile.TemporaryDirectory() as scratch:
+            luggage = pack(self._folder, self._settings, Path(scratch))
+            self._client.submit_job(submission_id=self._id, **luggage)
+
+    def see_through(self, progress: Progress) -> None:
+        """Follow the job to its end. An interruption here stops it there."""
+        inbox = Inbox(self._folder, progress)
+        try:
+            self.ensure_started(progress)
+            while (state := self._catch_up(inbox)) == "running":
+                with suppress(RuntimeError, ClientError):  # Proxies drop long connections.
+                    asyncio.run(self._stream(inbox))
+                time.sleep(0.5)
+        except KeyboardInterrupt:
+            self.stop()
+            raise
+        if state != "finished":
+            raise read_failure(self._folder) or SearchFailedError(
+                f"The cluster's job has {state} ({inbox.last_words or 'with no message'}). "
+                f"Carry on with `oos-search resume {self._folder.id}`."
+            )
+
+    def stop(self) -> None:
+        if self._state() == "running":
+            self._client.stop_job(self._id)
+        deadline = time.monotonic() + 2 * STOP_SECONDS
+        while self._state() == "running" and time.monotonic() < deadline:
+            time.sleep(0.5)
+        self.collect()
+
+    def _state(self) -> State | None:
+        """None if the cluster has no such job: it was never submitted, or the head is new."""
+        jobs = (job for job in self._client.list_jobs() if job.submission_id == self._id)
+        return next((STATES[job.status] for job in jobs), None)
+
+    def _catch_up(self, inbox: Inbox) -> State:
+        state = self._state()  # Before the log, so that the log of an ended job is whole.
+        if state:
+            inbox.read(self._client.get_job_logs(self._id)[inbox.characters_read :])
+        return state or "stopped"
+
+    async def _stream(self, inbox: Inbox) -> None:
+        position = 0  # The stream always starts at the log's beginning.
+        async for text in self._client.tail_job_logs(self._id):
+            inbox.read(text[max(0, inbox.characters_read - position) :])
+            position += len(text)

@@ -1,0 +1,123 @@
+"""The life of a search or sweep: started, carried on from wherever it got to, watched, stopped.
+
+It has two halves. Computing needs Ray, and leaves an outcome in the search's folder. Publishing
+needs the MLflow store, and turns the outcome into a result. Either can be done again after a crash,
+and the two can run on different machines.
+"""
+
+import shutil
+import time
+from collections.abc import Callable
+from functools import partial
+
+from oos_search import stored
+from oos_search.bench import Bench
+from oos_search.charge import in_charge, is_taken, read_failure
+from oos_search.cluster.job import Job
+from oos_search.data.splits import Splits
+from oos_search.errors import SearchFailedError
+from oos_search.order import KINDS, read_order, write_order
+from oos_search.progress import Progress
+from oos_search.publishing import publish, read_result
+from oos_search.result import Result, SearchResult, State, TrialCounts
+from oos_search.settings import Settings
+from oos_search.trials.journal import Journal
+from oos_search.workspace import SearchFolder, Workspace
+from oos_trainers.errors import InputError
+
+
+def start(settings: Settings, splits: Splits, progress: Progress, detach: bool) -> Result:
+    """With the id of a search that the workspace has already, carry that one on."""
+    workspace = Workspace(settings.workspace)
+    folder = workspace.new_search(settings.id)
+    if folder.order.exists():
+        if read_order(folder) != settings:
+            progress.warn(f"Search {folder.id} exists, and keeps the settings that it began with.")
+        return carry_on(folder, progress, detach)
+    stored.write(folder.splits, splits)
+    write_order(folder, settings)
+    try:
+        return carry_on(folder, progress, detach)
+    except InputError:
+        if not folder.trials.exists():  # There is nothing to keep, and the id can be used again.
+            shutil.rmtree(folder.path)
+        raise
+
+
+def carry_on(folder: SearchFolder, progress: Progress, detach: bool = False) -> Result:
+    settings = read_order(folder)
+    if detach and not settings.cluster:
+        raise InputError("Only a search on a cluster can be detached from. Add --cluster.")
+    if not folder.result.exists():
+        with in_charge(folder, progress):
+            _advance(folder, settings, progress, detach)
+    return read_result(folder, settings) or _unfinished(folder, settings, "running")
+
+
+def compute(folder: SearchFolder, settings: Settings, progress: Progress) -> None:
+    if not folder.outcome.exists():
+        _, run = KINDS[settings.kind]
+        splits = stored.read(folder.splits, Splits)
+        stored.write(folder.outcome, run(settings, splits, Bench(settings, folder, progress)))
+
+
+def status(folder: SearchFolder) -> Result:
+    """Of a search on a cluster, this also brings home what there is so far."""
+    settings = read_order(folder)
+    state: State = "stopped"
+    if is_taken(folder) and not folder.result.exists():
+        return _unfinished(folder, settings, "running")
+    if settings.cluster and not folder.result.exists():
+        state = Job(folder, settings).collect()
+        if state == "finished":
+            return carry_on(folder, Progress())
+    return read_result(folder, settings) or _unfinished(folder, settings, state)
+
+
+def logs(folder: SearchFolder) -> str:
+    status(folder)
+    paths = (folder.log, folder.cluster_log)
+    return "".join(path.read_text("utf-8", "replace") for path in paths if path.exists())
+
+
+def stop(folder: SearchFolder) -> Result:
+    settings = read_order(folder)
+    if is_taken(folder):
+        folder.stop_request.touch()
+        _wait_until(lambda: not is_taken(folder), folder)
+    elif settings.cluster and not folder.result.exists():
+        Job(folder, settings).stop()
+    return status(folder)
+
+
+def _advance(folder: SearchFolder, settings: Settings, progress: Progress, detach: bool) -> None:
+    work = partial(compute, folder, settings, progress)
+    if settings.cluster and not folder.outcome.exists():
+        job = Job(folder, settings)
+        if detach:
+            job.ensure_started(progress)
+            return
+        work = partial(job.see_through, progress)
+        if settings.has_tracking_server:  # Then the job publishes.
+            work()
+    if not folder.result.exists():
+        publish(folder, settings, progress, work)
+
+
+def _unfinished(folder: SearchFolder, settings: Settings, state: State) -> SearchResult:
+    failure = read_failure(folder)
+    return SearchResult(
+        search=folder.id,
+        state="failed" if failure and state != "running" else state,
+        objective=settings.objective,
+        trials=TrialCounts(**Journal(folder.trials).counts()),
+        error=str(failure) if failure else None,
+    )
+
+
+def _wait_until(is_done: Callable[[], bool], folder: SearchFolder, seconds: float = 120) -> None:
+    deadline = time.monotonic() + seconds
+    while not is_done():
+        if time.monotonic() > deadline:
+            raise SearchFailedError(f"Search {folder.id} has not stopped yet. See {folder.log}.")
+        time.sleep(0.5)

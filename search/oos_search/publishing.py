@@ -1,0 +1,91 @@
+"""From a search's outcome to MLflow: runs, a registered version, and perhaps a new champion.
+
+Every step here may be done twice, and has the effect of once.
+"""
+
+import shutil
+from collections.abc import Callable
+from contextlib import suppress
+
+from oos_search import stored
+from oos_search.background import repeating
+from oos_search.calibration import Calibration
+from oos_search.data.splits import Splits
+from oos_search.progress import Progress
+from oos_search.promotion import challenge
+from oos_search.result import RegisteredModel, Result, SearchResult, SweepResult
+from oos_search.settings import SearchSettings, Settings
+from oos_search.tracking.registry import Registry
+from oos_search.tracking.runs import Runs
+from oos_search.tracking.store import STORE_ERRORS, Store, patiently
+from oos_search.trials.journal import Journal
+from oos_search.workspace import SearchFolder
+
+
+def publish(
+    folder: SearchFolder, settings: Settings, progress: Progress, work: Callable[[], None]
+) -> None:
+    """Log the trials while `work` makes the outcome, and then the outcome."""
+    store = Store(folder.workspace, settings.tracking_uri)
+    runs = Runs(store, folder, settings)
+    try:
+        with repeating(runs.catch_up):  # On a thread, so that no trial ever waits for the store.
+            if not folder.outcome.exists():
+                work()
+    except BaseException as error:
+        with suppress(*STORE_ERRORS):  # Resuming makes up for it.
+            runs.end("FAILED" if isinstance(error, Exception) else "KILLED")
+        raise
+
+    progress.stage("Recording in MLflow")
+    result = patiently(lambda: _result(folder, settings, store, runs))
+    stored.write(folder.result, result)
+    shutil.rmtree(folder.model, ignore_errors=True)
+    Journal(folder.trials).drop_candidates()
+
+
+def read_result(folder: SearchFolder, settings: Settings) -> Result | None:
+    """With the paths of this machine, whichever one wrote it."""
+    if not folder.result.exists():
+        return None
+    result = stored.read(folder.result, _kind_of_result(settings))
+    if isinstance(result, SweepResult):
+        result.csv, result.plot = folder.sweep_csv, folder.sweep_plot
+    elif result.model and result.run_id:
+        result.model.path = folder.workspace.models / result.run_id
+        if not result.model.path.exists():
+            registry = Registry(Store(folder.workspace, settings.tracking_uri))
+            registry.folder(registry.find(f"models:/{result.model.name}/{result.model.version}"))
+    return result
+
+
+def _kind_of_result(settings: Settings) -> type[Result]:
+    return SearchResult if isinstance(settings, SearchSettings) else SweepResult
+
+
+def _result(folder: SearchFolder, settings: Settings, store: Store, runs: Runs) -> Result:
+    result: Result = stored.read(folder.outcome, _kind_of_result(settings))
+    runs.catch_up()
+    result.run_id = runs.parent_id
+    if isinstance(result, SearchResult):
+        for trial in filter(None, (result.best, result.baseline, *result.leaderboard)):
+            trial.run_id = runs.run_id(trial.trial)
+        runs.log_metrics(result.metrics())
+        result.model = _register(folder, settings, Registry(store), runs.parent_id)
+    runs.end("FINISHED")
+    return result
+
+
+def _register(
+    folder: SearchFolder, settings: Settings, registry: Registry, run_id: str
+) -> RegisteredModel:
+    calibration = Calibration(settings.objective, stored.read(folder.splits, Splits).validation)
+    version = registry.register(folder.model, calibration, settings.model_name, run_id)
+    verdict = challenge(registry, version, calibration)
+    return RegisteredModel(
+        name=version.name,
+        version=version.number,
+        promoted=verdict.promoted,
+        reason=verdict.reason,
+        path=registry.folder(version),
+    )

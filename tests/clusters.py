@@ -1,0 +1,60 @@
+"""Ray clusters for tests. `ray start` reaches out, so they need a machine with only loopback."""
+
+import signal
+import tempfile
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from huggingface_hub.constants import HF_HOME
+
+from tests.processes import marked, started_by
+from tests.servers import free_ports, require_loopback_only, running
+
+TOKEN = "a-token-for-tests"
+
+
+class Cluster(NamedTuple):
+    dashboard: str
+    address: str
+    """For other nodes to join."""
+    marker: str
+    """Of the head's processes."""
+
+
+@contextmanager
+def node(arguments, log, wrapper=()):
+    """`ray start`, under `wrapper`."""
+    require_loopback_only()
+    # Short, because Ray puts sockets in it.
+    with tempfile.TemporaryDirectory(prefix="ray-") as home:
+        Path(home, "ray_bootstrap_config.yaml").write_text("{}")
+        environment = marked(
+            home,
+            HOME=home,
+            HF_HOME=HF_HOME,
+            RAY_TMPDIR=home,
+            RAY_AUTH_MODE="token",
+            RAY_AUTH_TOKEN=TOKEN,
+            RAY_USAGE_STATS_ENABLED="0",
+            RAY_USAGE_STATS_REPORT_URL="http://127.0.0.1:9",
+        )
+        command = [*wrapper, "ray", "start", "--block", *arguments]
+
+        def ready():
+            return "Ray runtime started" in log.read_text()
+
+        try:
+            with running(command, log, ready, signal.SIGKILL, env=environment, cwd=home):
+                yield home
+        finally:
+            for process in started_by(home):
+                process.kill()
+
+
+@contextmanager
+def head(folder, cpus, wrapper=()):
+    gcs, dashboard = free_ports(2)
+    arguments = ["--head", f"--num-cpus={cpus}", f"--port={gcs}", f"--dashboard-port={dashboard}"]
+    with node([*arguments, "--node-ip-address=127.0.0.2"], folder / "head.log", wrapper) as home:
+        yield Cluster(f"http://127.0.0.1:{dashboard}", f"127.0.0.2:{gcs}", home)
