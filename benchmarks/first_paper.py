@@ -17,12 +17,12 @@ from oos_search.local_ray import running_ray
 from oos_search.settings import DEFAULT_EMBEDDER
 
 USE_DISTILLATION = "sentence-transformers/distiluse-base-multilingual-cased-v1"
-METHODS = ("softmax", "max", "one-hot-distance", "word-graph", "ces")
+METHODS = ("softmax", "max", "one-hot-distance", "word-graph")
 RATES = ("eer", "far", "iser")
 
 
 def sweep(out: Path, **options: Any) -> list[dict[str, Any]]:
-    return api.sweep("encodings", workspace=out, quiet=True, method=METHODS, **options).table
+    return api.sweep("encodings", workspace=out, quiet=True, **options).table
 
 
 def comparison(table: pd.DataFrame) -> pd.DataFrame:
@@ -58,7 +58,10 @@ def main(
                     count = trained_clinc if name == "clinc150" else trained
                     options = {"embedder": embedder, "trained": count, "seed": fold}
                     key = {"sweep": "encodings", "set": name, **options}
-                    table = remembered(out, key, partial(sweep, out, **files, **options))
+                    # The paper's CES costs ten trainings, and the paper runs it on one small set.
+                    methods = METHODS if name == "clinc150" else (*METHODS, "ces")
+                    run = partial(sweep, out, method=methods, **files, **options)
+                    table = remembered(out, key, run)
                     runs.append(comparison(pd.DataFrame(table)))
                 click.echo(f"\n{embedder}, {name}\n{(sum(runs) / len(runs)).round(3).to_string()}")
 

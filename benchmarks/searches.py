@@ -26,8 +26,9 @@ def search(out: Path, **options: Any) -> dict[str, Any]:
 @click.option("--method", "methods", multiple=True, default=["softmax", "random-encoding", "ces"])
 @click.option("--embedder", default=DEFAULT_EMBEDDER)
 @click.option("--trials", default=16)
+@click.option("--time-budget")
 def main(data: Path, out: Path, sets: list[str], methods: list[str], **options: Any) -> None:
-    rows = []
+    rows, options = [], {name: value for name, value in options.items() if value}
     with running_ray(cpus=None):
         for name in sets:
             for method in methods:

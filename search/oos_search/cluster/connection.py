@@ -7,6 +7,7 @@ from typing import Final
 import ray
 import requests
 from ray._private.authentication.http_token_authentication import get_auth_headers_if_auth_enabled
+from ray.exceptions import AuthenticationError
 from ray.job_submission import JobSubmissionClient
 
 from oos_search.environment import environment
@@ -16,7 +17,8 @@ TIMEOUT_SECONDS: Final = 10
 
 
 def connect(address: str) -> JobSubmissionClient:
-    theirs = _versions(address)
+    headers = _authorisation()
+    theirs = _versions(address, headers)
     ours = {"Ray": ray.__version__, "Python": _minor(platform.python_version())}
     for name, version in ours.items():
         if theirs[name] != version:
@@ -26,12 +28,19 @@ def connect(address: str) -> JobSubmissionClient:
             )
     # The client lets RAY_ADDRESS override its argument, and only this override that.
     with environment(RAY_API_SERVER_ADDRESS=address):
-        return JobSubmissionClient(address)
+        return JobSubmissionClient(address, headers=headers)
 
 
-def _versions(address: str) -> dict[str, str]:
+def _authorisation() -> dict[str, str]:
+    try:
+        return get_auth_headers_if_auth_enabled({})
+    except AuthenticationError:  # There is no token. Whether one is needed is the cluster's say.
+        return {"authorization": "Bearer none"}
+
+
+def _versions(address: str, headers: dict[str, str]) -> dict[str, str]:
     # Asked directly, because Ray's client would wait for ever on an address that does not answer.
-    url, headers = f"{address}/api/v0/cluster_metadata", get_auth_headers_if_auth_enabled({})
+    url = f"{address}/api/v0/cluster_metadata"
     try:
         response = requests.get(url, headers=headers, timeout=TIMEOUT_SECONDS)
         if response.status_code in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):

@@ -11,6 +11,7 @@ from oos_search.data.records import read_json_lines, read_json_list
 from oos_search.data.source import Source
 from oos_search.data.table import Column, Table
 from oos_trainers.errors import InputError
+from oos_trainers.text import normalise
 
 OOS_LABELS: Final = ("oos", "out_of_scope", "nlu_fallback", "NO_NODES_DETECTED")
 
@@ -39,9 +40,9 @@ class Reader:
             examples = [example for example in examples if example.side == side]
         if not examples:
             raise InputError(f"{source} has a header and no rows. Give it a row for each text.")
-        oos_labels = {label.strip().casefold() for label in self.oos_labels or OOS_LABELS}
+        oos_labels = set(map(normalise, self.oos_labels or OOS_LABELS))
         return [
-            replace(row, label=None) if row.label and row.label.casefold() in oos_labels else row
+            replace(row, label=None) if row.label and normalise(row.label) in oos_labels else row
             for row in examples
         ]
 

@@ -28,14 +28,11 @@ def draw_encodings(table: pd.DataFrame, path: Path) -> None:
 
 
 def _rate_by_size(axes: Axes, rows: pd.DataFrame, rate: str) -> None:
-    sizes = rows.dimensions
+    sizes = rows.dimensions.astype(str)  # Evenly spaced, or 20 and 21 would print as one.
     mean, spread = rows[f"{rate}_mean"], rows[f"{rate}_std"].fillna(0)
     axes.errorbar(sizes, mean, spread, fmt="o-", capsize=3, label="mean ± SD, validation rows")
     axes.plot(sizes, rows[f"{rate}_min"], "v-", label="minimum, validation rows")
     axes.plot(sizes, rows[f"{rate}_fresh"], "s--", label="that same encoding, fresh rows")
-    axes.set_xscale("log")
-    axes.set_xticks(sizes, sizes.astype(str), fontsize=8)
-    axes.minorticks_off()
 
 
 def draw_tail_sizes(table: pd.DataFrame, path: Path) -> None:

@@ -16,7 +16,6 @@ from oos_trainers.word_vectors import WordVectors
 
 WIDTHS: Final = (3, 4, 5)
 MAPS: Final = 100
-LATERAL_MAPS: Final = 2
 BATCH: Final = 32
 
 
@@ -45,12 +44,14 @@ class _LateralKernels(nn.Module):
 
     def __init__(self, dimensions: int) -> None:
         super().__init__()
-        self.kernels = nn.ModuleList(nn.Conv2d(1, LATERAL_MAPS, (width, 1)) for width in WIDTHS)
-        self.mix = nn.Linear(len(WIDTHS) * LATERAL_MAPS * dimensions, len(WIDTHS) * MAPS)
+        self.kernels = nn.ModuleList(
+            nn.Conv1d(dimensions, dimensions, width, groups=dimensions) for width in WIDTHS
+        )
+        self.mix = nn.Linear(len(WIDTHS) * dimensions, len(WIDTHS) * MAPS)
 
     def forward(self, vectors: Tensor, tokens: Tensor) -> Tensor:
-        picture = vectors[tokens].unsqueeze(1)
-        peaks = [kernel(picture).max(dim=2).values.flatten(1) for kernel in self.kernels]
+        coordinates = vectors[tokens].mT.contiguous()
+        peaks = [kernel(coordinates).max(dim=2).values for kernel in self.kernels]
         return torch.relu(self.mix(torch.relu(torch.cat(peaks, dim=1))))
 
 
