@@ -34,9 +34,17 @@ def openness(data: Path, out: Path, name: str, **options: Any) -> pd.DataFrame:
 
 
 def main_tables(data: Path, out: Path, draws: int) -> pd.DataFrame:
-    """Tables III of the paper, with each single detector beside the ensemble."""
-    options = {"classes": [10, 20], "draws": draws, "method": list(BASELINES)}
-    return pd.concat({name: openness(data, out, name, **options) for name in DOCUMENT_SETS})
+    """Table III of the paper, with each single detector beside the ensemble."""
+    options = {"draws": draws, "method": list(BASELINES)}
+    shares = {10: [25, 50, 75, 100], 20: [25, 50, 75]}  # The paper leaves the last cell empty.
+
+    def table(name: str) -> pd.DataFrame:
+        halves = (
+            openness(data, out, name, classes=c, known=k, **options) for c, k in shares.items()
+        )
+        return pd.concat(halves, axis=1).sort_index(axis=1)
+
+    return pd.concat({name: table(name) for name in DOCUMENT_SETS})
 
 
 def small_domains(data: Path, out: Path, draws: int) -> pd.DataFrame:

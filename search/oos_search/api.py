@@ -85,6 +85,12 @@ def evaluate(model: Model, examples: Sequence[Example]) -> Figures:
 
 
 def _start(settings: Settings, quiet: bool, detach: bool) -> Result:
+    """With the id of a search that the workspace has already, carry that one on."""
+    earlier = Workspace(settings.workspace).find(settings.id) if settings.id else None
+    if earlier:
+        from oos_search.conductor import repeat
+
+        return repeat(earlier, settings, Progress(quiet), detach)
     splits = settings.read_splits()
 
     from oos_search.conductor import start
@@ -100,7 +106,12 @@ def _store_of_models(
     if space.store_uri(tracking_uri) == space.database_uri and not space.database.exists():
         raise InputError(f"{space.root} holds no models. Run a search, or name a --workspace.")
 
-    from oos_search.tracking.store import Store
+    from oos_search.tracking.store import STORE_ERRORS, Store, explained
 
-    with chatter_to(space.log):
-        yield Store(space, tracking_uri)
+    try:
+        with chatter_to(space.log):
+            yield Store(space, tracking_uri)
+    except STORE_ERRORS as error:
+        raise explained(error) from error
+    except OSError as error:
+        raise InputError(f"Cannot use the workspace ({error}). Check --workspace.") from error

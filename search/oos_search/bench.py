@@ -8,14 +8,13 @@ from oos_search.data.examples import Example, labels_of, texts_of
 from oos_search.data.splits import Splits
 from oos_search.embedding_cache import CachedEmbedder
 from oos_search.progress import Progress
-from oos_search.settings import Settings
+from oos_search.settings import DEFAULT_EMBEDDER, Settings
 from oos_search.trials.controller import run_trials
 from oos_search.trials.journal import Journal
 from oos_search.trials.trial import Plan, Step, TrialRecord, Work
 from oos_search.workers import Workers, is_ray_job
 from oos_search.workspace import SearchFolder
 from oos_trainers.embedders import embed, open_embedder
-from oos_trainers.errors import InputError
 from oos_trainers.methods import METHODS
 from oos_trainers.problem import Problem
 from oos_trainers.rows import Rows, class_indices
@@ -58,9 +57,9 @@ class Bench:
     def _word_vectors(self) -> WordVectors:
         if self._settings.word_vectors:
             return WordVectors.read(self._settings.word_vectors)
-        if found := self.embedders[0].word_vectors():
-            return found
-        raise InputError("This embedder has no token vectors for the CNN. Give --word-vectors.")
+        found = self.embedders[0].word_vectors() or open_embedder(DEFAULT_EMBEDDER).word_vectors()
+        assert found is not None, "The default embedder is a transformer."
+        return found
 
     def run_trials(
         self,

@@ -14,6 +14,7 @@ from oos_search.background import repeating
 from oos_search.chatter import chatter_to
 from oos_search.errors import SearchFailedError
 from oos_search.progress import Progress
+from oos_search.signals import stopping_on_sigterm
 from oos_search.workspace import SearchFolder
 from oos_trainers.errors import InputError, first_line
 
@@ -42,7 +43,7 @@ def in_charge(folder: SearchFolder, progress: Progress) -> Iterator[None]:
         raise InputError(f"Search {folder.id} is running. Wait, or `oos-search stop` it.") from None
     folder.failure.unlink(missing_ok=True)
     folder.stop_request.unlink(missing_ok=True)
-    with lock, chatter_to(folder.log), progress, repeating(heed_request):
+    with lock, stopping_on_sigterm(), chatter_to(folder.log), progress, repeating(heed_request):
         try:
             yield
         except (InputError, SearchFailedError) as error:

@@ -8,6 +8,7 @@ and the two can run on different machines.
 import shutil
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 
 from oos_search import stored
@@ -27,13 +28,7 @@ from oos_trainers.errors import InputError
 
 
 def start(settings: Settings, splits: Splits, progress: Progress, detach: bool) -> Result:
-    """With the id of a search that the workspace has already, carry that one on."""
-    workspace = Workspace(settings.workspace)
-    folder = workspace.new_search(settings.id)
-    if folder.order.exists():
-        if read_order(folder) != settings:
-            progress.warn(f"Search {folder.id} exists, and keeps the settings that it began with.")
-        return carry_on(folder, progress, detach)
+    folder = Workspace(settings.workspace).new_search(settings.id)
     stored.write(folder.splits, splits)
     write_order(folder, settings)
     try:
@@ -42,6 +37,13 @@ def start(settings: Settings, splits: Splits, progress: Progress, detach: bool) 
         if not folder.trials.exists():  # There is nothing to keep, and the id can be used again.
             shutil.rmtree(folder.path)
         raise
+
+
+def repeat(folder: SearchFolder, settings: Settings, progress: Progress, detach: bool) -> Result:
+    """The command that began a search has been given again, as by a restarted pod."""
+    if read_order(folder) != settings:
+        progress.warn(f"Search {folder.id} exists, and keeps the settings that it began with.")
+    return carry_on(folder, progress, detach)
 
 
 def carry_on(folder: SearchFolder, progress: Progress, detach: bool = False) -> Result:
@@ -75,7 +77,8 @@ def status(folder: SearchFolder) -> Result:
 
 
 def logs(folder: SearchFolder) -> str:
-    status(folder)
+    with suppress(InputError):  # The cluster may be gone, and what came home is still here.
+        status(folder)
     paths = (folder.log, folder.cluster_log)
     return "".join(path.read_text("utf-8", "replace") for path in paths if path.exists())
 
@@ -92,7 +95,7 @@ def stop(folder: SearchFolder) -> Result:
 
 def _advance(folder: SearchFolder, settings: Settings, progress: Progress, detach: bool) -> None:
     work = partial(compute, folder, settings, progress)
-    if settings.cluster and not folder.outcome.exists():
+    if settings.cluster and (settings.has_tracking_server or not folder.outcome.exists()):
         job = Job(folder, settings)
         if detach:
             job.ensure_started(progress)
@@ -100,8 +103,8 @@ def _advance(folder: SearchFolder, settings: Settings, progress: Progress, detac
         work = partial(job.see_through, progress)
         if settings.has_tracking_server:  # Then the job publishes.
             work()
-    if not folder.result.exists():
-        publish(folder, settings, progress, work)
+            return
+    publish(folder, settings, progress, work)
 
 
 def _unfinished(folder: SearchFolder, settings: Settings, state: State) -> SearchResult:
@@ -119,5 +122,5 @@ def _wait_until(is_done: Callable[[], bool], folder: SearchFolder, seconds: floa
     deadline = time.monotonic() + seconds
     while not is_done():
         if time.monotonic() > deadline:
-            raise SearchFailedError(f"Search {folder.id} has not stopped yet. See {folder.log}.")
+            raise SearchFailedError(f"Search {folder.id} has not stopped yet. See its logs.")
         time.sleep(0.5)

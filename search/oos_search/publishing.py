@@ -4,8 +4,10 @@ Every step here may be done twice, and has the effect of once.
 """
 
 import shutil
+import tempfile
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 
 from oos_search import stored
 from oos_search.background import repeating
@@ -26,8 +28,10 @@ def publish(
     folder: SearchFolder, settings: Settings, progress: Progress, work: Callable[[], None]
 ) -> None:
     """Log the trials while `work` makes the outcome, and then the outcome."""
-    store = Store(folder.workspace, settings.tracking_uri)
+    store = _store(folder, settings)
     runs = Runs(store, folder, settings)
+    if runs.fetch_result():
+        return
     try:
         with repeating(runs.catch_up):  # On a thread, so that no trial ever waits for the store.
             if not folder.outcome.exists():
@@ -54,9 +58,14 @@ def read_result(folder: SearchFolder, settings: Settings) -> Result | None:
     elif result.model and result.run_id:
         result.model.path = folder.workspace.models / result.run_id
         if not result.model.path.exists():
-            registry = Registry(Store(folder.workspace, settings.tracking_uri))
+            registry = Registry(_store(folder, settings))
             registry.folder(registry.find(f"models:/{result.model.name}/{result.model.version}"))
     return result
+
+
+def _store(folder: SearchFolder, settings: Settings) -> Store:
+    """The one that the search began with, whatever the environment says today."""
+    return Store(folder.workspace, settings.tracking_uri or folder.workspace.database_uri)
 
 
 def _kind_of_result(settings: Settings) -> type[Result]:
@@ -72,6 +81,9 @@ def _result(folder: SearchFolder, settings: Settings, store: Store, runs: Runs) 
             trial.run_id = runs.run_id(trial.trial)
         runs.log_metrics(result.metrics())
         result.model = _register(folder, settings, Registry(store), runs.parent_id)
+    with tempfile.TemporaryDirectory() as scratch:
+        stored.write(copy := Path(scratch, folder.result.name), result)
+        runs.log_result(copy)
     runs.end("FINISHED")
     return result
 

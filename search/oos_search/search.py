@@ -11,15 +11,10 @@ from oos_search.data.splits import Splits
 from oos_search.errors import SearchFailedError
 from oos_search.finalist import Finalist, finalist
 from oos_search.progress import Progress
-from oos_search.result import (
-    Baseline,
-    Figures,
-    RankedTrial,
-    SearchResult,
-    TrialCounts,
-)
+from oos_search.result import Baseline, Figures, RankedTrial, SearchResult, TrialCounts
 from oos_search.screening import screen_encodings
 from oos_search.settings import SearchSettings
+from oos_search.trials.artifacts import write_encoding
 from oos_search.trials.sampling import Sampling
 from oos_search.trials.training import Training
 from oos_search.trials.trial import TrialRecord
@@ -61,6 +56,7 @@ def run_search(settings: SearchSettings, splits: Splits, bench: Bench) -> Search
     progress.stage("Measuring the winner")
     test = bench.rows(splits.test, splits.classes, "test") if splits.test else None
     on_test = winner.classifier.score(test) if test else None
+    write_encoding(problem.classes, winner.classifier.codes, bench.folder.artifacts)
     save(Model(bench.embedders, winner.fitted), bench.folder.model)
     return SearchResult(
         search=bench.folder.id,

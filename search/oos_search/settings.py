@@ -116,12 +116,9 @@ class Settings(BaseModel):
 
     @classmethod
     def gather(cls, options: Mapping[str, Any]) -> Self:
-        """From options that may name a `config` file. An option wins over the file."""
-        given = {key: value for key, value in options.items() if value not in (None, ())}
-        config = given.pop("config", None)
-        from_file = _read_config(Source(os.fspath(config))) if config else {}
+        """From options that may name a `config` file."""
         try:
-            return cls.model_validate(from_file | given, context="as typed")
+            return cls.model_validate(with_config(options), context="as typed")
         except ValidationError as error:
             raise InputError(cls._explain(error)) from None
 
@@ -211,6 +208,13 @@ class SearchSettings(Settings):
     @property
     def most_seconds(self) -> float | None:
         return self.time_budget or (None if self.trials else PRESETS[self.preset].seconds)
+
+
+def with_config(options: Mapping[str, Any]) -> dict[str, Any]:
+    """The options that are given, over those of the `config` file that they name."""
+    given = {key: value for key, value in options.items() if value not in (None, ())}
+    config = given.pop("config", None)
+    return (_read_config(Source(os.fspath(config))) if config else {}) | given
 
 
 def _read_config(source: Source) -> dict[str, Any]:

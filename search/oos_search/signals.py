@@ -4,17 +4,21 @@ import signal
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 
 class Terminated(KeyboardInterrupt):
     """SIGTERM has arrived."""
 
 
-def stop_on_sigterm() -> None:
+@contextmanager
+def stopping_on_sigterm() -> Iterator[None]:
     def terminate(*_: object) -> None:
         raise Terminated
 
-    signal.signal(signal.SIGTERM, terminate)
+    with keeping_sigterm():
+        _handle_sigterm(terminate)
+        yield
 
 
 @contextmanager
@@ -24,5 +28,9 @@ def keeping_sigterm() -> Iterator[None]:
     try:
         yield
     finally:
-        if threading.current_thread() is threading.main_thread():
-            signal.signal(signal.SIGTERM, handler)
+        _handle_sigterm(handler)
+
+
+def _handle_sigterm(handler: Any) -> None:
+    if threading.current_thread() is threading.main_thread():  # No other may.
+        signal.signal(signal.SIGTERM, handler)

@@ -43,7 +43,8 @@ class Workspace:
         self.root = Path(root or "oos-workspace").expanduser().resolve()
         self.log = self.root / "commands.log"
         self.database = self.root / "mlflow.db"
-        self.database_uri = f"sqlite:///{self.database}"
+        escaped = str(self.database).replace("%", "%25").replace("?", "%3F")
+        self.database_uri = f"sqlite:///{escaped}"
         self.artifacts = self.root / "mlflow-artifacts"
         self.embeddings = self.root / "embeddings"
         self.models = self.root / "models"
@@ -53,28 +54,28 @@ class Workspace:
         return tracking_uri or os.environ.get("MLFLOW_TRACKING_URI") or self.database_uri
 
     def new_search(self, search_id: str | None) -> SearchFolder:
-        """Or the one that has this id already."""
         stamp = f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
         path = self.searches / (search_id or stamp)
         try:
             path.mkdir(parents=True, exist_ok=True)
-            if not (path / "key").exists():
-                (path / "key").write_text(secrets.token_hex(16))
+            (path / "key").write_text(secrets.token_hex(16))
         except OSError as error:
             raise InputError(
                 f"Cannot write in {self.root} ({error.strerror}). Choose another --workspace."
             ) from None
         return SearchFolder(path)
 
-    def search(self, search_id: str) -> SearchFolder:
+    def find(self, search_id: str) -> SearchFolder | None:
         """By its id, or `latest`."""
         folders = [f for f in map(SearchFolder, self.searches.glob("*")) if f.order.exists()]
-        folders.sort(key=lambda folder: folder.order.stat().st_mtime_ns, reverse=True)
-        for folder in folders:
-            if search_id in (folder.id, "latest"):
-                return folder
-        latest = f"The latest is {folders[0].id}" if folders else "It has none"
-        raise InputError(f"{self.root} has no search {search_id!r}. {latest}; check --workspace.")
+        matching = (folder for folder in folders if search_id in (folder.id, "latest"))
+        return max(matching, key=lambda folder: folder.order.stat().st_mtime_ns, default=None)
+
+    def search(self, search_id: str) -> SearchFolder:
+        if folder := self.find(search_id):
+            return folder
+        hint = f"The latest is {latest.id}" if (latest := self.find("latest")) else "It has none"
+        raise InputError(f"{self.root} has no search {search_id!r}. {hint}; check --workspace.")
 
 
 def is_server(tracking_uri: str) -> bool:

@@ -55,7 +55,7 @@ def test_with_no_server_runs_and_model_end_up_at_home(address, submitter, cli, c
     assert "Running trials" in cli("logs", result["search"])
 
 
-@pytest.mark.servers
+@pytest.mark.slow
 def test_a_detached_search_survives_a_stop_and_a_killed_controller(
     cluster, address, submitter, children
 ):
@@ -85,7 +85,7 @@ def test_a_detached_search_survives_a_stop_and_a_killed_controller(
     assert [int(run.data.tags["trial"]) for run in runs] == list(range(40))
 
 
-@pytest.mark.servers
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("flags", "token", "message"),
     [([], "wrong", "refused the token"), (["--cpus-per-trial", 64], TOKEN, "the 64 CPU")],
@@ -95,7 +95,7 @@ def test_a_cluster_that_cannot_be_used_says_why(address, submitter, flags, token
     assert message in submitter(*arguments, token=token, exit_code=2).splitlines()[-1]
 
 
-@pytest.mark.servers
+@pytest.mark.slow
 def test_the_rayjobs_command_runs_on_the_cluster_that_it_is_in(address, workspace, cli, tmp_path):
     environment = pod_environment("rayjob", workspace, "method: max\ntrials: 3", tmp_path)
     submit = [

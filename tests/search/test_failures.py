@@ -8,6 +8,7 @@ import subprocess
 import threading
 from contextlib import ExitStack
 
+import pytest
 from mlflow import MlflowClient
 
 from oos_search.trials.journal import Journal
@@ -18,6 +19,7 @@ from tests.servers import free_ports, sqlite_server
 TRIALS = 24
 
 
+@pytest.mark.slow
 def test_no_run_is_lost_or_doubled(ray_running, workspace, cli, client, children, tmp_path):
     [port], folder = free_ports(1), workspace / "searches" / "hardy"
     uri, store = f"http://127.0.0.1:{port}", tmp_path / "store"

@@ -12,7 +12,7 @@ from tests.processes import OOS_SEARCH, marked
 from tests.samples import EXAMPLE, ROOT
 from tests.servers import s3_client, team_server
 
-pytestmark = pytest.mark.servers
+pytestmark = pytest.mark.slow
 
 # Each node gets an empty /tmp, which holds every workspace and home, and loses the project's code.
 HIDDEN = ["/tmp", "/dev/shm", ROOT / "search", ROOT / "trainers", ROOT / "examples"]

@@ -151,7 +151,7 @@ def kubectl(tmp_path_factory):
         yield kubectl
 
 
-@pytest.mark.servers
+@pytest.mark.slow
 @pytest.mark.parametrize("folder", FOLDERS)
 def test_the_api_server_accepts_every_manifest_and_its_pods(kubectl, folder):
     for manifest in rendered(folder):
@@ -161,7 +161,7 @@ def test_the_api_server_accepts_every_manifest_and_its_pods(kubectl, folder):
             assert "Warning" not in kubectl(*DRY_RUN, stdin=json.dumps(document)).stderr
 
 
-@pytest.mark.servers
+@pytest.mark.slow
 @pytest.mark.parametrize("folder", ["job", "rayjob"])
 def test_a_misspelt_field_is_refused(kubectl, folder):
     misspelt = json.dumps(rendered(folder)[0]).replace('"volumeMounts"', '"volumeMount"')
@@ -170,7 +170,7 @@ def test_a_misspelt_field_is_refused(kubectl, folder):
     assert "unknown field" in result.stderr and "volumeMount" in result.stderr
 
 
-@pytest.mark.servers
+@pytest.mark.slow
 def test_a_pod_that_may_be_root_is_refused(kubectl):
     (template,) = pod_templates(rendered("job"))
     pod = json.dumps(as_pod(template)).replace('"runAsNonRoot": true', '"runAsNonRoot": false')

@@ -77,6 +77,10 @@ def test_columns_and_oos_labels_can_be_chosen(file):
     assert Reader("2", "1").examples(path)[0] == Example("b", "a")
 
 
+def test_a_usual_header_is_no_row_when_columns_are_chosen_by_number(file):
+    assert Reader("1", "2").examples(file(CLEAN)) == EXPECTED
+
+
 def test_tsv_may_hold_bare_quotes(file):
     path = file('text\tlabel\n"hi" she said\ta\n', "rows.tsv")
     assert Reader().examples(path) == [Example('"hi" she said', "a")]

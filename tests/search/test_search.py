@@ -77,7 +77,7 @@ def test_every_way_to_predict_agrees(searched, cli, client, workspace, monkeypat
 
 
 def test_the_summary_ends_with_the_next_command(searched, capsys):
-    show_result(searched, "a workspace", as_json=False)
+    show_result(searched, {"workspace": "a workspace"}, as_json=False)
     printed = capsys.readouterr().out
     assert "softmax (baseline)" in printed
     assert f"{searched.test.eer:.3f} (" in printed

@@ -47,3 +47,12 @@ def test_untrained_labels_and_shared_texts_are_reported():
     found = list(faults(split(DATA[:300], validation=[*DATA[297:], Example("new", "c")])))
     assert "count as out of scope: 'c'" in found[0]
     assert found[1].endswith(": 2.")
+
+
+def test_test_rows_that_also_pick_the_model_are_reported():
+    [fault] = faults(split(DATA[:300], validation=DATA[300:], test=DATA[-7:]))
+    assert fault == "Texts that are both test and validation rows flatter the figures: 7."
+
+
+def test_validation_rows_with_too_few_out_of_scope_rows_take_those_of_data():
+    assert len(split(DATA[:300], validation=DATA[300:303]).validation) == 103

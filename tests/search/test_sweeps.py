@@ -55,9 +55,20 @@ def test_a_draw_shares_one_head_among_all_tail_sizes(ray_running, cli):
 
 
 def test_the_openness_sweep_prints_every_detector(ray_running, cli):
-    flags = ["--classes", 8, "--known", "25,100", "--draws", 1, "--method", "svm"]
+    flags = [
+        "--classes",
+        8,
+        "--known",
+        "25,100",
+        "--draws",
+        1,
+        "--method",
+        "ncm",
+        "--method",
+        "openmax",
+    ]
     printed = cli("sweep", "openness", EXAMPLE, *flags)
     table = pd.read_csv(printed.split("Table: ")[1].splitlines()[0])
-    assert list(table.detector) == [*DETECTORS, "svm"] * 2
+    assert list(table.detector) == [*DETECTORS, "ncm"] * 2
     assert sorted(set(table.openness)) == pytest.approx([0, 1 - 0.4**0.5])
     assert "isolation-forest" in printed

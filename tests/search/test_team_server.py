@@ -18,7 +18,7 @@ from oos_trainers.errors import InputError
 from tests.samples import EXAMPLE
 from tests.servers import HOST, PASSWORD, START_SERVER, free_ports, s3_client, team_server
 
-pytestmark = pytest.mark.servers
+pytestmark = pytest.mark.slow
 
 REQUIRED = {
     "DATABASE_URI": f"postgresql://{HOST}:1/unused",

@@ -6,19 +6,18 @@ from typing import Any
 import click
 
 from oos_search.errors import SearchFailedError
-from oos_search.signals import Terminated, stop_on_sigterm
+from oos_search.signals import Terminated
 from oos_trainers.errors import InputError
 
 
 class Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
-        stop_on_sigterm()
         try:
             return super().invoke(ctx)
         except (InputError, SearchFailedError) as error:
             click.echo(f"Error: {error}", err=True)
             ctx.exit(2 if isinstance(error, InputError) else 1)
         except KeyboardInterrupt as interruption:
-            click.echo("Stopped. `oos-search resume latest` carries a search on.", err=True)
+            click.echo("Stopped. `oos-search resume` carries a search on.", err=True)
             by = signal.SIGTERM if isinstance(interruption, Terminated) else signal.SIGINT
             ctx.exit(128 + by)

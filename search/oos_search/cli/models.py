@@ -2,11 +2,14 @@
 
 import json
 from dataclasses import asdict
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from oos_search.cli import options
+
+if TYPE_CHECKING:
+    from oos_search.data.reading import Reader
 
 
 @click.command()
@@ -44,22 +47,13 @@ def predict(
 @click.argument("file")
 @options.labelled_file
 @options.everywhere
-def evaluate(
-    model: str,
-    file: str,
-    text_column: str | None,
-    label_column: str | None,
-    oos_label: tuple[str, ...],
-    as_json: bool,
-    **store: Any,
-) -> None:
+def evaluate(model: str, file: str, as_json: bool, **given: Any) -> None:
     """Measure MODEL on the labelled rows of FILE."""
     from oos_search import api
     from oos_search.cli.summary import show_figures
-    from oos_search.data.reading import Reader
 
-    examples = Reader(text_column, label_column, oos_label).examples(file, "test")
-    figures = api.evaluate(api.load(model, **store), examples)
+    examples = _take_reader(given).examples(file, "test")
+    figures = api.evaluate(api.load(model, **given), examples)
     if as_json:
         click.echo(figures.model_dump_json())
     else:
@@ -71,24 +65,22 @@ def evaluate(
 @click.argument("file")
 @options.labelled_file
 @options.everywhere
-def add_class(
-    model: str,
-    file: str,
-    text_column: str | None,
-    label_column: str | None,
-    oos_label: tuple[str, ...],
-    as_json: bool,
-    **store: Any,
-) -> None:
+def add_class(model: str, file: str, as_json: bool, **given: Any) -> None:
     """Teach the registered MODEL the classes of FILE, without retraining its network."""
     from oos_search import api
     from oos_search.cli.summary import show_figures, show_version
-    from oos_search.data.reading import Reader
 
-    examples = Reader(text_column, label_column, oos_label).examples(file)
-    result = api.add_class(model, examples, **store)
+    examples = _take_reader(given).examples(file)
+    result = api.add_class(model, examples, **given)
     if as_json:
         click.echo(result.model_dump_json())
     else:
         show_figures({"validation, before": result.before, "validation, after": result.after})
-        show_version(result.model, store["workspace"])
+        show_version(result.model, given)
+
+
+def _take_reader(given: dict[str, Any]) -> "Reader":
+    """Takes the flags of `options.labelled_file` out of `given`."""
+    from oos_search.data.reading import Reader
+
+    return Reader(given.pop("text_column"), given.pop("label_column"), given.pop("oos_label"))

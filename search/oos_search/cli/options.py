@@ -21,11 +21,13 @@ everywhere = together(
     click.option("--json", "as_json", is_flag=True, help="Write only JSON to standard output."),
 )
 
-text_column = click.option("--text-column", metavar="C", help="Its name, or its number from 1.")
+text_column = click.option(
+    "--text-column", metavar="C", help="Its name or, with no header, its number from 1."
+)
 
 labelled_file = together(
     text_column,
-    click.option("--label-column", metavar="C", help="Its name, or its number from 1."),
+    click.option("--label-column", metavar="C", help="Likewise."),
     click.option(
         "--oos-label",
         metavar="L",

@@ -22,53 +22,53 @@ def launch(as_json: bool, **given: Any) -> None:
     from oos_search import api
     from oos_search.cli.summary import show_result
 
-    show_result(api.launch(**given), given["workspace"], as_json)
+    show_result(api.launch(**given), given, as_json)
 
 
 @click.command()
 @click.argument("search")
 @options.detach
 @options.everywhere
-def resume(search: str, detach: bool, workspace: str | None, as_json: bool, **_: Any) -> None:
+def resume(search: str, detach: bool, as_json: bool, **given: Any) -> None:
     """Carry on SEARCH, an id or `latest`, with every finished trial kept."""
-    folder = Workspace(workspace).search(search)
+    folder = Workspace(given["workspace"]).search(search)
     from oos_search import conductor
     from oos_search.cli.summary import show_result
     from oos_search.progress import Progress
 
-    show_result(conductor.carry_on(folder, Progress(), detach), workspace, as_json)
+    show_result(conductor.carry_on(folder, Progress(), detach), given, as_json)
 
 
 @click.command()
 @click.argument("search")
 @options.everywhere
-def status(search: str, workspace: str | None, as_json: bool, **_: Any) -> None:
+def status(search: str, as_json: bool, **given: Any) -> None:
     """How SEARCH stands. From a cluster, this also brings its results home."""
-    folder = Workspace(workspace).search(search)
+    folder = Workspace(given["workspace"]).search(search)
     from oos_search import conductor
     from oos_search.cli.summary import show_result
 
-    show_result(conductor.status(folder), workspace, as_json)
+    show_result(conductor.status(folder), given, as_json)
 
 
 @click.command()
 @click.argument("search")
 @options.everywhere
-def stop(search: str, workspace: str | None, as_json: bool, **_: Any) -> None:
+def stop(search: str, as_json: bool, **given: Any) -> None:
     """Stop SEARCH. It can be resumed."""
-    folder = Workspace(workspace).search(search)
+    folder = Workspace(given["workspace"]).search(search)
     from oos_search import conductor
     from oos_search.cli.summary import show_result
 
-    show_result(conductor.stop(folder), workspace, as_json)
+    show_result(conductor.stop(folder), given, as_json)
 
 
 @click.command()
 @click.argument("search")
 @options.everywhere
-def logs(search: str, workspace: str | None, as_json: bool, **_: Any) -> None:
+def logs(search: str, as_json: bool, **given: Any) -> None:
     """The log of SEARCH so far, with Ray's and MLflow's messages."""
-    folder = Workspace(workspace).search(search)
+    folder = Workspace(given["workspace"]).search(search)
     from oos_search import conductor
 
     log = conductor.logs(folder)

@@ -17,21 +17,22 @@ from oos_search.result import (
     SearchResult,
     SweepResult,
 )
+from oos_search.settings import with_config
 from oos_trainers.model import Prediction
 
 RATES: Final = ("eer", "far", "frr", "iser", "auroc")
 
 
-def show_result(result: Result, workspace: str | None, as_json: bool) -> None:
+def show_result(result: Result, given: Mapping[str, Any], as_json: bool) -> None:
     if as_json:
         click.echo(result.model_dump_json())
     elif isinstance(result, SweepResult):
         _show_sweep(result)
     else:
-        _show_search(result, workspace)
+        _show_search(result, given)
 
 
-def _show_search(result: SearchResult, workspace: str | None) -> None:
+def _show_search(result: SearchResult, given: Mapping[str, Any]) -> None:
     trials, count = result.trials, result.encodings_screened
     screened = f"{count:,} encodings screened; " if count else ""
     click.echo(
@@ -42,7 +43,7 @@ def _show_search(result: SearchResult, workspace: str | None) -> None:
     if not (result.best and result.validation and result.model):
         if result.error:
             click.echo(result.error)
-        _show_next(["status" if result.state == "running" else "resume", result.search], workspace)
+        _show_next(["status" if result.state == "running" else "resume", result.search], given)
         return
     _show_leaderboard(result)
 
@@ -59,18 +60,20 @@ def _show_search(result: SearchResult, workspace: str | None) -> None:
     if result.stand_in_classes:
         click.echo("In the validation figures, held-out classes stand in for out-of-scope rows.")
     _show_lead(result)
-    show_version(result.model, workspace)
+    show_version(result.model, given)
 
 
-def show_version(model: RegisteredModel, workspace: str | None) -> None:
+def show_version(model: RegisteredModel, given: Mapping[str, Any]) -> None:
     outcome = "is now the champion" if model.promoted else "was not promoted"
     click.echo(f"{model.name} version {model.version} {outcome}: {model.reason}.")
     reference = model.name if model.promoted else f"models:/{model.name}/{model.version}"
-    _show_next(["predict", reference, "a text to try"], workspace)
+    _show_next(["predict", reference, "a text to try"], given)
 
 
-def _show_next(arguments: list[str], workspace: str | None) -> None:
-    command = ["oos-search", *arguments, *(["--workspace", workspace] if workspace else [])]
+def _show_next(arguments: list[str], given: Mapping[str, Any]) -> None:
+    command, options = ["oos-search", *arguments], with_config(given)
+    for name in ("workspace", "tracking_uri"):
+        command += [f"--{name.replace('_', '-')}", options[name]] if name in options else []
     click.echo(f"\nNext: {shlex.join(command)}")
 
 

@@ -60,4 +60,4 @@ def _run(kind: str, given: dict[str, Any], as_json: bool) -> None:
     from oos_search import api
     from oos_search.cli.summary import show_result
 
-    show_result(api.sweep(kind, **given), given["workspace"], as_json)
+    show_result(api.sweep(kind, **given), given, as_json)

@@ -10,12 +10,10 @@ from oos_search.charge import in_charge
 from oos_search.cluster.post import Outbox
 from oos_search.conductor import carry_on, compute
 from oos_search.order import read_order
-from oos_search.signals import stop_on_sigterm
 from oos_search.workspace import SearchFolder, Workspace
 
 
 def main(shipped: Path) -> None:
-    stop_on_sigterm()
     with tempfile.TemporaryDirectory(prefix="oos-job-") as root:
         # A copy, because Ray keeps the job's working folder for others to use.
         folder = SearchFolder(shutil.copytree(shipped, Workspace(root).searches / shipped.name))

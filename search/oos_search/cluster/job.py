@@ -22,6 +22,8 @@ from oos_search.result import State
 from oos_search.settings import Settings
 from oos_search.workspace import SearchFolder
 
+SILENCE_SECONDS: Final = 120
+
 STATES: Final[dict[JobStatus, State]] = {
     JobStatus.PENDING: "running",
     JobStatus.RUNNING: "running",
@@ -59,10 +61,7 @@ class Job:
         inbox = Inbox(self._folder, progress)
         try:
             self.ensure_started(progress)
-            while (state := self._catch_up(inbox)) == "running":
-                with suppress(RuntimeError, ClientError):  # Proxies drop long connections.
-                    asyncio.run(self._stream(inbox))
-                time.sleep(0.5)
+            state = self._follow(inbox)
         except KeyboardInterrupt:
             self.stop()
             raise
@@ -79,6 +78,21 @@ class Job:
         while self._state() == "running" and time.monotonic() < deadline:
             time.sleep(0.5)
         self.collect()
+
+    def _follow(self, inbox: Inbox) -> State:
+        last_heard = time.monotonic()
+        while time.monotonic() - last_heard < SILENCE_SECONDS:
+            with suppress(RuntimeError, OSError, ClientError):  # Networks drop connections.
+                if (state := self._catch_up(inbox)) != "running":
+                    return state
+                try:
+                    asyncio.run(self._stream(inbox))
+                finally:
+                    last_heard = time.monotonic()
+            time.sleep(0.5)
+        raise SearchFailedError(
+            f"The cluster no longer answers. When it does, `oos-search resume {self._folder.id}`."
+        )
 
     def _state(self) -> State | None:
         """None if the cluster has no such job: it was never submitted, or the head is new."""

@@ -13,6 +13,9 @@ def faults(splits: Splits) -> Iterator[str]:
         yield from unknown_labels(examples, splits.classes, side)
         if shared := sum(normalise(text) in trained for text in texts_of(examples)):
             yield f"Texts that are both {side} and training rows flatter the figures: {shared}."
+    validated = set(map(normalise, texts_of(splits.validation)))
+    if shared := sum(normalise(text) in validated for text in texts_of(splits.test)):
+        yield f"Texts that are both test and validation rows flatter the figures: {shared}."
 
 
 def unknown_labels(examples: Sequence[Example], classes: Sequence[str], side: str) -> Iterator[str]:

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Final
 
-from oos_search.data.examples import Example, Side, classes_of, texts_of
+from oos_search.data.examples import Example, Side, classes_of, labels_of, texts_of
 from oos_trainers.errors import InputError
+from oos_trainers.stand_ins import FEWEST_OOS_ROWS
 from oos_trainers.text import digests
 
 HELD_OUT_SHARE: Final = 0.15
@@ -34,8 +35,8 @@ def split(
     test = test or [example for example in data if example.side == "test"]
     data = [example for example in data if example.side in (None, "train")]
     if validation:
-        # Nothing trains on out-of-scope rows, so validation rows that have none may take them.
-        has_own = any(example.label is None for example in validation)
+        # Nothing trains on out-of-scope rows, so validation rows with too few may take them.
+        has_own = labels_of(validation).count(None) >= FEWEST_OOS_ROWS
         spare = [] if has_own else [example for example in data if example.label is None]
         splits = Splits(data, [*validation, *spare], list(test))
     else:

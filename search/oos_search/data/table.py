@@ -63,8 +63,11 @@ class Table:
             positions = [self._position(column, header) for column in columns]
             body = [r for r in self.rows if r.line > header.line and r.cells != header.cells]
         else:
-            positions, body = self._positions_without_header(columns), self.rows
-        width = len((header or body[0]).cells)
+            positions = self._positions_without_header(columns)
+            # Columns may be chosen by number in a table that plainly has a header.
+            has_header = any(Column(role).positions_in(self.rows[0]) for role in USUAL_NAMES)
+            body = self.rows[1:] if has_header or self.rows[0].line == 0 else self.rows
+        width = len((header or self.rows[0]).cells)
         for line, cells in body:
             if any(cells[width:]):
                 raise InputError(

@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 from itertools import product
 from typing import Final
 
+from pydantic import field_validator
+
 from oos_search.bench import Bench
 from oos_search.data.splits import Splits
 from oos_search.plots.sweeps import draw_openness
@@ -33,6 +35,11 @@ class OpennessSettings(DrawSettings):
     classes: Counts = ()
     known: Counts = (25, 50, 75, 100)
     method: Methods = ()
+
+    @field_validator("method")
+    @classmethod
+    def _that_are_not_shown_anyway(cls, names: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(name for name in names if name not in DETECTORS)
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Mapping
 from functools import cached_property
+from pathlib import Path
 from typing import Any, Final
 
 from mlflow.entities import Metric, Param, Run
@@ -28,16 +29,14 @@ class Runs:
         self._experiment = store.experiment_id(settings.model_name)
         self._journal = Journal(folder.trials)
         self._tags = FORMAT_TAG | {"search": folder.id}
-        self._ended: dict[int, str] = {}
-        self._half_logged: dict[int, str] | None = None
+        self._logged: dict[int, str] = {}
+        """Run ids, by trial number."""
+        self._in_store: dict[int, Run] | None = None
 
     @cached_property
     def parent_id(self) -> str:
-        # Users choose ids, so two workspaces may send the same one to a server.
-        key = self._folder.key
-        found = self._find(f"tags.search_key = '{key}'")
-        tags = self._tags | {"kind": self._settings.kind, "search_key": key}
-        run = found[0] if found else self._create(self._folder.id, tags)
+        tags = self._tags | {"kind": self._settings.kind, "search_key": self._folder.key}
+        run = self._earlier_parent() or self._create(self._folder.id, tags)
         # The addresses may hold passwords.
         left_out = {"tracking_uri", "cluster", "workspace"}
         params = self._settings.model_dump(mode="json", exclude=left_out, exclude_none=True)
@@ -47,18 +46,31 @@ class Runs:
         return str(run.info.run_id)
 
     def run_id(self, trial: int) -> str:
-        return self._ended[trial]
+        return self._logged[trial]
 
     def catch_up(self) -> None:
         self._journal.refresh()
-        if all(record.proposal.number in self._ended for record in self._journal.records):
+        waiting = [r for r in self._journal.records if r.proposal.number not in self._logged]
+        if not waiting:
             return
-        half_logged = self._ask_store() if self._half_logged is None else self._half_logged
-        self._half_logged = None  # Unknown, should anything below fail.
-        for record in self._journal.records:
-            if (number := record.proposal.number) not in self._ended:
-                self._ended[number] = self._log_trial(record, half_logged.get(number))
-        self._half_logged = half_logged
+        in_store = self._ask_store() if self._in_store is None else self._in_store
+        self._in_store = None  # Unknown, should anything below fail.
+        for record in waiting:
+            number = record.proposal.number
+            self._logged[number] = self._settle(record, in_store.get(number))
+        self._in_store = in_store
+
+    def log_result(self, path: Path) -> None:
+        self._client.log_artifact(self.parent_id, str(path))
+
+    def fetch_result(self) -> bool:
+        """Whether the store has the search as finished, by a job whose news never came home."""
+        parent = self._earlier_parent()
+        if parent is None or parent.info.status != "FINISHED":
+            return False
+        name, into = self._folder.result.name, str(self._folder.path)
+        self._client.download_artifacts(parent.info.run_id, name, into)
+        return True
 
     def log_metrics(self, metrics: Mapping[str, float]) -> None:
         self._client.log_batch(self.parent_id, metrics=_metrics(metrics, time.time()))
@@ -66,17 +78,27 @@ class Runs:
     def end(self, status: str) -> None:
         """A search that ends before its first trial leaves no run."""
         self.catch_up()
-        if self._ended:
+        if self._logged:
             if self._folder.artifacts.is_dir():
                 self._client.log_artifacts(self.parent_id, str(self._folder.artifacts))
             self._client.set_terminated(self.parent_id, status)
 
-    def _ask_store(self) -> dict[int, str]:
-        half_logged: dict[int, str] = {}
-        for run in self._find(f"tags.mlflow.parentRunId = '{self.parent_id}'"):
-            runs = half_logged if run.info.status == "RUNNING" else self._ended
-            runs[int(run.data.tags["trial"])] = run.info.run_id
-        return half_logged
+    def _earlier_parent(self) -> Run | None:
+        # Not by id: users choose those, so two workspaces may send the same one to a server.
+        return next(iter(self._find(f"tags.search_key = '{self._folder.key}'")), None)
+
+    def _ask_store(self) -> dict[int, Run]:
+        children = self._find(f"tags.mlflow.parentRunId = '{self.parent_id}'")
+        return {int(run.data.tags["trial"]): run for run in children}
+
+    def _settle(self, record: TrialRecord, run: Run | None) -> str:
+        """Log the trial, given what the store has under its number."""
+        if run and run.info.start_time != _milliseconds(record.started):
+            self._client.delete_run(run.info.run_id)  # Its record was lost with a cluster's head.
+            run = None
+        if run and run.info.status != "RUNNING":
+            return str(run.info.run_id)
+        return self._log_trial(record, run.info.run_id if run else None)
 
     def _find(self, condition: str) -> list[Run]:
         runs: list[Run] = []

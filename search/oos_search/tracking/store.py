@@ -11,6 +11,7 @@ from mlflow import MlflowClient
 from mlflow.exceptions import MlflowException
 from requests import RequestException
 
+from oos_search.errors import SearchFailedError
 from oos_search.workspace import Workspace, is_server
 from oos_trainers.errors import InputError, first_line
 
@@ -37,11 +38,8 @@ class Store:
             with self.lock:
                 self.client = MlflowClient(self.uri, self.uri)
                 self.client.search_registered_models(max_results=1)
-        except MlflowException as error:
-            raise InputError(
-                f"Cannot use the MLflow store ({first_line(error)[:200]}). "
-                "Check --tracking-uri and MLFLOW_TRACKING_URI."
-            ) from error
+        except STORE_ERRORS as error:
+            raise explained(error) from error
 
     def experiment_id(self, name: str) -> str:
         # Without a server, MLflow would put artifacts in whatever folder the command was typed in.
@@ -62,11 +60,22 @@ def patiently(action: Callable[[], T]) -> T:
         try:
             return action()
         except STORE_ERRORS as error:
-            refused = (
-                isinstance(error, MlflowException)
-                and error.get_http_status_code() < HTTPStatus.INTERNAL_SERVER_ERROR
-            )
-            if refused or time.monotonic() > deadline:
+            if _is_refusal(error) or time.monotonic() > deadline:
                 raise
             logger.warning("Waiting for the MLflow store: %s", first_line(error))
             time.sleep(3)
+
+
+def explained(error: Exception) -> InputError | SearchFailedError:
+    """An outage is no bad input: a batch job should try again."""
+    return (InputError if _is_refusal(error) else SearchFailedError)(
+        f"Cannot use the MLflow store ({first_line(error)[:200]}). "
+        "Check --tracking-uri and MLFLOW_TRACKING_URI."
+    )
+
+
+def _is_refusal(error: Exception) -> bool:
+    return (
+        isinstance(error, MlflowException)
+        and error.get_http_status_code() < HTTPStatus.INTERNAL_SERVER_ERROR
+    )

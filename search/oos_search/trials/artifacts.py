@@ -10,6 +10,7 @@ import numpy as np
 
 from oos_search.plots.regions import draw_regions
 from oos_search.trials.trial import Step, TrialRecord
+from oos_trainers.arrays import Floats
 from oos_trainers.classifier import Classifier
 from oos_trainers.encodings.topology import topology
 
@@ -19,14 +20,20 @@ FORMAT: Final = 1
 def write_artifacts(record: TrialRecord, steps: Sequence[Step], folder: Path) -> None:
     if record.error:
         (folder / "error.txt").write_text(record.error, encoding="utf-8")
-    if steps:
-        best = steps[record.best_step]
-        _write(folder / "encoding.json", classes=best.classes, codes=best.codes.tolist())
+    if not steps:
+        return
+    best = steps[record.best_step]
+    write_encoding(best.classes, best.codes, folder)
+    if best.candidate:  # A sweep's draw has none: its steps are settings, not progress.
+        _write_topology(best.candidate.classifier, best, folder)
         if any(not np.array_equal(step.codes, best.codes) for step in steps):
             path = np.stack([step.codes for step in steps])
             np.savez_compressed(folder / "codes_path.npz", codes=path, classes=best.classes)
-        if best.candidate and "threshold" in best.metrics:
-            _write_topology(best.candidate.classifier, best, folder)
+
+
+def write_encoding(classes: Sequence[str], codes: Floats, folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    _write(folder / "encoding.json", classes=classes, codes=codes.tolist())
 
 
 def _write_topology(classifier: Classifier, step: Step, folder: Path) -> None:

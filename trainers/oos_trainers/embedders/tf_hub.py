@@ -53,4 +53,4 @@ class TfHubEmbedder(Embedder):
         return np.concatenate([self._model(batch).numpy() for batch in batches], dtype=np.float32)
 
     def save(self, folder: Path) -> None:
-        shutil.copytree(self._folder, folder)
+        shutil.copytree(self._folder, folder, dirs_exist_ok=True)

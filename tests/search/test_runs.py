@@ -1,0 +1,63 @@
+"""The copy of a journal in MLflow, after the copying was cut short."""
+
+import numpy as np
+import pytest
+from sqlalchemy import make_url
+
+from oos_search.settings import SearchSettings
+from oos_search.tracking.runs import Runs
+from oos_search.tracking.store import Store
+from oos_search.trials.journal import Journal
+from oos_search.trials.trial import Proposal, Step, TrialRecord
+from oos_search.workspace import Workspace
+from tests.samples import EXAMPLE
+from tests.servers import free_ports
+
+
+@pytest.fixture
+def folder(workspace, request):
+    return Workspace(workspace).new_search(request.node.name[:40])
+
+
+def new_runs(folder):
+    return Runs(Store(folder.workspace), folder, SearchSettings(data="copies.csv"))
+
+
+def finish_trial(folder, started, loss):
+    record = TrialRecord(Proposal(0, "max", {}, 0), "completed", [{"loss": loss}], started, 9)
+    Journal(folder.trials).add(record, [Step(record.metrics, ("a",), np.eye(1), None)])
+
+
+def test_a_half_logged_run_is_completed_not_repeated(folder, client, children):
+    finish_trial(folder, started=1, loss=0.5)
+    (first := new_runs(folder)).catch_up()
+    client.update_run(first.run_id(0), status="RUNNING")
+    new_runs(folder).catch_up()
+    [run] = children(first.parent_id)
+    assert (run.info.run_id, run.info.status) == (first.run_id(0), "FINISHED")
+
+
+def test_a_trial_that_was_lost_and_run_again_replaces_its_run(folder, children):
+    for started, loss in ((1, 0.5), (2, 0.25)):
+        finish_trial(folder, started, loss)
+        (runs := new_runs(folder)).catch_up()
+    assert [run.data.metrics["loss"] for run in children(runs.parent_id)] == [0.25]
+
+
+def test_a_result_that_only_the_store_has_is_fetched(searched, cli, workspace):
+    folder = Workspace(workspace).search(searched.search)
+    for path in (folder.result, folder.outcome):
+        path.unlink()
+    [result] = cli("resume", searched.search, "--json")
+    assert result == searched.model_dump(mode="json")
+    assert not folder.outcome.exists()
+
+
+def test_a_dead_server_is_a_failure_that_a_batch_job_retries(cli):
+    uri = f"http://127.0.0.1:{free_ports(1)[0]}"
+    assert "Cannot use the MLflow" in cli("launch", EXAMPLE, "--tracking-uri", uri, exit_code=1)
+
+
+def test_the_database_is_where_the_workspace_is(tmp_path):
+    workspace = Workspace(tmp_path / "why? 100%20")
+    assert make_url(workspace.database_uri).database == str(workspace.database)
