@@ -59,21 +59,24 @@ def test_with_no_server_runs_and_model_end_up_at_home(address, submitter, cli, c
 def test_a_detached_search_survives_a_stop_and_a_killed_controller(
     cluster, address, submitter, children
 ):
-    flags = ["--name", "detached", "--method", "max", "--trials", 40, "--cluster", address]
+    flags = ["--name", "detached", "--method", "max", "--trials", 16, "--cluster", address]
     search = submitter("launch", EXAMPLE, *flags, "--detach")["search"]
 
-    def trials(command):
-        return sum(submitter(command, search)["trials"].values())
-
-    wait_for(lambda: trials("status") > 0)
+    client = requests.Session()
+    client.headers["Authorization"] = f"Bearer {TOKEN}"
+    [job] = [j for j in client.get(f"{address}/api/jobs/").json() if search in j["entrypoint"]]
+    # Asked directly, as each `status` takes seconds to start.
+    log = f"{address}/api/jobs/{job['submission_id']}/logs"
+    wait_for(lambda: "parcel" in client.get(log).text.partition('advance\\", 2, ')[2])
     [driver] = [
         process
         for process in started_by(cluster.marker)
         if process.cmdline()[:3] == ["python", "-m", "oos_search.cluster.driver"]
     ]
     driver.kill()
-    wait_for(lambda: submitter("status", search)["state"] == "failed")
-    kept = trials("status")
+    killed = submitter("status", search)
+    assert killed["state"] == "failed"
+    kept = sum(killed["trials"].values())
 
     assert submitter("resume", search, "--detach")["state"] == "running"
     stopped = submitter("stop", search)
@@ -81,8 +84,8 @@ def test_a_detached_search_survives_a_stop_and_a_killed_controller(
 
     result = submitter("resume", search)
     runs = children(result["run_id"])
-    assert 0 < kept < 40
-    assert [int(run.data.tags["trial"]) for run in runs] == list(range(40))
+    assert 0 < kept < 16
+    assert [int(run.data.tags["trial"]) for run in runs] == list(range(16))
 
 
 @pytest.mark.slow

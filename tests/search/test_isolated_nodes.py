@@ -56,7 +56,7 @@ def test_trials_run_on_both_nodes_and_reach_the_team_server(
         assert len(runs) == 16
         assert len({run.data.tags["node"] for run in runs}) == 2
         keys = [item["Key"] for item in s3_client(team).list_objects(Bucket="mlflow")["Contents"]]
-        assert sum(key.endswith("encoding.json") for key in keys) == 16
+        assert sum(key.endswith("encoding.json") for key in keys) == 16 + 1  # And the winner's.
 
         predict = [*OOS_SEARCH, "predict", "rows", "my bike will not unlock", "--json"]
         assert json.loads(subprocess.run(predict, **options).stdout)["label"] == "unlock_problem"

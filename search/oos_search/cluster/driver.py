@@ -7,6 +7,7 @@ from pathlib import Path
 
 from oos_search.background import repeating
 from oos_search.charge import in_charge
+from oos_search.cluster.luggage import unpack_credentials
 from oos_search.cluster.post import Outbox
 from oos_search.conductor import carry_on, compute
 from oos_search.order import read_order
@@ -14,6 +15,7 @@ from oos_search.workspace import SearchFolder, Workspace
 
 
 def main(shipped: Path) -> None:
+    unpack_credentials()
     with tempfile.TemporaryDirectory(prefix="oos-job-") as root:
         # A copy, because Ray keeps the job's working folder for others to use.
         folder = SearchFolder(shutil.copytree(shipped, Workspace(root).searches / shipped.name))

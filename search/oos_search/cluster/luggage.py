@@ -4,6 +4,7 @@ import os
 import shutil
 from pathlib import Path
 from typing import Any, Final
+from urllib.parse import parse_qsl, urlencode
 
 import oos_search
 import oos_trainers
@@ -12,6 +13,7 @@ from oos_search.settings import Settings
 from oos_search.workspace import SearchFolder
 
 FORWARDED: Final = ("MLFLOW_TRACKING_USERNAME", "MLFLOW_TRACKING_PASSWORD", "MLFLOW_TRACKING_TOKEN")
+CREDENTIALS: Final = "OOS_SEARCH_CREDENTIALS"
 STOP_SECONDS: Final = 30
 """Between SIGTERM and SIGKILL. Ray's own three are too few to send the last trials home."""
 
@@ -47,9 +49,15 @@ def pack(folder: SearchFolder, settings: Settings, into: Path) -> dict[str, Any]
     }
     write_order(copy, settings.model_copy(update=changes))
 
-    variables = {name: os.environ[name] for name in FORWARDED if name in os.environ}
-    variables["RAY_JOB_STOP_WAIT_TIME_S"] = str(STOP_SECONDS)
+    # Percent-encoded, because Ray would expand a `$` in a password.
+    credentials = urlencode({name: os.environ[name] for name in FORWARDED if name in os.environ})
+    variables = {CREDENTIALS: credentials, "RAY_JOB_STOP_WAIT_TIME_S": str(STOP_SECONDS)}
     return {
         "entrypoint": f"python -m oos_search.cluster.driver search/{folder.id}",
         "runtime_env": {"working_dir": str(into), "env_vars": variables},
     }
+
+
+def unpack_credentials() -> None:
+    """In the job, set the variables that were forwarded."""
+    os.environ.update(parse_qsl(os.environ.get(CREDENTIALS, "")))
