@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from typing import Final, Literal, Self, TypeAlias
 
 import numpy as np
-from scipy.special import logsumexp
 
 from oos_trainers.arrays import Floats
 from oos_trainers.detectors.voter import Ballot, Voter
@@ -55,11 +54,14 @@ class MedoidVoter(Voter, kind="medoid-voter"):
         to_medoids = self._between(self._placed(vectors), np.concatenate(self.medoids))
         ends = np.cumsum([len(medoids) for medoids in self.medoids])
         to_classes = [block.mean(axis=1) for block in np.split(to_medoids, ends[:-1], axis=1)]
-        hazards = [tail.hazard(d) for tail, d in zip(self.tails, to_classes, strict=True)]
-        log_inclusion = -np.column_stack(hazards)
-        log_closed = np.logaddexp(logsumexp(log_inclusion, axis=1), log_inclusion.max(axis=1))
-        # Hazards span hundreds of orders of magnitude. arcsinh tames them, and keeps the sign.
-        return Ballot(affinity=-np.column_stack(to_classes), margin=np.arcsinh(-log_closed))
+        tails = zip(self.tails, to_classes, strict=True)
+        inclusion = 1 - np.column_stack([tail.outlier_probability(d) for tail, d in tails])
+        is_known = 1 - inclusion.sum(axis=1) <= inclusion.max(axis=1)
+        # The probabilities round to 0 just past a tail, so the margin is a distance instead:
+        # how far the text is from being included in any class with probability 1/2.
+        beyond = np.column_stack(to_classes) - [tail.median for tail in self.tails]
+        margin = beyond.min(axis=1) / max(np.concatenate(self.spreads).std(), 1e-6)
+        return Ballot(-np.column_stack(to_classes), np.where(is_known, margin.clip(max=0), margin))
 
     def _with_medoids_of(self, vectors: Floats, seed: int) -> Self:
         from kmedoids import fasterpam  # It imports scikit-learn, which predicting does not need.

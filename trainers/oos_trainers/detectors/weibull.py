@@ -35,6 +35,11 @@ class Weibull(Part, kind="weibull"):
             return cls.fit(everyones, tail_size)
         return cls(float(tail.max(initial=0)), scale=1.1, shape=STEEP)
 
+    @property
+    def median(self) -> float:
+        """The distance at which a text is as likely an outlier as not."""
+        return float(self.least - 1 + self.scale * np.log(2) ** (1 / self.shape))
+
     def hazard(self, distances: Floats) -> Floats:
         """-log P(inclusion). It goes on growing where the probabilities have rounded to 0 and 1."""
         ratios = np.maximum(distances.astype(np.float64) - self.least + 1, 1e-300) / self.scale

@@ -37,7 +37,7 @@ class DetectorMethod(Method):
         return {
             "head": head,
             "head_params": HEADS[head].suggest(space, screened),
-            "tail_size": space.suggest_int("tail_size", 5, 200, log=True),
+            "tail_size": space.suggest_int("tail_size", 10, 200, log=True),
         }
 
     @abstractmethod

@@ -18,19 +18,17 @@ class KernelRidgeRegression(Method):
 
     name = "kernel-ridge"
 
-    kernel_gamma: float = 2.0
+    gamma: float = 2.0
     ridge: float = 0.7
 
     @classmethod
     def suggest(cls, space: Space, screened: Sequence[Screened]) -> Params:
         return {
-            "kernel_gamma": space.suggest_float("kernel_gamma", 1.5, 4.0, log=True),
+            "gamma": space.suggest_float("gamma", 1.0, 3.0, log=True),
             "ridge": space.suggest_float("ridge", 0.3, 1.5, log=True),
         }
 
     def fit(self, problem: Problem, seed: int) -> Iterator[Classifier]:
         codes = one_hot(problem.n_classes)
-        head = KernelRidge.fit(
-            problem.train, codes, seed=seed, gamma=self.kernel_gamma, ridge=self.ridge
-        )
+        head = KernelRidge.fit(problem.train, codes, seed=seed, gamma=self.gamma, ridge=self.ridge)
         yield Classifier(codes, head, DistanceRule(codes))

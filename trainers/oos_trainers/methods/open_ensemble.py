@@ -21,10 +21,11 @@ class OpenEnsembleMethod(DetectorMethod):
 
     @classmethod
     def suggest(cls, space: Space, screened: Sequence[Screened]) -> Params:
-        return super().suggest(space, screened) | {
-            "layer": space.suggest_categorical("layer", ["outputs", "hidden"]),
-            "k": space.suggest_int("k", 1, 10, log=True),
-        }
+        params = super().suggest(space, screened)
+        # The other heads' hidden layers separate classes worse than their outputs do.
+        if params["head"] == "network":
+            params["layer"] = space.suggest_categorical("layer", ["outputs", "hidden"])
+        return params | {"k": space.suggest_int("k", 1, 10, log=True)}
 
     def detector(self, activations: Activations, labels: Ints, seed: int) -> OpenEnsemble:
         return OpenEnsemble.fit(

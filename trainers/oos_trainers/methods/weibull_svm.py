@@ -19,7 +19,7 @@ class WeibullSvm(Svm):
 
     @classmethod
     def suggest(cls, space: Space, screened: Sequence[Screened]) -> Params:
-        tail_size = space.suggest_int("tail_size", 5, 200, log=True)
+        tail_size = space.suggest_int("tail_size", 10, 200, log=True)
         return super().suggest(space, screened) | {"tail_size": tail_size}
 
     def fit(self, problem: Problem, seed: int) -> Iterator[Classifier]:
