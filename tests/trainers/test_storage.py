@@ -1,4 +1,6 @@
+import json
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,6 +14,7 @@ from oos_trainers.encodings.codes import one_hot
 from oos_trainers.heads.kernel_ridge import KernelRidge
 from oos_trainers.metrics import Scored
 from oos_trainers.model import Fitted
+from oos_trainers.parts import Part
 from oos_trainers.rows import Rows
 from oos_trainers.storage import save
 from oos_trainers.text import digests
@@ -76,3 +79,11 @@ def test_unseen_scores_owe_nothing_to_having_seen_the_text(embedder):
 def test_one_string_is_not_taken_for_a_list_of_letters(embedder):
     with pytest.raises(TypeError, match="list of texts"):
         model_on(embedder).predict("hello")
+
+
+def test_every_part_of_format_1_can_still_be_rebuilt():
+    """Renaming a kind or a field, or adding a field with no default, would break stored models."""
+    released = json.loads(Path(__file__).with_name("parts_of_format_1.json").read_bytes())
+    for kind, names in released.items():
+        part = Part._by_kind[kind](**dict.fromkeys(names))
+        assert set(names) <= vars(part).keys()
