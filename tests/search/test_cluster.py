@@ -45,6 +45,7 @@ def submitter(workspace):
     return submitter
 
 
+@pytest.mark.slow
 def test_with_no_server_runs_and_model_end_up_at_home(address, submitter, cli, children):
     flags = ["--name", "remote", "--method", "max", "--trials", 4, "--cluster", address]
     result = submitter("launch", EXAMPLE, *flags)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -57,14 +58,21 @@ def _pinned(name: str, revision: str | None) -> tuple[str, str]:
     repository = name if "/" in name else f"sentence-transformers/{name}"
     if revision:
         return repository, revision
-    cached = (try_to_load_from_cache(repository, file) for file in ("modules.json", "config.json"))
-    path = next((path for path in cached if isinstance(path, str)), None)
-    return repository, Path(path or hf_hub_download(repository, "config.json")).parent.name
+    snapshot = _cached(repository, None) or Path(hf_hub_download(repository, "config.json")).parent
+    return repository, snapshot.name
+
+
+def _cached(repository: str, revision: str | None) -> Path | None:
+    path = try_to_load_from_cache(repository, "modules.json", revision=revision)
+    if path is not None and not isinstance(path, str):  # The cache knows that it has no such file.
+        path = try_to_load_from_cache(repository, "config.json", revision=revision)
+    return Path(path).parent if isinstance(path, str) else None
 
 
 def _load(source: str, revision: str | None) -> SentenceTransformer:
-    # Left to itself the library asks the Hub about every file, even when all are cached.
-    try:
-        return SentenceTransformer(source, revision=revision, local_files_only=True)
-    except (OSError, ValueError):
-        return SentenceTransformer(source, revision=revision)
+    # By its folder in the cache: given a name, the Hub's client goes online even when it is
+    # told to use local files only.
+    if revision and (snapshot := _cached(source, revision)):
+        with suppress(OSError, ValueError, TypeError):  # A download that was cut short.
+            return SentenceTransformer(str(snapshot), local_files_only=True)
+    return SentenceTransformer(source, revision=revision)
