@@ -66,16 +66,16 @@ def half_known(data: Path, out: Path, draws: int) -> pd.DataFrame:
 
 
 def new_classes(data: Path, out: Path, draws: int) -> pd.DataFrame:
-    """Eight newsgroups and then two more, against all ten at once. The other ten stay unknown."""
+    """Eight products and then two more, against all ten at once. The other ten stay unknown."""
 
     def run(method: str, draw: int) -> dict[str, dict[str, float]]:
-        texts = documents(data, "20newsgroups")
+        texts = documents(data, "amazon50")
         ten, models = drawn(texts, 10, draw), {}
         for stage, known in (("eight", ten[:8]), ("retrained", ten)):
             files = write_sides(texts, known, out / "documents" / stage)
             name = f"{method}-{draw}-{stage}-{time.time_ns()}"
             models[stage] = api.launch(
-                name=name, method=method, trials=4, workspace=out, quiet=True, **files
+                name=name, method=method, trials=3, workspace=out, quiet=True, **files
             ).model
         more = [Example(text, label) for label in ten[8:] for text in texts[label][:140]]
         models["added"] = api.add_class(models["eight"].name, more, workspace=out).model
