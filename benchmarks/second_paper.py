@@ -16,6 +16,7 @@ from oos_search import api
 from oos_search.data.examples import Example
 from oos_search.data.reading import Reader
 from oos_search.local_ray import running_ray
+from oos_search.models import Models
 
 BASELINES = ("svm", "cbs-svm", "weibull-svm", "ncm", "kernel-ridge")
 
@@ -78,7 +79,7 @@ def new_classes(data: Path, out: Path, draws: int) -> pd.DataFrame:
                 name=name, method=method, trials=3, workspace=out, quiet=True, **files
             ).model
         more = [Example(text, label) for label in ten[8:] for text in texts[label][:140]]
-        models["added"] = api.add_class(models["eight"].name, more, workspace=out).model
+        models["added"] = Models(out).add_classes(models["eight"].name, more).model
 
         test = [row for row in Reader().examples(str(files["test"])) if row.label in ten]
         rows, figures = pd.DataFrame(test), {}

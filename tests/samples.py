@@ -6,20 +6,37 @@ from pathlib import Path
 import numpy as np
 from tokenizers import Tokenizer, models, pre_tokenizers
 
+from oos_search.data.reading import Reader
+from oos_search.data.splits import split
+from oos_trainers import Model
+from oos_trainers.classifier import Classifier
+from oos_trainers.detectors.distance import DistanceRule
+from oos_trainers.embedders import embed
+from oos_trainers.encodings.codes import one_hot
 from oos_trainers.geometry import unit_length
+from oos_trainers.heads.kernel_ridge import KernelRidge
+from oos_trainers.metrics import Scored
+from oos_trainers.model import Fitted
 from oos_trainers.objective import Objective
 from oos_trainers.problem import Problem
 from oos_trainers.rows import OOS, Inputs, Rows
+from oos_trainers.text import digests
 from oos_trainers.word_vectors import WordVectors
 
 ROOT = Path(__file__).parents[1]
 EXAMPLE = ROOT / "examples" / "bike_share.csv"
+SPLITS = split(Reader().examples(str(EXAMPLE)))
+MARKUP, FORMULA = "<script>alert(1)</script>", "=1+1"
 
 
 def write_csv(path, rows):
     with path.open("w", newline="", encoding="utf-8") as file:
         csv.writer(file).writerows([("text", "label"), *rows])
     return path
+
+
+def write_examples(path, examples):
+    return write_csv(path, [(example.text, example.label or "oos") for example in examples])
 
 
 def clusters(labels, seed, spread=0.12):
@@ -42,3 +59,17 @@ def toy_problem(spread=0.12):
     train = clusters([0, 1, 2, 3] * 20, 0, spread)
     validation = clusters([0, 1, 2, 3, OOS, OOS] * 10, 1, spread)
     return Problem(("a", "b", "c", "d"), train, validation, Objective.EER, toy_word_vectors())
+
+
+TINY_TEXTS = ["hello there", "good morning", "my bike is broken", "the chain fell off"]
+
+
+def tiny_model(*embedders, classes=("greet", "007")):
+    codes = one_hot(2)
+    head = KernelRidge.fit(
+        Rows(embed(TINY_TEXTS, embedders), np.array([0, 0, 1, 1])), codes, seed=0
+    )
+    classifier = Classifier(codes, head, DistanceRule(codes))
+    validation = Scored(np.zeros(1, int), np.zeros(1, int), np.ones(1))
+    fitted = Fitted(classes, classifier, 0.4, digests(TINY_TEXTS), digests(["Hi"]), validation)
+    return Model(embedders, fitted)

@@ -4,23 +4,15 @@ Slow imports wait inside the functions, so that a mistake in the input is report
 """
 
 import os
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from oos_search.chatter import chatter_to
-from oos_search.data.examples import Example, labels_of, texts_of
-from oos_search.data.faults import unknown_labels
+from oos_search.models import Models
 from oos_search.progress import Progress
-from oos_search.result import AddedClasses, Figures, Result, SearchResult
+from oos_search.result import Result, SearchResult
 from oos_search.settings import SearchSettings, Settings
 from oos_search.workspace import Workspace
 from oos_trainers.errors import InputError
 from oos_trainers.model import Model
-
-if TYPE_CHECKING:
-    from oos_search.tracking.store import Store
 
 
 def launch(
@@ -55,33 +47,7 @@ def load(
     tracking_uri: str | None = None,
 ) -> Model:
     """Open a registered name (its champion), a `models:/` URI or a saved model's folder."""
-    from oos_trainers import storage
-
-    reference = os.fspath(model)
-    # A folder that merely shares a model's name must not hide the model.
-    if Path(reference, storage.MANIFEST).exists() or (os.sep in reference and ":" not in reference):
-        return storage.load(reference)
-
-    from oos_search.tracking.registry import Registry
-
-    with _store_of_models(workspace, tracking_uri) as store:
-        registry = Registry(store)
-        return storage.load(registry.folder(registry.find(reference)))
-
-
-def add_class(model: str, examples: Sequence[Example], **where: Any) -> AddedClasses:
-    from oos_search.new_classes import add_classes
-
-    with _store_of_models(**where) as store:
-        return add_classes(store, model, examples)
-
-
-def evaluate(model: Model, examples: Sequence[Example]) -> Figures:
-    """The model's error rates at its own threshold."""
-    progress = Progress()
-    for fault in unknown_labels(examples, model.classes, "evaluated"):
-        progress.warn(fault)
-    return Figures.of(model.score(texts_of(examples), labels_of(examples)), model.threshold)
+    return Models(workspace, tracking_uri).load(os.fspath(model))
 
 
 def _start(settings: Settings, quiet: bool, detach: bool) -> Result:
@@ -96,22 +62,3 @@ def _start(settings: Settings, quiet: bool, detach: bool) -> Result:
     from oos_search.conductor import start
 
     return start(settings, splits, Progress(quiet), detach)
-
-
-@contextmanager
-def _store_of_models(
-    workspace: str | os.PathLike[str] | None = None, tracking_uri: str | None = None
-) -> Iterator["Store"]:
-    space = Workspace(workspace)
-    if space.store_uri(tracking_uri) == space.database_uri and not space.database.exists():
-        raise InputError(f"{space.root} holds no models. Run a search, or name a --workspace.")
-
-    from oos_search.tracking.store import STORE_ERRORS, Store, explained
-
-    try:
-        with chatter_to(space.log):
-            yield Store(space, tracking_uri)
-    except STORE_ERRORS as error:
-        raise explained(error) from error
-    except OSError as error:
-        raise InputError(f"Cannot use the workspace ({error}). Check --workspace.") from error

@@ -16,17 +16,18 @@ FORMAT: Final = 1
 TEXTS_A_COMMIT: Final = 512
 
 
-class CachedEmbedder:
+class CachedEmbedder(Embedder):
     """An embedder behind an SQLite file, which searches that run at once can share."""
 
     def __init__(
         self,
         embedder: Embedder,
         folder: Path,
-        report: Callable[[int, int], None],
+        report: Callable[[int, int], None] = lambda done, total: None,
         run: Callable[[Embedder, Sequence[list[str]]], Iterable[Floats]] = map,
     ) -> None:
         """`run` puts batches of texts through the embedder, here or elsewhere."""
+        super().__init__(embedder.source, embedder.revision)
         folder.mkdir(parents=True, exist_ok=True)
         self._embedder, self._report, self._run = embedder, report, run
         self._path = folder / f"v{FORMAT}-{embedder.fingerprint}.sqlite"
@@ -36,6 +37,9 @@ class CachedEmbedder:
             database.execute("CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, vector)")
             self._add(database, [text for text in texts if not _find(database, text)])
             return np.stack([np.frombuffer(_find(database, text), np.float32) for text in texts])
+
+    def save(self, folder: Path) -> None:
+        self._embedder.save(folder)
 
     def _add(self, database: sqlite3.Connection, texts: list[str]) -> None:
         texts.sort(key=len)  # Texts of one length go together, which wastes the least on padding.

@@ -11,7 +11,8 @@ from oos_search.calibration import Calibration
 from oos_search.data.examples import Example, classes_of, labels_of, texts_of
 from oos_search.data.faults import some
 from oos_search.data.splits import sides_by_hash
-from oos_search.result import AddedClasses, Figures, RegisteredModel
+from oos_search.promotion import Promotion
+from oos_search.result import AddedClasses, Figures
 from oos_search.tracking.registry import Registry
 from oos_search.tracking.store import FORMAT_TAG, Store
 from oos_trainers.classifier import Classifier
@@ -44,22 +45,13 @@ def add_classes(store: Store, reference: str, examples: Sequence[Example]) -> Ad
         save(grown, saved := Path(scratch, "model"))
         version = registry.register(saved, calibration, old.name, run.info.run_id)
     store.client.set_terminated(version.run_id)
-    with registry.lock:
-        if promoted := registry.champion(old.name) == old:
-            registry.crown(version)
 
     return AddedClasses(
         added=added,
         before=Figures.of(model.fitted.validation, model.threshold),
         after=Figures.of(grown.fitted.validation, grown.threshold),
         threshold=grown.threshold,
-        model=RegisteredModel(
-            name=version.name,
-            version=version.number,
-            promoted=promoted,
-            reason=f"it extends version {old.number}, {'' if promoted else 'not '}the champion",
-            path=registry.folder(version),
-        ),
+        model=Promotion(store).succeed(old, version, "extends"),
     )
 
 

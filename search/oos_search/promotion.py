@@ -1,54 +1,68 @@
-"""Whether a new version takes the alias `champion`."""
+"""Moving the alias `champion`: through the gate, by force, or back."""
 
-from dataclasses import dataclass
-
-import numpy as np
-
-from oos_search.calibration import Calibration
 from oos_search.data.examples import labels_of, texts_of
+from oos_search.result import RegisteredModel
+from oos_search.tracking.aliases import Aliases
 from oos_search.tracking.registry import Registry, Version
-from oos_trainers.curve import ErrorCurve
-from oos_trainers.model import Model
-from oos_trainers.stand_ins import FEWEST_OOS_ROWS
+from oos_search.tracking.store import Store
+from oos_trainers.errors import InputError
+from oos_trainers.gate import Gate, Verdict
 from oos_trainers.storage import load
 
 
-@dataclass(frozen=True)
-class Verdict:
-    promoted: bool
-    reason: str
+class Promotion:
+    def __init__(self, store: Store) -> None:
+        self._registry, self._aliases = Registry(store), Aliases(store)
 
+    def challenge(self, version: Version, iser_tolerance: float) -> RegisteredModel:
+        """On the challenger's validation rows, because nothing may be picked on test rows."""
+        with self._aliases.turn_of(version) as champion:
+            if champion is None:
+                return self._settle(version, Verdict(True, "there was no champion"))
+            if champion == version:
+                return self._settle(version, Verdict(True, "it was the champion already"))
+            calibration = self._registry.calibration(version)
+            verdict = Gate(calibration.objective, iser_tolerance).compare(
+                load(self._registry.folder(version)),
+                load(self._registry.folder(champion)),
+                texts_of(calibration.examples),
+                labels_of(calibration.examples),
+            )
+            return self._settle(version, verdict)
 
-def challenge(registry: Registry, version: Version, calibration: Calibration) -> Verdict:
-    """Compare on validation rows, because nothing may be picked on test rows."""
-    with registry.lock:
-        champion = registry.champion(version.name)
-        if champion == version:
-            return Verdict(True, "it was promoted before the search was interrupted")
-        if champion:
-            models = load(registry.folder(version)), load(registry.folder(champion))
-            verdict = _compare(*models, calibration)
-        else:
-            verdict = Verdict(True, "there was no champion")
-        if verdict.promoted:
-            registry.crown(version)
-    return verdict
+    def decree(self, version: Version, verdict: Verdict) -> RegisteredModel:
+        with self._aliases.turn_of(version):
+            return self._settle(version, verdict)
 
+    def succeed(self, old: Version, new: Version, relation: str) -> RegisteredModel:
+        """A version that was made from the champion takes its place with no contest."""
+        with self._aliases.turn_of(new) as champion:
+            standing = "the champion" if champion == old else "not the champion"
+            reason = f"it {relation} version {old.number}, {standing}"
+            return self._settle(new, Verdict(champion == old, reason))
 
-def _compare(challenger: Model, champion: Model, calibration: Calibration) -> Verdict:
-    texts, labels = texts_of(calibration.examples), labels_of(calibration.examples)
-    both = [model.score_unseen(texts, labels) for model in (challenger, champion)]
-    fresh = ~np.isnan(both[0].oos_score + both[1].oos_score)
-    # Today's classes say what is in scope, for the champion too.
-    is_oos = both[0].is_oos[fresh]
-    if is_oos.all():
-        return Verdict(False, "too few validation rows are new to both it and the champion")
-    if is_oos.sum() >= FEWEST_OOS_ROWS:
-        rate = calibration.objective.upper()
-        curves = ErrorCurve(np.stack([scored.oos_score[fresh] for scored in both]), is_oos)
-        new, old = calibration.objective.error(curves).tolist()
-    else:
-        rate = "ISER"
-        new, old = (np.mean((s.best_class != s.labels)[fresh][~is_oos]).item() for s in both)
-    figures = f"{rate} {new:.3f} against the champion's {old:.3f}"
-    return Verdict(new < old, f"{figures} on {fresh.sum()} rows that neither trained on")
+    def rollback(self, champion: Version) -> RegisteredModel:
+        name = champion.name
+        with self._aliases.turn_of(champion):
+            if not (earlier := self._aliases.earlier_champions(name)):
+                raise InputError(
+                    f"{name} has no earlier champion. To choose a version, run "
+                    f"`oos-search promote models:/{name}/N --force`."
+                )
+            version = self._registry.find(f"models:/{name}/{earlier[-1]}")
+            verdict = Verdict(True, f"version {champion.number} was rolled back")
+            self._aliases.crown(version, verdict.reason, "rollback")
+        return self._described(version, verdict)
+
+    def _settle(self, version: Version, verdict: Verdict) -> RegisteredModel:
+        self._aliases.record(version, verdict)
+        return self._described(version, verdict)
+
+    def _described(self, version: Version, verdict: Verdict) -> RegisteredModel:
+        return RegisteredModel(
+            name=version.name,
+            version=version.number,
+            promoted=verdict.promoted,
+            reason=verdict.reason,
+            path=self._registry.folder(version),
+        )

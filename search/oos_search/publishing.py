@@ -14,21 +14,22 @@ from oos_search.background import repeating
 from oos_search.calibration import Calibration
 from oos_search.data.splits import Splits
 from oos_search.progress import Progress
-from oos_search.promotion import challenge
-from oos_search.result import RegisteredModel, Result, SearchResult, SweepResult
+from oos_search.promotion import Promotion
+from oos_search.result import Result, SearchResult, SweepResult
 from oos_search.settings import SearchSettings, Settings
-from oos_search.tracking.registry import Registry
+from oos_search.tracking.registry import Registry, Version
 from oos_search.tracking.runs import Runs
 from oos_search.tracking.store import STORE_ERRORS, Store, patiently
 from oos_search.trials.journal import Journal
 from oos_search.workspace import SearchFolder
+from oos_trainers.gate import Verdict
 
 
 def publish(
     folder: SearchFolder, settings: Settings, progress: Progress, work: Callable[[], None]
 ) -> None:
     """Log the trials while `work` makes the outcome, and then the outcome."""
-    store = _store(folder, settings)
+    store = store_of(folder, settings)
     runs = Runs(store, folder, settings)
     if runs.fetch_result():
         return
@@ -58,12 +59,12 @@ def read_result(folder: SearchFolder, settings: Settings) -> Result | None:
     elif result.model and result.run_id:
         result.model.path = folder.workspace.models / result.run_id
         if not result.model.path.exists():
-            registry = Registry(_store(folder, settings))
+            registry = Registry(store_of(folder, settings))
             registry.folder(registry.find(f"models:/{result.model.name}/{result.model.version}"))
     return result
 
 
-def _store(folder: SearchFolder, settings: Settings) -> Store:
+def store_of(folder: SearchFolder, settings: Settings) -> Store:
     """The one that the search began with, whatever the environment says today."""
     return Store(folder.workspace, settings.tracking_uri or folder.workspace.database_uri)
 
@@ -76,11 +77,16 @@ def _result(folder: SearchFolder, settings: Settings, store: Store, runs: Runs) 
     result: Result = stored.read(folder.outcome, _kind_of_result(settings))
     runs.catch_up()
     result.run_id = runs.parent_id
-    if isinstance(result, SearchResult):
+    splits = stored.read(folder.splits, Splits)
+    runs.log_datasets(splits)
+    if isinstance(result, SearchResult) and isinstance(settings, SearchSettings) and result.best:
         for trial in filter(None, (result.best, result.baseline, *result.leaderboard)):
             trial.run_id = runs.run_id(trial.trial)
-        runs.log_metrics(result.metrics())
-        result.model = _register(folder, settings, Registry(store), runs.parent_id)
+        runs.log_winner(result.best, result.metrics())
+        calibration = Calibration(settings.objective, splits.validation)
+        name = settings.model_name
+        version = Registry(store).register(folder.model, calibration, name, runs.parent_id)
+        _put_forward(version, result, settings, Promotion(store))
     with tempfile.TemporaryDirectory() as scratch:
         stored.write(copy := Path(scratch, folder.result.name), result)
         runs.log_result(copy)
@@ -88,16 +94,12 @@ def _result(folder: SearchFolder, settings: Settings, store: Store, runs: Runs) 
     return result
 
 
-def _register(
-    folder: SearchFolder, settings: Settings, registry: Registry, run_id: str
-) -> RegisteredModel:
-    calibration = Calibration(settings.objective, stored.read(folder.splits, Splits).validation)
-    version = registry.register(folder.model, calibration, settings.model_name, run_id)
-    verdict = challenge(registry, version, calibration)
-    return RegisteredModel(
-        name=version.name,
-        version=version.number,
-        promoted=verdict.promoted,
-        reason=verdict.reason,
-        path=registry.folder(version),
-    )
+def _put_forward(
+    version: Version, result: SearchResult, settings: SearchSettings, promotion: Promotion
+) -> None:
+    # Test rows can fail the job, but they never choose the champion.
+    if missed := settings.requirements.missed_by(result.validation, "validation"):
+        result.model = promotion.decree(version, Verdict(False, missed[0]))
+    else:
+        result.model = promotion.challenge(version, settings.iser_tolerance)
+    result.missed = missed + settings.requirements.missed_by(result.test, "test")

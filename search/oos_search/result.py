@@ -101,6 +101,8 @@ class SearchResult(BaseModel):
     test: Figures | None = None
     threshold: float | None = None
     model: RegisteredModel | None = None
+    missed: list[str] = []
+    """The required rates that the winner does not meet."""
     error: str | None = None
     warnings: list[str] = []
 

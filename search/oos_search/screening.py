@@ -12,7 +12,7 @@ from oos_trainers.encodings.screen import Screened, screen
 from oos_trainers.methods import METHODS
 
 
-def screen_encodings(work: Training, settings: SearchSettings, folder: Path) -> list[Screened]:
+def screen_encodings(work: Training, settings: SearchSettings, table: Path) -> list[Screened]:
     """Best first. Empty if no method of the search would use them."""
     if not any(METHODS[name].uses_screen for name in settings.methods):
         return []
@@ -21,6 +21,6 @@ def screen_encodings(work: Training, settings: SearchSettings, folder: Path) -> 
         problem = replace(problem, validation=problem.validation + work.stand_ins)
     count = PRESETS[settings.preset].encodings
     screened = screen(problem, paper_dimensions(problem.n_classes), count, settings.seed)
-    folder.mkdir(exist_ok=True)
-    pd.DataFrame(screened).to_csv(folder / "screened_encodings.csv", index=False)
+    table.parent.mkdir(exist_ok=True)
+    pd.DataFrame(screened).to_csv(table, index=False)
     return screened

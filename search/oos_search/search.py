@@ -39,7 +39,7 @@ def run_search(settings: SearchSettings, splits: Splits, bench: Bench) -> Search
     stand_ins = sorted(set(problem.classes) - set(work.problem.classes))
 
     progress.stage("Screening encodings")
-    screened = screen_encodings(work, settings, bench.folder.artifacts)
+    screened = screen_encodings(work, settings, bench.folder.screened)
 
     plan = Sampling(settings, screened, bench.journal.records)
     bench.run_trials(plan, work, expected=settings.most_trials, seconds=settings.most_seconds)

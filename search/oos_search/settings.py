@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Final, Literal, Self, TypeAlias
 
@@ -24,8 +24,10 @@ from pydantic import (
 from oos_search.data.reading import Reader
 from oos_search.data.source import Source
 from oos_search.data.splits import Splits, split
+from oos_search.requirements import Requirements
 from oos_search.workspace import is_server
 from oos_trainers.errors import InputError, first_line
+from oos_trainers.gate import ISER_TOLERANCE
 from oos_trainers.methods import BASELINE, METHODS
 from oos_trainers.objective import Objective
 
@@ -85,6 +87,7 @@ Names: TypeAlias = Annotated[tuple[str, ...], BeforeValidator(_several)]
 Methods: TypeAlias = Annotated[Names, AfterValidator(_known_methods)]
 Counts: TypeAlias = Annotated[tuple[PositiveInt, ...], BeforeValidator(listed)]
 Seconds: TypeAlias = Annotated[float, BeforeValidator(_seconds), Field(gt=0)]
+Share: TypeAlias = Annotated[float, Field(ge=0, le=1)]
 SamplerName: TypeAlias = Literal["tpe", "random", "qmc", "gp"]
 
 
@@ -108,7 +111,7 @@ class Settings(BaseModel):
     objective: Objective = Objective.EER
     workers: PositiveInt | None = None
     cpus_per_trial: PositiveFloat = 1
-    gpus_per_trial: Annotated[float, Field(ge=0, le=1)] | None = None
+    gpus_per_trial: Share | None = None
     cluster: str | None = None
     seed: Annotated[int, Field(ge=0, lt=2**31)] = 0
     workspace: Location | None = None
@@ -130,6 +133,11 @@ class Settings(BaseModel):
     @property
     def has_tracking_server(self) -> bool:
         return is_server(self.tracking_uri or "")
+
+    @property
+    def trial_settings(self) -> set[str]:
+        """The names of the settings that any of its trials may have."""
+        return set()
 
     def read_splits(self) -> Splits:
         reader = Reader(self.text_column, self.label_column, self.oos_label)
@@ -193,11 +201,23 @@ class SearchSettings(Settings):
     sampler: SamplerName = "tpe"
     trials: PositiveInt | None = None
     time_budget: Seconds | None = None
+    iser_tolerance: Share = ISER_TOLERANCE
+    require_far: Share | None = None
+    require_eer: Share | None = None
 
     @property
     def methods(self) -> tuple[str, ...]:
         """The methods that may win."""
         return self.method or PRESETS[self.preset].methods
+
+    @property
+    def trial_settings(self) -> set[str]:
+        methods = (METHODS[name] for name in (BASELINE.name, *self.methods))
+        return {field.name for method in methods for field in fields(method)}
+
+    @property
+    def requirements(self) -> Requirements:
+        return Requirements(self.require_far, self.require_eer)
 
     @property
     def most_trials(self) -> int | None:

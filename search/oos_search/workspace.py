@@ -19,6 +19,8 @@ class SearchFolder:
         self.artifacts = path / "artifacts"
         """Everything here is logged on the parent run."""
         self.sweep_csv, self.sweep_plot = self.artifacts / "sweep.csv", self.artifacts / "sweep.png"
+        self.screened = self.artifacts / "screened_encodings.csv"
+        self.report = self.artifacts / "report.html"
         self.model = path / "model"
         """The winner, until it is registered."""
         self.outcome = path / "outcome.json"

@@ -1,14 +1,16 @@
 import json
+from types import SimpleNamespace
 
 import pytest
 from click.testing import CliRunner
 
 import oos_search
 from oos_search.cli import main
+from oos_search.data.examples import Example
 from oos_search.local_ray import running_ray
 from oos_search.tracking.store import Store
 from oos_search.workspace import Workspace
-from tests.samples import EXAMPLE
+from tests.samples import EXAMPLE, FORMULA, MARKUP, SPLITS, write_examples
 
 
 @pytest.fixture(scope="session")
@@ -40,6 +42,35 @@ def launch(ray_running, workspace):
 def searched(launch):
     """A finished search, whose model is the champion of `bikes`."""
     return launch(name="bikes", method="random-encoding", trials=10)
+
+
+@pytest.fixture(scope="session")
+def rivals(launch, tmp_path_factory):
+    """Three searches of one name, on an eighth of the rows, all, and another eighth.
+
+    Two labels and two texts in them would run if they were not kept as text.
+    """
+    folder, renamed = tmp_path_factory.mktemp("rivals"), {"pricing": MARKUP, "lost_item": FORMULA}
+    train, validation = (
+        [Example(row.text, renamed.get(row.label, row.label)) for row in rows]
+        for rows in (SPLITS.train, SPLITS.validation + SPLITS.test)
+    )
+    test = [*validation[::9], Example(MARKUP, FORMULA), Example(FORMULA, MARKUP)]
+    files = {
+        "validation": write_examples(folder / "validation.csv", validation),
+        "test": write_examples(folder / "test.csv", test),
+    }
+
+    def search(rows, method, trials):
+        data = write_examples(folder / "rivals.csv", rows)
+        return launch(data, method=method, trials=trials, **files)
+
+    return SimpleNamespace(
+        validation=validation,
+        first=search(train[::8], "kernel-ridge", 2),
+        full=search(train, ["kernel-ridge", "random-encoding"], 6),
+        eighth=search(train[1::8], "kernel-ridge", 2),
+    )
 
 
 @pytest.fixture(scope="session")

@@ -1,63 +1,94 @@
-from dataclasses import replace
+"""The gate, on real searches, and the ways round it."""
 
-import numpy as np
+import json
+import threading
+
 import pytest
 
-import oos_trainers
+import oos_search
 from oos_search.calibration import Calibration
-from oos_search.data.examples import texts_of
-from oos_search.data.reading import Reader
-from oos_search.data.splits import split
-from oos_search.promotion import challenge
+from oos_search.promotion import Promotion
 from oos_search.tracking.registry import Registry
 from oos_search.tracking.store import Store
 from oos_search.workspace import Workspace
 from oos_trainers.objective import Objective
-from oos_trainers.storage import save
-from oos_trainers.text import digests
-from tests.samples import EXAMPLE
+from tests.samples import SPLITS, write_examples
 
-VALIDATION = split(Reader().examples(str(EXAMPLE))).validation
-IN_SCOPE = [example for example in VALIDATION if example.label]
+TEXTS = [example.text for example in SPLITS.test]
 
 
 @pytest.fixture
-def enter(searched, workspace, request, tmp_path):
-    """Registers the searched model with some fields changed, and lets it challenge."""
-    store = Store(Workspace(workspace))
-    registry, name = Registry(store), request.node.name
-    model = oos_trainers.load(registry.folder(registry.find("bikes")))
+def register(rivals, workspace, client, request):
+    """Registers a rival again, under this test's name, as a search in any workspace would."""
+    name = request.node.name[:60]
 
-    def enter(examples=VALIDATION, **changes):
-        calibration = Calibration(Objective.EER, examples)
-        run = store.client.create_run(store.experiment_id(name)).info.run_id
-        changed = replace(model, fitted=replace(model.fitted, **changes))
-        save(changed, tmp_path / run)
-        version = registry.register(tmp_path / run, calibration, name, run)
-        return challenge(registry, version, calibration), registry.champion(name)
+    def register(result, space=workspace):
+        store = Store(Workspace(space), client.tracking_uri)
+        run = client.create_run(store.experiment_id(name)).info.run_id
+        calibration = Calibration(Objective.EER, rivals.validation)
+        return Promotion(store), Registry(store).register(result.model.path, calibration, name, run)
 
-    enter.weak = {"validation": model.fitted.validation[np.arange(len(VALIDATION))[::-1]]}
-    return enter
+    register.name = name
+    return register
 
 
-def test_only_a_better_model_replaces_the_champion(enter):
-    outcomes = [enter(**enter.weak), enter(), enter(**enter.weak)]
-    assert [(verdict.promoted, champion.number) for verdict, champion in outcomes] == [
-        (True, 1),
-        (True, 2),
-        (False, 2),
-    ]
+def aliases(client, name):
+    return {alias: int(n) for alias, n in client.get_registered_model(name).aliases.items()}
 
 
-def test_without_out_of_scope_rows_the_labels_decide(enter):
-    enter(IN_SCOPE, **enter.weak)
-    verdict, _ = enter(IN_SCOPE)
-    assert verdict.promoted
-    assert verdict.reason.startswith("ISER")
+def test_a_clearly_better_search_is_promoted_and_an_eighth_of_the_rows_is_not(rivals, client):
+    assert [r.model.promoted for r in (rivals.first, rivals.full, rivals.eighth)] == [1, 1, 0]
+    assert aliases(client, "rivals") == {"champion": 2, "challenger": 3}
+    tags = client.get_model_version("rivals", "3").tags
+    assert tags["oos.reason"] == rivals.eighth.model.reason
+    assert "90% are needed" in tags["oos.reason"]
 
 
-def test_rows_that_the_champion_trained_on_do_not_count(enter):
-    enter(**enter.weak, trained_on=digests(texts_of(VALIDATION)))
-    verdict, _ = enter()
-    assert not verdict.promoted
-    assert "too few" in verdict.reason
+def test_promote_and_rollback_move_the_answers_and_keep_the_history(
+    rivals, register, cli, client, workspace
+):
+    def answers():
+        return oos_search.load(register.name, workspace=workspace).predict(TEXTS)
+
+    def enter(result):
+        promotion, version = register(result)
+        promotion.challenge(version, iser_tolerance=0.02)
+        return answers()
+
+    weak, strong, unchanged = map(enter, (rivals.first, rivals.full, rivals.eighth))
+    assert weak != strong == unchanged
+
+    assert "--force" in cli("promote", register.name, exit_code=1)
+    assert cli("promote", register.name, "--force", "--json")[0]["version"] == 3
+    assert aliases(client, register.name) == {"champion": 3}
+    for earlier in (strong, weak):
+        cli("rollback", register.name)
+        assert answers() == earlier
+    assert "no earlier champion" in cli("rollback", register.name, exit_code=2)
+    assert cli("promote", f"models:/{register.name}/2", "--json")[0]["promoted"]
+
+    tags = client.get_registered_model(register.name).tags
+    assert [json.loads(tags[key])["to"] for key in sorted(tags)] == [1, 2, 3, 2, 1, 2]
+
+
+def test_searches_that_end_at_once_on_other_machines_take_turns(rivals, register, tmp_path):
+    entries = [register(rivals.full, tmp_path / "one"), register(rivals.eighth, tmp_path / "other")]
+    verdicts = {}
+
+    def challenge(promotion, version):
+        verdicts[version.number] = promotion.challenge(version, 0.02).promoted
+
+    (early := threading.Thread(target=challenge, args=entries[1])).start()
+    early.join(timeout=1)
+    challenge(*entries[0])
+    early.join()
+    assert verdicts == {1: True, 2: False}
+
+
+def test_a_missed_requirement_fails_the_job_and_promotes_nothing(rivals, cli, tmp_path, client):
+    flags = ["--method", "kernel-ridge", "--trials", 2, "--name", "strict", "--require-eer", 0.001]
+    data = write_examples(tmp_path / "rows.csv", SPLITS.train[::8] + SPLITS.validation)
+    assert "at most 0.001 is required" in cli("launch", data, *flags, exit_code=1)
+    assert aliases(client, "strict") == {"challenger": 1}
+    assert cli("evaluate", "rivals", data, "--require-far", 1, "--json")
+    assert "EER" in cli("evaluate", "models:/rivals/1", data, "--require-eer", 0, exit_code=1)

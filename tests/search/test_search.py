@@ -12,16 +12,8 @@ import pytest
 import oos_search
 import oos_trainers
 from oos_search.cli.summary import show_result
-from oos_search.data.reading import Reader
-from oos_search.data.splits import split
 from oos_trainers.encodings.codes import random_codes
-from tests.samples import EXAMPLE, write_csv
-
-SPLITS = split(Reader().examples(str(EXAMPLE)))
-
-
-def write(path, examples):
-    return write_csv(path, [(example.text, example.label or "oos") for example in examples])
+from tests.samples import EXAMPLE, SPLITS, write_examples
 
 
 def test_the_first_model_is_promoted(searched, client):
@@ -56,7 +48,9 @@ def test_the_screens_table_rebuilds_the_winners_encoding(searched, client, tmp_p
 
 
 def test_evaluate_repeats_the_test_figures(searched, cli, tmp_path):
-    [figures] = cli("evaluate", "bikes", write(tmp_path / "test.csv", SPLITS.test), "--json")
+    [figures] = cli(
+        "evaluate", "bikes", write_examples(tmp_path / "test.csv", SPLITS.test), "--json"
+    )
     for rate in ("rows", "oos_rows", "eer", "far", "frr", "iser", "auroc", "macro_f1"):
         assert figures[rate] == pytest.approx(getattr(searched.test, rate))
 
@@ -96,15 +90,15 @@ def test_an_unknown_model_gets_the_known_names(searched, cli):
 
 def test_the_seed_fixes_the_model_and_test_rows_cannot_move_it(launch, tmp_path):
     options = {
-        "data": write(tmp_path / "train.csv", SPLITS.train),
-        "validation": write(tmp_path / "validation.csv", SPLITS.validation),
+        "data": write_examples(tmp_path / "train.csv", SPLITS.train),
+        "validation": write_examples(tmp_path / "validation.csv", SPLITS.validation),
         "name": "twice",
         "method": "random-encoding",
         "trials": 4,
         "workers": 1,
     }
-    first = launch(test=write(tmp_path / "a.csv", SPLITS.test[::2]), **options)
-    second = launch(test=write(tmp_path / "b.csv", SPLITS.test[1::2]), **options)
+    first = launch(test=write_examples(tmp_path / "a.csv", SPLITS.test[::2]), **options)
+    second = launch(test=write_examples(tmp_path / "b.csv", SPLITS.test[1::2]), **options)
     assert first.test != second.test
     assert first.threshold == second.threshold
     weights = [(r.model.path / "fitted.safetensors").read_bytes() for r in (first, second)]

@@ -6,34 +6,16 @@ import numpy as np
 import pytest
 
 import oos_trainers
-from oos_trainers import InputError, Model
-from oos_trainers.classifier import Classifier
-from oos_trainers.detectors.distance import DistanceRule
-from oos_trainers.embedders import embed, open_embedder
-from oos_trainers.encodings.codes import one_hot
-from oos_trainers.heads.kernel_ridge import KernelRidge
-from oos_trainers.metrics import Scored
-from oos_trainers.model import Fitted
+from oos_trainers import InputError
+from oos_trainers.embedders import open_embedder
 from oos_trainers.parts import Part
-from oos_trainers.rows import Rows
 from oos_trainers.storage import save
-from oos_trainers.text import digests
-
-TEXTS = ["hello there", "good morning", "my bike is broken", "the chain fell off"]
-
-
-def model_on(*embedders):
-    codes = one_hot(2)
-    head = KernelRidge.fit(Rows(embed(TEXTS, embedders), np.array([0, 0, 1, 1])), codes, seed=0)
-    classifier = Classifier(codes, head, DistanceRule(codes))
-    validation = Scored(np.zeros(1, int), np.zeros(1, int), np.ones(1))
-    fitted = Fitted(("greet", "007"), classifier, 0.4, digests(TEXTS), digests(["Hi"]), validation)
-    return Model(embedders, fitted)
+from tests.samples import TINY_TEXTS, tiny_model
 
 
 @pytest.fixture
 def saved(embedder, tmp_path):
-    save(model_on(embedder), tmp_path)
+    save(tiny_model(embedder), tmp_path)
     return tmp_path
 
 
@@ -47,10 +29,10 @@ def test_a_rejected_text_keeps_its_ranking(saved):
 
 def test_a_model_outlives_its_embedders_folder(embedder, tmp_path):
     embedder.save(tmp_path / "mine")
-    model = model_on(open_embedder(str(tmp_path / "mine")), embedder)
+    model = tiny_model(open_embedder(str(tmp_path / "mine")), embedder)
     save(model, tmp_path / "model")
     shutil.rmtree(tmp_path / "mine")
-    assert oos_trainers.load(tmp_path / "model").predict(TEXTS) == model.predict(TEXTS)
+    assert oos_trainers.load(tmp_path / "model").predict(TINY_TEXTS) == model.predict(TINY_TEXTS)
 
 
 @pytest.mark.parametrize(
@@ -69,7 +51,7 @@ def test_an_unusable_folder_is_refused_by_name(saved, file, content, message):
 
 
 def test_unseen_scores_owe_nothing_to_having_seen_the_text(embedder):
-    model = model_on(embedder)
+    model = tiny_model(embedder)
     trained, validated, new = model.score_unseen(["Hello  there", "hi", "x"], [None] * 3).oos_score
     assert np.isnan(trained)
     assert validated == 1
@@ -78,7 +60,7 @@ def test_unseen_scores_owe_nothing_to_having_seen_the_text(embedder):
 
 def test_one_string_is_not_taken_for_a_list_of_letters(embedder):
     with pytest.raises(TypeError, match="list of texts"):
-        model_on(embedder).predict("hello")
+        tiny_model(embedder).predict("hello")
 
 
 def test_every_part_of_format_1_can_still_be_rebuilt():

@@ -25,6 +25,12 @@ class Classifier(Part, kind="classifier"):
     head: Head
     detector: Detector
 
+    @property
+    def links(self) -> dict[str, str]:
+        """What it is made of, in terms that hold for every method."""
+        size = str(self.codes.shape[1])
+        return {"dimensions": size, "head": self.head.kind, "detector": self.detector.kind}
+
     def __call__(self, inputs: Inputs) -> Scores:
         blocks = [self.detector(block) for block in self._blocks(inputs)]
         return Scores(

@@ -1,10 +1,11 @@
 """How far to trust a rate: 95 % intervals, and whether one classifier really leads another."""
 
-from dataclasses import dataclass
-from typing import Final, TypeAlias
+import math
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from typing import Any, Final, TypeAlias
 
 import numpy as np
-from scipy.stats import binomtest
 
 from oos_trainers.arrays import Floats
 from oos_trainers.curve import ErrorCurve
@@ -30,23 +31,33 @@ class Lead:
 
 def intervals(scored: Scored, rates: Rates) -> dict[str, Interval]:
     """Wilson intervals for the rates that are counts, bootstrap intervals for EER and AUROC."""
-    counted = {
-        "far": (rates.far, rates.oos_rows),
-        "frr": (rates.frr, rates.rows - rates.oos_rows),
-        "iser": (rates.iser, rates.rows - rates.oos_rows),
-    }
-    found = {name: _wilson(rate, n) for name, (rate, n) in counted.items() if rate is not None}
+    found = rate_intervals(asdict(rates), rates.rows, rates.oos_rows)
     if scored.has_both_kinds:
         curves = _resampled(scored)
         found |= {"eer": _central(curves.eer()), "auroc": _central(curves.auroc())}
     return found
 
 
+def rate_intervals(rates: Mapping[str, Any], rows: int, oos_rows: int) -> dict[str, Interval]:
+    """Wilson intervals, from the counts alone. EER is taken as the mean of a FAR and an FRR."""
+    inside = rows - oos_rows
+    counts = {"far": oos_rows, "frr": inside, "iser": inside, "eer": 4 * inside * oos_rows // rows}
+    return {name: _wilson(rates[name], n) for name, n in counts.items() if n}
+
+
 def lead(ahead: Scored, behind: Scored, objective: Objective) -> Lead:
-    """A paired bootstrap of the objective. Both must have scored the same rows in one order."""
     size = objective.error(behind.curve) - objective.error(ahead.curve)
-    sizes = objective.error(_resampled(behind)) - objective.error(_resampled(ahead))
-    return Lead(float(size), _central(sizes))
+    return Lead(float(size), _central(leads_in_objective(ahead, behind, objective)))
+
+
+def leads_in_objective(ahead: Scored, behind: Scored, objective: Objective) -> Floats:
+    """A paired bootstrap. Both must have scored the same rows in one order."""
+    return objective.error(_resampled(behind)) - objective.error(_resampled(ahead))
+
+
+def leads_in_iser(ahead: Scored, behind: Scored) -> Floats:
+    gains = behind.mislabelled.astype(np.float32) - ahead.mislabelled
+    return np.asarray(np.random.default_rng(0).choice(gains, (RESAMPLES, len(gains))).mean(axis=1))
 
 
 def _resampled(scored: Scored) -> ErrorCurve:
@@ -64,5 +75,8 @@ def _central(samples: Floats) -> Interval:
 
 
 def _wilson(rate: float, rows: int) -> Interval:
-    low, high = binomtest(round(rate * rows), rows).proportion_ci(method="wilson")
-    return float(low), float(high)
+    # SciPy has this in `stats`, whose import would cost every command a second.
+    spread = 1.959964**2 / rows
+    half_width = math.sqrt(spread * rate * (1 - rate) + spread**2 / 4)
+    low, high = ((rate + spread / 2 + sign * half_width) / (1 + spread) for sign in (-1, 1))
+    return max(low, 0.0), min(high, 1.0)

@@ -5,12 +5,15 @@ import click
 from oos_search.cli.failures import Commands
 from oos_search.cli.models import add_class, evaluate, predict
 from oos_search.cli.searches import launch, logs, resume, status, stop
+from oos_search.cli.shipping import export, promote, rollback, serve
 from oos_search.cli.sweeps import sweep
+from oos_search.cli.viewing import report, ui
+
+SEARCHING = (launch, resume, status, logs, stop, sweep, report, ui)
+WITH_A_MODEL = (predict, evaluate, add_class, promote, rollback, export, serve)
 
 
-@click.group(
-    cls=Commands, commands=[launch, resume, status, logs, stop, predict, evaluate, add_class, sweep]
-)
+@click.group(cls=Commands, commands=[*SEARCHING, *WITH_A_MODEL])
 @click.version_option(package_name="oos-search")
 def main() -> None:
     """Find the text classifier that best says "none of these"."""

@@ -29,12 +29,12 @@ def predict(
     """Label each TEXT, or reject it. MODEL is a registered name, a models:/ URI or a folder."""
     if not texts and not file:
         raise click.UsageError("Give one or more texts, or --file.")
-    from oos_search import api
     from oos_search.cli.summary import show_predictions
     from oos_search.data.reading import Reader
+    from oos_search.models import Models
 
     from_file = Reader(text_column).texts(file) if file else []
-    predictions = api.load(model, **store).predict([*texts, *from_file])
+    predictions = Models(**store).load(model).predict([*texts, *from_file])
     if as_json:
         for prediction in predictions:
             click.echo(json.dumps(asdict(prediction)))
@@ -46,18 +46,22 @@ def predict(
 @click.argument("model")
 @click.argument("file")
 @options.labelled_file
+@options.requirements
 @options.everywhere
 def evaluate(model: str, file: str, as_json: bool, **given: Any) -> None:
     """Measure MODEL on the labelled rows of FILE."""
-    from oos_search import api
-    from oos_search.cli.summary import show_figures
+    from oos_search import models
+    from oos_search.cli.summary import fail_if_any, show_figures
+    from oos_search.requirements import Requirements
 
     examples = _take_reader(given).examples(file, "test")
-    figures = api.evaluate(api.load(model, **given), examples)
+    required = Requirements(given.pop("require_far"), given.pop("require_eer"))
+    figures = models.evaluate(models.Models(**given).load(model), examples)
     if as_json:
         click.echo(figures.model_dump_json())
     else:
         show_figures({file: figures})
+    fail_if_any(required.missed_by(figures, "evaluated"))
 
 
 @click.command()
@@ -67,11 +71,11 @@ def evaluate(model: str, file: str, as_json: bool, **given: Any) -> None:
 @options.everywhere
 def add_class(model: str, file: str, as_json: bool, **given: Any) -> None:
     """Teach the registered MODEL the classes of FILE, without retraining its network."""
-    from oos_search import api
     from oos_search.cli.summary import show_figures, show_version
+    from oos_search.models import Models
 
     examples = _take_reader(given).examples(file)
-    result = api.add_class(model, examples, **given)
+    result = Models(**given).add_classes(model, examples)
     if as_json:
         click.echo(result.model_dump_json())
     else:

@@ -36,6 +36,26 @@ labelled_file = together(
     ),
 )
 
+SHARE = click.FloatRange(0, 1)
+
+iser_tolerance = click.option(
+    "--iser-tolerance",
+    type=SHARE,
+    metavar="X",
+    help="How much worse a new champion's may be. [0.02]",
+)
+
+requirements = together(
+    click.option("--require-far", type=SHARE, metavar="X", help="Exit with 1 if FAR is higher."),
+    click.option("--require-eer", type=SHARE, metavar="X", help="Likewise."),
+)
+
+
+def port(default: int) -> Callable[[Command], Command]:
+    kind = click.IntRange(0, 65535)
+    return click.option("--port", type=kind, default=default, help=f"0 takes any. [{default}]")
+
+
 detach = click.option("--detach", is_flag=True, help="Leave the cluster to it, and print the id.")
 
 trials_on_data = together(

@@ -16,6 +16,8 @@ from oos_search.workspace import Workspace
 @click.option("--sampler", type=click.Choice(["tpe", "random", "qmc", "gp"]), help="[tpe]")
 @click.option("--trials", type=int, metavar="N", help="Trials in all, the baseline among them.")
 @click.option("--time-budget", metavar="10m", help="The time that trials may take.")
+@options.iser_tolerance
+@options.requirements
 @options.everywhere
 def launch(as_json: bool, **given: Any) -> None:
     """Search for the best model of DATA, register it, and promote it if it is better."""

@@ -30,6 +30,13 @@ def show_result(result: Result, given: Mapping[str, Any], as_json: bool) -> None
         _show_sweep(result)
     else:
         _show_search(result, given)
+    if isinstance(result, SearchResult):
+        fail_if_any(result.missed)
+
+
+def fail_if_any(missed: Sequence[str]) -> None:
+    if missed:
+        raise click.ClickException(f"{'; '.join(missed)}.")
 
 
 def _show_search(result: SearchResult, given: Mapping[str, Any]) -> None:
@@ -63,8 +70,11 @@ def _show_search(result: SearchResult, given: Mapping[str, Any]) -> None:
     show_version(result.model, given)
 
 
-def show_version(model: RegisteredModel, given: Mapping[str, Any]) -> None:
-    outcome = "is now the champion" if model.promoted else "was not promoted"
+def show_version(model: RegisteredModel, given: Mapping[str, Any], as_json: bool = False) -> None:
+    if as_json:
+        click.echo(model.model_dump_json())
+        return
+    outcome = "is now the champion" if model.promoted else "is the challenger, not promoted"
     click.echo(f"{model.name} version {model.version} {outcome}: {model.reason}.")
     reference = model.name if model.promoted else f"models:/{model.name}/{model.version}"
     _show_next(["predict", reference, "a text to try"], given)

@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from scipy import ndimage
 
+from oos_search.plots.labels import shortened
 from oos_trainers.arrays import Floats, Ints
 from oos_trainers.detectors.base import Detector
 from oos_trainers.detectors.softmax import SoftmaxRule
@@ -21,7 +22,6 @@ STEPS: Final = {1: 500, 2: 500, 3: 44}
 DOTS_PER_INCH: Final = 110
 REJECTED: Final = -1
 REJECTED_COLOUR: Final = (0.95, 0.95, 0.95)
-MAX_LABEL_LENGTH: Final = 30
 LABEL_STYLE: Final[dict[str, Any]] = {
     "parse_math": False,  # Labels are users' text, dollar signs and all.
     "fontsize": 8,
@@ -43,7 +43,7 @@ def draw_regions(
         codes = codes * _confident_logit(len(codes), threshold)
     points = grid(half_width(codes), STEPS[dimensions], dimensions)
     decisions = _decide(detector, points, threshold)
-    labels = [_shorten(name) for name in classes]
+    labels = [shortened(name) for name in classes]
 
     figure = Figure(figsize=(7, 7), dpi=DOTS_PER_INCH, layout="constrained")
     figure.suptitle(f"Accepted regions at a threshold of {threshold:.3g}")
@@ -102,7 +102,3 @@ def _colours(decisions: Ints) -> Floats:
     # Steps of the golden ratio around the colour wheel never return to the same hue.
     hues = colormaps["hsv"]((0.6 + decisions * 0.618034) % 1)[..., :3]
     return np.where(decisions[..., None] == REJECTED, REJECTED_COLOUR, 0.3 + 0.55 * hues)
-
-
-def _shorten(label: str) -> str:
-    return label if len(label) <= MAX_LABEL_LENGTH else label[: MAX_LABEL_LENGTH - 1] + "…"

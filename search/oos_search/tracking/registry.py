@@ -18,8 +18,12 @@ from oos_search.tracking.store import FORMAT_TAG, Store
 from oos_trainers.errors import InputError
 
 CHAMPION: Final = "champion"
+CHALLENGER: Final = "challenger"
+OUTCOME: Final = "oos.outcome"
+"""The tag of a version that says how it fared at the gate."""
+PENDING: Final = "pending"
 CALIBRATION: Final = "validation_rows.json"
-_REFERENCE: Final = re.compile(r"(?:models:/)?(?P<name>[^@/]+)(?:@(?P<alias>.+)|/(?P<number>\w+))?")
+_REFERENCE: Final = re.compile(r"(?:models:/)?(?P<name>[^@/]+)(?:[@/](?P<which>.+))?")
 
 
 @dataclass(frozen=True)
@@ -32,7 +36,7 @@ class Version:
 class Registry:
     def __init__(self, store: Store) -> None:
         self._client, self._copies = store.client, store.workspace.models
-        self.lock = store.lock
+        self._lock = store.lock
 
     def register(self, saved: Path, calibration: Calibration, name: str, run_id: str) -> Version:
         """Log a saved model on the run, as the next version of `name`, unless that is done."""
@@ -49,22 +53,33 @@ class Registry:
             if error.error_code != "RESOURCE_ALREADY_EXISTS":
                 raise
         source = f"{self._client.get_run(run_id).info.artifact_uri}/model"
-        return _version(self._client.create_model_version(name, source, run_id, tags=FORMAT_TAG))
+        tags = FORMAT_TAG | {OUTCOME: PENDING}
+        return _version(self._client.create_model_version(name, source, run_id, tags))
 
-    def find(self, reference: str) -> Version:
-        """A name, which means its champion, or `models:/NAME@ALIAS`, or `models:/NAME/NUMBER`."""
+    def find(self, reference: str, alias: str = CHAMPION) -> Version:
+        """`models:/NAME@ALIAS`, `models:/NAME/NUMBER`, or a name, which means its `alias`."""
         parts = _REFERENCE.fullmatch(reference)
-        if parts and (version := self._look_up(**parts.groupdict())):
-            return version
+        if parts and (found := self.look_up(parts["name"], parts["which"] or alias)):
+            return found
         names = [model.name for model in self._client.search_registered_models(max_results=20)]
+        if parts and parts["name"] in names:
+            raise InputError(
+                f"{parts['name']} has no version {parts['which'] or alias!r}. "
+                f"Name one as models:/{parts['name']}/N; `oos-search ui` lists them."
+            )
         known = f"Registered here: {', '.join(names)}" if names else "Nothing is registered here"
         raise InputError(f"There is no model {reference!r}. {known}; check --workspace.")
 
-    def champion(self, name: str) -> Version | None:
-        return self._look_up(name, alias=CHAMPION)
-
-    def crown(self, version: Version) -> None:
-        self._client.set_registered_model_alias(version.name, CHAMPION, str(version.number))
+    def look_up(self, name: str, which: str) -> Version | None:
+        """`which` is a version's number, an alias, or `latest`."""
+        try:
+            if which.isdecimal():
+                return _version(self._client.get_model_version(name, which))
+            return _version(self._client.get_model_version_by_alias(name, which))
+        except MlflowException as error:
+            if error.error_code in ("RESOURCE_DOES_NOT_EXIST", "INVALID_PARAMETER_VALUE"):
+                return None
+            raise
 
     def folder(self, version: Version) -> Path:
         """The version as a folder that `oos_trainers.load` opens."""
@@ -83,22 +98,11 @@ class Registry:
 
     def _keep_copy(self, saved: Path, run_id: str) -> None:
         draft = shutil.copytree(saved, self._copies / f".{secrets.token_hex(4)}.draft")
-        with self.lock:
-            shutil.rmtree(self._copies / run_id, ignore_errors=True)
-            draft.rename(self._copies / run_id)
-
-    def _look_up(
-        self, name: str, alias: str | None = None, number: str | None = None
-    ) -> Version | None:
-        try:
-            if number is None or number == "latest":
-                alias = number or alias or CHAMPION
-                return _version(self._client.get_model_version_by_alias(name, alias))
-            return _version(self._client.get_model_version(name, number))
-        except MlflowException as error:
-            if error.error_code in ("RESOURCE_DOES_NOT_EXIST", "INVALID_PARAMETER_VALUE"):
-                return None
-            raise
+        with self._lock:
+            if (self._copies / run_id).is_dir():  # Another process may be reading it.
+                shutil.rmtree(draft)
+            else:
+                draft.rename(self._copies / run_id)
 
 
 def _version(entity: ModelVersion) -> Version:

@@ -4,12 +4,24 @@ import time
 from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Final
+from typing import Final
 
-from mlflow.entities import Metric, Param, Run
+from mlflow.entities import Run
 
+from oos_search.data.splits import Splits
+from oos_search.result import RankedTrial
 from oos_search.settings import Settings
+from oos_search.tracking.datasets import datasets
 from oos_search.tracking.store import FORMAT_TAG, Store
+from oos_search.tracking.trial_run import (
+    metrics,
+    milliseconds,
+    params,
+    trial_metrics,
+    trial_name,
+    trial_params,
+    trial_tags,
+)
 from oos_search.trials.journal import Journal
 from oos_search.trials.trial import TrialRecord
 from oos_search.workspace import SearchFolder
@@ -39,9 +51,9 @@ class Runs:
         run = self._earlier_parent() or self._create(self._folder.id, tags)
         # The addresses may hold passwords.
         left_out = {"tracking_uri", "cluster", "workspace"}
-        params = self._settings.model_dump(mode="json", exclude=left_out, exclude_none=True)
+        values = self._settings.model_dump(mode="json", exclude=left_out, exclude_none=True)
         if not run.data.params:
-            self._client.log_batch(run.info.run_id, params=_params(params))
+            self._client.log_batch(run.info.run_id, params=params(values))
         self._client.update_run(run.info.run_id, status="RUNNING")
         return str(run.info.run_id)
 
@@ -72,8 +84,13 @@ class Runs:
         self._client.download_artifacts(parent.info.run_id, name, into)
         return True
 
-    def log_metrics(self, metrics: Mapping[str, float]) -> None:
-        self._client.log_batch(self.parent_id, metrics=_metrics(metrics, time.time()))
+    def log_datasets(self, splits: Splits) -> None:
+        self._client.log_inputs(self.parent_id, datasets(splits, self._settings))
+
+    def log_winner(self, trial: RankedTrial, figures: Mapping[str, float]) -> None:
+        self._client.log_batch(self.parent_id, metrics=metrics(figures, time.time()))
+        self._client.set_tag(self.parent_id, "method", trial.method)
+        self._client.set_tag(self.run_id(trial.trial), "winner", "true")
 
     def end(self, status: str) -> None:
         """A search that ends before its first trial leaves no run."""
@@ -93,7 +110,7 @@ class Runs:
 
     def _settle(self, record: TrialRecord, run: Run | None) -> str:
         """Log the trial, given what the store has under its number."""
-        if run and run.info.start_time != _milliseconds(record.started):
+        if run and run.info.start_time != milliseconds(record.started):
             self._client.delete_run(run.info.run_id)  # Its record was lost with a cluster's head.
             run = None
         if run and run.info.status != "RUNNING":
@@ -115,46 +132,12 @@ class Runs:
         return self._client.create_run(self._experiment, start_time, tags, name)
 
     def _log_trial(self, record: TrialRecord, run_id: str | None) -> str:
-        proposal = record.proposal
-        tags = self._tags | {
-            "mlflow.parentRunId": self.parent_id,
-            "kind": "baseline" if proposal.is_baseline else "trial",
-            "trial": str(proposal.number),
-            "method": proposal.method,
-            "state": record.state,
-            "node": record.node or "",
-        }
-        name = f"{proposal.number:03} {proposal.method}"
-        run_id = run_id or self._create(name, tags, _milliseconds(record.started)).info.run_id
-        params = (
-            proposal.draws | proposal.params | {"method": proposal.method, "seed": proposal.seed}
-        )
-        self._client.log_batch(run_id, metrics=_trial_metrics(record), params=_params(params))
+        tags = self._tags | trial_tags(record) | {"mlflow.parentRunId": self.parent_id}
+        started = milliseconds(record.started)
+        run_id = run_id or self._create(trial_name(record), tags, started).info.run_id
+        values = trial_params(record, self._settings.trial_settings)
+        self._client.log_batch(run_id, metrics=trial_metrics(record), params=values)
         self._client.log_artifacts(run_id, str(self._journal.artifacts(record)))
         status = "FAILED" if record.state == "failed" else "FINISHED"
-        self._client.set_terminated(run_id, status, _milliseconds(record.ended))
+        self._client.set_terminated(run_id, status, milliseconds(record.ended))
         return run_id
-
-
-def _trial_metrics(record: TrialRecord) -> list[Metric]:
-    """The best step's figures under their plain names, and every step's under `curve/`."""
-    if not record.history:
-        return []
-    curves = [
-        metric
-        for step, metrics in enumerate(record.history, start=1)
-        for metric in _metrics({f"curve/{k}": v for k, v in metrics.items()}, record.ended, step)
-    ]
-    return _metrics(record.metrics | {"best_step": record.best_step + 1}, record.ended) + curves
-
-
-def _metrics(values: Mapping[str, float], when: float, step: int = 0) -> list[Metric]:
-    return [Metric(key, value, _milliseconds(when), step) for key, value in values.items()]
-
-
-def _params(values: Mapping[str, Any]) -> list[Param]:
-    return [Param(key, str(value)) for key, value in values.items()]
-
-
-def _milliseconds(seconds: float) -> int:
-    return round(seconds * 1000)

@@ -2,7 +2,8 @@
 
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from http import HTTPStatus
 from typing import Final, TypeVar
 
@@ -17,6 +18,8 @@ from oos_trainers.errors import InputError, first_line
 
 FORMAT: Final = 1
 FORMAT_TAG: Final = {"oos.format": str(FORMAT)}
+EXPERIMENT_TAGS: Final = {"mlflow.experimentKind": "custom_model_development"}
+"""Or the UI opens on its pages for language-model traces, not on the runs."""
 
 STORE_ERRORS: Final = (MlflowException, RequestException)
 PATIENCE_SECONDS: Final = 600
@@ -34,12 +37,9 @@ class Store:
         self.uri = workspace.store_uri(tracking_uri)
         # Two processes that both find a new database would both try to make its tables.
         self.lock = FileLock(workspace.root / "mlflow.lock")
-        try:
-            with self.lock:
-                self.client = MlflowClient(self.uri, self.uri)
-                self.client.search_registered_models(max_results=1)
-        except STORE_ERRORS as error:
-            raise explained(error) from error
+        with explaining_failures(), self.lock:
+            self.client = MlflowClient(self.uri, self.uri)
+            self.client.search_registered_models(max_results=1)
 
     def experiment_id(self, name: str) -> str:
         # Without a server, MLflow would put artifacts in whatever folder the command was typed in.
@@ -47,7 +47,7 @@ class Store:
         with self.lock:
             experiment = self.client.get_experiment_by_name(name)
             if experiment is None:
-                return self.client.create_experiment(name, location)
+                return self.client.create_experiment(name, location, EXPERIMENT_TAGS)
         if experiment.lifecycle_stage == "deleted":
             raise InputError(f"The experiment {name!r} is deleted. Restore it, or change --name.")
         return str(experiment.experiment_id)
@@ -66,12 +66,16 @@ def patiently(action: Callable[[], T]) -> T:
             time.sleep(3)
 
 
-def explained(error: Exception) -> InputError | SearchFailedError:
+@contextmanager
+def explaining_failures() -> Iterator[None]:
     """An outage is no bad input: a batch job should try again."""
-    return (InputError if _is_refusal(error) else SearchFailedError)(
-        f"Cannot use the MLflow store ({first_line(error)[:200]}). "
-        "Check --tracking-uri and MLFLOW_TRACKING_URI."
-    )
+    try:
+        yield
+    except STORE_ERRORS as error:
+        raise (InputError if _is_refusal(error) else SearchFailedError)(
+            f"Cannot use the MLflow store ({first_line(error)[:200]}). "
+            "Check --tracking-uri and MLFLOW_TRACKING_URI."
+        ) from error
 
 
 def _is_refusal(error: Exception) -> bool:

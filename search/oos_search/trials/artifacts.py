@@ -8,6 +8,7 @@ from typing import Any, Final
 
 import numpy as np
 
+from oos_search.plots.encoding import draw_encoding
 from oos_search.plots.regions import draw_regions
 from oos_search.trials.trial import Step, TrialRecord
 from oos_trainers.arrays import Floats
@@ -34,6 +35,11 @@ def write_artifacts(record: TrialRecord, steps: Sequence[Step], folder: Path) ->
 def write_encoding(classes: Sequence[str], codes: Floats, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     _write(folder / "encoding.json", classes=classes, codes=codes.tolist())
+    draw_encoding(classes, codes, folder / "encoding.svg")
+
+
+def read_codes(folder: Path) -> Floats:
+    return np.array(json.loads((folder / "encoding.json").read_bytes())["codes"])
 
 
 def _write_topology(classifier: Classifier, step: Step, folder: Path) -> None:

@@ -167,6 +167,8 @@ class _Recorder(tune.Callback):
         if error:
             logger.error("Trial %d failed.\n%s", proposal.number, error)
         history = [step.metrics for step in running.steps]
-        record = TrialRecord(proposal, state, history, running.started, time.time(), node, error)
+        links = running.steps[-1].links if running.steps else {}
+        times = running.started, time.time()
+        record = TrialRecord(proposal, state, history, *times, node, error, links)
         self._keep(record, running.steps)
         self._plan.learn(record)

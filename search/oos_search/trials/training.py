@@ -29,7 +29,8 @@ class Training:
                 both = [candidate.validation, candidate.classifier.score(self.stand_ins)]
                 candidate = Candidate(candidate.classifier, Scored.joined(both))
             metrics = measure(candidate, self.problem.objective, self.fresh)
-            yield Step(metrics, self.problem.classes, candidate.classifier.codes, candidate)
+            classifier = candidate.classifier
+            yield Step(metrics, self.problem.classes, classifier.codes, candidate, classifier.links)
 
 
 def measure(candidate: Candidate, objective: Objective, fresh: Rows | None) -> dict[str, float]:

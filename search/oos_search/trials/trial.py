@@ -32,6 +32,8 @@ class Step:
     codes: Floats
     candidate: Candidate | None
     """Sent only with a trial's best step so far."""
+    links: dict[str, str] = field(default_factory=dict)
+    """What `Classifier.links` says of it."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,7 @@ class TrialRecord:
     ended: float
     node: str | None = None
     error: str | None = None
+    links: dict[str, str] = field(default_factory=dict)
 
     @property
     def best_step(self) -> int:

@@ -1,0 +1,68 @@
+"""Commands that put a model to work, and take it back."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import click
+
+from oos_search.cli import options
+
+
+@click.command()
+@click.argument("model")
+@click.option("--force", is_flag=True, help="Whatever the gate would say.")
+@options.iser_tolerance
+@options.everywhere
+def promote(
+    model: str, force: bool, iser_tolerance: float | None, as_json: bool, **store: Any
+) -> None:
+    """Make MODEL the champion if it is better. A bare name means that name's challenger."""
+    from oos_search.cli.summary import show_version
+    from oos_search.models import Models
+
+    version = Models(**store).promote(model, force, iser_tolerance)
+    show_version(version, store, as_json)
+    if not version.promoted:
+        raise click.ClickException("The champion stays. --force would replace it.")
+
+
+@click.command()
+@click.argument("model")
+@options.everywhere
+def rollback(model: str, as_json: bool, **store: Any) -> None:
+    """Make the champion before this one the champion of MODEL again."""
+    from oos_search.cli.summary import show_version
+    from oos_search.models import Models
+
+    show_version(Models(**store).rollback(model), store, as_json)
+
+
+@click.command()
+@click.argument("model")
+@click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
+@options.everywhere
+def export(model: str, folder: Path, as_json: bool, **store: Any) -> None:
+    """Write MODEL and its embedder to the new folder DIR, for oos_trainers.load."""
+    from oos_search.models import Models
+    from oos_trainers import storage
+
+    storage.export(Models(**store).load(model), folder)
+    click.echo(json.dumps({"path": str(folder)}) if as_json else f"Exported to {folder}")
+
+
+@click.command()
+@click.argument("model")
+@click.option("--host", default="127.0.0.1", show_default=True)
+@options.port(8000)
+@click.option("--token", envvar="OOS_SEARCH_TOKEN", help="Required as a bearer. [OOS_SEARCH_TOKEN]")
+@options.everywhere
+def serve(model: str, host: str, port: int, token: str | None, as_json: bool, **store: Any) -> None:
+    """Answer POST /predict with MODEL. A name or an alias is followed as it moves."""
+    from oos_search.models import Models
+    from oos_search.serving import app
+
+    def ready(url: str) -> None:
+        click.echo(json.dumps({"url": url}) if as_json else f"Serving {model} at {url}/predict")
+
+    app.serve(model, Models(**store), host, port, token, ready)

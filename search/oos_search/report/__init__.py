@@ -1,0 +1,1 @@
+"""One self-contained page that says why a search's winner won."""

@@ -1,0 +1,85 @@
+"""The report's charts, as SVG. They hold no text of the user's."""
+
+import io
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+from markupsafe import Markup
+from matplotlib import rc_context
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from oos_trainers.metrics import Scored
+
+
+def error_curve(scored: Scored, threshold: float) -> Markup:
+    figure, axes = _panel("FRR: in-scope texts rejected", "FAR: out-of-scope texts accepted")
+    rates = scored.rates(threshold)
+    axes.plot(scored.curve.frr, scored.curve.far)
+    axes.plot([0, 1], [0, 1], ":", color="grey", label=f"equal errors: {rates.eer:.3f}")
+    label = f"threshold {threshold:.3g}: FAR {rates.far:.3f}, FRR {rates.frr:.3f}"
+    axes.plot(np.array([rates.frr]), np.array([rates.far]), "o", color="C3", label=label)
+    axes.set(xlim=(-0.01, 1), ylim=(-0.01, 1))
+    return _svg(figure, axes)
+
+
+def histograms(scored: Scored, threshold: float) -> Markup:
+    figure, axes = _panel("out-of-scope score", "rows")
+    bins = np.histogram_bin_edges(scored.oos_score, 30).tolist()
+    for name, kind in (("in scope", ~scored.is_oos), ("out of scope", scored.is_oos)):
+        axes.hist(scored.oos_score[kind], bins, alpha=0.6, label=f"{name} ({kind.sum()})")
+    axes.axvline(threshold, color="C3", label="threshold")
+    return _svg(figure, axes)
+
+
+def pareto_front(trials: pd.DataFrame) -> Markup:
+    """`trials` has the winner first."""
+    figure, axes = _panel("ISER", "FAR")
+    for method, rows in trials.groupby("method"):
+        axes.scatter(rows.iser, rows.far, s=22, alpha=0.8, label=str(method))
+    ordered = trials.sort_values(["iser", "far"])
+    front = ordered[ordered.far < ordered.far.cummin().shift(fill_value=np.inf)]
+    axes.step(front.iser, front.far, where="post", color="black", linewidth=1, label="front")
+    winner = trials.head(1)
+    axes.scatter(winner.iser, winner.far, s=140, fc="none", ec="black", label="winner")
+    return _svg(figure, axes)
+
+
+def eer_by_dimensions(trials: pd.DataFrame, screened: pd.DataFrame | None) -> Markup:
+    figure, axes = _panel("N: dimensions of the codes", "EER")
+    if screened is not None:
+        eers = screened.groupby("dimensions").eer
+        sizes = eers.min().index
+        axes.fill_between(sizes, eers.min(), eers.max(), alpha=0.15, label="screened: range")
+        axes.plot(sizes, eers.median(), label="screened: median")
+    axes.scatter(trials.dimensions, trials.eer, s=22, color="C1", label="trials", zorder=3)
+    axes.set_xscale("log")
+    axes.xaxis.set_major_formatter("{x:g}")
+    axes.xaxis.set_minor_formatter(lambda size, _: f"{size:g}" if f"{size:g}"[0] in "235" else "")
+    return _svg(figure, axes)
+
+
+def importance(shares: Mapping[str, float]) -> Markup:
+    figure, axes = _panel("share of the variance in loss that is explained", "")
+    axes.barh(list(shares), list(shares.values()))
+    axes.invert_yaxis()
+    return _svg(figure, axes)
+
+
+def _panel(horizontal: str, vertical: str) -> tuple[Figure, Axes]:
+    figure = Figure(figsize=(5.4, 3.7), layout="constrained")
+    axes = figure.add_subplot(xlabel=horizontal, ylabel=vertical)
+    axes.spines[["top", "right"]].set_visible(False)
+    return figure, axes
+
+
+def _svg(figure: Figure, axes: Axes) -> Markup:
+    if axes.get_legend_handles_labels()[0]:
+        axes.legend(fontsize=8)
+    text = io.StringIO()
+    with rc_context({"svg.fonttype": "none"}):
+        figure.savefig(
+            text, format="svg", metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"])
+        )
+    return Markup(text.getvalue()[text.getvalue().index("<svg") :])

@@ -1,0 +1,27 @@
+"""Which of the sampler's choices mattered."""
+
+from collections.abc import Sequence
+from typing import Final
+
+import pandas as pd
+from sklearn.ensemble import RandomForestRegressor
+
+from oos_search.trials.trial import TrialRecord
+
+FEWEST_TRIALS: Final = 5
+
+
+def importances(records: Sequence[TrialRecord]) -> dict[str, float]:
+    """Each choice's share in a random forest's account of the trials' losses, largest first."""
+    sampled = [record for record in records if record.proposal.draws]
+    draws = pd.DataFrame([record.proposal.draws for record in sampled]).astype(object)
+    draws = draws.loc[:, draws.nunique() > 1]
+    if len(sampled) < FEWEST_TRIALS or draws.empty:
+        return {}
+    # A setting that a trial lacks would only tell the forest its method a second time.
+    filled = draws.fillna(draws.mode().iloc[0]).infer_objects()
+    features = pd.get_dummies(filled, prefix_sep="=")
+    forest = RandomForestRegressor(n_estimators=200, random_state=0)
+    forest.fit(features.to_numpy(float), [record.metrics["loss"] for record in sampled])
+    shares = pd.Series(forest.feature_importances_, features.columns.str.split("=").str[0])
+    return {str(name): share for name, share in shares.groupby(level=0).sum().nlargest(10).items()}

@@ -1,0 +1,59 @@
+"""Where the winner goes wrong."""
+
+from collections.abc import Sequence
+from typing import Any, Final
+
+import numpy as np
+import pandas as pd
+
+from oos_trainers.metrics import Scored
+
+SHOWN: Final = 10
+
+Table = list[dict[Any, Any]]
+
+
+class Mistakes:
+    def __init__(
+        self, texts: Sequence[str], scored: Scored, classes: Sequence[str], threshold: float
+    ) -> None:
+        names = np.array(classes, dtype=object)
+        rows = pd.DataFrame(
+            {
+                "text": texts,
+                "label": names[scored.labels],
+                "answer": names[scored.best_class],
+                "score": scored.oos_score,
+            }
+        )
+        inside, outside = rows[~scored.is_oos], rows[scored.is_oos]
+        self._sizes = inside.label.value_counts()
+        self._mislabelled = inside[inside.label != inside.answer].sort_values("score")
+        self._accepted = outside[outside.score <= threshold].sort_values("score")
+        self._rejected = inside[inside.score > threshold].sort_values("score", ascending=False)
+        self._threshold = threshold
+
+    def confusions(self) -> Table:
+        pairs = _commonest(self._mislabelled, ["label", "answer"])
+        return pairs.assign(of=pairs.label.map(self._sizes)).to_dict("records")
+
+    def magnets(self) -> Table:
+        """The classes that take in the most out-of-scope texts."""
+        return (
+            _commonest(self._accepted, ["answer"]).assign(of=len(self._accepted)).to_dict("records")
+        )
+
+    def surest_acceptances(self) -> Table:
+        return self._accepted.head(SHOWN).to_dict("records")
+
+    def surest_rejections(self) -> Table:
+        return self._rejected.head(SHOWN).to_dict("records")
+
+    def surest_wrong_labels(self) -> Table:
+        accepted = self._mislabelled[self._mislabelled.score <= self._threshold]
+        return accepted.head(SHOWN).to_dict("records")
+
+
+def _commonest(rows: pd.DataFrame, by: list[str]) -> pd.DataFrame:
+    groups = rows.groupby(by, as_index=False).agg(rows=("text", "size"), text=("text", "first"))
+    return groups.sort_values("rows", ascending=False, kind="stable").head(SHOWN)

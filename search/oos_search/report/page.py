@@ -1,0 +1,108 @@
+"""From a finished search's folder to its report."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Final
+
+import numpy as np
+import pandas as pd
+
+from oos_search import stored
+from oos_search.chatter import chatter_to
+from oos_search.conductor import status
+from oos_search.data.examples import labels_of, texts_of
+from oos_search.data.splits import Splits
+from oos_search.embedding_cache import CachedEmbedder
+from oos_search.order import read_order
+from oos_search.plots.templates import render
+from oos_search.publishing import store_of
+from oos_search.report import charts
+from oos_search.report.importance import importances
+from oos_search.report.mistakes import Mistakes
+from oos_search.result import Figures, SearchResult
+from oos_search.settings import SearchSettings
+from oos_search.tracking.store import explaining_failures
+from oos_search.trials.artifacts import read_codes
+from oos_search.trials.journal import Journal
+from oos_search.trials.trial import TrialRecord
+from oos_search.workspace import SearchFolder
+from oos_trainers.errors import InputError
+from oos_trainers.intervals import rate_intervals
+from oos_trainers.metrics import Scored
+from oos_trainers.model import Model
+from oos_trainers.storage import load
+
+LEADERBOARD: Final = 12
+
+
+def write_report(folder: SearchFolder, copy: Path | None) -> Path:
+    """Keeps it with the search and on its run, and at `copy` too if that is given."""
+    settings = read_order(folder)
+    if not isinstance(settings, SearchSettings):
+        raise InputError(f"{folder.id} is a sweep, whose report is its plot. Name a search.")
+    with explaining_failures():
+        result = status(folder)
+        if not (isinstance(result, SearchResult) and result.run_id):
+            raise InputError(f"Search {folder.id} has not finished. Wait for it, or `resume` it.")
+        with chatter_to(folder.workspace.log):
+            page = _page(folder, settings, result).encode()
+            stored.write_whole(folder.report, page)
+            store_of(folder, settings).client.log_artifact(result.run_id, str(folder.report))
+    if copy:
+        try:
+            stored.write_whole(copy, page)
+        except OSError as error:
+            raise InputError(f"Cannot write {copy} ({error.strerror}). Change --output.") from None
+    return copy or folder.report
+
+
+def _page(folder: SearchFolder, settings: SearchSettings, result: SearchResult) -> str:
+    assert result.model and result.validation, "The search has finished."
+    model = load(result.model.path)
+    texts, scored = _answers(folder, model)
+    journal = Journal(folder.trials)
+    ranked = journal.ranked(settings.methods)
+    if (baseline := journal.baseline()) and baseline not in ranked:
+        ranked.append(baseline)
+    trials = pd.DataFrame([_row(record, journal, result.validation) for record in ranked])
+    screened = pd.read_csv(folder.screened) if folder.screened.exists() else None
+    shares = importances(ranked)
+    return render(
+        "report.html",
+        result=result,
+        classes=len(model.classes),
+        side="test" if result.test else "validation",
+        figures=result.test or result.validation,
+        leaderboard=trials[(trials.index < LEADERBOARD) | trials.is_baseline].to_dict("records"),
+        error_curve=charts.error_curve(scored, model.threshold) if scored.has_both_kinds else None,
+        histograms=charts.histograms(scored, model.threshold),
+        pareto_front=charts.pareto_front(trials),
+        eer_by_dimensions=charts.eer_by_dimensions(trials, screened),
+        importance=charts.importance(shares) if shares else None,
+        mistakes=Mistakes(texts, scored, model.classes, model.threshold),
+    )
+
+
+def _answers(folder: SearchFolder, model: Model) -> tuple[Sequence[str], Scored]:
+    """On the test rows or, where there are none, the validation rows."""
+    splits = stored.read(folder.splits, Splits)
+    cached = tuple(CachedEmbedder(each, folder.workspace.embeddings) for each in model.embedders)
+    model = replace(model, embedders=cached)
+    if splits.test:
+        return texts_of(splits.test), model.score(texts_of(splits.test), labels_of(splits.test))
+    scored = model.score_unseen(texts_of(splits.validation), labels_of(splits.validation))
+    fresh = np.flatnonzero(~np.isnan(scored.oos_score))
+    return [splits.validation[row].text for row in fresh], scored[fresh]
+
+
+def _row(record: TrialRecord, journal: Journal, validation: Figures) -> dict[str, Any]:
+    proposal = record.proposal
+    return record.metrics | {
+        "trial": proposal.number,
+        "method": proposal.method,
+        "is_baseline": proposal.is_baseline,
+        "dimensions": read_codes(journal.artifacts(record)).shape[1],
+        "choices": {name: value for name, value in proposal.draws.items() if name != "method"},
+        "intervals": rate_intervals(record.metrics, validation.rows, validation.oos_rows),
+    }

@@ -1,0 +1,85 @@
+"""The routes, and the server that runs them."""
+
+import secrets
+from collections.abc import Callable
+from contextlib import suppress
+from importlib.metadata import version
+from typing import Annotated, Final
+
+import uvicorn
+from fastapi import Depends, FastAPI, HTTPException, Request, status
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+from pydantic import BaseModel, Field
+from starlette.middleware.body_limit import RequestBodyLimitMiddleware
+
+from oos_search.background import repeating
+from oos_search.models import Models
+from oos_search.ports import listening
+from oos_search.serving.served import Answer, Identity, Served
+
+MAX_TEXTS: Final = 1000
+MAX_CHARACTERS: Final = 100_000
+MAX_BYTES: Final = 4 * 2**20
+POLL_SECONDS: Final = 2
+
+
+class Question(BaseModel):
+    texts: Annotated[
+        list[Annotated[str, Field(max_length=MAX_CHARACTERS)]], Field(max_length=MAX_TEXTS)
+    ]
+
+
+class Health(BaseModel):
+    status: str
+    model: Identity
+
+
+def serve(
+    reference: str,
+    models: Models,
+    host: str,
+    port: int,
+    token: str | None,
+    ready: Callable[[str], None],
+) -> None:
+    """Answer until interrupted. Requests that have begun are finished first."""
+    with listening(host, port) as socket:
+        served = Served(reference, models)
+        server = uvicorn.Server(uvicorn.Config(make_app(served, token), log_level="warning"))
+        ready(f"http://{f'[{host}]' if ':' in host else host}:{socket.getsockname()[1]}")
+        with repeating(served.follow_alias, POLL_SECONDS), suppress(KeyboardInterrupt):
+            server.run([socket])
+
+
+def make_app(served: Served, token: str | None) -> FastAPI:
+    # FastAPI's own pages would load their scripts from the internet.
+    app = FastAPI(title="oos-search", version=version("oos-search"), docs_url=None, redoc_url=None)
+    app.add_middleware(RequestBodyLimitMiddleware, max_body_size=MAX_BYTES)
+
+    @app.post("/predict", dependencies=[Depends(_bearer_of(token))] if token else [])
+    def predict(question: Question) -> Answer:
+        """A prediction for each text, in order."""
+        return served.answer(question.texts)
+
+    @app.get("/health")
+    async def health() -> Health:
+        return Health(status="ok", model=served.identity)
+
+    @app.exception_handler(RequestValidationError)
+    async def refuse(request: Request, error: RequestValidationError) -> JSONResponse:
+        # FastAPI's own answer repeats the input, which may be huge, or no valid text.
+        faults = [{key: fault[key] for key in ("loc", "msg", "type")} for fault in error.errors()]
+        return JSONResponse({"detail": faults[:10]}, status.HTTP_422_UNPROCESSABLE_CONTENT)
+
+    return app
+
+
+def _bearer_of(token: str) -> Callable[[HTTPAuthorizationCredentials], None]:
+    def check(given: Annotated[HTTPAuthorizationCredentials, Depends(HTTPBearer())]) -> None:
+        if not secrets.compare_digest(given.credentials.encode(), token.encode()):
+            headers = {"WWW-Authenticate": "Bearer"}
+            raise HTTPException(status.HTTP_401_UNAUTHORIZED, "The token is wrong.", headers)
+
+    return check

@@ -1,0 +1,125 @@
+"""One version, answering through every door."""
+
+import json
+import subprocess
+import sys
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from itertools import cycle, islice
+from signal import SIGTERM
+
+import pytest
+import requests
+
+from oos_search.serving.app import MAX_BYTES, MAX_TEXTS
+from tests.processes import OOS_SEARCH, marked, wait_for
+from tests.samples import SPLITS
+from tests.servers import HOST, answers, free_ports, running
+
+TEXTS = [f"{row.text} {n}" for n, row in enumerate(islice(cycle(SPLITS.test), 498))] + ["", "=1+1"]
+TOKEN = {"Authorization": "Bearer s3cret"}
+
+PREDICT_OFFLINE = """
+import dataclasses, json, sys, oos_trainers
+predictions = oos_trainers.load(sys.argv[1]).predict(json.load(sys.stdin))
+print(json.dumps([dataclasses.asdict(prediction) for prediction in predictions]))
+assert not {"ray", "optuna", "mlflow", "oos_search"} & set(sys.modules)
+"""
+
+
+@contextmanager
+def server(command, health, folder, **variables):
+    [port] = free_ports(1)
+    url = f"http://{HOST}:{port}"
+    command, environment = [*command, f"--port={port}"], marked(folder, **variables)
+    with running(command, folder / "log", answers(url + health), SIGTERM, env=environment):
+        yield url
+
+
+@pytest.fixture(scope="module")
+def url(rivals, workspace, tmp_path_factory):
+    command = [*OOS_SEARCH, "serve", "rivals", "--workspace", workspace]
+    folder = tmp_path_factory.mktemp("serve")
+    with server(command, "/health", folder, OOS_SEARCH_TOKEN="s3cret") as url:
+        yield url
+
+
+@pytest.fixture(scope="module")
+def expected(rivals, cli):
+    return cli("predict", "rivals", *TEXTS, "--json")
+
+
+def post(url, texts, headers=TOKEN):
+    return requests.post(f"{url}/predict", json={"texts": texts}, headers=headers, timeout=120)
+
+
+def assert_agree(predictions, expected):
+    assert [p.keys() for p in predictions] == [p.keys() for p in expected]
+    for key in ("text", "label", "out_of_scope", "threshold"):
+        assert [p[key] for p in predictions] == [p[key] for p in expected]
+    scores = [[p["oos_score"] for p in side] for side in (predictions, expected)]
+    assert scores[0] == pytest.approx(scores[1], abs=1e-4)
+
+
+def test_serve_agrees_with_predict(url, expected):
+    assert_agree(post(url, TEXTS).json()["predictions"], expected)
+
+
+def test_an_export_agrees_with_no_network_no_cache_and_no_pickle(expected, cli, tmp_path):
+    cli("export", "rivals", folder := tmp_path / "export")
+    assert {path.suffix for path in folder.rglob("*.*")} <= {".json", ".safetensors", ".txt"}
+    environment = marked(tmp_path, HF_HOME=str(tmp_path / "empty"), HF_HUB_OFFLINE="1")
+    command = [sys.executable, "-c", PREDICT_OFFLINE, folder]
+    printed = subprocess.check_output(command, input=json.dumps(TEXTS).encode(), env=environment)
+    assert_agree(json.loads(printed), expected)
+
+    assert "not empty" in cli("export", "rivals", folder, exit_code=2)
+    with (folder / "embedder-0" / "model.safetensors").open("r+b") as weights:
+        weights.seek(-4, 2)
+        weights.write(b"flip")
+    assert "model.safetensors has changed" in cli("predict", folder, "hi", exit_code=2)
+
+
+@pytest.mark.slow
+def test_mlflow_models_serve_agrees(expected, client, tmp_path):
+    command = [sys.executable, "-m", "mlflow", "models", "serve", "--env-manager=local"]
+    command += ["--model-uri=models:/rivals@champion"]
+    with server(command, "/ping", tmp_path, MLFLOW_TRACKING_URI=client.tracking_uri) as url:
+        reply = requests.post(f"{url}/invocations", json={"inputs": {"text": TEXTS}}, timeout=120)
+    assert_agree(reply.json()["predictions"], expected)
+
+
+def test_32_clients_notice_a_new_champion_only_by_its_answers(url, client):
+    seen, done = Counter(), []
+
+    def keep_asking():
+        while not done:
+            reply = post(url, ["my bike will not unlock"])
+            assert reply.ok, reply.text
+            seen[reply.json()["model"]["version"]] += 1
+
+    with ThreadPoolExecutor(32) as pool:
+        clients = [pool.submit(keep_asking) for _ in range(32)]
+        try:
+            for version in (2, 1, 2):
+                client.set_registered_model_alias("rivals", "champion", str(version))
+                enough = seen[version] + 64
+                wait_for(lambda version=version, enough=enough: seen[version] > enough, 120)
+        finally:
+            done.append(True)
+    assert not [asker.exception() for asker in clients if asker.exception()]
+
+
+def test_the_token_and_the_limits_are_kept(url):
+    assert post(url, ["hi"], {}).status_code == 401
+    assert post(url, ["hi"], {"Authorization": "Bearer é"}).status_code == 401
+    assert post(url, []).json()["predictions"] == []
+    for texts in ("hi", [7], ["\ud800"], ["hi"] * (MAX_TEXTS + 1), ["a" * 100_001]):
+        assert post(url, texts).status_code == 422
+    assert post(url, ["a" * 50_000] * (MAX_BYTES // 50_000 + 1)).status_code == 413
+    assert "/predict" in requests.get(f"{url}/openapi.json", timeout=9).json()["paths"]
+
+
+def test_a_port_that_is_taken_is_named(url, cli):
+    assert "--port" in cli("serve", "rivals", "--port", url.rpartition(":")[2], exit_code=2)

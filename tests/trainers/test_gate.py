@@ -1,0 +1,59 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy.stats import binomtest
+
+from oos_trainers.gate import Gate
+from oos_trainers.intervals import rate_intervals
+from oos_trainers.metrics import Scored
+from oos_trainers.objective import Objective
+from oos_trainers.rows import OOS
+from tests.samples import TINY_TEXTS, tiny_model
+
+GATE = Gate(Objective.EER)
+LABELS = np.array([0, OOS] * 100)
+
+
+def scored(gap, wrong=0, seed=0):
+    best_class = (np.arange(len(LABELS)) < 2 * wrong).astype(int)
+    noise = np.random.default_rng(seed).normal(size=len(LABELS))
+    return Scored(LABELS, best_class, noise + gap * (LABELS == OOS))
+
+
+def test_a_lead_inside_the_noise_is_not_enough():
+    new, old = scored(1.3, seed=1), scored(1.1)
+    assert new.curve.eer() < old.curve.eer()
+    assert not GATE.judge(new, old).promoted
+    assert not GATE.judge(old, old).promoted
+    assert GATE.judge(scored(2.5, seed=1), old).promoted
+
+
+def test_better_detection_does_not_buy_worse_labels():
+    assert GATE.judge(scored(3, wrong=2), scored(1)).promoted
+    assert "ISER 0.030" in GATE.judge(scored(3, wrong=3), scored(1)).reason
+    assert replace(GATE, iser_tolerance=0.05).judge(scored(3, wrong=3), scored(1)).promoted
+
+
+def test_without_out_of_scope_rows_the_labels_decide():
+    verdict = GATE.judge(scored(0)[LABELS == 0], scored(0, wrong=10)[LABELS == 0])
+    assert verdict.promoted
+    assert verdict.reason.startswith("ISER")
+
+
+def test_lacking_a_class_counts_against_either_model(embedder):
+    whole, lacking = tiny_model(embedder), tiny_model(embedder, classes=("greet", "other"))
+    rows = [f"my bike number {n} is broken" for n in range(8)], ["007"] * 8
+    assert GATE.compare(whole, lacking, *rows).promoted
+    assert "ISER 1.000 against" in GATE.compare(lacking, whole, *rows).reason
+
+
+def test_rows_that_either_trained_on_do_not_count(embedder):
+    model = tiny_model(embedder)
+    assert "too few" in GATE.compare(model, model, TINY_TEXTS * 3, ["greet"] * 12).reason
+
+
+@pytest.mark.parametrize("hits", [0, 3, 40])
+def test_the_interval_of_a_count_is_wilsons(hits):
+    expected = binomtest(hits, 40).proportion_ci(method="wilson")
+    assert rate_intervals({"far": hits / 40}, 40, 40)["far"] == pytest.approx(tuple(expected))

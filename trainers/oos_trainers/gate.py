@@ -1,0 +1,74 @@
+"""Whether a challenger is better than the champion, beyond the noise of the rows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Final
+
+import numpy as np
+
+from oos_trainers.intervals import leads_in_iser, leads_in_objective
+from oos_trainers.metrics import Scored
+from oos_trainers.model import Model
+from oos_trainers.objective import Objective
+from oos_trainers.rows import class_indices
+from oos_trainers.stand_ins import FEWEST_OOS_ROWS
+
+CONFIDENCE: Final = 0.9
+"""The share of paired bootstrap samples that a challenger must win."""
+ISER_TOLERANCE: Final = 0.02
+FEWEST_IN_SCOPE_ROWS: Final = 5
+
+
+@dataclass(frozen=True)
+class Verdict:
+    promoted: bool
+    reason: str
+
+
+@dataclass(frozen=True)
+class Gate:
+    objective: Objective
+    iser_tolerance: float = ISER_TOLERANCE
+
+    def compare(
+        self, challenger: Model, champion: Model, texts: Sequence[str], labels: Sequence[str | None]
+    ) -> Verdict:
+        """A row is in scope if either model has its class, so lacking a class never helps."""
+        classes = sorted({*challenger.classes, *champion.classes})
+        new, old = (_scored(model, texts, labels, classes) for model in (challenger, champion))
+        fresh = ~np.isnan(new.oos_score + old.oos_score)
+        return self.judge(new[fresh], old[fresh])
+
+    def judge(self, new: Scored, old: Scored) -> Verdict:
+        """Both are of the same rows, in one order."""
+        if len(new.mislabelled) < FEWEST_IN_SCOPE_ROWS:
+            return Verdict(False, "too few validation rows are new to both it and the champion")
+        new_iser, old_iser = float(new.mislabelled.mean()), float(old.mislabelled.mean())
+        isers = f"ISER {new_iser:.3f} against the champion's {old_iser:.3f}"
+        if new.is_oos.sum() < FEWEST_OOS_ROWS:
+            figures, leads = isers, leads_in_iser(new, old)
+        else:
+            ours, theirs = (float(self.objective.error(scored.curve)) for scored in (new, old))
+            figures = f"{self.objective.upper()} {ours:.3f} against the champion's {theirs:.3f}"
+            leads = leads_in_objective(new, old, self.objective)
+
+        wins = float(np.mean(leads > 0))
+        reason = (
+            f"{figures} on {len(new.labels)} rows that neither trained on, "
+            f"better in {wins:.1%} of resamples"
+        )
+        if wins < CONFIDENCE:
+            return Verdict(False, f"{reason}, where {CONFIDENCE:.0%} are needed")
+        if new_iser > old_iser + self.iser_tolerance + 1e-9:
+            return Verdict(False, f"{reason}, but {isers} is over {self.iser_tolerance:g} worse")
+        return Verdict(True, reason)
+
+
+def _scored(
+    model: Model, texts: Sequence[str], labels: Sequence[str | None], classes: Sequence[str]
+) -> Scored:
+    """With the indices of `classes` in place of the model's own."""
+    own = model.score_unseen(texts, labels)
+    translation = class_indices(model.classes, classes)
+
+    return Scored(class_indices(labels, classes), translation[own.best_class], own.oos_score)
