@@ -57,8 +57,9 @@ def _start(settings: Settings, quiet: bool, detach: bool) -> Result:
         from oos_search.conductor import repeat
 
         return repeat(earlier, settings, Progress(quiet), detach)
-    splits = settings.read_splits()
+    intake = settings.intake()
+    splits = intake.splits(embedder_is_chosen=bool(settings.embedder))
 
     from oos_search.conductor import start
 
-    return start(settings, splits, Progress(quiet), detach)
+    return start(settings.for_language(intake.data.language), splits, Progress(quiet), detach)

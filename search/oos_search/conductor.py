@@ -41,7 +41,8 @@ def start(settings: Settings, splits: Splits, progress: Progress, detach: bool) 
 
 def repeat(folder: SearchFolder, settings: Settings, progress: Progress, detach: bool) -> Result:
     """The command that began a search has been given again, as by a restarted pod."""
-    if read_order(folder) != settings:
+    begun = read_order(folder)
+    if begun != settings.model_copy(update={"embedder": settings.embedder or begun.embedder}):
         progress.warn(f"Search {folder.id} exists, and keeps the settings that it began with.")
     return carry_on(folder, progress, detach)
 

@@ -5,7 +5,6 @@ from itertools import islice
 
 from oos_search.trials.journal import Journal
 from oos_search.trials.trial import TrialRecord
-from oos_trainers.classifier import Classifier
 from oos_trainers.curve import threshold_rejecting
 from oos_trainers.methods import METHODS
 from oos_trainers.metrics import Scored
@@ -20,10 +19,6 @@ class Finalist:
     judged: Scored
     """The scores that ranked the trial, stand-ins among them."""
     fitted: Fitted
-
-    @property
-    def classifier(self) -> Classifier:
-        return self.fitted.classifier
 
 
 def finalist(record: TrialRecord, journal: Journal, problem: Problem, rehearsed: bool) -> Finalist:

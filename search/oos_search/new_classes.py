@@ -9,12 +9,12 @@ import numpy as np
 
 from oos_search.calibration import Calibration
 from oos_search.data.examples import Example, classes_of, labels_of, texts_of
-from oos_search.data.faults import some
 from oos_search.data.splits import sides_by_hash
 from oos_search.promotion import Promotion
 from oos_search.result import AddedClasses, Figures
 from oos_search.tracking.registry import Registry
 from oos_search.tracking.store import FORMAT_TAG, Store
+from oos_search.wording import some
 from oos_trainers.classifier import Classifier
 from oos_trainers.curve import threshold_rejecting
 from oos_trainers.detectors.base import IncrementalDetector

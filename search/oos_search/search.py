@@ -6,7 +6,6 @@ embed -> screen -> trials -> pick on validation -> threshold -> measure on test
 from typing import Final
 
 from oos_search.bench import Bench
-from oos_search.data.faults import faults, some
 from oos_search.data.splits import Splits
 from oos_search.errors import SearchFailedError
 from oos_search.finalist import Finalist, finalist
@@ -18,6 +17,7 @@ from oos_search.trials.artifacts import write_encoding
 from oos_search.trials.sampling import Sampling
 from oos_search.trials.training import Training
 from oos_search.trials.trial import TrialRecord
+from oos_search.wording import some
 from oos_trainers.intervals import lead
 from oos_trainers.metrics import Scored
 from oos_trainers.model import Model
@@ -32,8 +32,8 @@ LEADERBOARD: Final = 5
 
 def run_search(settings: SearchSettings, splits: Splits, bench: Bench) -> SearchResult:
     progress = bench.progress
-    for fault in faults(splits):
-        progress.warn(fault)
+    for warning in splits.warnings:
+        progress.warn(warning)
     problem = bench.problem(splits, settings.methods)
     work = _training(problem, settings, progress)
     stand_ins = sorted(set(problem.classes) - set(work.problem.classes))
@@ -55,8 +55,8 @@ def run_search(settings: SearchSettings, splits: Splits, bench: Bench) -> Search
     # The model is final. Only now do the test rows come in.
     progress.stage("Measuring the winner")
     test = bench.rows(splits.test, splits.classes, "test") if splits.test else None
-    on_test = winner.classifier.score(test) if test else None
-    write_encoding(problem.classes, winner.classifier.codes, bench.folder.artifacts)
+    on_test = winner.fitted.score(test) if test else None
+    write_encoding(problem.classes, winner.fitted.classifier.codes, bench.folder.artifacts)
     save(Model(bench.embedders, winner.fitted), bench.folder.model)
     return SearchResult(
         search=bench.folder.id,
@@ -106,7 +106,7 @@ def _beside(
 ) -> Baseline | None:
     if baseline is None:
         return None
-    on_test = baseline.classifier.score(test) if test else None
+    on_test = baseline.fitted.score(test) if test else None
     if on_test and winner_on_test and on_test.has_both_kinds:
         winner_lead = lead(winner_on_test, on_test, objective)
     else:

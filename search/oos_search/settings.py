@@ -7,7 +7,6 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Final, Literal, Self, TypeAlias
 
-import yaml
 from pydantic import (
     AfterValidator,
     BaseModel,
@@ -21,17 +20,20 @@ from pydantic import (
     field_validator,
 )
 
+from oos_search.data.intake import Intake
+from oos_search.data.languages import is_english
 from oos_search.data.reading import Reader
 from oos_search.data.source import Source
-from oos_search.data.splits import Splits, split
 from oos_search.requirements import Requirements
 from oos_search.workspace import is_server
-from oos_trainers.errors import InputError, first_line
+from oos_trainers.errors import InputError
 from oos_trainers.gate import ISER_TOLERANCE
-from oos_trainers.methods import BASELINE, METHODS
 from oos_trainers.objective import Objective
 
 DEFAULT_EMBEDDER: Final = "sentence-transformers/all-MiniLM-L6-v2"
+MULTILINGUAL_EMBEDDER: Final = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+BASELINE: Final = "softmax"
+"""Runs in every search, with the first paper's settings."""
 
 
 @dataclass(frozen=True)
@@ -71,6 +73,8 @@ def _several(value: object) -> list[object]:
 
 
 def _known_methods(names: tuple[str, ...]) -> tuple[str, ...]:
+    from oos_trainers.methods import METHODS  # With torch, which reading a file need not wait for.
+
     for name in names:
         if name not in METHODS:
             raise ValueError(f"there is no method {name!r}. Choose from: {', '.join(METHODS)}")
@@ -105,8 +109,11 @@ class Settings(BaseModel):
     text_column: str | None = None
     label_column: str | None = None
     oos_label: Names = ()
+    language: str | None = None
+    sheet: str | None = None
     name: str | None = None
-    embedder: Annotated[Names, Field(min_length=1)] = (DEFAULT_EMBEDDER,)
+    embedder: Names = ()
+    """Empty until `for_language` chooses."""
     word_vectors: Location | None = None
     objective: Objective = Objective.EER
     workers: PositiveInt | None = None
@@ -139,13 +146,16 @@ class Settings(BaseModel):
         """The names of the settings that any of its trials may have."""
         return set()
 
-    def read_splits(self) -> Splits:
-        reader = Reader(self.text_column, self.label_column, self.oos_label)
-        return split(
-            reader.examples(self.data),
-            reader.examples(self.validation, "validation") if self.validation else None,
-            reader.examples(self.test, "test") if self.test else None,
+    def intake(self) -> Intake:
+        reader = Reader(
+            self.text_column, self.label_column, self.oos_label, self.language, self.sheet
         )
+        return Intake.read(reader, self.data, self.validation, self.test)
+
+    def for_language(self, language: str | None) -> Self:
+        """With the embedder settled, so that a later release resumes with the same one."""
+        default = DEFAULT_EMBEDDER if is_english(language or "en") else MULTILINGUAL_EMBEDDER
+        return self.model_copy(update={"embedder": self.embedder or (default,)})
 
     @field_validator("name")
     @classmethod
@@ -212,8 +222,9 @@ class SearchSettings(Settings):
 
     @property
     def trial_settings(self) -> set[str]:
-        methods = (METHODS[name] for name in (BASELINE.name, *self.methods))
-        return {field.name for method in methods for field in fields(method)}
+        from oos_trainers.methods import METHODS
+
+        return {field.name for name in (BASELINE, *self.methods) for field in fields(METHODS[name])}
 
     @property
     def requirements(self) -> Requirements:
@@ -222,7 +233,7 @@ class SearchSettings(Settings):
     @property
     def most_trials(self) -> int | None:
         if self.trials:  # The baseline is one of them, and may not be allowed to win.
-            return max(self.trials, 1 if BASELINE.name in self.methods else 2)
+            return max(self.trials, 1 if BASELINE in self.methods else 2)
         return None if self.time_budget else PRESETS[self.preset].trials
 
     @property
@@ -238,11 +249,7 @@ def with_config(options: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _read_config(source: Source) -> dict[str, Any]:
-    try:
-        # BaseLoader leaves every scalar a string, so a label such as `no` stays one.
-        document = yaml.load(source.text, Loader=yaml.BaseLoader)
-    except yaml.YAMLError as error:
-        raise InputError(f"{source} is not YAML ({first_line(error)}). Mend it.") from None
+    document = source.yaml
     if not isinstance(document, dict):
         raise InputError(f"{source} holds no settings. Write a line for each, like `trials: 32`.")
     given = {key: value for key, value in document.items() if value not in ("", "~", "null")}

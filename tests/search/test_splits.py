@@ -1,7 +1,7 @@
 import pytest
 
 from oos_search.data.examples import Example
-from oos_search.data.faults import faults
+from oos_search.data.faults import faults_of_splits
 from oos_search.data.splits import split
 from oos_trainers import InputError
 
@@ -44,13 +44,13 @@ def test_one_class_is_refused():
 
 
 def test_untrained_labels_and_shared_texts_are_reported():
-    found = list(faults(split(DATA[:300], validation=[*DATA[297:], Example("new", "c")])))
+    found = list(faults_of_splits(split(DATA[:300], validation=[*DATA[297:], Example("new", "c")])))
     assert "count as out of scope: 'c'" in found[0]
     assert found[1].endswith(": 2.")
 
 
 def test_test_rows_that_also_pick_the_model_are_reported():
-    [fault] = faults(split(DATA[:300], validation=DATA[300:], test=DATA[-7:]))
+    fault, *_ = faults_of_splits(split(DATA[:300], validation=DATA[300:], test=DATA[-7:]))
     assert fault == "Texts that are both test and validation rows flatter the figures: 7."
 
 

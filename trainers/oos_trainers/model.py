@@ -7,12 +7,13 @@ import numpy as np
 
 from oos_trainers.arrays import Ints
 from oos_trainers.classifier import Classifier
+from oos_trainers.detectors.base import Scores
 from oos_trainers.embedders import embed
 from oos_trainers.embedders.base import Embedder
 from oos_trainers.metrics import Scored
 from oos_trainers.parts import Part
-from oos_trainers.rows import Rows, class_indices
-from oos_trainers.text import digests
+from oos_trainers.rows import Inputs, Rows, class_indices
+from oos_trainers.text import digests, is_unreadable
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,18 @@ class Fitted(Part, kind="fitted"):
     validation: Scored
     """Their scores, each from a classifier that had not learnt from that text."""
 
+    def __call__(self, inputs: Inputs) -> Scores:
+        """An unreadable text embeds somewhere, and may land in a class. It is rejected by rule."""
+        scores = self.classifier(inputs)
+        unreadable = np.flatnonzero(list(map(is_unreadable, inputs.texts)))
+        untaught = unreadable[~np.isin(digests(inputs[unreadable].texts), self.trained_on)]
+        beyond_all = self.validation.oos_score.max(initial=self.threshold) + 1e-3
+        scores.oos[untaught] = np.maximum(scores.oos[untaught], beyond_all)
+        return scores
+
+    def score(self, rows: Rows) -> Scored:
+        return self(rows.inputs).against(rows.labels)
+
 
 @dataclass(frozen=True)
 class Model:
@@ -70,7 +83,7 @@ class Model:
             raise TypeError("predict takes a list of texts: write predict([text]).")
         if len(texts) == 0:
             return []
-        scores = self.fitted.classifier(embed(texts, self.embedders))
+        scores = self.fitted(embed(texts, self.embedders))
         orders = np.argsort(-scores.classes, axis=1, kind="stable")
         rows = zip(
             texts, scores.oos.tolist(), scores.classes.tolist(), orders.tolist(), strict=True
@@ -80,7 +93,7 @@ class Model:
     def score(self, texts: Sequence[str], labels: Sequence[str | None]) -> Scored:
         """The answers on labelled texts. None, or a label the model lacks, means out of scope."""
         rows = Rows(embed(texts, self.embedders), class_indices(labels, self.classes))
-        return self.fitted.classifier.score(rows)
+        return self.fitted.score(rows)
 
     def score_unseen(self, texts: Sequence[str], labels: Sequence[str | None]) -> Scored:
         """Like `score`, owing nothing to having seen a text. A training text's score is NaN."""

@@ -14,7 +14,6 @@ from typing import Final
 
 from safetensors import SafetensorError
 
-import oos_trainers.methods  # noqa: F401  (makes every kind of part known)
 from oos_trainers.embedders import open_embedder
 from oos_trainers.embedders.base import Embedder
 from oos_trainers.errors import InputError, first_line
@@ -57,6 +56,8 @@ def export(model: Model, folder: Path) -> None:
 
 def load(folder: str | os.PathLike[str]) -> Model:
     """Open a saved model."""
+    import oos_trainers.methods  # noqa: F401  (makes every kind of part known, and takes seconds)
+
     folder = Path(folder)
     if not (folder / MANIFEST).is_file():
         raise InputError(f"{folder} holds no {MANIFEST}. Name the folder of a saved model.")

@@ -1,6 +1,7 @@
 """What makes two texts the same text, and what the words of a text are."""
 
 import hashlib
+import re
 import unicodedata
 from collections.abc import Iterable
 
@@ -18,6 +19,12 @@ def normalise(text: str) -> str:
 def words(text: str) -> list[str]:
     """By Unicode's rules, and by ICU's dictionaries for scripts that are written without spaces."""
     return [piece for piece in WordBreaker(text, "und") if any(map(str.isalnum, piece))]
+
+
+def is_unreadable(text: str) -> bool:
+    """No letter or digit at all, or eight Latin letters and more with no vowel among them."""
+    letters = "".join(filter(str.isalnum, normalise(text)))
+    return not letters or bool(re.fullmatch(r"[b-df-hj-np-tv-xz]{8,}", letters))
 
 
 def digests(texts: Iterable[str]) -> Ints:

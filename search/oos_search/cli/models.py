@@ -1,7 +1,7 @@
 """Commands that use a model."""
 
 import json
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -15,26 +15,25 @@ if TYPE_CHECKING:
 @click.command()
 @click.argument("model")
 @click.argument("texts", nargs=-1, metavar="[TEXT]...")
-@click.option("--file", metavar="F", help="Plain lines, or a table with a text column.")
-@options.text_column
+@click.option("--file", metavar="F", help="Plain lines, a table with a text column, or an export.")
+@options.text_file
 @options.everywhere
 def predict(
     model: str,
     texts: tuple[str, ...],
     file: str | None,
-    text_column: str | None,
     as_json: bool,
-    **store: Any,
+    **given: Any,
 ) -> None:
     """Label each TEXT, or reject it. MODEL is a registered name, a models:/ URI or a folder."""
     if not texts and not file:
         raise click.UsageError("Give one or more texts, or --file.")
     from oos_search.cli.summary import show_predictions
-    from oos_search.data.reading import Reader
     from oos_search.models import Models
 
-    from_file = Reader(text_column).texts(file) if file else []
-    predictions = Models(**store).load(model).predict([*texts, *from_file])
+    reader = _take_reader(given)
+    from_file = reader.texts(file) if file else []
+    predictions = Models(**given).load(model).predict([*texts, *from_file])
     if as_json:
         for prediction in predictions:
             click.echo(json.dumps(asdict(prediction)))
@@ -84,7 +83,7 @@ def add_class(model: str, file: str, as_json: bool, **given: Any) -> None:
 
 
 def _take_reader(given: dict[str, Any]) -> "Reader":
-    """Takes the flags of `options.labelled_file` out of `given`."""
+    """Takes the flags that say how to read a file out of `given`."""
     from oos_search.data.reading import Reader
 
-    return Reader(given.pop("text_column"), given.pop("label_column"), given.pop("oos_label"))
+    return Reader(**{f.name: given.pop(f.name) for f in fields(Reader) if f.name in given})

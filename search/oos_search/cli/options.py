@@ -21,12 +21,16 @@ everywhere = together(
     click.option("--json", "as_json", is_flag=True, help="Write only JSON to standard output."),
 )
 
-text_column = click.option(
-    "--text-column", metavar="C", help="Its name or, with no header, its number from 1."
+text_file = together(
+    click.option(
+        "--language", metavar="L", help="Of the rows to read, or of a table. [the file's]"
+    ),
+    click.option("--sheet", metavar="NAME", help="Of a workbook."),
+    click.option("--text-column", metavar="C", help="Its name or, with no header, number from 1."),
 )
 
 labelled_file = together(
-    text_column,
+    text_file,
     click.option("--label-column", metavar="C", help="Likewise."),
     click.option(
         "--oos-label",
@@ -58,19 +62,25 @@ def port(default: int) -> Callable[[Command], Command]:
 
 detach = click.option("--detach", is_flag=True, help="Leave the cluster to it, and print the id.")
 
-trials_on_data = together(
+data_files = together(
     click.argument("data", required=False),
     click.option("--validation", metavar="F", help="Rows that pick the model and its threshold."),
     click.option("--test", metavar="F", help="Rows that only measure."),
+    labelled_file,
+)
+
+embedder = click.option(
+    "--embedder",
+    metavar="E",
+    multiple=True,
+    help="A model's name, TF Hub handle or folder; several are joined. [all-MiniLM-L6-v2]",
+)
+
+trials_on_data = together(
+    data_files,
     click.option("--name", metavar="MODEL", help="Names the model and experiment. [DATA's name]"),
     click.option("--config", metavar="F.yaml", help="Settings, under the names of these flags."),
-    labelled_file,
-    click.option(
-        "--embedder",
-        metavar="E",
-        multiple=True,
-        help="A model's name, TF Hub handle or folder; several are joined. [all-MiniLM-L6-v2]",
-    ),
+    embedder,
     click.option(
         "--word-vectors", metavar="F", help="word2vec or GloVe, for the CNN. [the embedder's]"
     ),

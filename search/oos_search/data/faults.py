@@ -1,13 +1,42 @@
 """What a user should know about their rows before trusting a figure."""
 
+import re
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from typing import Final
 
-from oos_search.data.examples import Example, classes_of, texts_of
+from oos_search.data.examples import Example, classes_of, labels_of, texts_of
 from oos_search.data.splits import Splits
+from oos_search.wording import some
+from oos_trainers.intervals import rate_intervals
 from oos_trainers.text import normalise
 
+TINY_CLASS: Final = 5
+"""Fewer rows than this."""
+USABLE_OOS_ROWS: Final = 50
 
-def faults(splits: Splits) -> Iterator[str]:
+
+def faults_of_rows(data: Sequence[Example], examples: Sequence[Example]) -> Iterator[str]:
+    """`examples` has the rows of every file, `data` among them."""
+    sizes = Counter(label for label in labels_of(data) if label is not None)
+    if tiny := sorted(label for label, size in sizes.items() if size < TINY_CLASS):
+        yield f"Classes with fewer than {TINY_CLASS} rows are learnt badly: {some(tiny)}."
+
+    spellings = ((re.sub(r"[\s_-]", "", normalise(name)), name) for name in classes_of(examples))
+    if twins := _ambiguous(spellings):
+        shown = "; ".join(some(sorted(labels)) for labels in list(twins.values())[:5])
+        yield f"Labels that differ only in case or spacing are different classes: {shown}."
+
+    pairs = ((normalise(row.text), row.label or "out of scope") for row in examples)
+    if clashes := _ambiguous(pairs):
+        text, labels = next(iter(clashes.items()))
+        yield (
+            f"Texts under two labels: {len(clashes)}, "
+            f"such as {text[:60]!r} under {some(sorted(labels))}."
+        )
+
+
+def faults_of_splits(splits: Splits) -> Iterator[str]:
     trained = {normalise(example.text) for example in splits.train if example.label is not None}
     for side, examples in (("validation", splits.validation), ("test", splits.test)):
         yield from unknown_labels(examples, splits.classes, side)
@@ -17,14 +46,24 @@ def faults(splits: Splits) -> Iterator[str]:
     if shared := sum(normalise(text) in validated for text in texts_of(splits.test)):
         yield f"Texts that are both test and validation rows flatter the figures: {shared}."
 
+    side, measured = ("test", splits.test) if splits.test else ("validation", splits.validation)
+    classes = set(splits.classes)
+    if (outside := sum(label not in classes for label in labels_of(measured))) < USABLE_OOS_ROWS:
+        effect = "FAR cannot be measured"
+        if outside:
+            low, high = rate_intervals({"far": 0.2}, outside, outside)["far"]
+            effect = f"a FAR of 0.2 could be anything from {low:.2f} to {high:.2f}"
+        yield f"Too few {side} rows are out of scope ({outside}): {effect}. Add some, labelled oos."
+
 
 def unknown_labels(examples: Sequence[Example], classes: Sequence[str], side: str) -> Iterator[str]:
     if unknown := sorted(set(classes_of(examples)) - set(classes)):
         yield f"These {side} labels were not trained, and count as out of scope: {some(unknown)}."
 
 
-def some(names: Iterable[str], most: int = 5) -> str:
-    """The first few names, quoted, and how many follow."""
-    quoted = [repr(name) for name in names]
-    more = f" and {len(quoted) - most} more" if len(quoted) > most else ""
-    return ", ".join(quoted[:most]) + more
+def _ambiguous(pairs: Iterable[tuple[str, str]]) -> dict[str, set[str]]:
+    """The keys that come with more than one value."""
+    values = defaultdict(set)
+    for key, value in pairs:
+        values[key].add(value)
+    return {key: found for key, found in values.items() if len(found) > 1}

@@ -1,72 +1,138 @@
 """Where every data file comes in."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cache
 from typing import Final
 
-from oos_search.data.clinc import read_clinc
-from oos_search.data.delimited import read_delimited
-from oos_search.data.examples import Example, Side
-from oos_search.data.records import read_json_lines, read_json_list
+from oos_search.data import limits
+from oos_search.data.bundle import files_of, is_bundle
+from oos_search.data.examples import Example, Side, classes_of, texts_of
+from oos_search.data.formats import FORMATS
+from oos_search.data.formats.base import Export
+from oos_search.data.languages import choose_language
 from oos_search.data.source import Source
-from oos_search.data.table import Column, Table
+from oos_search.data.tables import TABLES
+from oos_search.data.tables.delimited import read_delimited
+from oos_search.data.tables.table import Column, Row, Wanted
 from oos_trainers.errors import InputError
 from oos_trainers.text import normalise
 
-OOS_LABELS: Final = ("oos", "out_of_scope", "nlu_fallback", "NO_NODES_DETECTED")
+OOS_LABELS: Final = ("oos", "out_of_scope", "nlu_fallback", "no_nodes_detected")
 
-TABLE_READERS: Final[dict[str, Callable[[Source, Sequence[Column]], Table]]] = {
-    ".csv": read_delimited,
-    ".tsv": read_delimited,
-    ".jsonl": read_json_lines,
-    ".ndjson": read_json_lines,
-    ".json": read_json_list,
-}
+
+@dataclass(frozen=True)
+class Reading:
+    """What a file turned out to hold."""
+
+    format: str
+    examples: list[Example]
+    language: str | None = None
+    notes: list[str] = field(default_factory=list)
+    """Of rows that were passed over."""
 
 
 @dataclass(frozen=True)
 class Reader:
-    """Reads files with the user's column names and out-of-scope labels."""
+    """Reads files by the user's flags, whose names its fields have."""
 
     text_column: str | None = None
     label_column: str | None = None
-    oos_labels: Sequence[str] = ()
+    oos_label: Sequence[str] = ()
+    language: str | None = None
+    sheet: str | None = None
 
-    def examples(self, location: str, side: Side | None = None) -> list[Example]:
-        """The rows of a file. Of a file that holds its own splits, `side` picks one."""
+    def read(self, location: str, side: Side | None = None) -> Reading:
+        """Of a file that holds its own splits, `side` picks one."""
         source = Source(location)
-        examples = read_clinc(source) or self._from_table(source)
+        name, export = _recognise(source) or self._from_table(source)
+        found = {key: self._tidied(rows, source) for key, rows in export.by_language.items()}
+        found = {language: rows for language, rows in found.items() if any(texts_of(rows))}
+        if not found:
+            raise InputError(f"{source} has no rows. Give it a row for each text.")
+        language = choose_language(found, self.language, export.default_language, source)
+
+        examples, notes = [example for example in found[language] if example.text], []
+        if skipped := len(found[language]) - len(examples):
+            notes.append(f"Rows of {source} with a label and no text are left out: {skipped}.")
+        if len(found) > 1 and not self.language:
+            others = ", ".join(
+                sorted(other or "no language" for other in found.keys() - {language})
+            )
+            notes.append(f"{source} is read in {language}. --language picks another: {others}.")
         if side and any(example.side == side for example in examples):
             examples = [example for example in examples if example.side == side]
-        if not examples:
-            raise InputError(f"{source} has a header and no rows. Give it a row for each text.")
-        oos_labels = set(map(normalise, self.oos_labels or OOS_LABELS))
-        return [
-            replace(row, label=None) if row.label and normalise(row.label) in oos_labels else row
-            for row in examples
-        ]
+        limits.CLASSES.check(len(classes_of(examples)), source)
+        return Reading(name, examples, language or self.language, notes)
+
+    def examples(self, location: str, side: Side | None = None) -> list[Example]:
+        return self.read(location, side).examples
 
     def texts(self, location: str) -> list[str]:
-        """The text column of a table or, from any other file, its lines."""
+        """The texts of an export, the text column of a table or, of any other file, its lines."""
         source = Source(location)
-        if source.suffix not in TABLE_READERS and not self.text_column:
-            return [line.strip() for line in source.text.split("\n") if line.strip()]
-        columns = [Column("text", self.text_column)]
-        return [text for _, (text,) in _table(source, columns).select(columns)]
+        if _recognise(source):
+            return texts_of(self.examples(location))
+        if source.suffix in TABLES or self.text_column:
+            rows = self._select(source, Column("text", self.text_column))
+            return [_text(text, source) for _, (text,) in rows]
+        limits.ROWS.check(source.text.count("\n"), source)
+        return [text for line in source.text.split("\n") if (text := _text(line, source))]
 
-    def _from_table(self, source: Source) -> list[Example]:
-        columns = [Column("text", self.text_column), Column("label", self.label_column)]
-        examples = []
-        for line, (text, label) in _table(source, columns).select(columns):
-            if text and not label:
+    def _from_table(self, source: Source) -> tuple[str, Export]:
+        columns = Column("text", self.text_column), Column("label", self.label_column)
+        rows = (cells for _, cells in self._select(source, *columns) if any(cells))
+        name = source.suffix[1:] if source.suffix in TABLES else "csv"
+        return name, Export({None: (Example(text, label) for text, label in rows)})
+
+    def _select(self, source: Source, *columns: Column) -> Iterator[Row]:
+        read = TABLES.get(source.suffix, read_delimited)
+        for row in read(source, Wanted(columns, self.sheet)).select(columns):
+            if row.cells[0] and not row.cells[-1]:
                 raise InputError(
-                    f"{source}, line {line}: {text[:40]!r} has no label. "
+                    f"{source}, line {row.line}: {row.cells[0][:40]!r} has no label. "
                     "Give it one ('oos' if it is out of scope), or delete the row."
                 )
-            if text:
-                examples.append(Example(text, label))
-        return examples
+            yield row
+
+    def _tidied(self, examples: Iterable[Example], source: Source) -> list[Example]:
+        chosen = set(map(normalise, self.oos_label))
+
+        @cache
+        def tidy_label(label: str | None) -> str | None:
+            if label is None:
+                return None
+            limits.LABEL_CHARACTERS.check(len(label), source)
+            folded = normalise(label)
+            is_usual = folded in OOS_LABELS or folded.startswith("out_of_scope/")
+            return None if (folded in chosen if chosen else is_usual) else _text(label, source)
+
+        tidied: list[Example] = []
+        for row in examples:
+            tidied.append(Example(_text(row.text, source), tidy_label(row.label), row.side))
+            limits.ROWS.check(len(tidied), source)
+            if tidied[-1].text and tidied[-1].label == "":
+                raise InputError(f"{source}: {tidied[-1].text[:40]!r} has no label. Give it one.")
+        return tidied
 
 
-def _table(source: Source, columns: Sequence[Column]) -> Table:
-    return TABLE_READERS.get(source.suffix, read_delimited)(source, columns)
+def _recognise(source: Source) -> tuple[str, Export] | None:
+    """None for a table."""
+    if not is_bundle(source) and not source.content.strip():
+        raise InputError(f"{source} is empty. Give it a row for each text.")
+    files = files_of(source)
+    for name, read in FORMATS.items():
+        if export := read(files):
+            return name, export
+    if is_bundle(source) or source.suffix in (".yml", ".yaml"):
+        raise InputError(
+            f"{source} holds no Rasa `nlu:` data, Dialogflow ES agent or Lex V2 bot. "
+            "Give one of those whole, or a single file of another format."
+        )
+    return None
+
+
+def _text(text: str, source: Source) -> str:
+    limits.CHARACTERS.check(len(text), source)
+    # JSON can spell half of a surrogate pair, which no tokenizer or database takes.
+    return text.strip().encode(errors="replace").decode()

@@ -1,13 +1,17 @@
-"""A user's file."""
+"""A user's file, as bytes, text, JSON or YAML."""
 
+import io
 import json
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import PurePath
 from typing import Any
 
 import fsspec
+import yaml
 
+from oos_search.data import limits
 from oos_trainers.errors import InputError, first_line
 
 
@@ -16,6 +20,8 @@ class Source:
     """A path or a URL, which may be gzipped."""
 
     location: str
+    unpacked: bytes | None = None
+    """The content of a file that lies in an archive."""
 
     def __str__(self) -> str:
         return self.location
@@ -29,16 +35,66 @@ class Source:
         return self._path.suffix.lower()
 
     @cached_property
+    def content(self) -> bytes:
+        content = self._fetch() if self.unpacked is None else self.unpacked
+        limits.BYTES.check(len(content), self)
+        return content
+
+    @cached_property
     def text(self) -> str:
+        with suppress(UnicodeDecodeError):
+            text = io.TextIOWrapper(io.BytesIO(self.content), encoding="utf-8-sig").read()
+            if "\0" not in text:
+                return text
+        raise InputError(f'{self} is not UTF-8 text. Save it as "CSV UTF-8".')
+
+    @cached_property
+    def json(self) -> Any:
+        limits.VALUES.check(sum(map(self.text.count, ",[{")), self)
+        return self.parse_json(self.text)
+
+    @cached_property
+    def yaml(self) -> Any:
+        """Every scalar stays a string, so that a label such as `no` stays one."""
         try:
-            with fsspec.open(
-                self.location, "rt", compression="infer", encoding="utf-8-sig", expand=False
-            ) as file:
-                text: str = file.read()
+            self._check_yaml_limits()
+            return yaml.load(self.text, Loader=yaml.CBaseLoader)
+        except yaml.YAMLError as error:
+            raise InputError(
+                f"{self} is not YAML ({' '.join(str(error).split())}). Mend it."
+            ) from None
+
+    def parse_json(self, text: str, first_line_number: int = 1) -> Any:
+        """Numbers stay strings, so that the labels 7 and 1.0 come back as typed."""
+        try:
+            document = _JSON.decode(text)
+        except json.JSONDecodeError as error:
+            line = first_line_number + error.lineno - 1
+            raise InputError(f"{self}, line {line}: not JSON ({error.msg}). Mend it.") from None
+        except RecursionError:
+            raise limits.NESTING.exceeded(self) from None
+        if text.count("[") + text.count("{") > limits.NESTING.most:
+            limits.NESTING.check(_depth(document), self)
+        return document
+
+    def _check_yaml_limits(self) -> None:
+        """As a stream, because libyaml builds a document by recursion, with no guard."""
+        depth = aliases = 0
+        for nodes, event in enumerate(yaml.parse(self.text, Loader=yaml.CBaseLoader)):
+            depth += isinstance(event, yaml.CollectionStartEvent)
+            depth -= isinstance(event, yaml.CollectionEndEvent)
+            aliases += isinstance(event, yaml.AliasEvent)
+            limits.NESTING.check(depth, self)
+            limits.YAML_ALIASES.check(aliases, self)
+            limits.YAML_NODES.check(nodes, self)
+
+    def _fetch(self) -> bytes:
+        try:
+            packing = None if self.suffix == ".zip" else "infer"
+            with fsspec.open(self.location, compression=packing, expand=False) as file:
+                return bytes(file.read(limits.BYTES.most + 1))
         except FileNotFoundError:
             raise InputError(f"{self} does not exist. Check the path.") from None
-        except UnicodeDecodeError:
-            raise InputError(f'{self} is not UTF-8 text. Save it as "CSV UTF-8".') from None
         except ImportError as error:
             raise InputError(
                 f"Cannot read {self} ({first_line(error)}). For S3, run `pip install '.[s3]'`."
@@ -48,18 +104,22 @@ class Source:
             raise InputError(
                 f"Cannot read {self} ({first_line(error)}). Check the path and any keys."
             ) from None
-        if not text.strip():
-            raise InputError(f"{self} is empty. Give it a row for each text.")
-        return text
-
-    def parse_json(self, text: str, first_line_number: int = 1) -> Any:
-        """Numbers stay strings, so that the labels 7 and 1.0 come back as typed."""
-        try:
-            return json.loads(text, parse_int=str, parse_float=str, parse_constant=str)
-        except json.JSONDecodeError as error:
-            line = first_line_number + error.lineno - 1
-            raise InputError(f"{self}, line {line}: not JSON ({error.msg}). Mend it.") from None
 
     @property
     def _path(self) -> PurePath:
         return PurePath(self.location.removesuffix(".gz"))
+
+
+_JSON = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=str)
+
+
+def _depth(document: object) -> int:
+    depth, level = 0, [document]
+    while nested := [each for each in level if isinstance(each, dict | list)]:
+        depth += 1
+        level = [
+            child
+            for each in nested
+            for child in (each.values() if isinstance(each, dict) else each)
+        ]
+    return depth

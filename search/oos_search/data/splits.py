@@ -1,7 +1,8 @@
 """Training, validation and test examples."""
 
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Final
 
 from oos_search.data.examples import Example, Side, classes_of, labels_of, texts_of
@@ -19,6 +20,7 @@ class Splits:
     validation: list[Example]
     test: list[Example]
     """Empty when the user gave validation rows and no test rows."""
+    warnings: list[str] = field(default_factory=list)
 
     @property
     def classes(self) -> tuple[str, ...]:
@@ -57,6 +59,11 @@ def sides_by_hash(data: Sequence[Example], with_test: bool) -> dict[Side, list[E
             side_of[place] = "train"
             trained.add(example.label)
 
+    if not any(
+        row.label and side_of[at] == "validation" for row, at in zip(data, places, strict=True)
+    ):
+        side_of |= dict.fromkeys(_spare(data, places, side_of), "validation")
+
     sides: dict[Side, list[Example]] = {"train": [], "validation": [], "test": []}
     for example, place in zip(data, places, strict=True):
         if example.label is not None:
@@ -64,6 +71,16 @@ def sides_by_hash(data: Sequence[Example], with_test: bool) -> dict[Side, list[E
         else:  # Nothing trains on out-of-scope rows, so all of them are held out.
             sides["test" if with_test and place < 0.5 else "validation"].append(example)
     return sides
+
+
+def _spare(data: Sequence[Example], places: list[float], side_of: dict[float, Side]) -> list[float]:
+    """For a file with no validation row: the closest that leaves its classes a training row."""
+    trained = {
+        (row.label, at) for row, at in zip(data, places, strict=True) if side_of[at] == "train"
+    }
+    sizes = Counter(label for label, _ in trained)
+    needed = {at for label, at in trained if sizes[label] == 1}
+    return sorted({at for row, at in zip(data, places, strict=True) if row.label} - needed)[-1:]
 
 
 def _side(place: float, with_test: bool) -> Side:

@@ -9,10 +9,10 @@ import optuna
 from optuna.samplers import BaseSampler, GPSampler, QMCSampler, RandomSampler, TPESampler
 from optuna.trial import TrialState
 
-from oos_search.settings import SamplerName, SearchSettings
+from oos_search.settings import BASELINE, SamplerName, SearchSettings
 from oos_search.trials.trial import Proposal, TrialRecord
 from oos_trainers.encodings.screen import Screened
-from oos_trainers.methods import BASELINE, METHODS
+from oos_trainers.methods import METHODS
 
 SAMPLERS: Final[dict[SamplerName, Callable[[int], BaseSampler]]] = {
     "tpe": lambda seed: TPESampler(seed=seed, multivariate=True, group=True, constant_liar=True),
@@ -53,9 +53,8 @@ class Sampling:
     def propose(self) -> Proposal | None:
         number = next(self._numbers, None)
         if number == 0:
-            return Proposal(
-                0, BASELINE.name, asdict(BASELINE), self._settings.seed, is_baseline=True
-            )
+            defaults = asdict(METHODS[BASELINE]())
+            return Proposal(0, BASELINE, defaults, self._settings.seed, is_baseline=True)
         return None if number is None else self._ask(number)
 
     def learn(self, record: TrialRecord) -> None:

@@ -37,6 +37,3 @@ METHODS: Final[dict[str, type[Method]]] = {
         WeibullSvm,
     )
 }
-
-BASELINE: Final[Method] = Softmax()
-"""Runs in every search, with the first paper's settings."""

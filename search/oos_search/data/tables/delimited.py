@@ -1,35 +1,37 @@
 """CSV and TSV, with commas, semicolons, tabs or bars between the cells."""
 
 import csv
-import io
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Final, Literal
 
+from oos_search.data import limits
 from oos_search.data.source import Source
-from oos_search.data.table import Column, Row, Table
+from oos_search.data.tables.table import Column, Row, Table, Wanted
 from oos_trainers.errors import InputError
 
 SEPARATORS: Final = ",\t;|"
 SAMPLE_ROWS: Final = 200
 
 
-def read_delimited(source: Source, columns: Sequence[Column]) -> Table:
+def read_delimited(source: Source, wanted: Wanted) -> Table:
+    limits.VALUES.check(sum(map(source.text.count, SEPARATORS + "\n")), source)
     csv.field_size_limit(max(csv.field_size_limit(), len(source.text)))
-    separator = max(SEPARATORS, key=lambda separator: _fit(source, separator, columns))
+    separator = max(SEPARATORS, key=lambda separator: _fit(source, separator, wanted.columns))
     try:
-        return Table(source, list(_rows(source, separator, strict=True)))
+        return Table(source, _rows(source, separator, strict=True), delimited=True)
     except InputError:
         if separator != "\t":
             raise
         # Many programs write TSV with no quoting at all, so a quote there may be plain text.
-        return Table(source, list(_rows(source, separator, quoting=csv.QUOTE_NONE)))
+        return Table(source, _rows(source, separator, quoting=csv.QUOTE_NONE), delimited=True)
 
 
 def _fit(source: Source, separator: str, columns: Sequence[Column]) -> tuple[bool, int]:
     """The right separator shows the header or, failing that, cuts most rows alike."""
-    table = Table(source, list(islice(_rows(source, separator), SAMPLE_ROWS)))
+    table = Table(source, islice(_rows(source, separator), SAMPLE_ROWS))
     widths = Counter(len(row.cells) for row in table.rows if len(row.cells) > 1)
     return table.header(columns) is not None, max(widths.values(), default=0)
 
@@ -41,7 +43,7 @@ def _rows(
     strict: bool = False,
     quoting: Literal[0, 3] = csv.QUOTE_MINIMAL,
 ) -> Iterator[Row]:
-    lines = io.StringIO(source.text)
+    lines = (line[0] for line in re.finditer(r"[^\n]*\n|[^\n]+", source.text))
     reader = csv.reader(
         lines, delimiter=separator, strict=strict, quoting=quoting, skipinitialspace=True
     )

@@ -1,9 +1,10 @@
 """Finding the wanted columns in a table as people save it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Final, NamedTuple
 
+from oos_search.data import limits
 from oos_search.data.source import Source
 from oos_trainers.errors import InputError
 
@@ -43,13 +44,24 @@ class Column:
         return [position for position, cell in enumerate(cells) if cell in names]
 
 
+@dataclass(frozen=True)
+class Wanted:
+    columns: Sequence[Column]
+    sheet: str | None = None
+
+
 class Table:
     """Rows of trimmed cells. Empty rows are dropped; a title may stand above the header."""
 
-    def __init__(self, source: Source, rows: Sequence[Row]) -> None:
-        trimmed = (Row(line, [cell.strip() for cell in cells]) for line, cells in rows)
-        self.source = source
-        self.rows = [row for row in trimmed if any(row.cells)]
+    def __init__(self, source: Source, rows: Iterable[Row], *, delimited: bool = False) -> None:
+        self.source, self._may_split_a_text = source, delimited
+        self.rows: list[Row] = []
+        values = 0
+        for line, cells in rows:
+            limits.VALUES.check(values := values + len(cells), source)
+            if any(trimmed := [cell.strip() for cell in cells]):
+                self.rows.append(Row(line, trimmed))
+                limits.ROWS.check(len(self.rows) - 1, source)
 
     def header(self, columns: Sequence[Column]) -> Row | None:
         top = self.rows[: MAX_TITLE_ROWS + 1]
@@ -69,7 +81,7 @@ class Table:
             body = self.rows[1:] if has_header or self.rows[0].line == 0 else self.rows
         width = len((header or self.rows[0]).cells)
         for line, cells in body:
-            if any(cells[width:]):
+            if self._may_split_a_text and any(cells[width:]):
                 raise InputError(
                     f"{self.source}, line {line}: {len(cells)} cells, where the table has {width}. "
                     "Put quotes around a text that holds the separator."

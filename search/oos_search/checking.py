@@ -1,0 +1,89 @@
+"""`oos-search check`: what a search would read, and what is wrong with it."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from pydantic import BaseModel
+
+from oos_search.chatter import chatter_to
+from oos_search.data.examples import Example, classes_of, labels_of, texts_of
+from oos_search.embedding_cache import CachedEmbedder
+from oos_search.settings import Settings
+from oos_search.workspace import Workspace
+from oos_trainers.embedders import embed, open_embedder
+from oos_trainers.errors import InputError
+from oos_trainers.neighbourhoods import Neighbourhoods
+from oos_trainers.rows import Rows, class_indices
+
+
+class Overlap(BaseModel):
+    labels: tuple[str, str]
+    share: float
+    """Of either class's nearest neighbours that are of the other, whichever is less."""
+
+
+class Suspect(BaseModel):
+    text: str
+    label: str
+    neighbours: str
+    """The label that its nearest neighbours have."""
+
+
+class Checked(BaseModel):
+    format: str
+    language: str | None
+    classes: int
+    rows: int
+    """In scope, as read, with duplicates."""
+    oos_rows: int
+    rows_by_class: dict[str, int]
+    warnings: list[str]
+    overlapping: list[Overlap] | None = None
+    mislabelled: list[Suspect] | None = None
+
+
+def check(settings: Settings, with_embeddings: bool) -> Checked:
+    intake, has_embedder = settings.intake(), bool(settings.embedder)
+    try:
+        warnings = intake.splits(has_embedder).warnings
+    except InputError as refusal:
+        warnings = [*intake.warnings(has_embedder), f"A search would be refused. {refusal}"]
+    labelled = [example for example in intake.data.examples if example.label is not None]
+    checked = Checked(
+        format=intake.data.format,
+        language=intake.data.language,
+        classes=len(classes_of(labelled)),
+        rows=len(labelled),
+        oos_rows=len(intake.data.examples) - len(labelled),
+        rows_by_class=dict(Counter(map(str, labels_of(labelled))).most_common()),
+        warnings=warnings,
+    )
+    if with_embeddings and labelled:
+        _compare_neighbours(checked, labelled, settings.for_language(intake.data.language))
+        checked.warnings += _neighbour_warnings(checked)
+    return checked
+
+
+def _compare_neighbours(checked: Checked, examples: Sequence[Example], settings: Settings) -> None:
+    space, classes = Workspace(settings.workspace), classes_of(examples)
+    examples = list({(row.text, row.label): row for row in examples}.values())
+    with chatter_to(space.log):
+        cached = [CachedEmbedder(open_embedder(e), space.embeddings) for e in settings.embedder]
+        rows = Rows(embed(texts_of(examples), cached), class_indices(labels_of(examples), classes))
+    around = Neighbourhoods(rows)
+    checked.overlapping = [
+        Overlap(labels=(classes[one], classes[other]), share=share)
+        for one, other, share in around.overlaps()
+    ]
+    checked.mislabelled = [
+        Suspect(text=examples[row].text, label=classes[rows.labels[row]], neighbours=classes[other])
+        for row, other in around.suspects()
+    ]
+
+
+def _neighbour_warnings(checked: Checked) -> Iterator[str]:
+    if pairs := checked.overlapping:
+        one, other = pairs[0].labels
+        yield f"Pairs of classes that overlap: {len(pairs)}, most of all {one!r} and {other!r}."
+    if rows := checked.mislabelled:
+        yield f"Rows that are probably mislabelled: {len(rows)}, such as {rows[0].text[:60]!r}."

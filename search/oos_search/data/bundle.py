@@ -1,0 +1,82 @@
+"""The JSON and YAML files of a folder or a zip archive. Nothing is unpacked to disk."""
+
+import io
+import os
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from operator import itemgetter
+from pathlib import Path, PurePosixPath
+from typing import Final, TypeAlias
+
+from oos_search.data import limits
+from oos_search.data.source import Source
+from oos_trainers.errors import InputError, first_line
+
+SUFFIXES: Final = (".json", ".yml", ".yaml")
+NEVER_DATA: Final = ("__MACOSX", "node_modules", "site-packages")
+
+Bundle: TypeAlias = dict[PurePosixPath, Source]
+
+
+def is_bundle(source: Source) -> bool:
+    return Path(source.location).expanduser().is_dir() or source.suffix == ".zip"
+
+
+def files_of(source: Source) -> Bundle:
+    """By their paths inside it, in order. Any other file is a bundle of itself alone."""
+    if (folder := Path(source.location).expanduser()).is_dir():
+        return dict(sorted(_in_folder(folder), key=itemgetter(0)))
+    if source.suffix == ".zip":
+        return dict(sorted(_in_archive(source), key=itemgetter(0)))
+    return {PurePosixPath(source.stem + source.suffix): source}
+
+
+@contextmanager
+def archive(source: Source) -> Iterator[zipfile.ZipFile]:
+    try:
+        with zipfile.ZipFile(io.BytesIO(source.content)) as opened:
+            limits.FILES.check(len(opened.infolist()), source)
+            # Python unpacks the other methods with no bound on memory.
+            if any(entry.compress_type > zipfile.ZIP_DEFLATED for entry in opened.infolist()):
+                raise zipfile.BadZipFile("its compression is not the usual one")
+            yield opened
+    except InputError:
+        raise
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError) as error:
+        raise InputError(f"Cannot unpack {source} ({first_line(error)}). Save it again.") from None
+
+
+def unpack(opened: zipfile.ZipFile, entry: zipfile.ZipInfo) -> bytes:
+    with opened.open(entry) as file:
+        return file.read(entry.file_size + 1)  # Whatever the stream would grow to.
+
+
+def _in_archive(source: Source) -> Iterator[tuple[PurePosixPath, Source]]:
+    with archive(source) as opened:
+        # Some Windows tools write their own separator.
+        paths = {e: PurePosixPath(e.filename.replace("\\", "/")) for e in opened.infolist()}
+        wanted = [entry for entry, path in paths.items() if _is_wanted(path)]
+        limits.BYTES.check(sum(entry.file_size for entry in wanted), source)
+        for entry in wanted:
+            yield paths[entry], Source(f"{source}/{paths[entry]}", unpack(opened, entry))
+
+
+def _in_folder(folder: Path) -> Iterator[tuple[PurePosixPath, Source]]:
+    files = size = 0
+    for parent, folders, names in os.walk(folder):
+        folders[:] = filter(_may_hold_data, folders)
+        limits.FILES.check(files := files + len(names), folder)
+        for path in (Path(parent, name) for name in names):
+            if _is_wanted(inside := PurePosixPath(path.relative_to(folder))) and path.is_file():
+                limits.BYTES.check(size := size + path.stat().st_size, folder)
+                yield inside, Source(str(path))
+
+
+def _is_wanted(path: PurePosixPath) -> bool:
+    return path.suffix.lower() in SUFFIXES and all(map(_may_hold_data, path.parts))
+
+
+def _may_hold_data(name: str) -> bool:
+    return not name.startswith(".") and name not in NEVER_DATA

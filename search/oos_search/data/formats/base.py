@@ -1,0 +1,51 @@
+"""The interface of a format."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, TypeAlias, TypeVar
+
+from pydantic import TypeAdapter, ValidationError
+
+from oos_search.data.bundle import Bundle
+from oos_search.data.examples import Example
+from oos_search.data.source import Source
+from oos_trainers.errors import InputError
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Export:
+    by_language: Mapping[str | None, Iterable[Example]]
+    """Under None where the export names no language."""
+    default_language: str | None = None
+
+
+Format: TypeAlias = Callable[[Bundle], Export | None]
+"""Gives None for files of another format."""
+
+
+def lone_json(files: Bundle) -> Source | None:
+    sources = list(files.values())
+    return sources[0] if len(sources) == 1 and sources[0].suffix == ".json" else None
+
+
+def has_keys(document: object, *keys: str) -> bool:
+    return isinstance(document, dict) and all(key in document for key in keys)
+
+
+def shaped(document: object, shape: type[T], source: Source) -> T:
+    """The message never quotes a value, as exports can hold credentials."""
+    try:
+        result: T = _adapter(shape).validate_python(document)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        place = ".".join(map(str, fault["loc"])) or "the top"
+        raise InputError(
+            f"{source}, at {place}: {fault['msg']}. Mend it, or export again."
+        ) from None
+    return result
+
+
+_adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)

@@ -1,0 +1,62 @@
+"""An Azure CLU project, or its bare list of utterances. The intent `None` is out of scope."""
+
+from collections import defaultdict
+from typing import Final
+
+from pydantic import BaseModel
+
+from oos_search.data.bundle import Bundle
+from oos_search.data.examples import Example, Side
+from oos_search.data.formats import luis
+from oos_search.data.formats.base import Export, has_keys, lone_json, shaped
+
+UTTERANCE_KEYS: Final = {"text", "intent", "language", "dataset", "entities"}
+
+
+class Utterance(luis.Utterance):
+    language: str | None = None
+    dataset: str | None = None
+
+    @property
+    def side(self) -> Side | None:
+        return "test" if (self.dataset or "").casefold() == "test" else None
+
+
+class Assets(BaseModel):
+    utterances: list[Utterance] | None = None
+
+
+class Metadata(BaseModel):
+    language: str | None = None
+
+
+class Project(BaseModel):
+    assets: Assets
+    metadata: Metadata = Metadata()
+
+
+def read_clu(files: Bundle) -> Export | None:
+    if not (source := lone_json(files)):
+        return None
+    if has_keys(source.json, "projectFileVersion", "assets"):
+        project = shaped(source.json, Project, source)
+    elif _is_upload(source.json):
+        project = shaped({"assets": {"utterances": source.json}}, Project, source)
+    else:
+        return None
+    by_language: dict[str | None, list[Example]] = defaultdict(list)
+    for row in project.assets.utterances or []:
+        language = row.language or project.metadata.language
+        by_language[language and language.lower()].append(Example(row.text, row.label, row.side))
+    return Export(by_language, project.metadata.language)
+
+
+def _is_upload(document: object) -> bool:
+    """With `text` and `intent` alone it is any table, in which `None` may be a real label."""
+    return (
+        isinstance(document, list)
+        and all(
+            has_keys(row, "text", "intent") and row.keys() <= UTTERANCE_KEYS for row in document
+        )
+        and any(len(row) > 2 for row in document)
+    )

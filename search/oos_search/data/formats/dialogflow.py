@@ -1,0 +1,56 @@
+"""A Dialogflow ES agent. The phrases of its fallback intents are out of scope."""
+
+import re
+from collections import defaultdict
+
+from pydantic import BaseModel, Field
+
+from oos_search.data.bundle import Bundle
+from oos_search.data.examples import Example
+from oos_search.data.formats.base import Export, shaped
+from oos_trainers.errors import InputError
+
+
+class Part(BaseModel):
+    text: str = ""
+
+
+class Phrase(BaseModel):
+    data: list[Part] = []
+
+
+class Intent(BaseModel):
+    name: str
+    is_fallback: bool = Field(False, alias="fallbackIntent")
+    phrases: list[Phrase] = Field([], alias="userSays")
+    """Only old exports have them here."""
+
+    def examples(self, phrases: list[Phrase]) -> list[Example]:
+        label = None if self.is_fallback else self.name
+        return [Example("".join(part.text for part in phrase.data), label) for phrase in phrases]
+
+
+class Agent(BaseModel):
+    language: str = "en"
+
+
+def read_dialogflow(files: Bundle) -> Export | None:
+    agents = {p.parent: source for p, source in files.items() if p.name == "agent.json"}
+    roots = [root for root in agents if any(path.parent == root / "intents" for path in files)]
+    if not roots:
+        return None
+    if len(roots) > 1:
+        raise InputError(f"{agents[roots[0]]} and {agents[roots[1]]} are two agents. Give one.")
+    default = shaped(agents[roots[0]].json, Agent, agents[roots[0]]).language.lower()
+    sources = {p.stem: s for p, s in files.items() if p.parent == roots[0] / "intents"}
+
+    by_language: dict[str | None, list[Example]] = defaultdict(list)
+    for stem, source in sources.items():
+        says = re.fullmatch(r"(?P<intent>.*)_usersays_(?P<language>[\w-]+)", stem)
+        if says and says["intent"] not in sources:
+            raise InputError(f"{source} has no {says['intent']}.json beside it. Export again.")
+        owner = sources[says["intent"]] if says else source
+        intent = shaped(owner.json, Intent, owner)
+        phrases = shaped(source.json, list[Phrase], source) if says else intent.phrases
+        by_language[says["language"].lower() if says else default] += intent.examples(phrases)
+    return Export(by_language, default)

@@ -1,0 +1,31 @@
+"""An Amazon Lex V2 bot. A slot's name stands for its value: `at {Time}` is read as `at Time`."""
+
+import re
+from collections import defaultdict
+
+from pydantic import BaseModel, Field
+
+from oos_search.data.bundle import Bundle
+from oos_search.data.examples import Example
+from oos_search.data.formats.base import Export, shaped
+
+
+class Sample(BaseModel):
+    utterance: str
+
+
+class Intent(BaseModel):
+    name: str
+    samples: list[Sample] | None = Field(None, alias="sampleUtterances")
+
+
+def read_lex(files: Bundle) -> Export | None:
+    by_locale: dict[str | None, list[Example]] = defaultdict(list)
+    for path, source in files.items():
+        if path.match("Intents/*/Intent.json"):
+            intent = shaped(source.json, Intent, source)
+            by_locale[path.parents[2].name or None] += [
+                Example(re.sub(r"\{([^{}]*)\}", r"\1", sample.utterance), intent.name)
+                for sample in intent.samples or []
+            ]
+    return Export(by_locale, default_language="en_US") if by_locale else None

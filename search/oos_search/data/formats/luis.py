@@ -1,0 +1,28 @@
+"""A Microsoft LUIS app. The intent `None` is out of scope, and patterns are not rows."""
+
+from pydantic import BaseModel
+
+from oos_search.data.bundle import Bundle
+from oos_search.data.examples import Example
+from oos_search.data.formats.base import Export, has_keys, lone_json, shaped
+
+
+class Utterance(BaseModel):
+    text: str
+    intent: str
+
+    @property
+    def label(self) -> str | None:
+        return None if self.intent == "None" else self.intent
+
+
+class App(BaseModel):
+    culture: str | None = None
+    utterances: list[Utterance] = []
+
+
+def read_luis(files: Bundle) -> Export | None:
+    if not (source := lone_json(files)) or not has_keys(source.json, "luis_schema_version"):
+        return None
+    app = shaped(source.json, App, source)
+    return Export({app.culture: [Example(row.text, row.label) for row in app.utterances]})

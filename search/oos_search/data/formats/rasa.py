@@ -1,0 +1,60 @@
+"""Rasa NLU YAML: a file, or a project's folder. Entities keep their text and lose their mark-up."""
+
+import re
+from collections.abc import Iterator
+from typing import Final, Literal
+
+from pydantic import BaseModel
+
+from oos_search.data.bundle import Bundle
+from oos_search.data.examples import Example
+from oos_search.data.formats.base import Export, shaped
+from oos_search.data.source import Source
+
+ENTITY: Final = re.compile(r"\[([^\[\]]+)\](?:\([^()]+\)|\{[^{}]*\}|\[\s*(?:\{[^{}]*\}[\s,]*)+\])")
+
+
+class Phrase(BaseModel):
+    text: str
+
+
+class Block(BaseModel):
+    """Without an intent, it lists synonyms or patterns."""
+
+    intent: str | None = None
+    examples: str | list[Phrase | str] = ""
+
+    def texts(self) -> Iterator[str]:
+        if isinstance(self.examples, str):
+            return (line[1] for line in re.finditer(r"(?m)^[ \t]*-(.*)", self.examples))
+        return (each if isinstance(each, str) else each.text for each in self.examples)
+
+
+class Document(BaseModel):
+    nlu: list[Block] | Literal[""] = ""
+    language: str | None = None
+    """Of the project's `config.yml`."""
+
+
+def read_rasa(files: Bundle) -> Export | None:
+    yamls = {path: source for path, source in files.items() if source.suffix in (".yml", ".yaml")}
+    with_rows = {path: source for path, source in yamls.items() if _has_key(source, "nlu")}
+    if not with_rows:
+        return None
+    # A project trains on `data` alone. Beside it lie test rows and copies.
+    training = [source for path, source in with_rows.items() if "data" in path.parts[:2]]
+    configs = (s for path, s in yamls.items() if path.stem == "config" and _has_key(s, "language"))
+    language = next((shaped(config.yaml, Document, config).language for config in configs), None)
+    examples = (
+        Example(ENTITY.sub(r"\1", text), block.intent)
+        for source in training or with_rows.values()
+        for block in shaped(source.yaml, Document, source).nlu or []
+        if block.intent is not None
+        for text in block.texts()
+    )
+    return Export({language or None: examples})
+
+
+def _has_key(source: Source, key: str) -> bool:
+    """Without parsing, as a project may hold templates that are no YAML yet."""
+    return bool(re.search(rf"""(?m)^ *["']?{key}["']? *:""", source.text))

@@ -1,0 +1,60 @@
+"""An IBM Watson Assistant workspace or skill. Counterexamples are out of scope."""
+
+from collections import Counter
+from typing import Any
+
+from pydantic import BaseModel
+
+from oos_search.data.bundle import Bundle
+from oos_search.data.examples import Example
+from oos_search.data.formats.base import Export, has_keys, lone_json, shaped
+
+
+class Phrase(BaseModel):
+    text: str
+
+
+class Intent(BaseModel):
+    intent: str
+    examples: list[Phrase] = []
+
+
+class Action(BaseModel):
+    title: str | None = None
+    condition: dict[str, Any] | None = None
+
+
+class Skill(BaseModel):
+    language: str | None = None
+    intents: list[Intent] = []
+    counterexamples: list[Phrase] = []
+    actions: list[Action] = []
+
+    def titles(self) -> dict[str, str]:
+        """An actions skill generates its labels. A title replaces one if no other shares it."""
+        uses = Counter(action.title for action in self.actions)
+        return {
+            str(action.condition.get("intent")): action.title
+            for action in self.actions
+            if action.condition and action.title and uses[action.title] == 1
+        }
+
+
+def read_watson(files: Bundle) -> Export | None:
+    if not (source := lone_json(files)):
+        return None
+    document = source.json
+    if has_keys(document, "workspace") and has_keys(document["workspace"], "intents"):
+        document = document | document["workspace"]
+    if not has_keys(document, "intents"):
+        return None
+    skill = shaped(document, Skill, source)
+    titles = skill.titles()
+    examples = [
+        Example(phrase.text, titles.get(intent.intent, intent.intent))
+        for intent in skill.intents
+        for phrase in intent.examples
+    ]
+    return Export(
+        {skill.language: examples + [Example(p.text, None) for p in skill.counterexamples]}
+    )

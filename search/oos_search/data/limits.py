@@ -1,0 +1,32 @@
+"""What is refused as too large. Each limit is checked before the memory for it is taken."""
+
+from dataclasses import dataclass
+from typing import Final
+
+from oos_trainers.errors import InputError
+
+
+@dataclass(frozen=True)
+class Limit:
+    most: int
+    unit: str
+    fix: str
+
+    def check(self, count: int, where: object) -> None:
+        if count > self.most:
+            raise self.exceeded(where)
+
+    def exceeded(self, where: object) -> InputError:
+        return InputError(f"{where} is over the limit of {self.most:,} {self.unit}. {self.fix}.")
+
+
+BYTES: Final = Limit(128 * 2**20, "bytes, unpacked", "Keep only the texts and labels, or fewer")
+FILES: Final = Limit(100_000, "files", "Give the export alone")
+ROWS: Final = Limit(500_000, "rows", "Give a sample of them")
+VALUES: Final = Limit(10_000_000, "cells or values", "Keep only the texts and labels")
+YAML_NODES: Final = Limit(1_000_000, "YAML nodes", "Split the file")
+YAML_ALIASES: Final = Limit(100, "YAML aliases", "Write their values out")
+NESTING: Final = Limit(100, "levels of nesting", "Check that it is the right file")
+CHARACTERS: Final = Limit(1_000_000, "characters in a text", "Shorten it")
+LABEL_CHARACTERS: Final = Limit(1_000, "characters in a label", "Check --label-column")
+CLASSES: Final = Limit(5_000, "classes", "Check --label-column")

@@ -1,0 +1,82 @@
+"""A sheet of an Excel workbook."""
+
+import io
+import re
+import warnings
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Any, Final
+
+from oos_search.data import limits
+from oos_search.data.bundle import archive, unpack
+from oos_search.data.source import Source
+from oos_search.data.tables.table import Row, Table, Wanted
+from oos_search.wording import some
+from oos_trainers.errors import InputError, first_line
+
+MAX_COLUMNS: Final = 200
+"""Further right than this, cells are not read."""
+LAST_ROW: Final = 2**20
+"""Excel's own."""
+
+
+def read_excel(source: Source, wanted: Wanted) -> Table:
+    if source.suffix in (".xls", ".ods"):
+        raise InputError(f'{source} cannot be read. Save it as .xlsx, or as "CSV UTF-8".')
+    _check_size(source)
+    sheets = _sheets(source)
+    if wanted.sheet:
+        names = [name for name in sheets if name.casefold() == wanted.sheet.casefold()]
+    else:
+        with_header = [name for name, table in sheets.items() if table.header(wanted.columns)]
+        names = with_header or [name for name, table in sheets.items() if table.rows]
+        names = names or list(sheets)[:1]
+    if len(names) != 1:
+        raise InputError(f"{source} has the sheets {some(names or sheets)}. Choose with --sheet.")
+    return sheets[names[0]]
+
+
+def _check_size(source: Source) -> None:
+    """By counting tags, as parsing that many rows would take a minute."""
+    with archive(source) as opened:
+        limits.BYTES.check(sum(entry.file_size for entry in opened.infolist()), source)
+        sheets = (unpack(opened, e) for e in opened.infolist() if "worksheets/" in e.filename)
+        limits.ROWS.check(sum(sheet.count(b"</row>") - 1 for sheet in sheets), source)
+
+
+def _sheets(source: Source) -> dict[str, Table]:
+    import openpyxl  # Half a second that no other format needs.
+
+    try:
+        with warnings.catch_warnings(action="ignore"):  # About styles that it would not save.
+            book = openpyxl.load_workbook(
+                io.BytesIO(source.content), read_only=True, data_only=True
+            )
+            shown = (sheet for sheet in book.worksheets if sheet.sheet_state == "visible")
+            return {sheet.title: Table(source, _rows(sheet)) for sheet in shown}
+    except InputError:
+        raise
+    # openpyxl passes on whatever its parsers raise.
+    except Exception as error:
+        raise InputError(f"{source} is no workbook ({first_line(error)}). Save it again.") from None
+
+
+def _rows(sheet: Any) -> Iterator[Row]:
+    sheet.reset_dimensions()  # Many programs write wrong ones.
+    for line, cells in zip(range(1, LAST_ROW + 1), sheet.iter_rows(), strict=False):
+        yield Row(line, [_as_shown(cell.value, cell.number_format) for cell in cells[:MAX_COLUMNS]])
+
+
+def _as_shown(value: object, number_format: str | None) -> str:
+    """Excel keeps the label 007 as the number 7 and the format 000."""
+    match value:
+        case None:
+            return ""
+        case bool():
+            return str(value).upper()
+        case int() | float() if re.fullmatch(r"0+(\.0+)?", shape := number_format or ""):
+            return f"{value:0{len(shape)}.{len(shape.partition('.')[2])}f}"
+        case datetime():
+            return str(value).removesuffix(" 00:00:00")
+        case _:
+            return str(value)
