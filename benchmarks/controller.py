@@ -50,7 +50,9 @@ def main(trials: int) -> None:
         folder = workspace.new_search(None)
         with chatter_to(folder.log):
             bench = Bench(settings, folder, Progress(quiet=True))
-            training = Training(bench.problem(settings.intake().splits(embedder_is_chosen=True), []))
+            training = Training(
+                bench.problem(settings.intake().splits(embedder_is_chosen=True), [])
+            )
             params = asdict(RandomEncoding())
             proposals = [Proposal(n, RandomEncoding.name, params, n) for n in range(trials)]
             steps: list[Step] = []

@@ -11,7 +11,7 @@ import oos_search
 from benchmarks.ledger import data_argument, out_option, remembered
 from benchmarks.protocols import HINT3, INTENT_SETS, folds
 from oos_search.local_ray import running_ray
-from oos_search.settings import DEFAULT_EMBEDDER
+from oos_search.presets import DEFAULT_EMBEDDER
 
 
 def search(out: Path, **options: Any) -> dict[str, Any]:

@@ -6,6 +6,7 @@ Slow imports wait inside the functions, so that a mistake in the input is report
 import os
 from typing import Any
 
+from oos_search.data.splits import with_calibration_rows
 from oos_search.models import Models
 from oos_search.progress import Progress
 from oos_search.result import Result, SearchResult
@@ -59,6 +60,8 @@ def _start(settings: Settings, quiet: bool, detach: bool) -> Result:
         return repeat(earlier, settings, Progress(quiet), detach)
     intake = settings.intake()
     splits = intake.splits(embedder_is_chosen=bool(settings.embedder))
+    if promise := settings.promise:
+        splits = with_calibration_rows(splits, promise)
 
     from oos_search.conductor import start
 

@@ -7,8 +7,9 @@ from oos_search.cluster.embedding import spread
 from oos_search.data.examples import Example, labels_of, texts_of
 from oos_search.data.splits import Splits
 from oos_search.embedding_cache import CachedEmbedder
+from oos_search.presets import DEFAULT_EMBEDDER
 from oos_search.progress import Progress
-from oos_search.settings import DEFAULT_EMBEDDER, Settings
+from oos_search.settings import Settings
 from oos_search.trials.controller import run_trials
 from oos_search.trials.journal import Journal
 from oos_search.trials.trial import Plan, Step, TrialRecord, Work
@@ -49,10 +50,23 @@ class Bench:
         needs_words = any(METHODS[name].uses_word_vectors for name in methods)
         word_vectors = self._word_vectors() if needs_words else None
         self.progress.stage("Embedding")
-        labelled = [example for example in splits.train if example.label is not None]
-        train = self.rows(labelled, splits.classes, "training")
-        validation = self.rows(splits.validation, splits.classes, "validation")
-        return Problem(splits.classes, train, validation, self._settings.objective, word_vectors)
+        train = self.rows(splits.train, splits.classes, "training")
+        return Problem(
+            splits.classes,
+            train[~train.is_oos],
+            self.rows(splits.validation, splits.classes, "validation"),
+            self._settings.objective,
+            word_vectors,
+            negatives=train[train.is_oos],
+            encoder=self._encoder()
+            if any(METHODS[name].uses_encoder for name in methods)
+            else None,
+        )
+
+    def _encoder(self) -> tuple[str, str | None]:
+        first = self.embedders[0]
+        encoder = first if first.trainable() else open_embedder(DEFAULT_EMBEDDER)
+        return encoder.source, encoder.revision
 
     def _word_vectors(self) -> WordVectors:
         if self._settings.word_vectors:

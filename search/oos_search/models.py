@@ -7,16 +7,20 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from oos_search.chatter import chatter_to
 from oos_search.data.examples import Example, labels_of, texts_of
 from oos_search.data.faults import unknown_labels
 from oos_search.progress import Progress
-from oos_search.result import AddedClasses, Figures, RegisteredModel
+from oos_search.result import AddedClasses, Figures, Recalibrated, RegisteredModel
 from oos_search.workspace import Workspace
 from oos_trainers import storage
 from oos_trainers.errors import InputError
 from oos_trainers.gate import ISER_TOLERANCE, Verdict
 from oos_trainers.model import Model
+from oos_trainers.promise import Promise
+from oos_trainers.text import digests
 
 if TYPE_CHECKING:
     from oos_search.tracking.store import Store
@@ -33,6 +37,9 @@ def evaluate(model: Model, examples: Sequence[Example]) -> Figures:
     progress = Progress()
     for fault in unknown_labels(examples, model.classes, "evaluated"):
         progress.warn(fault)
+    known = np.append(model.fitted.trained_on, model.fitted.validated_on)
+    if seen := np.isin(digests(texts_of(examples)), known).sum():
+        progress.warn(f"Texts that trained or picked the model flatter the figures: {seen}.")
     return Figures.of(model.score(texts_of(examples), labels_of(examples)), model.threshold)
 
 
@@ -57,6 +64,14 @@ class Models:
             from oos_search.new_classes import add_classes
 
             return add_classes(store, reference, examples)
+
+    def calibrate(
+        self, reference: str, promise: Promise, examples: Sequence[Example]
+    ) -> Recalibrated:
+        with self.opened() as store:
+            from oos_search.recalibration import recalibrate
+
+            return recalibrate(store, reference, promise, examples)
 
     def promote(self, reference: str, force: bool, iser_tolerance: float | None) -> RegisteredModel:
         """A bare name stands for its challenger."""

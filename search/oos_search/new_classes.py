@@ -1,9 +1,7 @@
 """Incremental learning: classes join a registered model, and its network stays as it is."""
 
-import tempfile
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 
@@ -13,7 +11,7 @@ from oos_search.data.splits import sides_by_hash
 from oos_search.promotion import Promotion
 from oos_search.result import AddedClasses, Figures
 from oos_search.tracking.registry import Registry
-from oos_search.tracking.store import FORMAT_TAG, Store
+from oos_search.tracking.store import Store
 from oos_search.wording import some
 from oos_trainers.classifier import Classifier
 from oos_trainers.curve import threshold_rejecting
@@ -24,7 +22,7 @@ from oos_trainers.methods import METHODS
 from oos_trainers.model import Fitted, Model
 from oos_trainers.rows import Rows, class_indices
 from oos_trainers.stand_ins import needs_stand_ins
-from oos_trainers.storage import load, save
+from oos_trainers.storage import load
 from oos_trainers.text import digests
 
 
@@ -39,13 +37,7 @@ def add_classes(store: Store, reference: str, examples: Sequence[Example]) -> Ad
     calibration = Calibration(before.objective, before.examples + sides["validation"])
     grown = Model(model.embedders, _grown(model, added, sides["train"], calibration))
 
-    tags = FORMAT_TAG | {"kind": "add-class", "from_version": str(old.number)}
-    run = store.client.create_run(store.experiment_id(old.name), run_name="add-class", tags=tags)
-    with tempfile.TemporaryDirectory() as scratch:
-        save(grown, saved := Path(scratch, "model"))
-        version = registry.register(saved, calibration, old.name, run.info.run_id)
-    store.client.set_terminated(version.run_id)
-
+    version = registry.derive(old, grown, calibration, "add-class")
     return AddedClasses(
         added=added,
         before=Figures.of(model.fitted.validation, model.threshold),
@@ -76,7 +68,7 @@ def _grown(
     classifier = _taught(model.fitted.classifier, rows(train))
     validation = rows(calibration.examples)
     scored = classifier.score(validation)
-    if needs_stand_ins(validation):
+    if needs_stand_ins(validation) or model.fitted.calibration:
         frr = float(np.mean(model.fitted.validation.in_scope_scores > model.threshold))
         threshold = threshold_rejecting(scored.in_scope_scores, frr)
     else:

@@ -8,6 +8,7 @@ from pydantic import BaseModel
 
 from oos_trainers.intervals import Interval, Lead, intervals
 from oos_trainers.metrics import Scored
+from oos_trainers.operating_point import OperatingPoint
 
 State: TypeAlias = Literal["running", "finished", "stopped", "failed"]
 
@@ -74,6 +75,12 @@ class AddedClasses(BaseModel):
     model: RegisteredModel
 
 
+class Recalibrated(BaseModel):
+    operating_point: OperatingPoint
+    threshold: float
+    model: RegisteredModel
+
+
 class SweepResult(BaseModel):
     search: str
     state: State
@@ -95,11 +102,14 @@ class SearchResult(BaseModel):
     stand_in_classes: list[str] = []
     """The classes that played out-of-scope rows in the `validation` figures, if any had to."""
     best: RankedTrial | None = None
+    why: str | None = None
+    """Why `best` won. It need not lead the leaderboard."""
     leaderboard: list[RankedTrial] = []
     baseline: Baseline | None = None
     validation: Figures | None = None
     test: Figures | None = None
     threshold: float | None = None
+    operating_point: OperatingPoint | None = None
     model: RegisteredModel | None = None
     missed: list[str] = []
     """The required rates that the winner does not meet."""

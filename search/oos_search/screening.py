@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from oos_search.settings import PRESETS, SearchSettings
+from oos_search.presets import PRESETS
+from oos_search.settings import SearchSettings
 from oos_search.trials.training import Training
 from oos_trainers.encodings.codes import paper_dimensions
 from oos_trainers.encodings.screen import Screened, screen

@@ -8,7 +8,8 @@ from typing import Final
 from oos_search.bench import Bench
 from oos_search.data.splits import Splits
 from oos_search.errors import SearchFailedError
-from oos_search.finalist import Finalist, finalist
+from oos_search.finalist import Finalist, Finishing
+from oos_search.picking import pick
 from oos_search.progress import Progress
 from oos_search.result import Baseline, Figures, RankedTrial, SearchResult, TrialCounts
 from oos_search.screening import screen_encodings
@@ -48,9 +49,12 @@ def run_search(settings: SearchSettings, splits: Splits, bench: Bench) -> Search
         raise SearchFailedError(f"Every trial failed. See `oos-search logs {bench.folder.id}`.")
 
     progress.stage("Finishing the winner")
-    winner = finalist(ranked[0], bench.journal, problem, rehearsed=bool(stand_ins))
-    record = bench.journal.baseline()
-    baseline = finalist(record, bench.journal, problem, bool(stand_ins)) if record else None
+    spared = splits.calibration
+    calibration = bench.rows(spared, splits.classes, "calibration") if spared else None
+    finishing = Finishing(bench.journal, problem, len(stand_ins), settings.promise, calibration)
+    picked, why = pick(ranked, bench.journal, settings.objective, len(stand_ins))
+    winner = finishing.finalist(picked)
+    baseline = finishing.finalist(record) if (record := bench.journal.baseline()) else None
 
     # The model is final. Only now do the test rows come in.
     progress.stage("Measuring the winner")
@@ -66,11 +70,13 @@ def run_search(settings: SearchSettings, splits: Splits, bench: Bench) -> Search
         encodings_screened=len(screened),
         stand_in_classes=stand_ins,
         best=_ranked(winner.record),
+        why=why,
         leaderboard=[_ranked(record) for record in ranked[:LEADERBOARD]],
         baseline=_beside(baseline, winner, test, on_test, settings.objective),
-        validation=Figures.of(winner.judged, winner.record.metrics["threshold"]),
+        validation=winner.validation_figures(),
         test=Figures.of(on_test, winner.fitted.threshold) if on_test else None,
         threshold=winner.fitted.threshold,
+        operating_point=winner.operating_point,
         warnings=progress.warnings,
     )
 
@@ -82,7 +88,7 @@ def _training(problem: Problem, settings: SearchSettings, progress: Progress) ->
     held_out = some(name for name in problem.classes if name not in smaller.problem.classes)
     progress.warn(
         f"There are too few out-of-scope rows to rank trials by, so whole classes stand in for "
-        f"them: {held_out}. The winner is then fitted on all classes."
+        f"them: {held_out}. FAR is then an estimate. The winner is fitted on all classes."
     )
     return Training(smaller.problem, stand_ins=smaller.stand_ins)
 

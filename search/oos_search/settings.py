@@ -3,9 +3,9 @@
 import os
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import fields
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Final, Literal, Self, TypeAlias
+from typing import Annotated, Any, ClassVar, Literal, Self, TypeAlias
 
 from pydantic import (
     AfterValidator,
@@ -24,33 +24,13 @@ from oos_search.data.intake import Intake
 from oos_search.data.languages import is_english
 from oos_search.data.reading import Reader
 from oos_search.data.source import Source
+from oos_search.presets import BASELINE, DEFAULT_EMBEDDER, MULTILINGUAL_EMBEDDER, PRESETS
 from oos_search.requirements import Requirements
 from oos_search.workspace import is_server
 from oos_trainers.errors import InputError
 from oos_trainers.gate import ISER_TOLERANCE
 from oos_trainers.objective import Objective
-
-DEFAULT_EMBEDDER: Final = "sentence-transformers/all-MiniLM-L6-v2"
-MULTILINGUAL_EMBEDDER: Final = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-BASELINE: Final = "softmax"
-"""Runs in every search, with the first paper's settings."""
-
-
-@dataclass(frozen=True)
-class Preset:
-    methods: tuple[str, ...]
-    trials: int
-    seconds: float
-    """A backstop for large data. The trial count decides, so that a seed gives one model."""
-    encodings: int
-
-
-_FIRST_PAPER = ("ces", "kernel-ridge", "random-encoding", "one-hot-distance", "max", "softmax")
-PRESETS: Final = {
-    "fast": Preset(_FIRST_PAPER, trials=12, seconds=120, encodings=5_000),
-    "balanced": Preset(_FIRST_PAPER, trials=48, seconds=600, encodings=10_000),
-    "best": Preset(_FIRST_PAPER, trials=300, seconds=3600, encodings=50_000),
-}
+from oos_trainers.promise import Promise
 
 
 def _seconds(value: object) -> object:
@@ -92,6 +72,7 @@ Methods: TypeAlias = Annotated[Names, AfterValidator(_known_methods)]
 Counts: TypeAlias = Annotated[tuple[PositiveInt, ...], BeforeValidator(listed)]
 Seconds: TypeAlias = Annotated[float, BeforeValidator(_seconds), Field(gt=0)]
 Share: TypeAlias = Annotated[float, Field(ge=0, le=1)]
+Rate: TypeAlias = Annotated[float, Field(gt=0, lt=1)]
 SamplerName: TypeAlias = Literal["tpe", "random", "qmc", "gp"]
 
 
@@ -142,6 +123,14 @@ class Settings(BaseModel):
         return is_server(self.tracking_uri or "")
 
     @property
+    def english_embedders(self) -> tuple[str, ...]:
+        return (DEFAULT_EMBEDDER,)
+
+    @property
+    def promise(self) -> Promise | None:
+        return None
+
+    @property
     def trial_settings(self) -> set[str]:
         """The names of the settings that any of its trials may have."""
         return set()
@@ -154,8 +143,8 @@ class Settings(BaseModel):
 
     def for_language(self, language: str | None) -> Self:
         """With the embedder settled, so that a later release resumes with the same one."""
-        default = DEFAULT_EMBEDDER if is_english(language or "en") else MULTILINGUAL_EMBEDDER
-        return self.model_copy(update={"embedder": self.embedder or (default,)})
+        usual = self.english_embedders if is_english(language or "en") else (MULTILINGUAL_EMBEDDER,)
+        return self.model_copy(update={"embedder": self.embedder or usual})
 
     @field_validator("name")
     @classmethod
@@ -211,6 +200,8 @@ class SearchSettings(Settings):
     sampler: SamplerName = "tpe"
     trials: PositiveInt | None = None
     time_budget: Seconds | None = None
+    max_frr: Rate | None = None
+    max_far: Rate | None = None
     iser_tolerance: Share = ISER_TOLERANCE
     require_far: Share | None = None
     require_eer: Share | None = None
@@ -225,6 +216,14 @@ class SearchSettings(Settings):
         from oos_trainers.methods import METHODS
 
         return {field.name for name in (BASELINE, *self.methods) for field in fields(METHODS[name])}
+
+    @property
+    def english_embedders(self) -> tuple[str, ...]:
+        return PRESETS[self.preset].embedders
+
+    @property
+    def promise(self) -> Promise | None:
+        return Promise.of(self.max_frr, self.max_far)
 
     @property
     def requirements(self) -> Requirements:

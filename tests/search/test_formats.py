@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 
 from oos_search.data.examples import Example
 from oos_search.data.reading import Reader
-from oos_search.settings import DEFAULT_EMBEDDER, MULTILINGUAL_EMBEDDER, Settings
+from oos_search.presets import DEFAULT_EMBEDDER, MULTILINGUAL_EMBEDDER
+from oos_search.settings import Settings
 from oos_trainers import InputError
 from tests.exports import BOT, BUNDLES, FILES, RASA, UTTERANCES, write_folder, write_zip
 from tests.samples import ROOT

@@ -1,6 +1,7 @@
 """The gate, on real searches, and the ways round it."""
 
 import json
+import shutil
 import threading
 
 import pytest
@@ -18,7 +19,7 @@ TEXTS = [example.text for example in SPLITS.test]
 
 
 @pytest.fixture
-def register(rivals, workspace, client, request):
+def register(rivals, workspace, client, request, tmp_path):
     """Registers a rival again, under this test's name, as a search in any workspace would."""
     name = request.node.name[:60]
 
@@ -26,7 +27,8 @@ def register(rivals, workspace, client, request):
         store = Store(Workspace(space), client.tracking_uri)
         run = client.create_run(store.experiment_id(name)).info.run_id
         calibration = Calibration(Objective.EER, rivals.validation)
-        return Promotion(store), Registry(store).register(result.model.path, calibration, name, run)
+        saved = shutil.copytree(result.model.path, tmp_path / run / "model")
+        return Promotion(store), Registry(store).register(saved, calibration, name, run)
 
     register.name = name
     return register

@@ -36,12 +36,12 @@ def eucos(rows: Floats, points: Floats) -> Floats:
     return np.asarray(distances(rows, points) / 200 + 1 - cosines)
 
 
-def whitening(classes: Sequence[Floats]) -> Floats:
+def whitening(classes: Sequence[Floats], shrinkage: float = SHRINKAGE) -> Floats:
     """The matrix after which distance is Mahalanobis distance, on the classes' shared covariance.
 
     The plain covariance of a few hundred rows is singular, so it is shrunk toward a sphere.
     """
     residuals = np.concatenate([rows - rows.mean(axis=0) for rows in classes], dtype=np.float64)
     variances, axes = np.linalg.eigh(residuals.T @ residuals / len(residuals))
-    shrunk = (1 - SHRINKAGE) * variances + SHRINKAGE * variances.mean() + 1e-9
+    shrunk = (1 - shrinkage) * variances + shrinkage * variances.mean() + 1e-9
     return np.asarray(axes / np.sqrt(shrunk), dtype=np.float32)

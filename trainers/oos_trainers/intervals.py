@@ -55,6 +55,11 @@ def leads_in_objective(ahead: Scored, behind: Scored, objective: Objective) -> F
     return objective.error(_resampled(behind)) - objective.error(_resampled(ahead))
 
 
+def leads_in_loss(ahead: Scored, behind: Scored, objective: Objective) -> Floats:
+    with_worse_labels = objective.loss(_resampled(behind), leads_in_iser(ahead, behind))
+    return with_worse_labels - objective.loss(_resampled(ahead), 0.0)
+
+
 def leads_in_iser(ahead: Scored, behind: Scored) -> Floats:
     gains = behind.mislabelled.astype(np.float32) - ahead.mislabelled
     return np.asarray(np.random.default_rng(0).choice(gains, (RESAMPLES, len(gains))).mean(axis=1))

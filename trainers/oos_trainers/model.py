@@ -48,6 +48,10 @@ class Fitted(Part, kind="fitted"):
     """The digests of the validation texts."""
     validation: Scored
     """Their scores, each from a classifier that had not learnt from that text."""
+    calibration: Scored | None = None
+    """The scores of rows that neither trained nor picked it, if it has been given any."""
+    rehearsal: Scored | None = None
+    """If classes stood in for out-of-scope rows: the scores of the classifier without them."""
 
     def __call__(self, inputs: Inputs) -> Scores:
         """An unreadable text embeds somewhere, and may land in a class. It is rejected by rule."""

@@ -18,10 +18,18 @@ class Problem:
     validation: Rows
     objective: Objective
     word_vectors: WordVectors | None = None
+    negatives: Rows | None = None
+    """Out-of-scope rows that came with the training rows."""
+    encoder: tuple[str, str | None] | None = None
+    """The source and revision of an embedder that can be fine-tuned."""
 
     @property
     def n_classes(self) -> int:
         return len(self.classes)
+
+    @property
+    def train_and_negatives(self) -> Rows:
+        return self.train + self.negatives if self.negatives else self.train
 
     def knowing_only(self, known: Ints) -> Self:
         """Without the rows of the other classes, and without out-of-scope rows."""
@@ -31,4 +39,5 @@ class Problem:
             classes=tuple(self.classes[label] for label in known),
             train=train[~train.is_oos],
             validation=validation[~validation.is_oos],
+            negatives=None,
         )

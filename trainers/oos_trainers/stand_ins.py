@@ -11,6 +11,9 @@ from oos_trainers.rows import Rows
 FEWEST_OOS_ROWS: Final = 5
 HELD_OUT_SHARE: Final = 0.3
 MAX_ROWS: Final = 2000
+USUAL_FRR: Final = 0.15
+USUAL_FRR_CLASSES: Final = 4
+"""The usual FRR counts as much as this many stand-in classes."""
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,12 @@ class Rehearsal:
 
 def needs_stand_ins(validation: Rows) -> bool:
     return int(validation.is_oos.sum()) < FEWEST_OOS_ROWS
+
+
+def tempered_frr(measured: float, stand_in_classes: int) -> float:
+    """A few classes may happen to be very easy or very hard to tell from the rest."""
+    total = stand_in_classes * measured + USUAL_FRR_CLASSES * USUAL_FRR
+    return total / (stand_in_classes + USUAL_FRR_CLASSES)
 
 
 def rehearsal(problem: Problem, seed: int) -> Rehearsal:

@@ -20,7 +20,8 @@ from oos_trainers.errors import InputError, first_line
 from oos_trainers.model import Fitted, Model
 from oos_trainers.parts import read_part, write_part
 
-FORMAT: Final = 1
+FORMAT: Final = 2
+"""Format 2 only adds to format 1: checksums, kinds of part, and fields with defaults."""
 MANIFEST: Final = "model.json"
 FITTED: Final = "fitted.safetensors"
 

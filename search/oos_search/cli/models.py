@@ -82,6 +82,29 @@ def add_class(model: str, file: str, as_json: bool, **given: Any) -> None:
         show_version(result.model, given)
 
 
+@click.command()
+@click.argument("model")
+@click.argument("file", required=False)
+@options.promise
+@options.labelled_file
+@options.everywhere
+def calibrate(model: str, file: str | None, as_json: bool, **given: Any) -> None:
+    """Move the registered MODEL's threshold to an error rate, on new rows in FILE or its own."""
+    from oos_search.cli.summary import show_version
+    from oos_search.models import Models
+    from oos_trainers.promise import Promise
+
+    if not (promise := Promise.of(given.pop("max_frr"), given.pop("max_far"))):
+        raise click.UsageError("Give --max-frr or --max-far.")
+    reader = _take_reader(given)
+    result = Models(**given).calibrate(model, promise, reader.examples(file) if file else [])
+    if as_json:
+        click.echo(result.model_dump_json())
+    else:
+        click.echo(f"The threshold is {result.threshold:.3f}: {result.operating_point}.")
+        show_version(result.model, given)
+
+
 def _take_reader(given: dict[str, Any]) -> "Reader":
     """Takes the flags that say how to read a file out of `given`."""
     from oos_search.data.reading import Reader

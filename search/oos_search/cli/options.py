@@ -49,6 +49,15 @@ iser_tolerance = click.option(
     help="How much worse a new champion's may be. [0.02]",
 )
 
+RATE = click.FloatRange(0, 1, min_open=True, max_open=True)
+
+promise = together(
+    click.option("--max-frr", type=RATE, metavar="X", help="In-scope texts to reject, at most."),
+    click.option(
+        "--max-far", type=RATE, metavar="X", help="Out-of-scope texts to accept, at most."
+    ),
+)
+
 requirements = together(
     click.option("--require-far", type=SHARE, metavar="X", help="Exit with 1 if FAR is higher."),
     click.option("--require-eer", type=SHARE, metavar="X", help="Likewise."),

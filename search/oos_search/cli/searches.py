@@ -16,6 +16,7 @@ from oos_search.workspace import Workspace
 @click.option("--sampler", type=click.Choice(["tpe", "random", "qmc", "gp"]), help="[tpe]")
 @click.option("--trials", type=int, metavar="N", help="Trials in all, the baseline among them.")
 @click.option("--time-budget", metavar="10m", help="The time that trials may take.")
+@options.promise
 @options.iser_tolerance
 @options.requirements
 @options.everywhere

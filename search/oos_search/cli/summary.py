@@ -53,6 +53,8 @@ def _show_search(result: SearchResult, given: Mapping[str, Any]) -> None:
         _show_next(["status" if result.state == "running" else "resume", result.search], given)
         return
     _show_leaderboard(result)
+    if result.why:
+        click.echo(f"Trial {result.best.trial} wins: {result.why}.")
 
     columns = {"winner, validation": result.validation}
     if result.test:
@@ -65,7 +67,9 @@ def _show_search(result: SearchResult, given: Mapping[str, Any]) -> None:
             "These are validation figures. The same rows picked the model, so they flatter it."
         )
     if result.stand_in_classes:
-        click.echo("In the validation figures, held-out classes stand in for out-of-scope rows.")
+        click.echo("The validation FAR and EER are estimates from held-out classes.")
+    if result.operating_point:
+        click.echo(f"{result.operating_point}.")
     _show_lead(result)
     show_version(result.model, given)
 
@@ -138,7 +142,7 @@ def _show_leaderboard(result: SearchResult) -> None:
         figures = (f"{trial.metrics[rate]:.3f}" for rate in RATES)
         return [trial.trial, method, trial.params.get("dimensions", ""), *figures]
 
-    shown = [*result.leaderboard, *([result.baseline] if result.baseline else [])]
+    shown = filter(None, [*result.leaderboard, result.best, result.baseline])
     rows = {trial.trial: row(trial) for trial in shown}
     show_table(["trial", "on validation", "N", *map(str.upper, RATES)], list(rows.values()))
 

@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Final
 
 from oos_search.data.examples import Example, Side, classes_of, labels_of, texts_of
 from oos_trainers.errors import InputError
+from oos_trainers.promise import Promise
 from oos_trainers.stand_ins import FEWEST_OOS_ROWS
-from oos_trainers.text import digests
+from oos_trainers.text import digests, normalise
 
 HELD_OUT_SHARE: Final = 0.15
 """Of the in-scope rows, for validation and again for test."""
@@ -20,6 +21,8 @@ class Splits:
     validation: list[Example]
     test: list[Example]
     """Empty when the user gave validation rows and no test rows."""
+    calibration: list[Example] = field(default_factory=list)
+    """They set the threshold for a named error rate, and do nothing else."""
     warnings: list[str] = field(default_factory=list)
 
     @property
@@ -37,15 +40,43 @@ def split(
     test = test or [example for example in data if example.side == "test"]
     data = [example for example in data if example.side in (None, "train")]
     if validation:
-        # Nothing trains on out-of-scope rows, so validation rows with too few may take them.
+        # Out-of-scope rows do most among the validation rows, if those have too few.
         has_own = labels_of(validation).count(None) >= FEWEST_OOS_ROWS
         spare = [] if has_own else [example for example in data if example.label is None]
-        splits = Splits(data, [*validation, *spare], list(test))
+        splits = Splits(
+            data if has_own else [row for row in data if row.label],
+            [*validation, *spare],
+            list(test),
+        )
     else:
         sides = sides_by_hash(data, with_test=not test)
         splits = Splits(sides["train"], sides["validation"], sides["test"] or list(test))
     _check(splits)
     return splits
+
+
+def with_calibration_rows(splits: Splits, promise: Promise) -> Splits:
+    """Half of the validation rows that the promise counts, or as many as it needs."""
+    classes, trained = set(splits.classes), {row.text for row in splits.train if row.label}
+    counted = [row for row in splits.validation if (row.label not in classes) == promise.counts_oos]
+    if not counted:  # Held-out classes will give an estimate.
+        return splits
+    # By the low bits, since the high ones chose the side.
+    hashes = (digests(texts_of(counted)) % 2**32).tolist()
+    barred = set((digests(trained) % 2**32).tolist())
+    if not promise.counts_oos:  # One must stay, to rank trials by.
+        barred.add(max(hashes))
+    free = sorted(key for key in hashes if key not in barred)
+    promise.require(len(free))
+    taken = set(free[: max(promise.fewest_rows, len(counted) // 2, 1)])
+    calibration = [row for row, key in zip(counted, hashes, strict=True) if key in taken]
+    gone = set(map(normalise, texts_of(calibration)))
+    return replace(
+        splits,
+        train=[row for row in splits.train if normalise(row.text) not in gone],
+        validation=[row for row in splits.validation if normalise(row.text) not in gone],
+        calibration=calibration,
+    )
 
 
 def sides_by_hash(data: Sequence[Example], with_test: bool) -> dict[Side, list[Example]]:
@@ -68,7 +99,7 @@ def sides_by_hash(data: Sequence[Example], with_test: bool) -> dict[Side, list[E
     for example, place in zip(data, places, strict=True):
         if example.label is not None:
             sides[side_of[place]].append(example)
-        else:  # Nothing trains on out-of-scope rows, so all of them are held out.
+        else:  # Out-of-scope rows are scarce, and validation rows can be learnt from too.
             sides["test" if with_test and place < 0.5 else "validation"].append(example)
     return sides
 

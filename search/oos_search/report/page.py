@@ -58,13 +58,15 @@ def write_report(folder: SearchFolder, copy: Path | None) -> Path:
 
 
 def _page(folder: SearchFolder, settings: SearchSettings, result: SearchResult) -> str:
-    assert result.model and result.validation, "The search has finished."
+    assert result.best and result.model and result.validation, "The search has finished."
+    winner = result.best.trial
     model = load(result.model.path)
     texts, scored = _answers(folder, model)
     journal = Journal(folder.trials)
     ranked = journal.ranked(settings.methods)
     if (baseline := journal.baseline()) and baseline not in ranked:
         ranked.append(baseline)
+    ranked.sort(key=lambda record: record.proposal.number != winner)
     trials = pd.DataFrame([_row(record, journal, result.validation) for record in ranked])
     screened = pd.read_csv(folder.screened) if folder.screened.exists() else None
     shares = importances(ranked)

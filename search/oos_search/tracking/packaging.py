@@ -45,6 +45,7 @@ SIGNATURE: Final = ModelSignature(
 def package(saved_model: Path, folder: Path) -> None:
     """`oos_trainers` goes in as code, so the package loads where oos-search is not installed."""
     needed = sorted({*REQUIREMENTS, *requirements(saved_model)})
+    assert saved_model.name == Path(SAVED_MODEL).name, "MLflow keeps an artifact's own name."
     mlflow.pyfunc.save_model(
         str(folder),
         python_model=str(Path(__file__).with_name("pyfunc_model.py")),

@@ -16,6 +16,8 @@ from oos_search.calibration import Calibration
 from oos_search.tracking.packaging import SAVED_MODEL, package
 from oos_search.tracking.store import FORMAT_TAG, Store
 from oos_trainers.errors import InputError
+from oos_trainers.model import Model
+from oos_trainers.storage import save
 
 CHAMPION: Final = "champion"
 CHALLENGER: Final = "challenger"
@@ -36,7 +38,7 @@ class Version:
 class Registry:
     def __init__(self, store: Store) -> None:
         self._client, self._copies = store.client, store.workspace.models
-        self._lock = store.lock
+        self._store = store
 
     def register(self, saved: Path, calibration: Calibration, name: str, run_id: str) -> Version:
         """Log a saved model on the run, as the next version of `name`, unless that is done."""
@@ -55,6 +57,16 @@ class Registry:
         source = f"{self._client.get_run(run_id).info.artifact_uri}/model"
         tags = FORMAT_TAG | {OUTCOME: PENDING}
         return _version(self._client.create_model_version(name, source, run_id, tags))
+
+    def derive(self, old: Version, model: Model, calibration: Calibration, how: str) -> Version:
+        """Register a model that was made from another, on a run of its own."""
+        tags = FORMAT_TAG | {"kind": how, "from_version": str(old.number)}
+        run = self._client.create_run(self._store.experiment_id(old.name), tags=tags, run_name=how)
+        with tempfile.TemporaryDirectory() as scratch:
+            save(model, saved := Path(scratch, "model"))
+            version = self.register(saved, calibration, old.name, run.info.run_id)
+        self._client.set_terminated(version.run_id)
+        return version
 
     def find(self, reference: str, alias: str = CHAMPION) -> Version:
         """`models:/NAME@ALIAS`, `models:/NAME/NUMBER`, or a name, which means its `alias`."""
@@ -98,7 +110,7 @@ class Registry:
 
     def _keep_copy(self, saved: Path, run_id: str) -> None:
         draft = shutil.copytree(saved, self._copies / f".{secrets.token_hex(4)}.draft")
-        with self._lock:
+        with self._store.lock:
             if (self._copies / run_id).is_dir():  # Another process may be reading it.
                 shutil.rmtree(draft)
             else:

@@ -2,7 +2,7 @@
 
 trials/0007.json         the record, written last
 trials/0007/             its artifacts
-trials/0007.safetensors  its candidate, while it is the baseline or the best of its method
+trials/0007.safetensors  its candidate, if it is the baseline, the default or its method's best
 """
 
 from collections import Counter
@@ -34,11 +34,11 @@ class Journal:
         candidate = steps[record.best_step].candidate if record.state != "failed" else None
         rivals = self.ranked([record.proposal.method])
         leads = candidate is not None and (not rivals or _rank(record) < _rank(rivals[0]))
-        if candidate and (leads or record.proposal.is_baseline):
+        if candidate and (leads or not record.proposal.is_sampled):
             write_part(candidate, self._path(record, ".safetensors"))
         stored.write(self._path(record, ".json"), record)
         self.records.append(record)
-        if leads and rivals and not rivals[0].proposal.is_baseline:
+        if leads and rivals and rivals[0].proposal.is_sampled:
             self._path(rivals[0], ".safetensors").unlink(missing_ok=True)
 
     def ranked(self, methods: Sequence[str]) -> list[TrialRecord]:

@@ -1,4 +1,4 @@
-"""A search's plan: the baseline, each method once, and then whatever Optuna suggests."""
+"""A search's plan: the baseline, the default, each method once, then what Optuna suggests."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
@@ -9,7 +9,8 @@ import optuna
 from optuna.samplers import BaseSampler, GPSampler, QMCSampler, RandomSampler, TPESampler
 from optuna.trial import TrialState
 
-from oos_search.settings import BASELINE, SamplerName, SearchSettings
+from oos_search.presets import BASELINE, DEFAULT_METHOD
+from oos_search.settings import SamplerName, SearchSettings
 from oos_search.trials.trial import Proposal, TrialRecord
 from oos_trainers.encodings.screen import Screened
 from oos_trainers.methods import METHODS
@@ -38,13 +39,17 @@ class Sampling:
             sampler=SAMPLERS[settings.sampler](settings.seed + len(earlier))
         )
         self._asked: dict[int, optuna.Trial] = {}
-        sampled = [record for record in earlier if not record.proposal.is_baseline]
-        for record in sampled:
+        # A search from an earlier release may have tried methods that its preset has since lost.
+        known = [
+            r for r in earlier if r.proposal.is_sampled and r.proposal.method in settings.methods
+        ]
+        for record in known:
             self.study.enqueue_trial(record.proposal.draws)
             self._ask(record.proposal.number)
             self.learn(record)
+        tried = {DEFAULT_METHOD, *(record.proposal.method for record in known)}
         for method in settings.methods:
-            if all(record.proposal.method != method for record in sampled):
+            if method not in tried:
                 self.study.enqueue_trial({"method": method})
         done = {record.proposal.number for record in earlier}
         numbers = islice(count(), settings.most_trials)
@@ -52,13 +57,16 @@ class Sampling:
 
     def propose(self) -> Proposal | None:
         number = next(self._numbers, None)
+        seed = self._settings.seed
         if number == 0:
-            defaults = asdict(METHODS[BASELINE]())
-            return Proposal(0, BASELINE, defaults, self._settings.seed, is_baseline=True)
+            return Proposal(0, BASELINE, asdict(METHODS[BASELINE]()), seed, is_baseline=True)
+        if number == 1 and DEFAULT_METHOD in self._settings.methods:
+            params = asdict(METHODS[DEFAULT_METHOD]())
+            return Proposal(1, DEFAULT_METHOD, params, seed, is_default=True)
         return None if number is None else self._ask(number)
 
     def learn(self, record: TrialRecord) -> None:
-        if record.proposal.is_baseline:
+        if not record.proposal.is_sampled:
             return
         trial = self._asked.pop(record.proposal.number)
         if record.state == "completed":

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 import numpy as np
 
 from oos_search.trials.trial import Proposal, Step
-from oos_trainers.candidate import Candidate, candidates
+from oos_trainers.candidate import Candidate
 from oos_trainers.methods import METHODS
 from oos_trainers.metrics import Rates, Scored
 from oos_trainers.objective import Objective
@@ -24,7 +24,7 @@ class Training:
 
     def steps(self, proposal: Proposal) -> Iterator[Step]:
         method = METHODS[proposal.method](**proposal.params)
-        for candidate in candidates(method, self.problem, proposal.seed):
+        for candidate in method.candidates(self.problem, proposal.seed):
             if self.stand_ins:
                 both = [candidate.validation, candidate.classifier.score(self.stand_ins)]
                 candidate = Candidate(candidate.classifier, Scored.joined(both))

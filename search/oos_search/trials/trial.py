@@ -20,6 +20,11 @@ class Proposal:
     draws: dict[str, Any] = field(default_factory=dict)
     """What the sampler chose to arrive at `params`."""
     is_baseline: bool = False
+    is_default: bool = False
+
+    @property
+    def is_sampled(self) -> bool:
+        return not (self.is_baseline or self.is_default)
 
 
 @dataclass(frozen=True)

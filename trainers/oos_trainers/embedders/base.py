@@ -2,13 +2,19 @@
 
 import hashlib
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar, TypeAlias
 
 from oos_trainers.arrays import Floats
 from oos_trainers.word_vectors import WordVectors
+
+if TYPE_CHECKING:
+    from torch import Tensor, nn
+
+    Trainable: TypeAlias = tuple[nn.Module, Callable[[list[str]], Tensor]]
+    """The weights to train, and the embedding of texts as a function of them."""
 
 
 class Embedder(ABC):
@@ -32,6 +38,10 @@ class Embedder(ABC):
 
     def word_vectors(self) -> WordVectors | None:
         """The static vectors of its tokens, if it has such a table."""
+        return None
+
+    def trainable(self) -> "Trainable | None":
+        """Training what this gives changes the embedder."""
         return None
 
     @abstractmethod

@@ -4,16 +4,22 @@ import math
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 from huggingface_hub import hf_hub_download, try_to_load_from_cache
 from sentence_transformers import SentenceTransformer
+from sentence_transformers.util import batch_to_device
+from torch import Tensor, nn
 from transformers.utils.logging import disable_progress_bar
 
 from oos_trainers.arrays import Floats
 from oos_trainers.embedders.base import Embedder
 from oos_trainers.errors import InputError, first_line
 from oos_trainers.word_vectors import WordVectors
+
+if TYPE_CHECKING:
+    from oos_trainers.embedders.base import Trainable
 
 
 class SentenceTransformerEmbedder(Embedder):
@@ -48,6 +54,20 @@ class SentenceTransformerEmbedder(Embedder):
             return None
         table = encoder.get_input_embeddings().state_dict()["weight"].float().cpu().numpy()
         return WordVectors.of(self._model.tokenizer.backend_tokenizer, table)
+
+    def trainable(self) -> "Trainable | None":
+        if (encoder := self._model.transformers_model) is None:
+            return None
+
+        def forward(texts: list[str]) -> Tensor:
+            features = batch_to_device(self._model.preprocess(texts), self._model.device)
+            vectors: Tensor = self._model.train()(features)["sentence_embedding"]
+            return vectors
+
+        # The token table is half of the weights, and few of its rows occur. The pooler is unused.
+        for name, weight in encoder.named_parameters():
+            weight.requires_grad_("embed" not in name and "pooler" not in name)
+        return nn.ParameterList(w for w in encoder.parameters() if w.requires_grad), forward
 
     def save(self, folder: Path) -> None:
         self._model.save(str(folder), create_model_card=False)

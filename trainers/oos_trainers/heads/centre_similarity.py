@@ -39,10 +39,11 @@ class CentreSimilarity(Head, kind="centre-similarity"):
         vocabulary = tuple(sorted({word for text in texts for word in words(normalise(text))}))
         counts = _counts(texts, vocabulary)
         idf = 1 + np.log((1 + len(texts)) / (1 + np.bincount(counts.indices)))
-        chosen, centres = [], []
+        # By presence: by counts, one long document would choose its class's words.
+        present, chosen, centres = counts.sign(), [], []
         for label in np.unique(rows.labels):
             own = rows.labels == label
-            telling = np.argsort(-chi2(counts, own)[0], kind="stable")[:words_a_class]
+            telling = np.argsort(-chi2(present, own)[0], kind="stable")[:words_a_class]
             vectors = unit_length(counts[:, telling].toarray() * idf[telling])
             centre = ROCCHIO_OWN * vectors[own].mean(0) - ROCCHIO_OTHERS * vectors[~own].mean(0)
             chosen.append(telling)

@@ -6,7 +6,11 @@ from oos_trainers.methods.base import Method
 from oos_trainers.methods.cbs_svm import CbsSvm
 from oos_trainers.methods.ces import ClassEncodingSearch
 from oos_trainers.methods.cnn import StaticCnn
+from oos_trainers.methods.fine_tune import FineTune
+from oos_trainers.methods.fusion import Fusion
 from oos_trainers.methods.kernel_ridge import KernelRidgeRegression
+from oos_trainers.methods.knn import Knn
+from oos_trainers.methods.mahalanobis import Mahalanobis
 from oos_trainers.methods.max import Max
 from oos_trainers.methods.ncm import NearestClassMean
 from oos_trainers.methods.one_hot_distance import OneHotDistance
@@ -21,6 +25,8 @@ from oos_trainers.methods.word_graph import WordGraph
 METHODS: Final[dict[str, type[Method]]] = {
     method.name: method
     for method in (
+        Fusion,
+        FineTune,
         Softmax,
         Max,
         OneHotDistance,
@@ -32,6 +38,8 @@ METHODS: Final[dict[str, type[Method]]] = {
         OpenMaxMethod,
         OpenEnsembleMethod,
         NearestClassMean,
+        Knn,
+        Mahalanobis,
         Svm,
         CbsSvm,
         WeibullSvm,

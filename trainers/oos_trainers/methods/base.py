@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Final, Protocol, TypeAlias
 
+from oos_trainers.candidate import Candidate
 from oos_trainers.classifier import Classifier
 from oos_trainers.encodings.screen import Screened
 from oos_trainers.problem import Problem
@@ -38,13 +39,10 @@ class Method(ABC):
     """Whether `suggest` needs screened encodings."""
     uses_word_vectors: ClassVar[bool] = False
     """Whether `fit` may need the problem's word vectors."""
+    uses_encoder: ClassVar[bool] = False
+    """Whether `fit` needs the problem's encoder."""
     adds_classes: ClassVar[bool] = False
     """Whether its detector is an `IncrementalDetector`."""
-
-    @property
-    def learns_from_validation(self) -> bool:
-        """Whether `fit` reads the validation rows. If so, it is cross-fitted to be judged."""
-        return False
 
     @classmethod
     @abstractmethod
@@ -54,3 +52,7 @@ class Method(ABC):
     @abstractmethod
     def fit(self, problem: Problem, seed: int) -> Iterator[Classifier]:
         """Yield a classifier after each step. The search keeps the best."""
+
+    def candidates(self, problem: Problem, seed: int) -> Iterator[Candidate]:
+        """Each step with its validation scores. A method that learns those rows overrides this."""
+        return (Candidate(step, step.score(problem.validation)) for step in self.fit(problem, seed))

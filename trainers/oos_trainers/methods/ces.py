@@ -7,6 +7,7 @@ from itertools import islice
 import numpy as np
 
 from oos_trainers.arrays import Floats
+from oos_trainers.candidate import Candidate, cross_fitted
 from oos_trainers.classifier import Classifier
 from oos_trainers.detectors.distance import DistanceRule
 from oos_trainers.encodings.ces import descend, push_apart
@@ -42,10 +43,6 @@ class ClassEncodingSearch(NetworkMethod):
     kernel_gamma: float = 2.0
     anchor: float = 3.0
 
-    @property
-    def learns_from_validation(self) -> bool:
-        return self.closed_form
-
     @classmethod
     def suggest(cls, space: Space, screened: Sequence[Screened]) -> Params:
         params: Params = {"code_seed": None}
@@ -69,6 +66,11 @@ class ClassEncodingSearch(NetworkMethod):
             codes = random_codes(problem.n_classes, size, self.code_seed)
         search = self._through_screen if self.closed_form else self._by_retraining
         return islice(search(codes, problem, seed), self.iterations)
+
+    def candidates(self, problem: Problem, seed: int) -> Iterator[Candidate]:
+        if self.closed_form:
+            return cross_fitted(self.fit, problem, seed)
+        return super().candidates(problem, seed)
 
     def _by_retraining(self, codes: Floats, problem: Problem, seed: int) -> Iterator[Classifier]:
         rows = problem.train

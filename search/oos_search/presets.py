@@ -1,0 +1,39 @@
+"""What a search tries, and for how long, unless it is told."""
+
+from dataclasses import dataclass
+from typing import Final
+
+DEFAULT_EMBEDDER: Final = "sentence-transformers/all-MiniLM-L6-v2"
+LARGE_EMBEDDER: Final = "sentence-transformers/all-mpnet-base-v2"
+MULTILINGUAL_EMBEDDER: Final = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+
+BASELINE: Final = "softmax"
+"""Runs in every search, with the first paper's settings."""
+DEFAULT_METHOD: Final = "fusion"
+"""Where it may win, it runs first with its own settings, and wins unless it is clearly beaten."""
+
+
+@dataclass(frozen=True)
+class Preset:
+    methods: tuple[str, ...]
+    trials: int
+    seconds: float
+    """On small data the trials run out first, so that a seed gives one model."""
+    encodings: int
+    embedders: tuple[str, ...] = (DEFAULT_EMBEDDER,)
+    """For English."""
+
+
+_FEW = (DEFAULT_METHOD, "ces", "random-encoding", BASELINE)
+_MORE = (*_FEW, "kernel-ridge", "one-hot-distance", "max", "knn", "mahalanobis")
+PRESETS: Final = {
+    "fast": Preset(_FEW, trials=5, seconds=20, encodings=5_000),
+    "balanced": Preset(_MORE, trials=96, seconds=140, encodings=10_000),
+    "best": Preset(
+        (*_MORE, "fine-tune"),
+        trials=400,
+        seconds=1000,
+        encodings=50_000,
+        embedders=(DEFAULT_EMBEDDER, LARGE_EMBEDDER),
+    ),
+}

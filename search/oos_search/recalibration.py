@@ -1,0 +1,40 @@
+"""A registered model at another operating point, with no new search."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from oos_search.data.examples import Example, labels_of, texts_of
+from oos_search.promotion import Promotion
+from oos_search.result import Recalibrated
+from oos_search.tracking.registry import Registry
+from oos_search.tracking.store import Store
+from oos_trainers.operating_point import keeping
+from oos_trainers.promise import Promise
+from oos_trainers.storage import load
+from oos_trainers.text import digests
+
+
+def recalibrate(
+    store: Store, reference: str, promise: Promise, examples: Sequence[Example]
+) -> Recalibrated:
+    """On the `examples` that are new to the model or, with none, on the scores that it keeps."""
+    registry = Registry(store)
+    old = registry.find(reference)
+    model = load(registry.folder(old))
+    fitted = model.fitted
+    if examples:
+        texts = texts_of(examples)
+        is_new = ~np.isin(digests(texts), np.append(fitted.trained_on, fitted.validated_on))
+        scored = model.score(texts, labels_of(examples))[is_new]
+        promise.require(len(promise.scores_of(scored)))
+        fitted = replace(fitted, calibration=scored)
+    fitted, point = keeping(promise, fitted)
+    moved = replace(model, fitted=fitted)
+    version = registry.derive(old, moved, registry.calibration(old), "calibrate")
+    return Recalibrated(
+        operating_point=point,
+        threshold=fitted.threshold,
+        model=Promotion(store).succeed(old, version, "moves the threshold of"),
+    )

@@ -1,0 +1,47 @@
+"""Three scores that fail on different texts, standardised and summed."""
+
+from dataclasses import dataclass
+from typing import Final, Self
+
+import numpy as np
+
+from oos_trainers.arrays import Floats
+from oos_trainers.detectors.base import Detector, Scores
+from oos_trainers.heads.base import Activations
+
+USUAL_SPREAD: Final = 0.2
+USUAL_SPREAD_ROWS: Final = 5
+"""The usual spread counts as this many rows, so that a handful cannot give a wild scale."""
+
+
+@dataclass(frozen=True)
+class FusedScores(Detector, kind="fused-scores"):
+    """On a `BlendedRidge`, whose outputs are z for the classes and o for out of scope:
+
+    the margin o - max z; the distance from z to the nearest one-hot code; and 1 - the mean
+    similarity of the nearest in-scope rows.
+    """
+
+    neighbours: int
+    centres: Floats
+    weights: Floats
+
+    @classmethod
+    def fit(cls, in_scope: Activations, neighbours: int, shares: Floats) -> Self:
+        """The activations must be of rows that the head has not learnt."""
+        scores = _scores(in_scope, neighbours)
+        squares = len(scores) * scores.var(axis=0) + USUAL_SPREAD_ROWS * USUAL_SPREAD**2
+        spreads = np.sqrt(squares / (len(scores) + USUAL_SPREAD_ROWS))
+        return cls(neighbours, scores.mean(axis=0), shares / shares.sum() / spreads)
+
+    def __call__(self, activations: Activations) -> Scores:
+        fused = (_scores(activations, self.neighbours) - self.centres) @ self.weights
+        return Scores(classes=activations.outputs[:, :-1], oos=fused)
+
+
+def _scores(activations: Activations, neighbours: int) -> Floats:
+    classes, outside = activations.outputs[:, :-1].astype(np.float64), activations.outputs[:, -1]
+    best = classes.max(axis=1)
+    to_code = np.sqrt(np.maximum(np.sum(classes**2, axis=1) - 2 * best + 1, 0))
+    to_rows = 1 - activations.hidden[:, :neighbours].mean(axis=1)
+    return np.column_stack([outside - best, to_code, to_rows])

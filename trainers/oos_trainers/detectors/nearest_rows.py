@@ -1,0 +1,27 @@
+"""Nearest neighbours."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from oos_trainers.arrays import Floats
+from oos_trainers.detectors.base import IncrementalDetector, Scores
+from oos_trainers.heads.base import Activations
+
+
+@dataclass(frozen=True)
+class NearestRows(IncrementalDetector, kind="nearest-rows"):
+    """A class scores the mean cosine of its k nearest rows. Out of scope is 1 - the best score."""
+
+    classes: tuple[Floats, ...]
+    """The rows of each."""
+    k: int
+
+    def __call__(self, activations: Activations) -> Scores:
+        cosines = (activations.outputs @ rows.T for rows in self.classes)
+        scores = np.column_stack([np.sort(each)[:, -self.k :].mean(axis=1) for each in cosines])
+        return Scores(classes=scores, oos=1 - scores.max(axis=1))
+
+    def with_class(self, activations: Activations, seed: int) -> Self:
+        return replace(self, classes=(*self.classes, activations.outputs))

@@ -1,0 +1,12 @@
+"""No head at all, for detectors that read the embedding itself."""
+
+from dataclasses import dataclass
+
+from oos_trainers.heads.base import Activations, Head
+from oos_trainers.rows import Inputs
+
+
+@dataclass(frozen=True)
+class Identity(Head, kind="identity"):
+    def __call__(self, inputs: Inputs) -> Activations:
+        return Activations(inputs.vectors, inputs.vectors)

@@ -1,0 +1,55 @@
+"""A fine-tuned copy of the encoder, whose vectors join the frozen ones before another head."""
+
+import io
+import tempfile
+import zipfile
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from oos_trainers.arrays import Floats
+from oos_trainers.embedders import embed, open_embedder
+from oos_trainers.embedders.base import Embedder
+from oos_trainers.heads.base import Activations, Head
+from oos_trainers.rows import Inputs
+
+
+@dataclass(frozen=True)
+class Tuned(Head, kind="tuned"):
+    encoder: NDArray[np.uint8]
+    """Its folder, as a zip archive."""
+    tuned_share: float
+    head: Head
+
+    @classmethod
+    def of(cls, encoder: Embedder, tuned_share: float, head: Head) -> Self:
+        archive = io.BytesIO()
+        with tempfile.TemporaryDirectory() as folder, zipfile.ZipFile(archive, "w") as files:
+            encoder.save(Path(folder))
+            for path in sorted(filter(Path.is_file, Path(folder).rglob("*"))):
+                # With no date, so that one seed gives the same bytes.
+                files.writestr(zipfile.ZipInfo(str(path.relative_to(folder))), path.read_bytes())
+        return cls(np.frombuffer(archive.getvalue(), np.uint8), tuned_share, head)
+
+    def __call__(self, inputs: Inputs) -> Activations:
+        return self.head(joined(inputs, self._opened, self.tuned_share))
+
+    @cached_property
+    def _opened(self) -> Embedder:
+        with tempfile.TemporaryDirectory() as folder:
+            zipfile.ZipFile(io.BytesIO(self.encoder.tobytes())).extractall(folder)
+            return open_embedder(folder)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Workers send the archive alone."""
+        return {name: value for name, value in vars(self).items() if name != "_opened"}
+
+
+def joined(inputs: Inputs, encoder: Embedder, tuned_share: float) -> Inputs:
+    tuned = embed(inputs.texts, [encoder]).vectors
+    both: Floats = np.hstack([(1 - tuned_share) ** 0.5 * inputs.vectors, tuned_share**0.5 * tuned])
+    return Inputs(inputs.texts, both)

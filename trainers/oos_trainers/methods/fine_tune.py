@@ -1,0 +1,84 @@
+"""The encoder itself is trained toward a class encoding, and then read by `fusion`."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Final
+
+import numpy as np
+import torch
+from torch import nn
+
+from oos_trainers.candidate import Candidate
+from oos_trainers.embedders import embed, open_embedder
+from oos_trainers.embedders.base import Embedder
+from oos_trainers.encodings.screen import Screened
+from oos_trainers.geometry import class_means, unit_length
+from oos_trainers.heads.descent import Descent, as_tensor, cross_entropy
+from oos_trainers.heads.tuned import Tuned, joined
+from oos_trainers.methods.base import Params, Space
+from oos_trainers.methods.fusion import Fusion
+from oos_trainers.problem import Problem
+from oos_trainers.rows import Rows
+
+BATCH: Final = 16
+ROWS_A_CODE: Final = 20
+SCALE: Final = 16
+"""Of the cosines to the codes, before the softmax."""
+MOST_CHARACTERS: Final = 300_000
+"""Trained on in all, which holds a trial to minutes on one core."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class FineTune(Fusion):
+    """The codes are the classes' mean embeddings. Only training rows move the encoder."""
+
+    name = "fine-tune"
+    uses_encoder = True
+
+    passes: int = 2
+    encoder_rate: float = 5e-5
+    tuned_share: float = 0.5
+
+    @classmethod
+    def suggest(cls, space: Space, screened: Sequence[Screened]) -> Params:
+        return {
+            "passes": space.suggest_int("passes", 1, 4),
+            "encoder_rate": space.suggest_float("encoder_rate", 2e-5, 1e-4, log=True),
+            "tuned_share": space.suggest_float("tuned_share", 0.3, 0.9),
+        }
+
+    def candidates(self, problem: Problem, seed: int) -> Iterator[Candidate]:
+        if problem.encoder is None:
+            raise ValueError("Fine-tuning needs a problem with an encoder.")
+        encoder = open_embedder(*problem.encoder)
+        self._train(encoder, problem.train, seed)
+
+        def retold(rows: Rows) -> Rows:
+            return Rows(joined(rows.inputs, encoder, self.tuned_share), rows.labels)
+
+        negatives = retold(problem.negatives) if problem.negatives else None
+        train, validation = retold(problem.train), retold(problem.validation)
+        problem = replace(problem, train=train, validation=validation, negatives=negatives)
+        for candidate in super().candidates(problem, seed):
+            head = Tuned.of(encoder, self.tuned_share, candidate.classifier.head)
+            yield replace(candidate, classifier=replace(candidate.classifier, head=head))
+
+    def _train(self, encoder: Embedder, rows: Rows, seed: int) -> None:
+        torch.manual_seed(seed)
+        rng = np.random.default_rng(seed)
+        classes = (np.flatnonzero(rows.labels == label) for label in np.unique(rows.labels))
+        few = rows[np.concatenate([rng.permutation(each)[:ROWS_A_CODE] for each in classes])]
+        means = class_means(embed(few.inputs.texts, [encoder]).vectors, few.labels)
+        codes = as_tensor(SCALE * unit_length(means))
+
+        order = np.concatenate([rng.permutation(len(rows)) for _ in range(self.passes)])
+        lengths = np.array(list(map(len, rows.inputs.texts)))
+        order = order[: 1 + np.searchsorted(np.cumsum(lengths[order]), MOST_CHARACTERS)]
+        if (trainable := encoder.trainable()) is None:
+            raise ValueError(f"{encoder.source} cannot be fine-tuned.")
+        module, forward = trainable
+        descent = Descent(module, self.encoder_rate)
+        for start in range(0, len(order), BATCH):
+            batch = rows[order[start : start + BATCH]]
+            cosines = nn.functional.normalize(forward(batch.inputs.texts)) @ codes.T
+            descent.step(cross_entropy(cosines, as_tensor(batch.labels)))
