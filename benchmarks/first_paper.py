@@ -54,7 +54,7 @@ def main(
         for embedder in embedders:
             for name in sets:
                 runs = []
-                for fold, files in enumerate(folds(data, name)):
+                for fold, files in enumerate(folds(data, name, out)):
                     count = trained_clinc if name == "clinc150" else trained
                     options = {"embedder": embedder, "trained": count, "seed": fold}
                     key = {"sweep": "encodings", "set": name, **options}

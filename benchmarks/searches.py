@@ -1,43 +1,61 @@
-"""Whole searches on the intent sets, one method at a time: python -m benchmarks.searches DATA"""
+"""Whole searches on the intent sets: python -m benchmarks.searches DATA"""
 
+import time
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
+import numpy as np
 import pandas as pd
 
 import oos_search
 from benchmarks.ledger import data_argument, out_option, remembered
-from benchmarks.protocols import HINT3, INTENT_SETS, folds
+from benchmarks.protocols import INTENT_SETS, folds
 from oos_search.local_ray import running_ray
-from oos_search.presets import DEFAULT_EMBEDDER
+from oos_search.presets import PRESETS
 
 
 def search(out: Path, **options: Any) -> dict[str, Any]:
+    start = time.perf_counter()
     result = oos_search.launch(workspace=out, quiet=True, **options)
-    return result.model_dump(mode="json", include={"test", "best", "trials"})
+    kept = result.model_dump(mode="json", include={"search", "test", "best", "trials"})
+    return kept | {"seconds": time.perf_counter() - start}
+
+
+def over_folds(results: list[dict[str, Any]]) -> dict[str, Any]:
+    """The folds measure on different rows, so the mean's interval is narrower than theirs."""
+    row = {}
+    for rate in ("eer", "far", "frr", "iser"):
+        widths = [np.ptp(result["test"]["intervals"][rate]) / 2 for result in results]
+        mean = np.mean([result["test"][rate] for result in results])
+        row[rate] = f"{mean:.3f} ± {np.linalg.norm(widths) / len(results):.3f}"
+    return row | {
+        "winners": [f"{r['best']['method']} {r['best']['trial']}" for r in results],
+        "trials": [sum(result["trials"].values()) for result in results],
+    }
 
 
 @click.command(help=__doc__)
 @data_argument
 @out_option
-@click.option("--set", "sets", type=click.Choice(INTENT_SETS), multiple=True, default=HINT3)
-@click.option("--method", "methods", multiple=True, default=["softmax", "random-encoding", "ces"])
-@click.option("--embedder", default=DEFAULT_EMBEDDER)
-@click.option("--trials", default=16)
+@click.option("--set", "sets", type=click.Choice(INTENT_SETS), multiple=True, default=INTENT_SETS)
+@click.option("--preset", type=click.Choice(PRESETS))
+@click.option("--method")
+@click.option("--trials", type=int)
 @click.option("--time-budget")
-def main(data: Path, out: Path, sets: list[str], methods: list[str], **options: Any) -> None:
-    rows, options = [], {name: value for name, value in options.items() if value}
+def main(data: Path, out: Path, sets: list[str], **options: Any) -> None:
+    options = {name: value for name, value in options.items() if value}
+    table = {}
     with running_ray(cpus=None):
         for name in sets:
-            for method in methods:
-                for fold, files in enumerate(folds(data, name)):
-                    key = {"set": name, "method": method, "fold": fold, **options}
-                    run = partial(search, out, method=method, **files, **options)
-                    rows.append(key | remembered(out, key, run)["test"])
-    means = pd.DataFrame(rows).groupby(["set", "method"], sort=False)[["eer", "far", "frr", "iser"]]
-    click.echo(means.mean().round(3).to_string())
+            results = []
+            for fold, files in enumerate(folds(data, name, out)):
+                # A name for each, or the second fold's model would challenge the first's.
+                run = partial(search, out, name=f"{name}-{time.time_ns()}", **files, **options)
+                results.append(remembered(out, {"set": name, "fold": fold, **options}, run))
+            table[name] = over_folds(results)
+    click.echo(pd.DataFrame(table).T.to_string())
 
 
 if __name__ == "__main__":

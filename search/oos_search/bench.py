@@ -1,6 +1,8 @@
 """What every search and sweep works with: its folder, embedders and workers."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import partial
 
 from oos_search.cluster.embedding import spread
@@ -15,23 +17,39 @@ from oos_search.trials.journal import Journal
 from oos_search.trials.trial import Plan, Step, TrialRecord, Work
 from oos_search.workers import Workers, is_ray_job
 from oos_search.workspace import SearchFolder
-from oos_trainers.embedders import embed, open_embedder
+from oos_trainers.embedders import embed, locate_embedder, open_embedder
+from oos_trainers.embedders.base import Embedder
 from oos_trainers.methods import METHODS
 from oos_trainers.problem import Problem
 from oos_trainers.rows import Rows, class_indices
 from oos_trainers.word_vectors import WordVectors
 
 
+@contextmanager
+def set_up(settings: Settings, folder: SearchFolder, progress: Progress) -> Iterator["Bench"]:
+    """Ray starts while the embedder loads, and its workers warm up while that embeds."""
+    progress.stage("Loading the embedder")
+    located = [locate_embedder(source) for source in settings.embedder]
+    workers = Workers(settings.workers, settings.cpus_per_trial, settings.gpus_per_trial)
+    with ThreadPoolExecutor(1) as thread:
+        embedders = thread.map(lambda where: open_embedder(*where), located)
+        with workers.connected():
+            workers.warm_up()
+            yield Bench(settings, folder, progress, workers, tuple(embedders))
+
+
 class Bench:
-    def __init__(self, settings: Settings, folder: SearchFolder, progress: Progress) -> None:
-        self.folder, self.progress, self._settings = folder, progress, settings
+    def __init__(
+        self,
+        settings: Settings,
+        folder: SearchFolder,
+        progress: Progress,
+        workers: Workers,
+        embedders: tuple[Embedder, ...],
+    ) -> None:
+        self.folder, self.progress, self.embedders = folder, progress, embedders
+        self._settings, self._workers = settings, workers
         self.journal = Journal(folder.trials)
-        self._workers = Workers(settings.workers, settings.cpus_per_trial, settings.gpus_per_trial)
-        if is_ray_job():  # A cluster that is too small is found out before anything slow is done.
-            with self._workers.connected():
-                pass
-        progress.stage("Loading the embedder")
-        self.embedders = tuple(open_embedder(source) for source in settings.embedder)
 
     def rows(self, examples: Sequence[Example], classes: Sequence[str], side: str) -> Rows:
         texts = texts_of(examples)
@@ -90,11 +108,9 @@ class Bench:
 
         if seconds:
             seconds = max(seconds - self.journal.seconds_spent(), 1e-9)
-        self.progress.stage("Starting Ray")
-        with self._workers.connected():
-            self.progress.stage("Running trials")
-            earlier = tuple(self.journal.records)
-            run_trials(plan, work, keep, self._workers, earlier, seconds=seconds, halving=halving)
+        self.progress.stage("Running trials")
+        earlier = tuple(self.journal.records)
+        run_trials(plan, work, keep, self._workers, earlier, seconds=seconds, halving=halving)
         if failed := self.journal.counts()["failed"]:
             self.progress.warn(
                 f"Trials that failed: {failed}. See `oos-search logs {self.folder.id}`."

@@ -12,7 +12,7 @@ from contextlib import suppress
 from functools import partial
 
 from oos_search import stored
-from oos_search.bench import Bench
+from oos_search.bench import set_up
 from oos_search.charge import in_charge, is_taken, read_failure
 from oos_search.cluster.job import Job
 from oos_search.data.splits import Splits
@@ -61,7 +61,8 @@ def compute(folder: SearchFolder, settings: Settings, progress: Progress) -> Non
     if not folder.outcome.exists():
         _, run = KINDS[settings.kind]
         splits = stored.read(folder.splits, Splits)
-        stored.write(folder.outcome, run(settings, splits, Bench(settings, folder, progress)))
+        with set_up(settings, folder, progress) as bench:
+            stored.write(folder.outcome, run(settings, splits, bench))
 
 
 def status(folder: SearchFolder) -> Result:

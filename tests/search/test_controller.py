@@ -67,4 +67,4 @@ def test_short_trials_use_every_worker_and_reuse_it():
 
 def test_a_spent_budget_still_gives_the_baseline_and_one_contender():
     records = run(["baseline", *["good"] * 50], workers=2, seconds=1e-6)
-    assert [len(record.history) for record in records] == [10, 1]
+    assert [len(record.history) for record in records] == [10, 2]

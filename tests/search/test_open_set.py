@@ -46,10 +46,17 @@ def test_texts_past_the_window_are_counted(closed):
     assert any(w.startswith("1 of") and "longer than" in w for w in closed.warnings)
 
 
+def test_without_out_of_scope_rows_a_named_far_is_an_estimate(closed, cli):
+    [moved] = cli("calibrate", "models:/closed/1", "--max-far", 0.02, "--json")
+    assert moved["operating_point"]["basis"] == "stand-ins"
+    assert moved["threshold"] < closed.threshold
+    cli("rollback", "closed")
+
+
 def test_an_added_class_is_predicted_by_the_same_network(closed, cli, workspace, tmp_path):
     [result] = cli("add-class", "closed", write_csv(tmp_path / "new.csv", NEW[8:]), "--json")
     old, new = (oos_search.load(m, workspace=workspace) for m in ("models:/closed/1", "closed"))
-    assert (result["added"], result["model"]["version"]) == (["lost_item"], 2)
+    assert (result["added"], result["model"]["promoted"]) == (["lost_item"], True)
     labels = [prediction.label for prediction in new.predict([text for text, _ in NEW[:8]])]
     assert labels.count("lost_item") >= 4
     np.testing.assert_equal(vars(new.fitted.classifier.head), vars(old.fitted.classifier.head))
@@ -59,4 +66,4 @@ def test_an_added_class_is_predicted_by_the_same_network(closed, cli, workspace,
 
 def test_a_method_that_cannot_add_a_class_names_those_that_can(searched, cli, tmp_path):
     new = write_csv(tmp_path / "new.csv", [("hello", "greeting")])
-    assert "--method open-ensemble or --method ncm" in cli("add-class", "bikes", new, exit_code=2)
+    assert "--method ncm or --method knn" in cli("add-class", "bikes", new, exit_code=2)

@@ -21,7 +21,7 @@ def test_flags_win_over_the_config_file(tmp_path):
     [
         ({"trials": 0}, "--trials"),
         ({"time_budget": "soon"}, "--time-budget: 'soon' is no duration"),
-        ({"method": "magic"}, "no method 'magic'. Choose from: softmax"),
+        ({"method": "magic"}, "no method 'magic'. Choose from: fusion"),
         ({"name": "a/b"}, "--name"),
         ({"trails": 3}, "no setting 'trails'"),
     ],

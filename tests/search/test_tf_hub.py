@@ -32,6 +32,7 @@ def saved_model(tmp_path_factory):
     return folder
 
 
+@pytest.mark.slow
 def test_a_model_on_a_saved_model_is_promoted_and_predicts(saved_model, launch, cli, tmp_path):
     folder = shutil.copytree(saved_model, tmp_path / "encoder")
     result = launch(name="hub", embedder=folder, method="ces", trials=3)
@@ -41,6 +42,7 @@ def test_a_model_on_a_saved_model_is_promoted_and_predicts(saved_model, launch, 
     assert prediction["ranking"][0]["label"] == "reset_password"
 
 
+@pytest.mark.slow
 def test_a_handle_is_downloaded(saved_model, tmp_path, monkeypatch):
     shutil.make_archive(str(tmp_path / "encoder"), "gztar", saved_model)
     monkeypatch.setenv("TFHUB_CACHE_DIR", str(tmp_path / "cache"))
@@ -57,6 +59,7 @@ def test_without_the_extra_the_message_gives_the_command(monkeypatch):
         open_embedder("use")
 
 
+@pytest.mark.slow
 def test_tensorflow_is_imported_only_when_asked_for():
     code = (
         "import sys, oos_search.conductor, oos_search.bench as b;"

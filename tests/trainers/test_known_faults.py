@@ -12,6 +12,7 @@ from oos_trainers.model import Fitted, Model
 from oos_trainers.objective import Objective
 from oos_trainers.problem import Problem
 from oos_trainers.rows import Rows, class_indices
+from oos_trainers.storage import load, save
 from oos_trainers.text import digests, normalise, words
 from tests.samples import clusters, toy_problem
 
@@ -36,7 +37,10 @@ def problem(embedder):
 
     train = rows((text, label) for label in TEXTS for text in TEXTS[label])
     validation = rows([("well yes", "yes"), ("a recipe for soup", None)])
-    return Problem(CLASSES, train, validation, Objective.EER, embedder.word_vectors())
+    encoder = embedder.source, embedder.revision
+    return Problem(
+        CLASSES, train, validation, Objective.EER, embedder.word_vectors(), encoder=encoder
+    )
 
 
 @pytest.fixture(scope="module", params=METHODS)
@@ -69,6 +73,17 @@ def test_an_answer_owes_nothing_to_the_other_texts(model):
     assert alone.oos_score == pytest.approx(among.oos_score, abs=1e-3)
 
 
+@pytest.mark.parametrize("model", ["fine-tune"], indirect=True)
+def test_a_tuned_encoder_has_moved_and_travels_with_its_model(model, problem, embedder, tmp_path):
+    frozen, tuned = np.hsplit(model.fitted.classifier.head.head.vectors[: len(problem.train)], 2)
+    assert embed(problem.train.inputs.texts, [embedder]).vectors * 0.5**0.5 == pytest.approx(
+        frozen, abs=1e-5
+    )
+    assert np.abs(tuned - frozen).max() > 1e-3
+    save(model, tmp_path)
+    assert load(tmp_path).predict(["a bike"]) == model.predict(["a bike"])
+
+
 def test_words_keep_their_marks_and_need_no_spaces():
     assert words(normalise(HINDI)) == HINDI.split()
     for text in (CHINESE, THAI):
@@ -78,7 +93,7 @@ def test_words_keep_their_marks_and_need_no_spaces():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", METHODS)
+@pytest.mark.parametrize("name", [name for name in METHODS if not METHODS[name].uses_encoder])
 def test_40_000_rows_need_no_square_of_memory(name):
     problem = type(toy_problem())(
         **vars(toy_problem()) | {"train": clusters([0, 1, 2, 3] * 10_000, 0)}

@@ -12,17 +12,21 @@ import pytest
 
 from oos_trainers.detectors.base import IncrementalDetector
 from oos_trainers.encodings.screen import screen
+from oos_trainers.heads.centre_similarity import CentreSimilarity
 from oos_trainers.methods import METHODS
 from oos_trainers.methods.base import STEPS
 from oos_trainers.parts import write_part
+from oos_trainers.rows import Inputs, Rows
 from tests.samples import clusters, toy_problem
 
 PROBLEM = toy_problem()
-every_method = pytest.mark.parametrize("name", METHODS)
+# The others need real texts, which test_known_faults.py has.
+ON_VECTORS = {name: method for name, method in METHODS.items() if not method.uses_encoder}
+every_method = pytest.mark.parametrize("name", ON_VECTORS)
 
 SCORE_IN_A_NEW_PROCESS = """
 import json, pathlib, pickle, sys
-import oos_trainers.storage
+import oos_trainers.methods
 from oos_trainers.classifier import Classifier
 from oos_trainers.parts import read_part
 
@@ -36,7 +40,7 @@ assert not {"ray", "optuna", "mlflow", "oos_search"} & set(sys.modules)
 
 @pytest.fixture(scope="module")
 def steps():
-    return {name: list(method().fit(PROBLEM, seed=0)) for name, method in METHODS.items()}
+    return {name: list(method().fit(PROBLEM, seed=0)) for name, method in ON_VECTORS.items()}
 
 
 @pytest.fixture(scope="module")
@@ -100,3 +104,10 @@ def test_what_it_suggests_trains_even_on_classes_of_one_row(name):
         scores = next(method.fit(problem, seed=0))(problem.validation.inputs)
         assert np.isfinite(scores.oos).all()
         assert np.isfinite(scores.classes).all()
+
+
+def test_one_long_document_does_not_choose_its_classs_words():
+    texts = ["bike wheel", "bike seat", "bike " + "zzz " * 500, "soup pot", "soup bowl", "soup"]
+    rows = Rows(Inputs(texts, np.zeros((6, 1))), np.repeat([0, 1], 3))
+    head = CentreSimilarity.fit(rows, words_a_class=2, cost=1, seed=0)
+    assert {head.vocabulary[word] for word in head.chosen[0]} == {"bike", "soup"}

@@ -4,8 +4,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from safetensors import safe_open
+from safetensors.numpy import load_file, save_file
 
 import oos_trainers
+import oos_trainers.methods
 from oos_trainers import InputError
 from oos_trainers.embedders import open_embedder
 from oos_trainers.parts import Part
@@ -56,6 +59,19 @@ def test_unseen_scores_owe_nothing_to_having_seen_the_text(embedder):
     assert np.isnan(trained)
     assert validated == 1
     assert new == pytest.approx(model.predict(["x"])[0].oos_score, abs=1e-5)
+
+
+def test_a_model_of_format_1_still_opens(saved):
+    expected = oos_trainers.load(saved).predict(TINY_TEXTS)
+    manifest = json.loads((saved / "model.json").read_bytes())
+    del manifest["sha256"]
+    (saved / "model.json").write_text(json.dumps(manifest | {"format": 1}))
+    with safe_open(saved / "fitted.safetensors", "numpy") as file:
+        tree = json.loads(file.metadata()["tree"])
+    del tree["fields"]["calibration"], tree["fields"]["rehearsal"]
+    arrays = {name: array.copy() for name, array in load_file(saved / "fitted.safetensors").items()}
+    save_file(arrays, saved / "fitted.safetensors", {"tree": json.dumps(tree)})
+    assert oos_trainers.load(saved).predict(TINY_TEXTS) == expected
 
 
 def test_one_string_is_not_taken_for_a_list_of_letters(embedder):

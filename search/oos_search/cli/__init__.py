@@ -9,6 +9,7 @@ from oos_search.cli.searches import launch, logs, resume, status, stop
 from oos_search.cli.shipping import export, promote, rollback, serve
 from oos_search.cli.sweeps import sweep
 from oos_search.cli.viewing import report, ui
+from oos_search.start_up import collect_rarely
 
 SEARCHING = (check, launch, resume, status, logs, stop, sweep, report, ui)
 WITH_A_MODEL = (predict, evaluate, calibrate, add_class, promote, rollback, export, serve)
@@ -18,3 +19,4 @@ WITH_A_MODEL = (predict, evaluate, calibrate, add_class, promote, rollback, expo
 @click.version_option(package_name="oos-search")
 def main() -> None:
     """Find the text classifier that best says "none of these"."""
+    collect_rarely()

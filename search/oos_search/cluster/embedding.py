@@ -22,8 +22,7 @@ def spread(workers: Workers, embedder: Embedder, batches: Sequence[list[str]]) -
     if len(batches) < 2:  # Done sooner than a worker could load the embedder.
         yield from map(embedder, batches)
         return
-    with workers.connected():
-        needs = workers.resources()
-        task = ray.remote(num_cpus=needs["CPU"], num_gpus=needs["GPU"], max_calls=0)(_embed)
-        for vectors in [task.remote(embedder.source, embedder.revision, b) for b in batches]:
-            yield ray.get(vectors)
+    needs = workers.resources()
+    task = ray.remote(num_cpus=needs["CPU"], num_gpus=needs["GPU"], max_calls=0)(_embed)
+    for vectors in [task.remote(embedder.source, embedder.revision, b) for b in batches]:
+        yield ray.get(vectors)

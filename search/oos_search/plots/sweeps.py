@@ -61,3 +61,10 @@ def _draw_f_scores(
             axes.minorticks_off()
     figure.legend(*panels[0, 0].get_legend_handles_labels(), loc="outside right upper", title=line)
     figure.savefig(path, dpi=110)
+
+
+PLOTS: Final = {
+    "encodings": draw_encodings,
+    "openness": draw_openness,
+    "tail-size": draw_tail_sizes,
+}

@@ -10,7 +10,6 @@ from pydantic import NonNegativeInt, PositiveInt
 
 from oos_search.bench import Bench
 from oos_search.data.splits import Splits
-from oos_search.plots.sweeps import draw_encodings
 from oos_search.result import SweepResult
 from oos_search.settings import Counts, Methods, Settings
 from oos_search.sweeps.grid import conclude, require_test_rows, run_grid
@@ -55,7 +54,7 @@ def sweep_encodings(settings: EncodingsSettings, splits: Splits, bench: Bench) -
     bench.progress.stage("Screening encodings")
     rows = [*_trained(records), *_screened(problem, fresh, dimensions, settings)]
     table = pd.DataFrame(rows).astype({"dimensions": "Int64"})
-    return conclude(bench, table, draw_encodings)
+    return conclude(bench, table, settings.kind)
 
 
 def _proposals(settings: EncodingsSettings, dimensions: Sequence[int]) -> list[Proposal]:

@@ -1,7 +1,6 @@
 """What every sweep does: run a fixed list of trials, and leave a table and a plot."""
 
-from collections.abc import Callable, Sequence
-from pathlib import Path
+from collections.abc import Sequence
 
 import pandas as pd
 
@@ -42,13 +41,13 @@ def run_grid(bench: Bench, proposals: Sequence[Proposal], work: Work) -> list[Tr
     return sorted(completed, key=lambda record: record.proposal.number)
 
 
-def conclude(
-    bench: Bench, table: pd.DataFrame, draw: Callable[[pd.DataFrame, Path], None]
-) -> SweepResult:
+def conclude(bench: Bench, table: pd.DataFrame, kind: str) -> SweepResult:
+    from oos_search.plots.sweeps import PLOTS  # A second of imports, which a search is spared.
+
     bench.folder.artifacts.mkdir(exist_ok=True)
     csv, plot = bench.folder.sweep_csv, bench.folder.sweep_plot
     table.to_csv(csv, index=False)
-    draw(table, plot)
+    PLOTS[kind](table, plot)
     return SweepResult(
         search=bench.folder.id,
         state="finished",

@@ -10,7 +10,6 @@ from pydantic import field_validator
 
 from oos_search.bench import Bench
 from oos_search.data.splits import Splits
-from oos_search.plots.sweeps import draw_openness
 from oos_search.result import SweepResult
 from oos_search.settings import Counts, Methods
 from oos_search.sweeps.draws import Draw, DrawSettings, known_classes, over_draws, with_settings
@@ -84,7 +83,7 @@ def sweep_openness(settings: OpennessSettings, splits: Splits, bench: Bench) -> 
     records = run_grid(bench, proposals, work)
     rows = with_settings(records, [{"detector": d} for d in (*DETECTORS, *settings.method)])
     table = over_draws(list(rows), ("classes", "known", "openness", "detector"))
-    return conclude(bench, table, draw_openness)
+    return conclude(bench, table, settings.kind)
 
 
 def _proposals(settings: OpennessSettings, available: int) -> list[Proposal]:

@@ -9,7 +9,6 @@ from pydantic import BeforeValidator, Field, PositiveInt
 
 from oos_search.bench import Bench
 from oos_search.data.splits import Splits
-from oos_search.plots.sweeps import draw_tail_sizes
 from oos_search.result import SweepResult
 from oos_search.settings import Counts, listed
 from oos_search.sweeps.draws import Draw, DrawSettings, known_classes, over_draws, with_settings
@@ -67,4 +66,4 @@ def sweep_tail_size(settings: TailSizeSettings, splits: Splits, bench: Bench) ->
     work = TailSizes(problem, bench.rows(splits.test, splits.classes, "test"), settings)
     records = run_grid(bench, proposals, work)
     rows = with_settings(records, [dict(zip(names, values, strict=True)) for values in grid])
-    return conclude(bench, over_draws(list(rows), names), draw_tail_sizes)
+    return conclude(bench, over_draws(list(rows), names), settings.kind)

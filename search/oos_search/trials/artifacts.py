@@ -9,7 +9,6 @@ from typing import Any, Final
 import numpy as np
 
 from oos_search.plots.encoding import draw_encoding
-from oos_search.plots.regions import draw_regions
 from oos_search.trials.trial import Step, TrialRecord
 from oos_trainers.arrays import Floats
 from oos_trainers.classifier import Classifier
@@ -47,6 +46,8 @@ def _write_topology(classifier: Classifier, step: Step, folder: Path) -> None:
     if layout := topology(*rule):
         _write(folder / "topology.json", classes=step.classes, **asdict(layout))
         if classifier.codes.shape[1] <= 3:
+            from oos_search.plots.regions import draw_regions  # A second, which is seldom due.
+
             draw_regions(*rule, step.classes, folder / "regions.png")
 
 

@@ -18,7 +18,7 @@ from ray.tune.schedulers import ASHAScheduler
 from ray.tune.search import Searcher
 
 from oos_search.trials.trial import Plan, Proposal, Step, TrialRecord, TrialState, Work
-from oos_search.trials.worker import Worker
+from oos_search.trials.worker import FIRST_RUNG, Worker
 from oos_search.workers import Workers
 
 TUNE_SWITCHES: Final = {
@@ -103,7 +103,7 @@ class _Scheduler(ASHAScheduler):
 
     def __init__(self, deadline: float, halving: bool, earlier: Sequence[TrialRecord]) -> None:
         super().__init__(
-            "steps", "best_loss", "min", max_t=10**6, grace_period=2, reduction_factor=2
+            "steps", "best_loss", "min", max_t=10**6, grace_period=FIRST_RUNG, reduction_factor=2
         )
         self._deadline, self._halving = deadline, halving
         for record in earlier:  # A resumed search keeps its rungs.
@@ -136,6 +136,7 @@ class _Scheduler(ASHAScheduler):
 class _Running:
     started: float = field(default_factory=time.time)
     steps: list[Step] = field(default_factory=list)
+    seconds: float = 0
 
 
 class _Recorder(tune.Callback):
@@ -151,11 +152,12 @@ class _Recorder(tune.Callback):
         self, iteration: int, trials: Any, trial: Trial, result: dict[str, Any], **info: Any
     ) -> None:
         # Taken out, or Tune would hold on to every trial's weights.
-        if step := result.pop("step", None):
-            self._running[trial.trial_id].steps.append(step)
+        running = self._running[trial.trial_id]
+        running.steps += result.pop("taken")
+        running.seconds += result["time_this_iter_s"]
         if result["done"]:
-            error = result.get("error")
-            state: TrialState = "failed" if error else "stopped_early" if step else "completed"
+            error, was_cut = result.get("error"), "steps" in result
+            state: TrialState = "failed" if error else "stopped_early" if was_cut else "completed"
             self._finish(trial, state, result["node"], error)
 
     def on_trial_error(self, iteration: int, trials: Any, trial: Trial, **info: Any) -> None:
@@ -169,6 +171,6 @@ class _Recorder(tune.Callback):
         history = [step.metrics for step in running.steps]
         links = running.steps[-1].links if running.steps else {}
         times = running.started, time.time()
-        record = TrialRecord(proposal, state, history, *times, node, error, links)
+        record = TrialRecord(proposal, state, history, *times, node, error, links, running.seconds)
         self._keep(record, running.steps)
         self._plan.learn(record)

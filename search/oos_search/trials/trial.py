@@ -52,6 +52,8 @@ class TrialRecord:
     node: str | None = None
     error: str | None = None
     links: dict[str, str] = field(default_factory=dict)
+    seconds: float = 0
+    """That its worker spent on it, without the waits for the controller."""
 
     @property
     def best_step(self) -> int:

@@ -1,15 +1,21 @@
 """The Tune actor that runs trials, one after another."""
 
 import math
+import time
 import traceback
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
+from typing import Any, Final
 
 import ray
 from ray import tune
 
-from oos_search.trials.trial import Proposal, Work
+from oos_search.trials.trial import Proposal, Step, Work
+
+FIRST_RUNG: Final = 2
+"""ASHA judges a trial after this many steps, and after each doubling."""
+SILENT_SECONDS: Final = 2.0
+"""Between rungs a trial reports only this often, because it stands idle for each answer."""
 
 
 class Worker(tune.Trainable):
@@ -22,17 +28,26 @@ class Worker(tune.Trainable):
         return True
 
     def step(self) -> dict[str, Any]:
-        try:
-            report = next(self._reports, {"done": True})
-        # Reported and not raised, because Tune would replace the actor and retry the same fault.
-        except Exception:
-            report = {"done": True, "error": traceback.format_exc()}
-        return report | {"node": ray.get_runtime_context().get_node_id()}
+        return next(self._reports) | {"node": ray.get_runtime_context().get_node_id()}
 
     def _run(self, proposal: Proposal) -> Iterator[dict[str, Any]]:
-        best_loss = math.inf
-        for number, step in enumerate(self._work.steps(proposal), start=1):
-            is_best = step.metrics["loss"] < best_loss
-            best_loss = min(best_loss, step.metrics["loss"])
-            sent = step if is_best else replace(step, candidate=None)
-            yield {"steps": number, "best_loss": best_loss, "step": sent}
+        best_loss, reported, error = math.inf, time.monotonic(), None
+        unsent: list[Step] = []
+        try:
+            for number, step in enumerate(self._work.steps(proposal), start=1):
+                if step.metrics["loss"] < best_loss:
+                    best_loss, unsent = step.metrics["loss"], [*map(_light, unsent), step]
+                else:
+                    unsent.append(_light(step))
+                is_rung = number >= FIRST_RUNG and number.bit_count() == 1
+                if is_rung or time.monotonic() > reported + SILENT_SECONDS:
+                    yield {"steps": number, "best_loss": best_loss, "taken": unsent}
+                    unsent, reported = [], time.monotonic()
+        # Reported and not raised, because Tune would replace the actor and retry the same fault.
+        except Exception:
+            error = traceback.format_exc()
+        yield {"done": True, "taken": unsent, "error": error}
+
+
+def _light(step: Step) -> Step:
+    return replace(step, candidate=None)

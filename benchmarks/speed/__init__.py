@@ -1,0 +1,1 @@
+"""Each part runs two things side by side, and gives their ratio."""

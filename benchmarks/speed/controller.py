@@ -1,0 +1,63 @@
+"""What a trial costs the controller and the store.
+
+The trials replay the steps of one real trial at once, so that the controller is all that is timed.
+"""
+
+import tempfile
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from threadpoolctl import threadpool_limits
+
+from benchmarks.direct import splits_of
+from benchmarks.speed.timing import cpu_seconds
+from oos_search.bench import set_up
+from oos_search.chatter import chatter_to
+from oos_search.progress import Progress
+from oos_search.settings import SearchSettings
+from oos_search.sweeps.grid import Grid
+from oos_search.tracking.runs import Runs
+from oos_search.tracking.store import Store
+from oos_search.trials.training import Training
+from oos_search.trials.trial import Proposal, Step
+from oos_search.workspace import Workspace
+from oos_trainers.methods.random_encoding import RandomEncoding
+
+EXAMPLE = Path(__file__).parents[2] / "examples" / "bike_share.csv"
+FEW, MANY = 15, 150
+
+
+@dataclass(frozen=True)
+class Replay:
+    recorded: list[Step]
+
+    def steps(self, proposal: Proposal) -> Iterator[Step]:
+        return iter(self.recorded)
+
+
+def controller(data: Path, out: Path) -> dict[str, float]:
+    few, many = _costs(FEW), _costs(MANY)
+    return {
+        "CPU-seconds of a trial of ten steps": many["work"],
+        "of the controller, a trial": many["control"] / MANY,
+        "of MLflow on SQLite, a trial": many["store"] / MANY,
+        "ten times the trials: time": (many["control"] + many["store"])
+        / (few["control"] + few["store"]),
+    }
+
+
+def _costs(trials: int) -> dict[str, float]:
+    settings, params = SearchSettings(data=EXAMPLE).for_language(None), asdict(RandomEncoding())
+    proposals = [Proposal(n, RandomEncoding.name, params, n) for n in range(trials)]
+    with tempfile.TemporaryDirectory() as root, threadpool_limits(1):
+        folder = Workspace(root).new_search(None)
+        with chatter_to(folder.log), set_up(settings, folder, Progress(quiet=True)) as bench:
+            training = Training(bench.problem(splits_of({"data": EXAMPLE}), []))
+            work, steps = cpu_seconds(lambda: list(training.steps(proposals[0])))
+            plan, replay = Grid(proposals), Replay(steps)
+            control, _ = cpu_seconds(
+                lambda: bench.run_trials(plan, replay, expected=None, halving=False)
+            )
+            store, _ = cpu_seconds(Runs(Store(folder.workspace), folder, settings).catch_up)
+    return {"work": work, "control": control, "store": store}

@@ -1,0 +1,44 @@
+"""What a caller waits for."""
+
+import subprocess
+import sys
+from functools import partial
+from pathlib import Path
+
+from sentence_transformers import SentenceTransformer
+
+from benchmarks.direct import embedded, fitted, opened, splits_of
+from benchmarks.protocols import folds
+from benchmarks.speed.timing import median_ratio
+from oos_search.presets import DEFAULT_EMBEDDER
+from oos_trainers.methods.fusion import Fusion
+from oos_trainers.model import Model
+
+
+def predict(data: Path, out: Path) -> dict[str, float]:
+    """The default model, against `SentenceTransformer.encode` on the same distinct texts."""
+    bare, ratios = SentenceTransformer(DEFAULT_EMBEDDER), {}
+    for name in ("curekart", "clinc150"):
+        problem, test = embedded(splits_of(folds(data, name, out)[0]), out)
+        model = Model((opened(DEFAULT_EMBEDDER),), fitted(Fusion(), problem))
+        texts = list(dict.fromkeys((test + problem.train).inputs.texts))
+        for count, repeats in ((1, 100), (1000, 2)):
+            both = (partial(run, texts[:count]) for run in (model.predict, bare.encode))
+            ratios[f"{name}, {count} / the bare embedder"] = median_ratio(*both, repeats)
+    return ratios
+
+
+def command_line(data: Path, out: Path) -> dict[str, float]:
+    def running(*command: str | Path) -> partial[object]:
+        return partial(subprocess.run, command, capture_output=True)
+
+    program, bare = (
+        Path(sys.executable).with_name("oos-search"),
+        running(sys.executable, "-c", "import click"),
+    )
+    return {
+        f"{' '.join(arguments)} / import click": median_ratio(
+            running(program, *arguments), bare, 15
+        )
+        for arguments in (["--help"], ["launch", "--no-such-flag"])
+    }

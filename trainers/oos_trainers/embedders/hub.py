@@ -1,0 +1,36 @@
+"""Where a sentence-transformers model is. Finding that out needs none of the slow imports."""
+
+from pathlib import Path
+
+from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+from oos_trainers.errors import InputError, first_line
+
+
+def pinned(name: str) -> tuple[str, str | None]:
+    """The full name and the commit, so that a saved model outlives changes on the Hub."""
+    if Path(name).is_dir():
+        return name, None
+    repository = name if "/" in name else f"sentence-transformers/{name}"
+    try:
+        snapshot = (
+            cached(repository, None) or Path(hf_hub_download(repository, "config.json")).parent
+        )
+    # The Hub's client passes on the errors of its HTTP library beside its own.
+    except Exception as error:
+        raise unloadable(name, error) from error
+    return repository, snapshot.name
+
+
+def cached(repository: str, revision: str | None) -> Path | None:
+    path = try_to_load_from_cache(repository, "modules.json", revision=revision)
+    if path is not None and not isinstance(path, str):  # The cache knows that it has no such file.
+        path = try_to_load_from_cache(repository, "config.json", revision=revision)
+    return Path(path).parent if isinstance(path, str) else None
+
+
+def unloadable(source: str, error: Exception) -> InputError:
+    return InputError(
+        f"Cannot load the embedder {source!r} ({first_line(error)}). Give --embedder a "
+        "sentence-transformers name or folder; a name needs the network the first time."
+    )
