@@ -20,6 +20,7 @@ from oos_trainers.geometry import distances
 
 MAX_CLASSES: Final = 200
 """More labels than this cannot be read, so only the first are drawn."""
+LETTER_WIDTH, LINE_HEIGHT = 6.5, 11
 NEAR, FAR = np.array([8, 48, 107]), np.array([240, 246, 255])
 
 
@@ -28,18 +29,32 @@ def draw_encoding(classes: Sequence[str], codes: Floats, path: Path) -> None:
     between = distances(shown, shown)
     apart = between[~np.eye(len(shown), dtype=bool)] if len(shown) > 1 else between
     side = max(420, 11 * len(shown))
+    labels = [shortened(name) for name in classes[:MAX_CLASSES]]
+    points = side * (0.5 + 0.42 * _flattened(shown))
     picture = render(
         "encoding.svg",
-        labels=[shortened(name) for name in classes[:MAX_CLASSES]],
+        labels=labels,
+        names=_without_overlaps(labels, points),
         classes=len(classes),
         dimensions=codes.shape[1],
         side=side,
         heat_map=_heat_map(between),
         least=apart.min(),
         most=apart.max(),
-        points=(side * (0.5 + 0.42 * _flattened(shown))).round(1).tolist(),
+        points=points.round(1).tolist(),
     )
     path.write_text(picture, encoding="utf-8")
+
+
+def _without_overlaps(labels: Sequence[str], points: Floats) -> list[str]:
+    """A class whose name would cover another's name or number gets its number."""
+    widths, names = np.full(len(labels), 2.0 * LETTER_WIDTH), []
+    for index, label in enumerate(labels):
+        across, down = np.abs(points - points[index]).T
+        covers = (across < (widths + LETTER_WIDTH * len(label)) / 2) & (down < LINE_HEIGHT)
+        names.append(label if covers.sum() == 1 else str(index + 1))
+        widths[index] = LETTER_WIDTH * len(names[-1])
+    return names
 
 
 def _heat_map(between: Floats) -> str:

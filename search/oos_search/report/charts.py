@@ -43,7 +43,7 @@ def pareto_front(trials: pd.DataFrame) -> Markup:
     axes.step(front.iser, front.far, where="post", color="black", linewidth=1, label="front")
     winner = trials.head(1)
     axes.scatter(winner.iser, winner.far, s=140, fc="none", ec="black", label="winner")
-    return _svg(figure, axes)
+    return _svg(figure, axes, legend_outside=True)
 
 
 def eer_by_dimensions(trials: pd.DataFrame, screened: pd.DataFrame | None) -> Markup:
@@ -74,8 +74,10 @@ def _panel(horizontal: str, vertical: str) -> tuple[Figure, Axes]:
     return figure, axes
 
 
-def _svg(figure: Figure, axes: Axes) -> Markup:
-    if axes.get_legend_handles_labels()[0]:
+def _svg(figure: Figure, axes: Axes, legend_outside: bool = False) -> Markup:
+    if legend_outside:
+        figure.legend(loc="outside right upper", fontsize=8)
+    elif axes.get_legend_handles_labels()[0]:
         axes.legend(fontsize=8)
     text = io.StringIO()
     with rc_context({"svg.fonttype": "none"}):

@@ -1,0 +1,66 @@
+"""The manual's commands and its guide, run as written."""
+
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from oos_search.cli import main
+from tests.processes import marked
+from tests.samples import ROOT
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"(?ms)^```{language}\n(.*?)^```", page.read_text())
+
+
+def commands(page):
+    lines = "".join(blocks(page, "sh")).replace("\\\n", "").splitlines()
+    return [
+        shlex.split(line, comments=True)[1:] for line in lines if line.startswith("oos-search ")
+    ]
+
+
+@pytest.mark.parametrize("name", ["data", "searching", "operating-point", "serving"])
+def test_the_commands_of_a_page_run(name, searched, cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    shown = commands(ROOT / "docs" / f"{name}.md")
+    assert shown
+    for arguments in shown:
+        assert cli(*arguments)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_command_parses_and_every_link_leads_somewhere(page):
+    for arguments in commands(page):
+        command = main
+        while hasattr(command, "commands"):
+            command = command.commands[arguments.pop(0)]
+        command.make_context("oos-search", arguments)
+    for target in re.findall(r"\]\(([^)#]+)[^)]*\)", page.read_text()):
+        assert (page.parent / target).exists(), target
+
+
+@pytest.mark.slow
+def test_a_method_is_added_with_one_file_and_one_line(tmp_path):
+    source, line = blocks(ROOT / "docs" / "adding-a-method.md", "python")
+    methods = shutil.copytree(ROOT / "trainers/oos_trainers", tmp_path / "oos_trainers") / "methods"
+    (methods / "centroid.py").write_text(source)
+    table = (methods / "__init__.py").read_text()
+    (methods / "__init__.py").write_text(
+        table.replace('    "knn.Knn",\n', f'    "knn.Knn",\n{line}')
+    )
+    command = [sys.executable, "-m", "oos_search", "launch", ROOT / "examples/bike_share.csv"]
+    printed = subprocess.check_output(
+        [*command, "--method=centroid", "--trials=3"],
+        cwd=tmp_path,
+        env=marked(tmp_path, PYTHONPATH=str(tmp_path)),
+        text=True,
+    )
+    assert "centroid" in printed and "is now the champion" in printed
