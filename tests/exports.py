@@ -60,7 +60,8 @@ SKILL = {
 BUNDLES = {
     "rasa": {
         "bot/data/nlu.yml": RASA,
-        "bot/tests/nlu.yml": RASA,
+        "tests/data/nlu.yml": RASA,
+        "bot/copy.yml": RASA,
         "bot/config.yml": "language: en",
         "bot/domain.yml": "intents: [{{ unfinished",
     },

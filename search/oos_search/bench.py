@@ -5,6 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
 
+import numpy as np
+
 from oos_search.cluster.embedding import spread
 from oos_search.data.examples import Example, labels_of, texts_of
 from oos_search.data.splits import Splits
@@ -22,6 +24,7 @@ from oos_trainers.embedders.base import Embedder
 from oos_trainers.methods import METHODS
 from oos_trainers.problem import Problem
 from oos_trainers.rows import Rows, class_indices
+from oos_trainers.text import digests
 from oos_trainers.word_vectors import WordVectors
 
 
@@ -69,13 +72,16 @@ class Bench:
         word_vectors = self._word_vectors() if needs_words else None
         self.progress.stage("Embedding")
         train = self.rows(splits.train, splits.classes, "training")
+        validation = self.rows(splits.validation, splits.classes, "validation")
+        # Its twin would give away a validation row that is being left out.
+        is_twin = np.isin(digests(train.inputs.texts), digests(validation.inputs.texts))
         return Problem(
             splits.classes,
             train[~train.is_oos],
-            self.rows(splits.validation, splits.classes, "validation"),
+            validation,
             self._settings.objective,
             word_vectors,
-            negatives=train[train.is_oos],
+            negatives=train[train.is_oos & ~is_twin],
             encoder=self._encoder()
             if any(METHODS[name].uses_encoder for name in methods)
             else None,

@@ -1,6 +1,6 @@
 """From a trial to a classifier of all classes, with its threshold."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
@@ -51,7 +51,7 @@ class Finishing:
     def finalist(self, record: TrialRecord) -> Finalist:
         fitted = self._fitted(record)
         if self.calibration:
-            fitted = replace(fitted, calibration=fitted.score(self.calibration))
+            fitted = fitted.calibrated(self.calibration)
         if self.promise:
             return Finalist(record, *keeping(self.promise, fitted))
         return Finalist(record, fitted, None)

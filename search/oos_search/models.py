@@ -37,9 +37,11 @@ def evaluate(model: Model, examples: Sequence[Example]) -> Figures:
     progress = Progress()
     for fault in unknown_labels(examples, model.classes, "evaluated"):
         progress.warn(fault)
-    known = np.append(model.fitted.trained_on, model.fitted.validated_on)
+    known = np.append(model.fitted.learnt_from, model.fitted.calibrated_on)
     if seen := np.isin(digests(texts_of(examples)), known).sum():
-        progress.warn(f"Texts that trained or picked the model flatter the figures: {seen}.")
+        progress.warn(
+            f"Texts that trained, picked or calibrated the model flatter the figures: {seen}."
+        )
     return Figures.of(model.score(texts_of(examples), labels_of(examples)), model.threshold)
 
 

@@ -10,8 +10,10 @@ from oos_search.promotion import Promotion
 from oos_search.result import Recalibrated
 from oos_search.tracking.registry import Registry
 from oos_search.tracking.store import Store
+from oos_trainers.embedders import embed
 from oos_trainers.operating_point import keeping
 from oos_trainers.promise import Promise
+from oos_trainers.rows import Rows, class_indices
 from oos_trainers.storage import load
 from oos_trainers.text import digests
 
@@ -26,10 +28,12 @@ def recalibrate(
     fitted = model.fitted
     if examples:
         texts = texts_of(examples)
-        is_new = ~np.isin(digests(texts), np.append(fitted.trained_on, fitted.validated_on))
-        scored = model.score(texts, labels_of(examples))[is_new]
-        promise.require(len(promise.scores_of(scored)))
-        fitted = replace(fitted, calibration=scored)
+        rows = Rows(
+            embed(texts, model.embedders), class_indices(labels_of(examples), model.classes)
+        )
+        rows = rows[~np.isin(digests(texts), fitted.learnt_from)]
+        promise.require(int(np.sum(rows.is_oos == promise.counts_oos)))
+        fitted = fitted.calibrated(rows)
     fitted, point = keeping(promise, fitted)
     moved = replace(model, fitted=fitted)
     version = registry.derive(old, moved, registry.calibration(old), "calibrate")

@@ -39,12 +39,15 @@ def run_search(settings: SearchSettings, splits: Splits, bench: Bench) -> Search
     work = _training(problem, settings, progress)
     stand_ins = sorted(set(problem.classes) - set(work.problem.classes))
 
+    if (promise := settings.promise) and work.stand_ins and not splits.calibration:
+        promise.require(len(work.stand_ins))
+
     progress.stage("Screening encodings")
     screened = screen_encodings(work, settings, bench.folder.screened)
 
     plan = Sampling(settings, screened, bench.journal.records)
     bench.run_trials(plan, work, expected=settings.most_trials, seconds=settings.most_seconds)
-    ranked = bench.journal.ranked(settings.methods)
+    ranked = bench.journal.ranked(settings.method)
     if not ranked:
         raise SearchFailedError(f"Every trial failed. See `oos-search logs {bench.folder.id}`.")
 

@@ -58,7 +58,10 @@ CASES = {
         text(lambda: "nlu:\n- intent: a\n  examples: |\n" + "   - a\n" * ROWS),
     ),
     "rows.parquet": (limits.ROWS, parquet(ROWS, "a")),
-    "rows.xlsx": (limits.ROWS, zipped("xl/worksheets/1.xml", lambda: "<row></row>" * (ROWS + 1))),
+    "rows.xlsx": (
+        limits.ROWS,
+        zipped("xl/worksheets/1.xml", lambda: "<row><c></c></row>" * (ROWS + 1)),
+    ),
     "cells.csv": (limits.VALUES, text(lambda: "," * (limits.VALUES.most + 1))),
     "values.json": (limits.VALUES, text(lambda: "[" + "{}," * limits.VALUES.most + "{}]")),
     "deep.json": (limits.NESTING, text(lambda: "[" * 101 + "]" * 101)),

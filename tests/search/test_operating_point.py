@@ -54,7 +54,7 @@ def test_a_rate_that_the_rows_cannot_keep_is_refused_at_once(cli):
     assert " or " in cli("launch", EXAMPLE, "--max-far", 0.1, "--max-frr", 0.1, exit_code=2)
 
 
-@pytest.mark.parametrize(("gap", "stand_ins", "winner"), [(2.2, 0, 1), (3.2, 0, 2), (3.2, 1, 1)])
+@pytest.mark.parametrize(("gap", "stand_ins", "winner"), [(2.5, 0, 1), (3.3, 0, 2), (3.3, 1, 1)])
 def test_the_default_is_left_only_on_evidence(gap, stand_ins, winner, tmp_path):
     journal, labels = Journal(tmp_path), np.array([0, OOS] * 150)
     [classifier] = Knn().fit(toy_problem(), seed=0)

@@ -44,6 +44,7 @@ def file(tmp_path):
         CLEAN.replace("text,label", "Utterance,INTENT"),
         CLEAN.replace("oos", "Out_Of_Scope"),
         CLEAN.removeprefix("text,label\n"),
+        CLEAN.replace("text,label", "My intents"),
         "id,label,text\n1,greet,hi\n2,007,null\n3,greet,hello\n4,oos,soup",
     ],
 )
@@ -60,6 +61,7 @@ def test_a_table_as_people_save_it_reads_like_a_clean_one(file, content):
         ("message,topic\nhi,a\nho,a\n", "no text column"),
         ("text,intent,category\nhi,a,b\n", "'intent' and 'category'.*--label-column"),
         ("text,label\nhi, you,greet\n", "line 2: 3 cells"),
+        ("text,label,notes\nhi,a,\nhi, you,greet,\n", "line 3: 4 cells"),
         ("text,label\nhi,a\nho,\n", "line 3: 'ho' has no label"),
         ('text,label\n"hi,a\nho,b\n', "line 2: a quote"),
         (CLEAN.encode("utf-16"), "not UTF-8"),
@@ -84,6 +86,24 @@ def test_a_usual_header_is_no_row_when_columns_are_chosen_by_number(file):
 def test_tsv_may_hold_bare_quotes(file):
     path = file('text\tlabel\n"hi" she said\ta\n', "rows.tsv")
     assert Reader().examples(path) == [Example('"hi" she said', "a")]
+
+
+def test_two_bare_quotes_in_tsv_swallow_no_rows(file):
+    path = file('text\tlabel\n"hi\ta\nho\ta\na 5"\tb\n', "rows.tsv")
+    assert [example.text for example in Reader().examples(path)] == ['"hi', "ho", 'a 5"']
+
+
+def test_commas_in_every_text_are_not_the_separator(file):
+    assert Reader().examples(file("hi, you;a\nho, me;a\n"))[0] == Example("hi, you", "a")
+
+
+def test_a_first_label_that_is_a_usual_name_makes_no_header(file):
+    assert len(Reader("1", "2").examples(file("why;question\nhi;greet\n"))) == 2
+
+
+def test_a_json_table_with_languages_is_no_export(file):
+    rows = [{"text": "a", "intent": "None", "language": code} for code in ("en", "de")]
+    assert Reader().examples(file(json.dumps(rows), "rows.json")) == [Example("a", "None")] * 2
 
 
 def test_json_lines_keep_labels_as_typed(file):

@@ -121,5 +121,9 @@ def test_the_token_and_the_limits_are_kept(url):
     assert "/predict" in requests.get(f"{url}/openapi.json", timeout=9).json()["paths"]
 
 
+def test_an_empty_token_does_not_open_the_door(cli):
+    assert "token is empty" in cli("serve", "rivals", "--token", "", exit_code=2)
+
+
 def test_a_port_that_is_taken_is_named(url, cli):
     assert "--port" in cli("serve", "rivals", "--port", url.rpartition(":")[2], exit_code=2)

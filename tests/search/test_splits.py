@@ -2,8 +2,9 @@ import pytest
 
 from oos_search.data.examples import Example
 from oos_search.data.faults import faults_of_splits
-from oos_search.data.splits import split
+from oos_search.data.splits import split, with_calibration_rows
 from oos_trainers import InputError
+from oos_trainers.promise import Promise
 
 DATA = [Example(f"text {number}", ["a", "b", None][number % 3]) for number in range(600)]
 
@@ -46,7 +47,7 @@ def test_one_class_is_refused():
 def test_untrained_labels_and_shared_texts_are_reported():
     found = list(faults_of_splits(split(DATA[:300], validation=[*DATA[297:], Example("new", "c")])))
     assert "count as out of scope: 'c'" in found[0]
-    assert found[1].endswith(": 2.")
+    assert found[1].endswith(": 3.")
 
 
 def test_test_rows_that_also_pick_the_model_are_reported():
@@ -56,3 +57,10 @@ def test_test_rows_that_also_pick_the_model_are_reported():
 
 def test_validation_rows_with_too_few_out_of_scope_rows_take_those_of_data():
     assert len(split(DATA[:300], validation=DATA[300:303]).validation) == 103
+
+
+def test_out_of_scope_training_rows_count_as_seen_and_can_calibrate():
+    outside = [Example(f"elsewhere {n}", None) for n in range(66)]
+    splits = split(DATA[:100] + outside[6:], DATA[100:200] + outside[:6], test=outside[-3:])
+    assert "both test and training rows flatter the figures: 3" in next(faults_of_splits(splits))
+    assert len(with_calibration_rows(splits, Promise("far", 0.02)).calibration) >= 49

@@ -42,10 +42,13 @@ def test_without_out_of_scope_rows_the_labels_decide():
 
 
 def test_lacking_a_class_counts_against_either_model(embedder):
-    whole, lacking = tiny_model(embedder), tiny_model(embedder, classes=("greet", "other"))
+    whole, lacking = tiny_model(embedder), tiny_model(embedder, classes=("greet", "greet"))
     rows = [f"my bike number {n} is broken" for n in range(8)], ["007"] * 8
     assert GATE.compare(whole, lacking, *rows).promoted
-    assert "ISER 1.000 against" in GATE.compare(lacking, whole, *rows).reason
+    assert (
+        "lacks 1 of the champion's classes, such as '007'"
+        in GATE.compare(lacking, whole, *rows).reason
+    )
 
 
 def test_rows_that_either_trained_on_do_not_count(embedder):

@@ -68,7 +68,7 @@ def test_a_model_of_format_1_still_opens(saved):
     (saved / "model.json").write_text(json.dumps(manifest | {"format": 1}))
     with safe_open(saved / "fitted.safetensors", "numpy") as file:
         tree = json.loads(file.metadata()["tree"])
-    del tree["fields"]["calibration"], tree["fields"]["rehearsal"]
+    del tree["fields"]["calibration"], tree["fields"]["calibrated_on"], tree["fields"]["rehearsal"]
     arrays = {name: array.copy() for name, array in load_file(saved / "fitted.safetensors").items()}
     save_file(arrays, saved / "fitted.safetensors", {"tree": json.dumps(tree)})
     assert oos_trainers.load(saved).predict(TINY_TEXTS) == expected

@@ -33,8 +33,13 @@ class Gate:
     def compare(
         self, challenger: Model, champion: Model, texts: Sequence[str], labels: Sequence[str | None]
     ) -> Verdict:
-        """A row is in scope if either model has its class, so lacking a class never helps."""
-        classes = sorted({*challenger.classes, *champion.classes})
+        """The challenger's classes say what is in scope, for the champion too."""
+        # Its rows could not show that loss, and fewer classes are easier to tell apart.
+        if lost := [name for name in champion.classes if name not in challenger.classes]:
+            return Verdict(
+                False, f"it lacks {len(lost)} of the champion's classes, such as {lost[0]!r}"
+            )
+        classes = challenger.classes
         new, old = (_scored(model, texts, labels, classes) for model in (challenger, champion))
         fresh = ~np.isnan(new.oos_score + old.oos_score)
         return self.judge(new[fresh], old[fresh])

@@ -1,7 +1,8 @@
 """The whole chain: text -> embedder -> head -> detector -> threshold -> label or out of scope."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 import numpy as np
 
@@ -50,17 +51,26 @@ class Fitted(Part, kind="fitted"):
     """Their scores, each from a classifier that had not learnt from that text."""
     calibration: Scored | None = None
     """The scores of rows that neither trained nor picked it, if it has been given any."""
+    calibrated_on: Ints = field(default_factory=lambda: np.empty(0, np.uint64))
     rehearsal: Scored | None = None
     """If classes stood in for out-of-scope rows: the scores of the classifier without them."""
+
+    @property
+    def learnt_from(self) -> Ints:
+        """The digests of the texts that trained or picked it."""
+        return np.append(self.trained_on, self.validated_on)
 
     def __call__(self, inputs: Inputs) -> Scores:
         """An unreadable text embeds somewhere, and may land in a class. It is rejected by rule."""
         scores = self.classifier(inputs)
         unreadable = np.flatnonzero(list(map(is_unreadable, inputs.texts)))
-        untaught = unreadable[~np.isin(digests(inputs[unreadable].texts), self.trained_on)]
+        untaught = unreadable[~np.isin(digests(inputs[unreadable].texts), self.learnt_from)]
         beyond_all = self.validation.oos_score.max(initial=self.threshold) + 1e-3
         scores.oos[untaught] = np.maximum(scores.oos[untaught], beyond_all)
         return scores
+
+    def calibrated(self, rows: Rows) -> Self:
+        return replace(self, calibration=self.score(rows), calibrated_on=digests(rows.inputs.texts))
 
     def score(self, rows: Rows) -> Scored:
         return self(rows.inputs).against(rows.labels)
@@ -96,8 +106,10 @@ class Model:
 
     def score(self, texts: Sequence[str], labels: Sequence[str | None]) -> Scored:
         """The answers on labelled texts. None, or a label the model lacks, means out of scope."""
-        rows = Rows(embed(texts, self.embedders), class_indices(labels, self.classes))
-        return self.fitted.score(rows)
+        return self.fitted.score(self._rows(texts, labels))
+
+    def _rows(self, texts: Sequence[str], labels: Sequence[str | None]) -> Rows:
+        return Rows(embed(texts, self.embedders), class_indices(labels, self.classes))
 
     def score_unseen(self, texts: Sequence[str], labels: Sequence[str | None]) -> Scored:
         """Like `score`, owing nothing to having seen a text. A training text's score is NaN."""

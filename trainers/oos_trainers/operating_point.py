@@ -29,7 +29,7 @@ class OperatingPoint:
 
 def keeping(promise: Promise, fitted: Fitted) -> tuple[Fitted, OperatingPoint]:
     basis: Literal["calibration", "validation", "stand-ins"]
-    if fitted.calibration and len(promise.scores_of(fitted.calibration)):
+    if fitted.calibration and len(promise.scores_of(fitted.calibration)) >= promise.fewest_rows:
         basis, scored = "calibration", fitted.calibration
     elif fitted.rehearsal and promise.counts_oos:
         basis, scored = "stand-ins", fitted.rehearsal

@@ -34,7 +34,7 @@ class Promise:
 
     @property
     def fewest_rows(self) -> int:
-        return math.ceil(round(1 / self.most, 9)) - 1
+        return max(1, math.ceil(round(1 / self.most, 9)) - 1)
 
     def scores_of(self, scored: Scored) -> Floats:
         """Of the rows that its rate counts."""

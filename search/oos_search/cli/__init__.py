@@ -1,5 +1,8 @@
 """The command line. It holds no logic, and imports nothing slow until a command runs."""
 
+import io
+import sys
+
 import click
 
 from oos_search.cli.checking import check
@@ -20,3 +23,5 @@ WITH_A_MODEL = (predict, evaluate, calibrate, add_class, promote, rollback, expo
 def main() -> None:
     """Find the text classifier that best says "none of these"."""
     collect_rarely()
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A terminal may lack the letters of a text.
+        sys.stdout.reconfigure(errors="backslashreplace")

@@ -9,6 +9,7 @@ import click
 from oos_search.cli import options
 
 if TYPE_CHECKING:
+    from oos_search.data.examples import Example, Side
     from oos_search.data.reading import Reader
 
 
@@ -53,7 +54,7 @@ def evaluate(model: str, file: str, as_json: bool, **given: Any) -> None:
     from oos_search.cli.summary import fail_if_any, show_figures
     from oos_search.requirements import Requirements
 
-    examples = _take_reader(given).examples(file, "test")
+    examples = _read(_take_reader(given), file, "test")
     required = Requirements(given.pop("require_far"), given.pop("require_eer"))
     figures = models.evaluate(models.Models(**given).load(model), examples)
     if as_json:
@@ -73,7 +74,7 @@ def add_class(model: str, file: str, as_json: bool, **given: Any) -> None:
     from oos_search.cli.summary import show_figures, show_version
     from oos_search.models import Models
 
-    examples = _take_reader(given).examples(file)
+    examples = _read(_take_reader(given), file)
     result = Models(**given).add_classes(model, examples)
     if as_json:
         click.echo(result.model_dump_json())
@@ -97,12 +98,20 @@ def calibrate(model: str, file: str | None, as_json: bool, **given: Any) -> None
     if not (promise := Promise.of(given.pop("max_frr"), given.pop("max_far"))):
         raise click.UsageError("Give --max-frr or --max-far.")
     reader = _take_reader(given)
-    result = Models(**given).calibrate(model, promise, reader.examples(file) if file else [])
+    examples = [row for row in _read(reader, file) if row.side != "test"] if file else []
+    result = Models(**given).calibrate(model, promise, examples)
     if as_json:
         click.echo(result.model_dump_json())
     else:
         click.echo(f"The threshold is {result.threshold:.3f}: {result.operating_point}.")
         show_version(result.model, given)
+
+
+def _read(reader: "Reader", file: str, side: "Side | None" = None) -> list["Example"]:
+    reading = reader.read(file, side)
+    for note in reading.notes:
+        click.echo(f"Warning: {note}", err=True)
+    return reading.examples
 
 
 def _take_reader(given: dict[str, Any]) -> "Reader":

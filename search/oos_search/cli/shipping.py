@@ -1,6 +1,7 @@
 """Commands that put a model to work, and take it back."""
 
 import json
+import os
 from pathlib import Path
 from typing import Any
 
@@ -59,6 +60,8 @@ def export(model: str, folder: Path, as_json: bool, **store: Any) -> None:
 @options.everywhere
 def serve(model: str, host: str, port: int, token: str | None, as_json: bool, **store: Any) -> None:
     """Answer POST /predict with MODEL. A name or an alias is followed as it moves."""
+    if not token and "" in (token, os.environ.get("OOS_SEARCH_TOKEN")):
+        raise click.UsageError("The token is empty. Give one, or unset it to serve without.")
     from oos_search.models import Models
     from oos_search.serving import app
 

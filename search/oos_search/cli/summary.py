@@ -70,6 +70,8 @@ def _show_search(result: SearchResult, given: Mapping[str, Any]) -> None:
         click.echo("The validation FAR and EER are estimates from held-out classes.")
     if result.operating_point:
         click.echo(f"{result.operating_point}.")
+        if not result.model.promoted:
+            click.echo("The champion keeps its own threshold. `oos-search calibrate` moves that.")
     _show_lead(result)
     show_version(result.model, given)
 

@@ -37,7 +37,7 @@ def faults_of_rows(data: Sequence[Example], examples: Sequence[Example]) -> Iter
 
 
 def faults_of_splits(splits: Splits) -> Iterator[str]:
-    trained = {normalise(example.text) for example in splits.train if example.label is not None}
+    trained = set(map(normalise, texts_of(splits.train)))
     for side, examples in (("validation", splits.validation), ("test", splits.test)):
         yield from unknown_labels(examples, splits.classes, side)
         if shared := sum(normalise(text) in trained for text in texts_of(examples)):

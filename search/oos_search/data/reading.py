@@ -71,7 +71,7 @@ class Reader:
     def texts(self, location: str) -> list[str]:
         """The texts of an export, the text column of a table or, of any other file, its lines."""
         source = Source(location)
-        if _recognise(source):
+        if _recognise(source) and not (source.suffix == ".json" and isinstance(source.json, list)):
             return texts_of(self.examples(location))
         if source.suffix in TABLES or self.text_column:
             rows = self._select(source, Column("text", self.text_column))

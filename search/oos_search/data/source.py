@@ -44,7 +44,7 @@ class Source:
     def text(self) -> str:
         with suppress(UnicodeDecodeError):
             text = io.TextIOWrapper(io.BytesIO(self.content), encoding="utf-8-sig").read()
-            if "\0" not in text:
+            if "\0" not in text[:2]:  # UTF-16 with no mark.
                 return text
         raise InputError(f'{self} is not UTF-8 text. Save it as "CSV UTF-8".')
 

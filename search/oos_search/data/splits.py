@@ -40,14 +40,9 @@ def split(
     test = test or [example for example in data if example.side == "test"]
     data = [example for example in data if example.side in (None, "train")]
     if validation:
-        # Out-of-scope rows do most among the validation rows, if those have too few.
-        has_own = labels_of(validation).count(None) >= FEWEST_OOS_ROWS
-        spare = [] if has_own else [example for example in data if example.label is None]
-        splits = Splits(
-            data if has_own else [row for row in data if row.label],
-            [*validation, *spare],
-            list(test),
-        )
+        splits = Splits(data, list(validation), list(test))
+        if labels_of(validation).count(None) < FEWEST_OOS_ROWS:
+            splits = _with_all_oos_rows_held_out(splits)
     else:
         sides = sides_by_hash(data, with_test=not test)
         splits = Splits(sides["train"], sides["validation"], sides["test"] or list(test))
@@ -57,7 +52,9 @@ def split(
 
 def with_calibration_rows(splits: Splits, promise: Promise) -> Splits:
     """Half of the validation rows that the promise counts, or as many as it needs."""
-    classes, trained = set(splits.classes), {row.text for row in splits.train if row.label}
+    if promise.counts_oos and labels_of(splits.validation).count(None) < 2 * promise.fewest_rows:
+        splits = _with_all_oos_rows_held_out(splits)
+    classes, trained = set(splits.classes), texts_of(splits.train)
     counted = [row for row in splits.validation if (row.label not in classes) == promise.counts_oos]
     if not counted:  # Held-out classes will give an estimate.
         return splits
@@ -73,9 +70,17 @@ def with_calibration_rows(splits: Splits, promise: Promise) -> Splits:
     gone = set(map(normalise, texts_of(calibration)))
     return replace(
         splits,
-        train=[row for row in splits.train if normalise(row.text) not in gone],
         validation=[row for row in splits.validation if normalise(row.text) not in gone],
         calibration=calibration,
+    )
+
+
+def _with_all_oos_rows_held_out(splits: Splits) -> Splits:
+    """They do most among the validation rows, if those have too few."""
+    return replace(
+        splits,
+        train=[row for row in splits.train if row.label is not None],
+        validation=splits.validation + [row for row in splits.train if row.label is None],
     )
 
 

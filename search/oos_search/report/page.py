@@ -63,7 +63,7 @@ def _page(folder: SearchFolder, settings: SearchSettings, result: SearchResult) 
     model = load(result.model.path)
     texts, scored = _answers(folder, model)
     journal = Journal(folder.trials)
-    ranked = journal.ranked(settings.methods)
+    ranked = journal.ranked(settings.method)
     if (baseline := journal.baseline()) and baseline not in ranked:
         ranked.append(baseline)
     ranked.sort(key=lambda record: record.proposal.number != winner)

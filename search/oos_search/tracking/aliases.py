@@ -27,10 +27,16 @@ class Aliases:
         MLflow has no locks, and searches that share a server may share no disk. But it numbers
         versions uniquely, so each waits for the verdicts of those before it.
         """
-        while self._is_pending_before(version):
-            time.sleep(1)
-        with self._lock:
-            yield self._registry.look_up(version.name, CHAMPION)
+        try:
+            while self._is_pending_before(version):
+                time.sleep(1)
+            with self._lock:
+                yield self._registry.look_up(version.name, CHAMPION)
+        except BaseException:  # Those after it must not wait for a verdict that will not come.
+            entry = version.name, str(version.number)
+            if self._client.get_model_version(*entry).tags.get(OUTCOME) == PENDING:
+                self._client.set_model_version_tag(*entry, OUTCOME, "interrupted")
+            raise
 
     def record(self, version: Version, verdict: Verdict) -> None:
         name, number = version.name, str(version.number)

@@ -42,8 +42,9 @@ class Journal:
             self._path(rivals[0], ".safetensors").unlink(missing_ok=True)
 
     def ranked(self, methods: Sequence[str]) -> list[TrialRecord]:
-        """The trials of these methods that gave a candidate, best first."""
-        usable = (r for r in self.records if r.state != "failed" and r.proposal.method in methods)
+        """The trials that gave a candidate, best first: of these methods, or with none, of all."""
+        allowed = (r for r in self.records if not methods or r.proposal.method in methods)
+        usable = (record for record in allowed if record.state != "failed")
         return sorted(usable, key=_rank)
 
     def baseline(self) -> TrialRecord | None:

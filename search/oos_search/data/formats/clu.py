@@ -52,11 +52,11 @@ def read_clu(files: Bundle) -> Export | None:
 
 
 def _is_upload(document: object) -> bool:
-    """With `text` and `intent` alone it is any table, in which `None` may be a real label."""
+    """Any table may have a text, an intent and a language, and a real label `None`."""
     return (
         isinstance(document, list)
         and all(
             has_keys(row, "text", "intent") and row.keys() <= UTTERANCE_KEYS for row in document
         )
-        and any(len(row) > 2 for row in document)
+        and any("entities" in row or row.get("dataset") in ("Train", "Test") for row in document)
     )

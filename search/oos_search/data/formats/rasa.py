@@ -12,6 +12,7 @@ from oos_search.data.formats.base import Export, shaped
 from oos_search.data.source import Source
 
 ENTITY: Final = re.compile(r"\[([^\[\]]+)\](?:\([^()]+\)|\{[^{}]*\}|\[\s*(?:\{[^{}]*\}[\s,]*)+\])")
+NOT_TRAINED: Final = {"tests", "train_test_split"}
 
 
 class Phrase(BaseModel):
@@ -38,10 +39,14 @@ class Document(BaseModel):
 
 def read_rasa(files: Bundle) -> Export | None:
     yamls = {path: source for path, source in files.items() if source.suffix in (".yml", ".yaml")}
-    with_rows = {path: source for path, source in yamls.items() if _has_key(source, "nlu")}
+    # A project trains on `data` alone. Beside it lie test rows and copies.
+    with_rows = {
+        path: source
+        for path, source in yamls.items()
+        if not NOT_TRAINED.intersection(path.parts) and _has_key(source, "nlu")
+    }
     if not with_rows:
         return None
-    # A project trains on `data` alone. Beside it lie test rows and copies.
     training = [source for path, source in with_rows.items() if "data" in path.parts[:2]]
     configs = (s for path, s in yamls.items() if path.stem == "config" and _has_key(s, "language"))
     language = next((shaped(config.yaml, Document, config).language for config in configs), None)

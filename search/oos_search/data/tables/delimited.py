@@ -12,7 +12,8 @@ from oos_search.data.source import Source
 from oos_search.data.tables.table import Column, Row, Table, Wanted
 from oos_trainers.errors import InputError
 
-SEPARATORS: Final = ",\t;|"
+SEPARATORS: Final = "\t;|,"
+"""A tie goes to the first. Commas come last, as texts are full of them."""
 SAMPLE_ROWS: Final = 200
 
 
@@ -50,6 +51,8 @@ def _rows(
     line = 1
     try:
         for cells in reader:
+            if strict and separator == "\t" and any("\n" in c and "\t" in c for c in cells):
+                raise csv.Error("it holds whole rows")
             yield Row(line, cells)
             line = reader.line_num + 1
     except csv.Error as error:

@@ -41,7 +41,7 @@ def _check_size(source: Source) -> None:
     with archive(source) as opened:
         limits.BYTES.check(sum(entry.file_size for entry in opened.infolist()), source)
         sheets = (unpack(opened, e) for e in opened.infolist() if "worksheets/" in e.filename)
-        limits.ROWS.check(sum(sheet.count(b"</row>") - 1 for sheet in sheets), source)
+        limits.ROWS.check(sum(sheet.count(b"</c></row>") - 1 for sheet in sheets), source)
 
 
 def _sheets(source: Source) -> dict[str, Table]:
@@ -64,19 +64,19 @@ def _sheets(source: Source) -> dict[str, Table]:
 def _rows(sheet: Any) -> Iterator[Row]:
     sheet.reset_dimensions()  # Many programs write wrong ones.
     for line, cells in zip(range(1, LAST_ROW + 1), sheet.iter_rows(), strict=False):
-        yield Row(line, [_as_shown(cell.value, cell.number_format) for cell in cells[:MAX_COLUMNS]])
+        yield Row(line, [_as_shown(cell) for cell in cells[:MAX_COLUMNS]])
 
 
-def _as_shown(value: object, number_format: str | None) -> str:
+def _as_shown(cell: Any) -> str:
     """Excel keeps the label 007 as the number 7 and the format 000."""
-    match value:
-        case None:
+    match value := cell.value:
+        case _ if value is None or cell.data_type == "e":  # Such as #N/A.
             return ""
         case bool():
             return str(value).upper()
-        case int() | float() if re.fullmatch(r"0+(\.0+)?", shape := number_format or ""):
+        case int() | float() if re.fullmatch(r"0+(\.0+)?", shape := cell.number_format or ""):
             return f"{value:0{len(shape)}.{len(shape.partition('.')[2])}f}"
         case datetime():
             return str(value).removesuffix(" 00:00:00")
         case _:
-            return str(value)
+            return str(value).replace("_x000D_", "")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from statistics import multimode
 from typing import Final, NamedTuple
 
 from oos_search.data import limits
@@ -75,18 +76,27 @@ class Table:
             positions = [self._position(column, header) for column in columns]
             body = [r for r in self.rows if r.line > header.line and r.cells != header.cells]
         else:
+            self._drop_title()
             positions = self._positions_without_header(columns)
             # Columns may be chosen by number in a table that plainly has a header.
-            has_header = any(Column(role).positions_in(self.rows[0]) for role in USUAL_NAMES)
+            has_header = positions[0] in Column("text").positions_in(self.rows[0])
             body = self.rows[1:] if has_header or self.rows[0].line == 0 else self.rows
         width = len((header or self.rows[0]).cells)
+        widest = max(width, min(multimode(len(cells) for _, cells in body), default=0))
         for line, cells in body:
-            if self._may_split_a_text and any(cells[width:]):
+            # A stray last column hides a text that was cut in two: only an empty cell sticks out.
+            is_pushed = len(cells) > widest and width > max(positions) + 1
+            if self._may_split_a_text and (is_pushed or any(cells[width:])):
                 raise InputError(
                     f"{self.source}, line {line}: {len(cells)} cells, where the table has {width}. "
                     "Put quotes around a text that holds the separator."
                 )
             yield Row(line, [cells[at] if at < len(cells) else "" for at in positions])
+
+    def _drop_title(self) -> None:
+        is_title = [sum(map(bool, cells)) < 2 for _, cells in self.rows[: MAX_TITLE_ROWS + 1]]
+        if not all(is_title):
+            del self.rows[: is_title.index(False)]
 
     def _position(self, column: Column, header: Row) -> int:
         first, *others = column.positions_in(header)
