@@ -22,7 +22,7 @@ def predict(data: Path, out: Path) -> dict[str, float]:
         problem, test = embedded(splits_of(folds(data, name, out)[0]), out)
         model = Model((opened(DEFAULT_EMBEDDER),), fitted(Fusion(), problem))
         texts = list(dict.fromkeys((test + problem.train).inputs.texts))
-        for count, repeats in ((1, 100), (1000, 2)):
+        for count, repeats in ((1, 100), (1000, 1)):
             both = (partial(run, texts[:count]) for run in (model.predict, bare.encode))
             ratios[f"{name}, {count} / the bare embedder"] = median_ratio(*both, repeats)
     return ratios

@@ -30,14 +30,13 @@ from oos_trainers.word_vectors import WordVectors
 
 @contextmanager
 def set_up(settings: Settings, folder: SearchFolder, progress: Progress) -> Iterator["Bench"]:
-    """Ray starts while the embedder loads, and its workers warm up while that embeds."""
+    """Ray starts while the embedder loads."""
     progress.stage("Loading the embedder")
     located = [locate_embedder(source) for source in settings.embedder]
     workers = Workers(settings.workers, settings.cpus_per_trial, settings.gpus_per_trial)
     with ThreadPoolExecutor(1) as thread:
         embedders = thread.map(lambda where: open_embedder(*where), located)
         with workers.connected():
-            workers.warm_up()
             yield Bench(settings, folder, progress, workers, tuple(embedders))
 
 

@@ -47,6 +47,8 @@ def _start(cpus: int | None, home: Path) -> None:
             XDG_CACHE_HOME=os.environ.get("XDG_CACHE_HOME", str(Path.home() / ".cache")),
             RAY_AUTH_TOKEN=os.environ.get("RAY_AUTH_TOKEN", _TOKEN),
             RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0",
+            RAY_enable_worker_prestart="0",  # Tune could not use those workers.
+            RAY_prestart_worker_first_driver="0",
             RAY_USAGE_STATS_ENABLED="0",
         ),
     ):

@@ -27,7 +27,7 @@ class Preset:
 _FEW = (DEFAULT_METHOD, "ces", "random-encoding", BASELINE)
 _MORE = (*_FEW, "kernel-ridge", "one-hot-distance", "max", "knn", "mahalanobis")
 PRESETS: Final = {
-    "fast": Preset(_FEW, trials=5, seconds=20, encodings=5_000),
+    "fast": Preset(_FEW, trials=4, seconds=15, encodings=5_000),
     "balanced": Preset(_MORE, trials=96, seconds=140, encodings=10_000),
     "best": Preset(
         (*_MORE, "fine-tune"),

@@ -12,7 +12,6 @@ from ray._private.state import state as cluster_state
 
 from oos_search.local_ray import running_ray
 from oos_search.signals import keeping_sigterm
-from oos_search.start_up import warm_worker
 from oos_trainers.errors import InputError
 
 GPU_SHARE: Final = 0.25
@@ -43,11 +42,6 @@ class Workers:
             with running_ray(math.ceil(self.count * self.cpus) if self.count else None):
                 self._check_fit()
                 yield
-
-    def warm_up(self) -> None:
-        task = ray.remote(num_cpus=self.cpus)(warm_worker)
-        for _ in range(self.count or int(ray.cluster_resources().get("CPU", 0) / self.cpus)):
-            task.remote()
 
     def resources(self) -> dict[str, float]:
         has_gpu = any(node.get("GPU") for node in _possible_nodes())

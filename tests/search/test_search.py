@@ -26,7 +26,7 @@ def test_the_first_model_is_promoted(searched, client):
 
 def test_every_trial_is_a_run_with_figures_and_an_encoding(searched, client, children, tmp_path):
     runs = children(searched.run_id)
-    assert len(runs) == sum(dict(searched.trials).values()) == 10
+    assert len(runs) == sum(dict(searched.trials).values()) == 6
     assert runs[0].data.tags["kind"] == "baseline"
     for run in runs:
         assert {"far", "frr", "eer", "iser", "auroc"} <= run.data.metrics.keys()

@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Self
+from functools import cache
+from typing import Final, Self
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from oos_trainers.arrays import Ints
 from oos_trainers.classifier import Classifier
@@ -15,6 +17,10 @@ from oos_trainers.metrics import Scored
 from oos_trainers.parts import Part
 from oos_trainers.rows import Inputs, Rows, class_indices
 from oos_trainers.text import digests, is_unreadable
+
+FEW_TEXTS: Final = 256
+
+_thread_pools = cache(ThreadpoolController)
 
 
 @dataclass(frozen=True)
@@ -97,7 +103,10 @@ class Model:
             raise TypeError("predict takes a list of texts: write predict([text]).")
         if len(texts) == 0:
             return []
-        scores = self.fitted(embed(texts, self.embedders))
+        inputs = embed(texts, self.embedders)
+        # NumPy's threads spin on after a product, and would slow torch's in the next call.
+        with _thread_pools().limit(limits=1 if len(texts) < FEW_TEXTS else None, user_api="blas"):
+            scores = self.fitted(inputs)
         orders = np.argsort(-scores.classes, axis=1, kind="stable")
         rows = zip(
             texts, scores.oos.tolist(), scores.classes.tolist(), orders.tolist(), strict=True

@@ -15,6 +15,7 @@ SAVED_MODEL: Final = "artifacts/model"
 """Where the folder that `oos_trainers.load` opens lies inside the package."""
 
 REQUIREMENTS: Final = (
+    "huggingface-hub",
     "icu4py",
     "lazy-loader",
     "mlflow",
@@ -22,6 +23,7 @@ REQUIREMENTS: Final = (
     "pandas",
     "safetensors",
     "scipy",
+    "threadpoolctl",
     "tokenizers",
     "torch",
 )

@@ -10,6 +10,7 @@ from typing import Any, Final
 import ray
 from ray import tune
 
+from oos_search.start_up import collect_rarely
 from oos_search.trials.trial import Proposal, Step, Work
 
 FIRST_RUNG: Final = 2
@@ -20,6 +21,7 @@ SILENT_SECONDS: Final = 2.0
 
 class Worker(tune.Trainable):
     def setup(self, config: dict[str, Any]) -> None:
+        collect_rarely()  # The work brings torch with it.
         self._work: Work = ray.get(config["work"])
         self.reset_config(config)
 

@@ -4,6 +4,10 @@ import numpy as np
 
 from oos_trainers.arrays import Floats
 
+# NumPy freezes RandomState's stream, unlike Generator's, so a logged seed stays good. Seeding one
+# again takes a fiftieth of the time of making one, which was half of the screen's.
+_STREAM = np.random.RandomState()
+
 
 def one_hot(n_classes: int) -> Floats:
     return np.eye(n_classes, dtype=np.float32)
@@ -11,8 +15,8 @@ def one_hot(n_classes: int) -> Floats:
 
 def random_codes(n_classes: int, dimensions: int, seed: int) -> Floats:
     """R(N): codes uniform in [-1, 1]^N."""
-    # NumPy freezes RandomState's stream, unlike Generator's, so a logged seed stays good.
-    return np.random.RandomState(seed).uniform(-1, 1, (n_classes, dimensions)).astype(np.float32)
+    _STREAM.seed(seed)
+    return _STREAM.uniform(-1, 1, (n_classes, dimensions)).astype(np.float32)
 
 
 def paper_dimensions(n_classes: int) -> list[int]:

@@ -1,7 +1,7 @@
-"""The one training loop that every torch head shares."""
+"""The optimiser and the batches that every torch head shares."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import TypeAlias
+from typing import Final, TypeAlias
 
 import numpy as np
 import torch
@@ -16,12 +16,9 @@ Loss: TypeAlias = Callable[[Tensor, Tensor], Tensor]
 Batch: TypeAlias = tuple[Tensor, Tensor]
 """A module's input, and the class index of each of its rows."""
 
+LARGEST_BATCH: Final = 256
+
 cross_entropy: Loss = nn.functional.cross_entropy
-
-
-def squared_error_toward(codes: Floats) -> Loss:
-    targets = as_tensor(codes)
-    return lambda outputs, labels: nn.functional.mse_loss(outputs, targets[labels])
 
 
 class Descent:
@@ -44,7 +41,9 @@ class Descent:
             self.step(loss(self._module(inputs), labels))
 
     def step(self, loss: Tensor) -> None:
-        gradients = [part.contiguous() for part in torch.autograd.grad(loss, self._weights)]
+        self.apply([part.contiguous() for part in torch.autograd.grad(loss, self._weights)])
+
+    def apply(self, gradients: list[Tensor]) -> None:
         with torch.no_grad():
             adam(
                 self._weights,
@@ -66,7 +65,7 @@ class Descent:
 
 def shuffled_batches(vectors: Tensor, labels: Tensor, epochs: int) -> Iterator[Batch]:
     # A small batch spends its time in Adam, so large sets get larger ones.
-    size = int(np.clip(len(labels) // 64, 64, 256))
+    size = int(np.clip(len(labels) // 64, 64, LARGEST_BATCH))
     for _ in range(epochs):
         for batch in torch.split(torch.randperm(len(labels)), size):
             yield vectors[batch], labels[batch]

@@ -14,8 +14,8 @@ from oos_trainers.encodings.ces import descend, push_apart
 from oos_trainers.encodings.codes import one_hot, random_codes
 from oos_trainers.encodings.screen import Screened, sample
 from oos_trainers.geometry import class_means
-from oos_trainers.heads.descent import squared_error_toward
 from oos_trainers.heads.kernel_ridge import KernelRidge
+from oos_trainers.heads.network import squared_error_toward
 from oos_trainers.methods.base import STEPS, Params, Space
 from oos_trainers.methods.network_method import NetworkMethod
 from oos_trainers.problem import Problem

@@ -7,8 +7,7 @@ from oos_trainers.arrays import Floats
 from oos_trainers.classifier import Classifier
 from oos_trainers.detectors.distance import DistanceRule
 from oos_trainers.encodings.screen import Screened
-from oos_trainers.heads.descent import Loss, squared_error_toward
-from oos_trainers.heads.network import Network, NetworkTrainer
+from oos_trainers.heads.network import Network, NetworkTrainer, Slope, squared_error_toward
 from oos_trainers.methods.base import STEPS, Method, Params, Space
 from oos_trainers.rows import Rows
 
@@ -39,10 +38,10 @@ class NetworkMethod(Method):
             seed=seed,
         )
 
-    def networks(self, rows: Rows, outputs: int, loss: Loss, seed: int) -> Iterator[Network]:
+    def networks(self, rows: Rows, outputs: int, slope: Slope, seed: int) -> Iterator[Network]:
         trainer = self.trainer(rows, outputs, seed)
         for _ in range(STEPS):
-            yield trainer.train(self.epochs // STEPS, loss)
+            yield trainer.train(self.epochs // STEPS, slope)
 
     def fit_toward(self, codes: Floats, rows: Rows, seed: int) -> Iterator[Classifier]:
         """Squared error toward the codes, judged by the distance to the nearest."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from oos_trainers.classifier import Classifier
 from oos_trainers.detectors.softmax import SoftmaxRule
 from oos_trainers.encodings.codes import one_hot
-from oos_trainers.heads.descent import cross_entropy
+from oos_trainers.heads.network import cross_entropy_slope
 from oos_trainers.methods.network_method import NetworkMethod
 from oos_trainers.problem import Problem
 
@@ -18,5 +18,5 @@ class Softmax(NetworkMethod):
     name = "softmax"
 
     def fit(self, problem: Problem, seed: int) -> Iterator[Classifier]:
-        for network in self.networks(problem.train, problem.n_classes, cross_entropy, seed):
+        for network in self.networks(problem.train, problem.n_classes, cross_entropy_slope, seed):
             yield Classifier(one_hot(problem.n_classes), network, SoftmaxRule())
