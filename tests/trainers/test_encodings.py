@@ -5,7 +5,6 @@ import pytest
 import torch
 from scipy.spatial.distance import pdist, squareform
 
-from oos_trainers.candidate import candidates
 from oos_trainers.encodings.ces import push_apart
 from oos_trainers.encodings.codes import random_codes
 from oos_trainers.encodings.word_graph import word_graph_codes
@@ -47,7 +46,7 @@ def test_the_closed_form_gets_no_credit_for_memorising_validation_rows():
         train=clusters(labels, seed=0, spread=0.3),
         validation=validation,
     )
-    *_, last = candidates(ClassEncodingSearch(closed_form=True, anchor=0.1), problem, seed=0)
+    *_, last = ClassEncodingSearch(closed_form=True, anchor=0.1).candidates(problem, seed=0)
     assert last.validation.curve.auroc() < 0.6 < last.classifier.score(validation).curve.auroc()
     assert np.array_equal(last.validation.labels, validation.labels)
 
