@@ -60,6 +60,7 @@ def test_a_resumed_search_halves_against_its_earlier_trials():
     assert run(["bad"], earlier=earlier)[0].state == "stopped_early"
 
 
+@pytest.mark.slow
 def test_short_trials_use_every_worker_and_reuse_it():
     records = run(["good"] * 40, workers=2)
     assert len({record.metrics["pid"] for record in records}) == 2

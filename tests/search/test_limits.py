@@ -12,6 +12,8 @@ import pytest
 
 from oos_search.data import limits
 
+pytestmark = pytest.mark.slow
+
 ROWS = limits.ROWS.most + 1
 CHECK_EACH = """
 import json, sys

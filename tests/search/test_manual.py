@@ -26,7 +26,10 @@ def commands(page):
     ]
 
 
-@pytest.mark.parametrize("name", ["data", "searching", "operating-point", "serving"])
+@pytest.mark.parametrize(
+    "name",
+    ["data", "operating-point", "serving", pytest.param("searching", marks=pytest.mark.slow)],
+)
 def test_the_commands_of_a_page_run(name, searched, cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "examples").symlink_to(ROOT / "examples")

@@ -16,7 +16,8 @@ from tests.samples import EXAMPLE
 
 
 @pytest.mark.skipif(not shutil.which("strace"), reason="needs strace")
-@pytest.mark.parametrize("how", ["ctrl-c", pytest.param("stop", marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("how", ["ctrl-c", "stop"])
 def test_a_search_stays_on_the_machine_and_stops_leaving_nothing_behind(
     how, workspace, cli, tmp_path
 ):
