@@ -9,8 +9,8 @@ from oos_search.trials.trial import TrialRecord
 from oos_trainers.intervals import leads_in_loss
 from oos_trainers.objective import Objective
 
-CONFIDENCE: Final = 0.975
-"""The share of paired bootstrap samples that the best trial must win."""
+RISK: Final = 0.05
+"""That any trial beats the default by luck. Each has an equal share of it, after Bonferroni."""
 STAND_IN_NOISE: Final = 0.05
 """By about this much, one held-out class favours some trials. Resampling its rows cannot tell."""
 
@@ -25,7 +25,7 @@ def pick(
         return best, "it has the lowest validation loss"
     ahead, behind = (journal.candidate(record).validation for record in (best, default))
     margin = STAND_IN_NOISE / stand_in_classes**0.5 if stand_in_classes else 0
-    if np.mean(leads_in_loss(ahead, behind, objective) > margin) >= CONFIDENCE:
+    if np.mean(leads_in_loss(ahead, behind, objective) <= margin) <= RISK / len(ranked):
         return best, "its validation loss is below the default's beyond the noise"
     return (
         default,
