@@ -52,7 +52,9 @@ def test_every_command_parses_and_every_link_leads_somewhere(page):
 
 @pytest.mark.slow
 def test_a_method_is_added_with_one_file_and_one_line(tmp_path):
-    source, line = blocks(ROOT / "docs" / "adding-a-method.md", "python")
+    [source], [line] = (
+        blocks(ROOT / "docs/adding-a-method.md", kind) for kind in ("python", "text")
+    )
     methods = shutil.copytree(ROOT / "trainers/oos_trainers", tmp_path / "oos_trainers") / "methods"
     (methods / "centroid.py").write_text(source)
     table = (methods / "__init__.py").read_text()
