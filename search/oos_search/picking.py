@@ -11,6 +11,8 @@ from oos_trainers.objective import Objective
 
 RISK: Final = 0.05
 """That any trial beats the default by luck. Each has an equal share of it, after Bonferroni."""
+FEWEST_ROWS: Final = 10
+"""In scope. Resampling fewer shows too little of their noise."""
 STAND_IN_NOISE: Final = 0.05
 """By about this much, one held-out class favours some trials. Resampling its rows cannot tell."""
 
@@ -25,7 +27,10 @@ def pick(
         return best, "it has the lowest validation loss"
     ahead, behind = (journal.candidate(record).validation for record in (best, default))
     margin = STAND_IN_NOISE / stand_in_classes**0.5 if stand_in_classes else 0
-    if np.mean(leads_in_loss(ahead, behind, objective) <= margin) <= RISK / len(ranked):
+    has_rows = len(ahead.mislabelled) >= FEWEST_ROWS
+    if has_rows and np.mean(leads_in_loss(ahead, behind, objective) <= margin) <= RISK / len(
+        ranked
+    ):
         return best, "its validation loss is below the default's beyond the noise"
     return (
         default,
