@@ -11,11 +11,13 @@ from oos_search.workspace import Workspace
 
 
 def workers(data: Path, out: Path) -> dict[str, float]:
-    """The default preset on Curekart, for 30 seconds of trials."""
+    """The default preset on Curekart. A random sampler gives both runs the same 24 trials."""
     files, journals = folds(data, "curekart", out)[0], {}
     with tempfile.TemporaryDirectory() as root:
         for count in (1, 2):
-            printed = launch(files, Path(root), f"--workers={count}", "--time-budget=30s")
+            printed = launch(
+                files, Path(root), f"--workers={count}", "--trials=24", "--sampler=random"
+            )
             journals[count] = Journal(Workspace(root).search(json.loads(printed)["search"]).trials)
 
     def span(count: int) -> float:
