@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from itertools import islice
 
-import numpy as np
-
 from oos_search.result import Figures
 from oos_search.trials.journal import Journal
 from oos_search.trials.trial import TrialRecord
@@ -35,8 +33,7 @@ class Finalist:
     def validation_figures(self) -> Figures:
         threshold, rehearsal = self.fitted.threshold, self.fitted.rehearsal
         if rehearsal:
-            frr = float(np.mean(self.fitted.validation.in_scope_scores > threshold))
-            threshold = threshold_rejecting(rehearsal.in_scope_scores, frr)
+            threshold = rehearsal.threshold_like(self.fitted.validation, threshold)
         return Figures.of(self.judged, threshold)
 
 

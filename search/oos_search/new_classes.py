@@ -14,7 +14,6 @@ from oos_search.tracking.registry import Registry
 from oos_search.tracking.store import Store
 from oos_search.wording import some
 from oos_trainers.classifier import Classifier
-from oos_trainers.curve import threshold_rejecting
 from oos_trainers.detectors.base import IncrementalDetector
 from oos_trainers.embedders import embed
 from oos_trainers.errors import InputError
@@ -69,8 +68,7 @@ def _grown(
     validation = rows(calibration.examples)
     scored = classifier.score(validation)
     if needs_stand_ins(validation) or model.fitted.calibration:
-        frr = float(np.mean(model.fitted.validation.in_scope_scores > model.threshold))
-        threshold = threshold_rejecting(scored.in_scope_scores, frr)
+        threshold = scored.threshold_like(model.fitted.validation, model.threshold)
     else:
         threshold = calibration.objective.threshold(scored.curve)
     trained_on = np.concatenate([model.fitted.trained_on, digests(texts_of(train))])

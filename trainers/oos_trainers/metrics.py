@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from oos_trainers.arrays import Floats, Ints, Mask
-from oos_trainers.curve import ErrorCurve
+from oos_trainers.curve import ErrorCurve, threshold_rejecting
 from oos_trainers.parts import Part
 from oos_trainers.rows import OOS
 
@@ -68,6 +68,11 @@ class Scored(Part, kind="scored"):
     @cached_property
     def curve(self) -> ErrorCurve:
         return ErrorCurve(self.oos_score, self.is_oos)
+
+    def threshold_like(self, other: Self, its_threshold: float) -> float:
+        """Scores change with the classes, so what carries over is the share that is rejected."""
+        frr = float(np.mean(other.in_scope_scores > its_threshold))
+        return threshold_rejecting(self.in_scope_scores, frr)
 
     def rates(self, threshold: float) -> Rates:
         rejected = self.oos_score > threshold

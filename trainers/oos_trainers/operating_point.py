@@ -3,9 +3,6 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
-import numpy as np
-
-from oos_trainers.curve import threshold_rejecting
 from oos_trainers.model import Fitted
 from oos_trainers.promise import Promise
 
@@ -37,8 +34,6 @@ def keeping(promise: Promise, fitted: Fitted) -> tuple[Fitted, OperatingPoint]:
         basis, scored = "validation", fitted.validation
     threshold = promise.threshold(scored)
     if basis == "stand-ins":
-        # Scores change with the classes, so what carries over is the share that is rejected.
-        frr = float(np.mean(scored.in_scope_scores > threshold))
-        threshold = threshold_rejecting(fitted.validation.in_scope_scores, frr)
+        threshold = fitted.validation.threshold_like(scored, threshold)
     point = OperatingPoint(promise.rate, promise.most, len(promise.scores_of(scored)), basis)
     return replace(fitted, threshold=threshold), point
