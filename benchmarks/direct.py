@@ -6,22 +6,22 @@ from dataclasses import asdict
 from functools import cache
 from pathlib import Path
 
-from oos_search.data.examples import Example, labels_of, texts_of
 from oos_search.data.splits import Splits
-from oos_search.embedding_cache import CachedEmbedder
-from oos_search.finalist import Finishing
-from oos_search.presets import DEFAULT_EMBEDDER
-from oos_search.settings import Settings
+from oos_search.embedding.cache import CachedEmbedder
+from oos_search.embedding.rows import rows_of
+from oos_search.searches.finalist import Finishing
+from oos_search.settings.base import Settings
+from oos_search.settings.presets import DEFAULT_EMBEDDER
 from oos_search.trials.journal import Journal
 from oos_search.trials.training import Training
 from oos_search.trials.trial import Proposal, TrialRecord
 from oos_search.workspace import Workspace
-from oos_trainers.embedders import embed, locate_embedder, open_embedder
+from oos_trainers.embedders import locate_embedder, open_embedder
 from oos_trainers.methods.base import Method
 from oos_trainers.model import Fitted
 from oos_trainers.objective import Objective
 from oos_trainers.problem import Problem
-from oos_trainers.rows import Rows, class_indices
+from oos_trainers.rows import Rows
 from oos_trainers.stand_ins import needs_stand_ins, rehearsal
 
 opened = cache(open_embedder)
@@ -36,15 +36,13 @@ def embedded(
 ) -> tuple[Problem, Rows]:
     """The problem, and the test rows."""
     cached = [CachedEmbedder(opened(name), Workspace(out).embeddings) for name in embedders]
-
-    def rows(examples: Sequence[Example]) -> Rows:
-        labels = class_indices(labels_of(examples), splits.classes)
-        return Rows(embed(texts_of(examples), cached), labels)
-
-    train, validation = rows(splits.train), rows(splits.validation)
+    train, validation, test = (
+        rows_of(side, splits.classes, cached)
+        for side in (splits.train, splits.validation, splits.test)
+    )
     encoder = locate_embedder(embedders[0])
     problem = Problem(splits.classes, train, validation, Objective.EER, encoder=encoder)
-    return problem, rows(splits.test)
+    return problem, test
 
 
 def fitted(method: Method, problem: Problem) -> Fitted:

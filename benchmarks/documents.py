@@ -17,7 +17,7 @@ SIDES = {"data": slice(0, 120), "validation": slice(120, 140), "test": slice(140
 
 def documents(data: Path, name: str) -> dict[str, list[str]]:
     """Of each of the first 20 classes, the 200 documents with the lowest hashes."""
-    examples = Reader().examples(str(data / "documents" / f"{name}.jsonl.gz"))
+    examples = Reader().read(str(data / "documents" / f"{name}.jsonl.gz")).examples
     chosen = {}
     for label in classes_of(examples)[:CLASSES]:
         texts = [example.text for example in examples if example.label == label]

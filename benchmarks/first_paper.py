@@ -13,8 +13,8 @@ import pandas as pd
 from benchmarks.ledger import data_argument, out_option, remembered
 from benchmarks.protocols import INTENT_SETS, folds
 from oos_search import api
-from oos_search.local_ray import running_ray
-from oos_search.presets import DEFAULT_EMBEDDER
+from oos_search.settings.presets import DEFAULT_EMBEDDER
+from oos_search.workers.local_ray import running_ray
 
 USE_DISTILLATION = "sentence-transformers/distiluse-base-multilingual-cased-v1"
 METHODS = ("softmax", "max", "one-hot-distance", "word-graph")

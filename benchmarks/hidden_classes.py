@@ -14,7 +14,7 @@ from scipy import stats
 from benchmarks.direct import embedded, fitted, splits_of
 from benchmarks.documents import documents, write_sides
 from benchmarks.ledger import data_argument, out_option, remembered
-from oos_search.presets import DEFAULT_METHOD
+from oos_search.settings.presets import DEFAULT_METHOD
 from oos_trainers.methods import METHODS
 from oos_trainers.problem import Problem
 from oos_trainers.rows import Rows

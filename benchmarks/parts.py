@@ -11,7 +11,7 @@ import pandas as pd
 from benchmarks.direct import embedded, fitted, splits_of
 from benchmarks.ledger import data_argument, out_option, remembered
 from benchmarks.protocols import INTENT_SETS, folds
-from oos_search.presets import PRESETS
+from oos_search.settings.presets import PRESETS
 from oos_trainers.methods import METHODS
 from oos_trainers.methods.fusion import Fusion
 from oos_trainers.metrics import Scored

@@ -12,8 +12,8 @@ import pandas as pd
 import oos_search
 from benchmarks.ledger import data_argument, out_option, remembered
 from benchmarks.protocols import INTENT_SETS, folds
-from oos_search.local_ray import running_ray
-from oos_search.presets import PRESETS
+from oos_search.settings.presets import PRESETS
+from oos_search.workers.local_ray import running_ray
 
 
 def search(out: Path, **options: Any) -> dict[str, Any]:

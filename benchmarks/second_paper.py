@@ -15,8 +15,8 @@ from benchmarks.searches import search
 from oos_search import api
 from oos_search.data.examples import Example
 from oos_search.data.reading import Reader
-from oos_search.local_ray import running_ray
-from oos_search.models import Models
+from oos_search.models.catalogue import Models
+from oos_search.workers.local_ray import running_ray
 
 BASELINES = ("svm", "cbs-svm", "weibull-svm", "ncm", "kernel-ridge")
 
@@ -81,7 +81,7 @@ def new_classes(data: Path, out: Path, draws: int) -> pd.DataFrame:
         more = [Example(text, label) for label in ten[8:] for text in texts[label][:140]]
         models["added"] = Models(out).add_classes(models["eight"].name, more).model
 
-        test = [row for row in Reader().examples(str(files["test"])) if row.label in ten]
+        test = [row for row in Reader().read(str(files["test"])).examples if row.label in ten]
         rows, figures = pd.DataFrame(test), {}
         for stage, model in models.items():
             right = rows.label == [p.label for p in api.load(model.path).predict(list(rows.text))]

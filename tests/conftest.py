@@ -3,7 +3,7 @@ import os
 import pytest
 from hypothesis import settings
 
-from oos_search.presets import DEFAULT_EMBEDDER
+from oos_search.settings.presets import DEFAULT_EMBEDDER
 from oos_trainers.embedders import open_embedder
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)

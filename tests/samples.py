@@ -25,7 +25,7 @@ from oos_trainers.word_vectors import WordVectors
 
 ROOT = Path(__file__).parents[1]
 EXAMPLE = ROOT / "examples" / "bike_share.csv"
-SPLITS = split(Reader().examples(str(EXAMPLE)))
+SPLITS = split(Reader().read(str(EXAMPLE)).examples)
 MARKUP, FORMULA = "<script>alert(1)</script>", "=1+1"
 
 

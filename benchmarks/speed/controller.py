@@ -12,15 +12,16 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.direct import splits_of
 from benchmarks.speed.timing import cpu_seconds
-from oos_search.bench import set_up
-from oos_search.chatter import chatter_to
+from oos_search.bench import Bench
+from oos_search.process.chatter import chatter_to
 from oos_search.progress import Progress
-from oos_search.settings import SearchSettings
+from oos_search.settings.search import SearchSettings
 from oos_search.sweeps.grid import Grid
 from oos_search.tracking.runs import Runs
 from oos_search.tracking.store import Store
 from oos_search.trials.training import Training
 from oos_search.trials.trial import Proposal, Step
+from oos_search.workers.head_start import started_workers
 from oos_search.workspace import Workspace
 from oos_trainers.methods.random_encoding import RandomEncoding
 
@@ -52,7 +53,9 @@ def _costs(trials: int) -> dict[str, float]:
     proposals = [Proposal(n, RandomEncoding.name, params, n) for n in range(trials)]
     with tempfile.TemporaryDirectory() as root, threadpool_limits(1):
         folder = Workspace(root).new_search(None)
-        with chatter_to(folder.log), set_up(settings, folder, Progress(quiet=True)) as bench:
+        progress = Progress(quiet=True)
+        with chatter_to(folder.log), started_workers(settings, progress) as workers:
+            bench = Bench(settings, folder, progress, workers)
             training = Training(bench.problem(splits_of({"data": EXAMPLE}), []))
             work, steps = cpu_seconds(lambda: list(training.steps(proposals[0])))
             plan, replay = Grid(proposals), Replay(steps)

@@ -10,7 +10,7 @@ from sentence_transformers import SentenceTransformer
 from benchmarks.direct import embedded, fitted, opened, splits_of
 from benchmarks.protocols import folds
 from benchmarks.speed.timing import median_ratio
-from oos_search.presets import DEFAULT_EMBEDDER
+from oos_search.settings.presets import DEFAULT_EMBEDDER
 from oos_trainers.methods.fusion import Fusion
 from oos_trainers.model import Model
 

@@ -13,7 +13,7 @@ from huggingface_hub.constants import HF_HOME
 from benchmarks.direct import splits_of
 from benchmarks.protocols import HINT3, folds
 from benchmarks.speed.timing import launch, wall_seconds
-from oos_search.presets import DEFAULT_EMBEDDER
+from oos_search.settings.presets import DEFAULT_EMBEDDER
 from oos_trainers.curve import ErrorCurve
 from oos_trainers.rows import OOS, class_indices
 

@@ -1,16 +1,16 @@
-"""What Python callers and the command line share.
-
-Slow imports wait inside the functions, so that a mistake in the input is reported at once.
-"""
+"""What Python callers and the command line share."""
 
 import os
 from typing import Any
 
+from oos_search import conductor
 from oos_search.data.splits import with_calibration_rows
-from oos_search.models import Models
+from oos_search.models.catalogue import Models
+from oos_search.order import KINDS
 from oos_search.progress import Progress
 from oos_search.result import Result, SearchResult
-from oos_search.settings import SearchSettings, Settings
+from oos_search.settings.base import Settings
+from oos_search.settings.search import SearchSettings
 from oos_search.workspace import Workspace
 from oos_trainers.errors import InputError
 from oos_trainers.model import Model
@@ -36,9 +36,7 @@ def launch(
 
 def sweep(kind: str, *, quiet: bool = False, detach: bool = False, **options: Any) -> Result:
     """The options are the flags of `oos-search sweep KIND`."""
-    from oos_search.order import KINDS
-
-    return _start(KINDS[kind][0].gather(options), quiet, detach)
+    return _start(KINDS[kind].gather(options), quiet, detach)
 
 
 def load(
@@ -55,14 +53,11 @@ def _start(settings: Settings, quiet: bool, detach: bool) -> Result:
     """With the id of a search that the workspace has already, carry that one on."""
     earlier = Workspace(settings.workspace).find(settings.id) if settings.id else None
     if earlier:
-        from oos_search.conductor import repeat
-
-        return repeat(earlier, settings, Progress(quiet), detach)
+        return conductor.repeat(earlier, settings, Progress(quiet), detach)
     intake = settings.intake()
     splits = intake.splits(embedder_is_chosen=bool(settings.embedder))
     if promise := settings.promise:
         splits = with_calibration_rows(splits, promise)
-
-    from oos_search.conductor import start
-
-    return start(settings.for_language(intake.data.language), splits, Progress(quiet), detach)
+    return conductor.start(
+        settings.for_language(intake.data.language), splits, Progress(quiet), detach
+    )

@@ -1,55 +1,38 @@
 """What every search and sweep works with: its folder, embedders and workers."""
 
-from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
 
-from oos_search.cluster.embedding import spread
-from oos_search.data.examples import Example, labels_of, texts_of
+from oos_search.data.examples import Example, texts_of
 from oos_search.data.splits import Splits
-from oos_search.embedding_cache import CachedEmbedder
-from oos_search.presets import DEFAULT_EMBEDDER
+from oos_search.embedding.cache import CachedEmbedder
+from oos_search.embedding.rows import rows_of
+from oos_search.embedding.spread import spread
 from oos_search.progress import Progress
-from oos_search.settings import Settings
+from oos_search.settings.base import Settings
+from oos_search.settings.presets import DEFAULT_EMBEDDER
 from oos_search.trials.controller import run_trials
 from oos_search.trials.journal import Journal
 from oos_search.trials.trial import Plan, Step, TrialRecord, Work
-from oos_search.workers import Workers, is_ray_job
+from oos_search.workers.pool import Workers, is_ray_job
 from oos_search.workspace import SearchFolder
-from oos_trainers.embedders import embed, locate_embedder, open_embedder
-from oos_trainers.embedders.base import Embedder
+from oos_trainers.embedders import locate_embedder, open_embedder
 from oos_trainers.methods import METHODS
 from oos_trainers.problem import Problem
-from oos_trainers.rows import Rows, class_indices
+from oos_trainers.rows import Rows
 from oos_trainers.text import digests
 from oos_trainers.word_vectors import WordVectors
 
 
-@contextmanager
-def set_up(settings: Settings, folder: SearchFolder, progress: Progress) -> Iterator["Bench"]:
-    """Ray starts while the embedder loads."""
-    progress.stage("Loading the embedder")
-    located = [locate_embedder(source) for source in settings.embedder]
-    workers = Workers(settings.workers, settings.cpus_per_trial, settings.gpus_per_trial)
-    with ThreadPoolExecutor(1) as thread:
-        embedders = thread.map(lambda where: open_embedder(*where), located)
-        with workers.connected():
-            yield Bench(settings, folder, progress, workers, tuple(embedders))
-
-
 class Bench:
     def __init__(
-        self,
-        settings: Settings,
-        folder: SearchFolder,
-        progress: Progress,
-        workers: Workers,
-        embedders: tuple[Embedder, ...],
+        self, settings: Settings, folder: SearchFolder, progress: Progress, workers: Workers
     ) -> None:
-        self.folder, self.progress, self.embedders = folder, progress, embedders
+        progress.stage("Loading the embedder")
+        self.embedders = tuple(map(open_embedder, settings.embedder))
+        self.folder, self.progress = folder, progress
         self._settings, self._workers = settings, workers
         self.journal = Journal(folder.trials)
 
@@ -63,11 +46,11 @@ class Bench:
         cache, report = self.folder.workspace.embeddings, self.progress.advance
         run = partial(spread, self._workers) if is_ray_job() else map
         embedders = [CachedEmbedder(embedder, cache, report, run) for embedder in self.embedders]
-        inputs = embed(texts, embedders)
-        return Rows(inputs, class_indices(labels_of(examples), classes))
+        return rows_of(examples, classes, embedders)
 
     def problem(self, splits: Splits, methods: Sequence[str]) -> Problem:
         needs_words = any(METHODS[name].uses_word_vectors for name in methods)
+        needs_encoder = any(METHODS[name].uses_encoder for name in methods)
         word_vectors = self._word_vectors() if needs_words else None
         self.progress.stage("Embedding")
         train = self.rows(splits.train, splits.classes, "training")
@@ -81,15 +64,12 @@ class Bench:
             self._settings.objective,
             word_vectors,
             negatives=train[train.is_oos & ~is_twin],
-            encoder=self._encoder()
-            if any(METHODS[name].uses_encoder for name in methods)
-            else None,
+            encoder=self._encoder() if needs_encoder else None,
         )
 
     def _encoder(self) -> tuple[str, str | None]:
         first = self.embedders[0]
-        encoder = first if first.trainable() else open_embedder(DEFAULT_EMBEDDER)
-        return encoder.source, encoder.revision
+        return locate_embedder(first.source if first.trainable() else DEFAULT_EMBEDDER)
 
     def _word_vectors(self) -> WordVectors:
         if self._settings.word_vectors:

@@ -10,11 +10,11 @@ from dataclasses import dataclass
 from filelock import FileLock, Timeout
 
 from oos_search import stored
-from oos_search.background import repeating
-from oos_search.chatter import chatter_to
 from oos_search.errors import SearchFailedError
+from oos_search.process.background import repeating
+from oos_search.process.chatter import chatter_to
+from oos_search.process.signals import stopping_on_sigterm
 from oos_search.progress import Progress
-from oos_search.signals import stopping_on_sigterm
 from oos_search.workspace import SearchFolder
 from oos_trainers.errors import InputError, first_line
 

@@ -5,15 +5,15 @@ from collections.abc import Iterator, Sequence
 
 from pydantic import BaseModel
 
-from oos_search.chatter import chatter_to
-from oos_search.data.examples import Example, classes_of, labels_of, texts_of
-from oos_search.embedding_cache import CachedEmbedder
-from oos_search.settings import Settings
+from oos_search.data.examples import Example, classes_of, labels_of
+from oos_search.embedding.cache import CachedEmbedder
+from oos_search.embedding.rows import rows_of
+from oos_search.process.chatter import chatter_to
+from oos_search.settings.base import Settings
 from oos_search.workspace import Workspace
-from oos_trainers.embedders import embed, open_embedder
+from oos_trainers.embedders import open_embedder
 from oos_trainers.errors import InputError
 from oos_trainers.neighbourhoods import Neighbourhoods
-from oos_trainers.rows import Rows, class_indices
 
 
 class Overlap(BaseModel):
@@ -69,7 +69,7 @@ def _compare_neighbours(checked: Checked, examples: Sequence[Example], settings:
     examples = list({(row.text, row.label): row for row in examples}.values())
     with chatter_to(space.log):
         cached = [CachedEmbedder(open_embedder(e), space.embeddings) for e in settings.embedder]
-        rows = Rows(embed(texts_of(examples), cached), class_indices(labels_of(examples), classes))
+        rows = rows_of(examples, classes, cached)
     around = Neighbourhoods(rows)
     checked.overlapping = [
         Overlap(labels=(classes[one], classes[other]), share=share)

@@ -2,7 +2,7 @@
 
 It has two halves. Computing needs Ray, and leaves an outcome in the search's folder. Publishing
 needs the MLflow store, and turns the outcome into a result. Either can be done again after a crash,
-and the two can run on different machines.
+and the two can run on different machines. Each takes seconds to import, so it is imported late.
 """
 
 import shutil
@@ -10,21 +10,23 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from typing import TYPE_CHECKING
 
 from oos_search import stored
-from oos_search.bench import set_up
 from oos_search.charge import in_charge, is_taken, read_failure
-from oos_search.cluster.job import Job
 from oos_search.data.splits import Splits
 from oos_search.errors import SearchFailedError
-from oos_search.order import KINDS, read_order, write_order
+from oos_search.order import read_order, write_order
 from oos_search.progress import Progress
-from oos_search.publishing import publish, read_result
-from oos_search.result import Result, SearchResult, State, TrialCounts
-from oos_search.settings import Settings
+from oos_search.result import Result, SearchResult, State, SweepResult, TrialCounts
+from oos_search.settings.base import Settings
 from oos_search.trials.journal import Journal
+from oos_search.workers.head_start import started_workers
 from oos_search.workspace import SearchFolder, Workspace
 from oos_trainers.errors import InputError
+
+if TYPE_CHECKING:
+    from oos_search.cluster.job import Job
 
 
 def start(settings: Settings, splits: Splits, progress: Progress, detach: bool) -> Result:
@@ -54,15 +56,7 @@ def carry_on(folder: SearchFolder, progress: Progress, detach: bool = False) -> 
     if not folder.result.exists():
         with in_charge(folder, progress):
             _advance(folder, settings, progress, detach)
-    return read_result(folder, settings) or _unfinished(folder, settings, "running")
-
-
-def compute(folder: SearchFolder, settings: Settings, progress: Progress) -> None:
-    if not folder.outcome.exists():
-        _, run = KINDS[settings.kind]
-        splits = stored.read(folder.splits, Splits)
-        with set_up(settings, folder, progress) as bench:
-            stored.write(folder.outcome, run(settings, splits, bench))
+    return _result(folder, settings, "running")
 
 
 def status(folder: SearchFolder) -> Result:
@@ -72,10 +66,10 @@ def status(folder: SearchFolder) -> Result:
     if is_taken(folder) and not folder.result.exists():
         return _unfinished(folder, settings, "running")
     if settings.cluster and not folder.result.exists():
-        state = Job(folder, settings).collect()
+        state = _job(folder, settings).collect()
         if state == "finished":
             return carry_on(folder, Progress())
-    return read_result(folder, settings) or _unfinished(folder, settings, state)
+    return _result(folder, settings, state)
 
 
 def logs(folder: SearchFolder) -> str:
@@ -91,22 +85,56 @@ def stop(folder: SearchFolder) -> Result:
         folder.stop_request.touch()
         _wait_until(lambda: not is_taken(folder), folder)
     elif settings.cluster and not folder.result.exists():
-        Job(folder, settings).stop()
+        _job(folder, settings).stop()
     return status(folder)
 
 
 def _advance(folder: SearchFolder, settings: Settings, progress: Progress, detach: bool) -> None:
-    work = partial(compute, folder, settings, progress)
-    if settings.cluster and (settings.has_tracking_server or not folder.outcome.exists()):
-        job = Job(folder, settings)
-        if detach:
-            job.ensure_started(progress)
-            return
-        work = partial(job.see_through, progress)
-        if settings.has_tracking_server:  # Then the job publishes.
-            work()
-            return
+    is_published_by_job = settings.cluster and settings.has_tracking_server
+    if folder.outcome.exists() and not is_published_by_job:
+        _publish(folder, settings, progress, work=lambda: None)
+    elif not settings.cluster:
+        with started_workers(settings, progress) as workers:
+            from oos_search.computing import compute
+
+            work = partial(compute, folder, settings, progress, workers)
+            _publish(folder, settings, progress, work)
+    elif detach:
+        _job(folder, settings).ensure_started(progress)
+    elif is_published_by_job:
+        _job(folder, settings).see_through(progress)
+    else:
+        _publish(folder, settings, progress, partial(_job(folder, settings).see_through, progress))
+
+
+def _publish(
+    folder: SearchFolder, settings: Settings, progress: Progress, work: Callable[[], None]
+) -> None:
+    from oos_search.publishing import publish
+
     publish(folder, settings, progress, work)
+
+
+def _job(folder: SearchFolder, settings: Settings) -> "Job":
+    from oos_search.cluster.job import Job
+
+    return Job(folder, settings)
+
+
+def _result(folder: SearchFolder, settings: Settings, state: State) -> Result:
+    """With the paths of this machine, whichever one wrote it. `state` is for an unfinished one."""
+    if not folder.result.exists():
+        return _unfinished(folder, settings, state)
+    result = stored.read(folder.result, settings.result_type)
+    if isinstance(result, SweepResult):
+        result.csv, result.plot = folder.sweep_csv, folder.sweep_plot
+    elif result.model and result.run_id:
+        result.model.path = folder.workspace.models / result.run_id
+        if not result.model.path.exists():
+            from oos_search.publishing import fetch_model
+
+            fetch_model(folder, settings, result.model)
+    return result
 
 
 def _unfinished(folder: SearchFolder, settings: Settings, state: State) -> SearchResult:

@@ -10,13 +10,14 @@ from contextlib import suppress
 from pathlib import Path
 
 from oos_search import stored
-from oos_search.background import repeating
-from oos_search.calibration import Calibration
 from oos_search.data.splits import Splits
+from oos_search.models.calibration import Calibration
+from oos_search.models.promotion import Promotion
+from oos_search.process.background import repeating
 from oos_search.progress import Progress
-from oos_search.promotion import Promotion
-from oos_search.result import Result, SearchResult, SweepResult
-from oos_search.settings import SearchSettings, Settings
+from oos_search.result import RegisteredModel, Result, SearchResult
+from oos_search.settings.base import Settings
+from oos_search.settings.search import SearchSettings
 from oos_search.tracking.registry import Registry, Version
 from oos_search.tracking.runs import Runs
 from oos_search.tracking.store import STORE_ERRORS, Store, patiently
@@ -35,8 +36,7 @@ def publish(
         return
     try:
         with repeating(runs.catch_up):  # On a thread, so that no trial ever waits for the store.
-            if not folder.outcome.exists():
-                work()
+            work()
     except BaseException as error:
         with suppress(*STORE_ERRORS):  # Resuming makes up for it.
             runs.end("FAILED" if isinstance(error, Exception) else "KILLED")
@@ -49,19 +49,10 @@ def publish(
     Journal(folder.trials).drop_candidates()
 
 
-def read_result(folder: SearchFolder, settings: Settings) -> Result | None:
-    """With the paths of this machine, whichever one wrote it."""
-    if not folder.result.exists():
-        return None
-    result = stored.read(folder.result, _kind_of_result(settings))
-    if isinstance(result, SweepResult):
-        result.csv, result.plot = folder.sweep_csv, folder.sweep_plot
-    elif result.model and result.run_id:
-        result.model.path = folder.workspace.models / result.run_id
-        if not result.model.path.exists():
-            registry = Registry(store_of(folder, settings))
-            registry.folder(registry.find(f"models:/{result.model.name}/{result.model.version}"))
-    return result
+def fetch_model(folder: SearchFolder, settings: Settings, model: RegisteredModel) -> None:
+    """Give the workspace its copy of a model that a cluster's job has registered."""
+    registry = Registry(store_of(folder, settings))
+    registry.folder(registry.find(f"models:/{model.name}/{model.version}"))
 
 
 def store_of(folder: SearchFolder, settings: Settings) -> Store:
@@ -69,12 +60,8 @@ def store_of(folder: SearchFolder, settings: Settings) -> Store:
     return Store(folder.workspace, settings.tracking_uri or folder.workspace.database_uri)
 
 
-def _kind_of_result(settings: Settings) -> type[Result]:
-    return SearchResult if isinstance(settings, SearchSettings) else SweepResult
-
-
 def _result(folder: SearchFolder, settings: Settings, store: Store, runs: Runs) -> Result:
-    result: Result = stored.read(folder.outcome, _kind_of_result(settings))
+    result: Result = stored.read(folder.outcome, settings.result_type)
     runs.catch_up()
     result.run_id = runs.parent_id
     splits = stored.read(folder.splits, Splits)

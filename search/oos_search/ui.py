@@ -10,8 +10,8 @@ from contextlib import suppress
 from typing import Final
 
 from oos_search.errors import SearchFailedError
-from oos_search.ports import listening
-from oos_search.signals import stopping_on_sigterm
+from oos_search.process.ports import listening
+from oos_search.process.signals import stopping_on_sigterm
 from oos_search.workspace import Workspace, is_server
 from oos_trainers.errors import InputError
 

@@ -7,8 +7,8 @@ from click.testing import CliRunner
 import oos_search
 from oos_search.cli import main
 from oos_search.data.examples import Example
-from oos_search.local_ray import running_ray
 from oos_search.tracking.store import Store
+from oos_search.workers.local_ray import running_ray
 from oos_search.workspace import Workspace
 from tests.samples import EXAMPLE, FORMULA, MARKUP, SPLITS, write_examples
 

@@ -9,7 +9,7 @@ import pytest
 from oos_search.sweeps.grid import Grid
 from oos_search.trials.controller import run_trials
 from oos_search.trials.trial import Proposal, Step, TrialRecord
-from oos_search.workers import Workers
+from oos_search.workers.pool import Workers
 
 pytestmark = pytest.mark.usefixtures("ray_running")
 

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 
 from oos_search.data.examples import Example
 from oos_search.data.reading import Reader
-from oos_search.presets import DEFAULT_EMBEDDER, MULTILINGUAL_EMBEDDER
-from oos_search.settings import Settings
+from oos_search.settings.base import Settings
+from oos_search.settings.presets import DEFAULT_EMBEDDER, MULTILINGUAL_EMBEDDER
 from oos_trainers import InputError
 from tests.exports import BOT, BUNDLES, FILES, RASA, UTTERANCES, write_folder, write_zip
 from tests.samples import ROOT
@@ -67,7 +67,7 @@ def test_a_language_picks_the_rows_and_the_embedder(kind, tmp_path):
 
 def test_clu_keeps_its_test_rows_apart(tmp_path):
     rows = [row | {"dataset": "Test" if n else "Train"} for n, row in enumerate(UTTERANCES[:2])]
-    examples = Reader().examples(write(tmp_path, "rows.json", rows))
+    examples = Reader().read(write(tmp_path, "rows.json", rows)).examples
     assert [example.side for example in examples] == [None, "test"]
 
 
@@ -77,27 +77,27 @@ def test_a_workbook_gives_cells_as_they_are_shown(tmp_path):
     book = openpyxl.load_workbook(path)
     book["rows"]["B4"].number_format, book["rows"]["B5"].number_format = "000", "0.0"
     book.save(path)
-    assert Reader().examples(path) == [Example("null", "007"), Example("12", "1.0")]
+    assert Reader().read(path).examples == [Example("null", "007"), Example("12", "1.0")]
 
 
 def test_two_sheets_of_rows_need_a_choice(tmp_path):
     sheets = {name: [["text", "label"], [name, "a"]] for name in ("old", "new")}
     path = write_workbook(tmp_path / "rows.xlsx", **sheets)
     with pytest.raises(InputError, match=r"'old', 'new'.*--sheet"):
-        Reader().examples(path)
-    assert Reader(sheet="NEW").examples(path) == [Example("new", "a")]
+        Reader().read(path)
+    assert Reader(sheet="NEW").read(path).examples == [Example("new", "a")]
 
 
 def test_parquet_keeps_labels_as_typed(tmp_path):
     table = {"vector": [[1.0], [2.0]], "Intent": ["NA", "007"], "text": ["null", "b"]}
     pd.DataFrame(table).astype({"Intent": "category"}).to_parquet(path := tmp_path / "rows.parquet")
-    assert Reader().examples(str(path)) == [Example("null", "NA"), Example("b", "007")]
+    assert Reader().read(str(path)).examples == [Example("null", "NA"), Example("b", "007")]
 
 
 def test_yaml_runs_nothing(tmp_path):
     content = RASA.replace("text: no", f"text: !!python/object/apply:os.mkdir ['{tmp_path}/ran']")
     with pytest.raises(InputError, match=r"nlu\.yml, at nlu"):
-        Reader().examples(write(tmp_path, "nlu.yml", content))
+        Reader().read(write(tmp_path, "nlu.yml", content))
     assert not (tmp_path / "ran").exists()
 
 
@@ -108,7 +108,7 @@ def test_real_exports_have_their_known_counts(cli):
             [found] = cli("check", REAL / name, "--language", language, "--json")
             found["intents"] = found["classes"]
             assert all(found[key] == counts[key] for key in ("intents", "rows", "oos_rows")), name
-        examples = Reader().examples(str(REAL / name))
+        examples = Reader().read(str(REAL / name)).examples
         assert all(Example(*sample) in examples for sample in expected["samples"])
 
 
@@ -131,7 +131,7 @@ def damaged(document, data):
 
 def assert_rows_or_a_clear_error(path):
     try:
-        for example in Reader().examples(path):
+        for example in Reader().read(path).examples:
             assert example.text.encode() and example.label != ""
     except InputError as error:
         assert Path(path).name in str(error) and "\n" not in str(error)

@@ -8,7 +8,7 @@ from oos_search.data.reading import Reader
 from oos_trainers.stand_ins import rehearsal
 from tests.samples import EXAMPLE, toy_problem, write_csv
 
-EXAMPLES = Reader().examples(str(EXAMPLE))
+EXAMPLES = Reader().read(str(EXAMPLE)).examples
 NEW = [(example.text, example.label) for example in EXAMPLES if example.label == "lost_item"]
 OLD = [(e.text, e.label) for e in EXAMPLES if e.label not in (None, "lost_item")]
 

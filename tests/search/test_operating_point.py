@@ -7,7 +7,7 @@ import oos_search
 import oos_trainers
 from oos_search.data.examples import texts_of
 from oos_search.data.splits import with_calibration_rows
-from oos_search.picking import pick
+from oos_search.searches.picking import pick
 from oos_search.trials.journal import Journal
 from oos_search.trials.training import measure
 from oos_search.trials.trial import Proposal, Step, TrialRecord

@@ -7,8 +7,8 @@ import threading
 import pytest
 
 import oos_search
-from oos_search.calibration import Calibration
-from oos_search.promotion import Promotion
+from oos_search.models.calibration import Calibration
+from oos_search.models.promotion import Promotion
 from oos_search.tracking.registry import Registry
 from oos_search.tracking.store import Store
 from oos_search.workspace import Workspace

@@ -49,7 +49,7 @@ def file(tmp_path):
     ],
 )
 def test_a_table_as_people_save_it_reads_like_a_clean_one(file, content):
-    assert Reader().examples(file(content)) == EXPECTED
+    assert Reader().read(file(content)).examples == EXPECTED
 
 
 @pytest.mark.parametrize(
@@ -69,54 +69,61 @@ def test_a_table_as_people_save_it_reads_like_a_clean_one(file, content):
 )
 def test_a_faulty_table_gets_its_cause_in_one_line(file, content, message):
     with pytest.raises(InputError, match=message) as refusal:
-        Reader().examples(file(content))
+        Reader().read(file(content))
     assert "\n" not in str(refusal.value)
 
 
 def test_columns_and_oos_labels_can_be_chosen(file):
     path = file("a,b\nNone,hi\noos,ho\n")
-    assert Reader("B", "a", ["none"]).examples(path) == [Example("hi", None), Example("ho", "oos")]
-    assert Reader("2", "1").examples(path)[0] == Example("b", "a")
+    assert Reader("B", "a", ["none"]).read(path).examples == [
+        Example("hi", None),
+        Example("ho", "oos"),
+    ]
+    assert Reader("2", "1").read(path).examples[0] == Example("b", "a")
 
 
 def test_a_usual_header_is_no_row_when_columns_are_chosen_by_number(file):
-    assert Reader("1", "2").examples(file(CLEAN)) == EXPECTED
+    assert Reader("1", "2").read(file(CLEAN)).examples == EXPECTED
 
 
 def test_tsv_may_hold_bare_quotes(file):
     path = file('text\tlabel\n"hi" she said\ta\n', "rows.tsv")
-    assert Reader().examples(path) == [Example('"hi" she said', "a")]
+    assert Reader().read(path).examples == [Example('"hi" she said', "a")]
 
 
 def test_two_bare_quotes_in_tsv_swallow_no_rows(file):
     path = file('text\tlabel\n"hi\ta\nho\ta\na 5"\tb\n', "rows.tsv")
-    assert [example.text for example in Reader().examples(path)] == ['"hi', "ho", 'a 5"']
+    assert [example.text for example in Reader().read(path).examples] == ['"hi', "ho", 'a 5"']
 
 
 def test_commas_in_every_text_are_not_the_separator(file):
-    assert Reader().examples(file("hi, you;a\nho, me;a\n"))[0] == Example("hi, you", "a")
+    assert Reader().read(file("hi, you;a\nho, me;a\n")).examples[0] == Example("hi, you", "a")
 
 
 def test_a_first_label_that_is_a_usual_name_makes_no_header(file):
-    assert len(Reader("1", "2").examples(file("why;question\nhi;greet\n"))) == 2
+    assert len(Reader("1", "2").read(file("why;question\nhi;greet\n")).examples) == 2
 
 
 def test_a_json_table_with_languages_is_no_export(file):
     rows = [{"text": "a", "intent": "None", "language": code} for code in ("en", "de")]
-    assert Reader().examples(file(json.dumps(rows), "rows.json")) == [Example("a", "None")] * 2
+    assert Reader().read(file(json.dumps(rows), "rows.json")).examples == [Example("a", "None")] * 2
 
 
 def test_json_lines_keep_labels_as_typed(file):
     lines = b'{"text": "a", "label": 1.0}\n\n{"Label": "NA", "Text": "b"}\n'
     path = file(gzip.compress(lines), "rows.jsonl.gz")
-    assert Reader().examples(path) == [Example("a", "1.0"), Example("b", "NA")]
+    assert Reader().read(path).examples == [Example("a", "1.0"), Example("b", "NA")]
 
 
 def test_clinc_json_brings_its_own_splits(file):
     splits = {"train": [["a", "x"]], "val": [["b", "x"]], "oos_test": [["c", "oos"]]}
     path = file(json.dumps(splits), "data.json")
-    assert [example.side for example in Reader().examples(path)] == ["train", "validation", "test"]
-    assert Reader().examples(path, "test") == [Example("c", None, "test")]
+    assert [example.side for example in Reader().read(path).examples] == [
+        "train",
+        "validation",
+        "test",
+    ]
+    assert Reader().read(path, "test").examples == [Example("c", None, "test")]
 
 
 def test_texts_come_from_lines_or_a_text_column(file):
@@ -132,6 +139,6 @@ def test_any_file_gives_rows_or_a_clear_error(tmp_path_factory, content, suffix)
     path = tmp_path_factory.getbasetemp() / f"any{suffix}"
     path.write_text(content, encoding="utf-8")
     try:
-        assert all(example.text for example in Reader().examples(str(path)))
+        assert all(example.text for example in Reader().read(str(path)).examples)
     except InputError as error:
         assert path.name in str(error)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from sqlalchemy import make_url
 
-from oos_search.settings import SearchSettings
+from oos_search.settings.search import SearchSettings
 from oos_search.tracking.runs import Runs
 from oos_search.tracking.store import Store
 from oos_search.trials.journal import Journal

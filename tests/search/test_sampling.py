@@ -1,6 +1,6 @@
 import pytest
 
-from oos_search.settings import SearchSettings
+from oos_search.settings.search import SearchSettings
 from oos_search.trials.sampling import SAMPLERS, Sampling
 from oos_search.trials.trial import TrialRecord
 from oos_trainers.encodings.screen import Screened

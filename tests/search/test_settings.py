@@ -1,6 +1,6 @@
 import pytest
 
-from oos_search.settings import SearchSettings
+from oos_search.settings.search import SearchSettings
 from oos_trainers import InputError
 
 

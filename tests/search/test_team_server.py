@@ -152,22 +152,22 @@ def test_the_project_runs_a_command_that_launch_accepts(tmp_path):
 
 def test_data_is_read_from_s3(bucket):
     expected = [Example("unlock my bike", "unlock"), Example("lentil soup", None)]
-    assert Reader().examples("s3://data/x.csv") == expected
+    assert Reader().read("s3://data/x.csv").examples == expected
 
 
 def test_a_missing_object_is_an_input_error(bucket):
     with pytest.raises(InputError, match="does not exist"):
-        Reader().examples("s3://data/missing.csv")
+        Reader().read("s3://data/missing.csv")
 
 
 def test_wrong_keys_are_an_input_error(bucket, monkeypatch):
     monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "wrong")
     with pytest.raises(InputError, match="Cannot read"):
-        Reader().examples("s3://data/x.csv")
+        Reader().read("s3://data/x.csv")
 
 
 def test_a_dead_endpoint_is_an_input_error(bucket, monkeypatch):
     monkeypatch.setenv("AWS_ENDPOINT_URL", f"http://{HOST}:{free_ports(1)[0]}")
     monkeypatch.setenv("AWS_MAX_ATTEMPTS", "1")
     with pytest.raises(InputError, match="Cannot read"):
-        Reader().examples("s3://data/x.csv")
+        Reader().read("s3://data/x.csv")

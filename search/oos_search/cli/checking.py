@@ -16,7 +16,7 @@ def check(embeddings: bool, as_json: bool, **given: Any) -> None:
     """Count the rows of DATA, and name their faults."""
     from oos_search import checking
     from oos_search.cli.summary import show_table
-    from oos_search.settings import Settings
+    from oos_search.settings.base import Settings
 
     found = checking.check(Settings.gather(given), embeddings)
     if as_json:

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from oos_search.errors import SearchFailedError
-from oos_search.signals import Terminated
+from oos_search.process.signals import Terminated
 from oos_trainers.errors import InputError
 
 

@@ -30,7 +30,7 @@ def predict(
     if not texts and not file:
         raise click.UsageError("Give one or more texts, or --file.")
     from oos_search.cli.summary import show_predictions
-    from oos_search.models import Models
+    from oos_search.models.catalogue import Models
 
     reader = _take_reader(given)
     from_file = reader.texts(file) if file else []
@@ -50,13 +50,14 @@ def predict(
 @options.everywhere
 def evaluate(model: str, file: str, as_json: bool, **given: Any) -> None:
     """Measure MODEL on the labelled rows of FILE."""
-    from oos_search import models
     from oos_search.cli.summary import fail_if_any, show_figures
+    from oos_search.models import evaluation
+    from oos_search.models.catalogue import Models
     from oos_search.requirements import Requirements
 
     examples = _read(_take_reader(given), file, "test")
     required = Requirements(given.pop("require_far"), given.pop("require_eer"))
-    figures = models.evaluate(models.Models(**given).load(model), examples)
+    figures = evaluation.evaluate(Models(**given).load(model), examples)
     if as_json:
         click.echo(figures.model_dump_json())
     else:
@@ -72,7 +73,7 @@ def evaluate(model: str, file: str, as_json: bool, **given: Any) -> None:
 def add_class(model: str, file: str, as_json: bool, **given: Any) -> None:
     """Teach the registered MODEL the classes of FILE, without retraining its network."""
     from oos_search.cli.summary import show_figures, show_version
-    from oos_search.models import Models
+    from oos_search.models.catalogue import Models
 
     examples = _read(_take_reader(given), file)
     result = Models(**given).add_classes(model, examples)
@@ -92,7 +93,7 @@ def add_class(model: str, file: str, as_json: bool, **given: Any) -> None:
 def calibrate(model: str, file: str | None, as_json: bool, **given: Any) -> None:
     """Move the registered MODEL's threshold to an error rate, on new rows in FILE or its own."""
     from oos_search.cli.summary import show_version
-    from oos_search.models import Models
+    from oos_search.models.catalogue import Models
     from oos_trainers.promise import Promise
 
     if not (promise := Promise.of(given.pop("max_frr"), given.pop("max_far"))):

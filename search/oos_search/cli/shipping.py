@@ -20,7 +20,7 @@ def promote(
 ) -> None:
     """Make MODEL the champion if it is better. A bare name means that name's challenger."""
     from oos_search.cli.summary import show_version
-    from oos_search.models import Models
+    from oos_search.models.catalogue import Models
 
     version = Models(**store).promote(model, force, iser_tolerance)
     show_version(version, store, as_json)
@@ -34,7 +34,7 @@ def promote(
 def rollback(model: str, as_json: bool, **store: Any) -> None:
     """Make the champion before this one the champion of MODEL again."""
     from oos_search.cli.summary import show_version
-    from oos_search.models import Models
+    from oos_search.models.catalogue import Models
 
     show_version(Models(**store).rollback(model), store, as_json)
 
@@ -45,7 +45,7 @@ def rollback(model: str, as_json: bool, **store: Any) -> None:
 @options.everywhere
 def export(model: str, folder: Path, as_json: bool, **store: Any) -> None:
     """Write MODEL and its embedder to the new folder DIR, for oos_trainers.load."""
-    from oos_search.models import Models
+    from oos_search.models.catalogue import Models
     from oos_trainers import storage
 
     storage.export(Models(**store).load(model), folder)
@@ -62,7 +62,7 @@ def serve(model: str, host: str, port: int, token: str | None, as_json: bool, **
     """Answer POST /predict with MODEL. A name or an alias is followed as it moves."""
     if not token and "" in (token, os.environ.get("OOS_SEARCH_TOKEN")):
         raise click.UsageError("The token is empty. Give one, or unset it to serve without.")
-    from oos_search.models import Models
+    from oos_search.models.catalogue import Models
     from oos_search.serving import app
 
     def ready(url: str) -> None:

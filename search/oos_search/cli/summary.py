@@ -17,7 +17,7 @@ from oos_search.result import (
     SearchResult,
     SweepResult,
 )
-from oos_search.settings import with_config
+from oos_search.settings.config_file import with_config
 from oos_trainers.model import Prediction
 
 RATES: Final = ("eer", "far", "frr", "iser", "auroc")

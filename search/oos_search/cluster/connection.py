@@ -10,7 +10,7 @@ from ray._private.authentication.http_token_authentication import get_auth_heade
 from ray.exceptions import AuthenticationError
 from ray.job_submission import JobSubmissionClient
 
-from oos_search.environment import environment
+from oos_search.process.environment import environment
 from oos_trainers.errors import InputError
 
 TIMEOUT_SECONDS: Final = 10

@@ -5,12 +5,14 @@ import sys
 import tempfile
 from pathlib import Path
 
-from oos_search.background import repeating
 from oos_search.charge import in_charge
 from oos_search.cluster.luggage import unpack_credentials
 from oos_search.cluster.post import Outbox
-from oos_search.conductor import carry_on, compute
+from oos_search.computing import compute
+from oos_search.conductor import carry_on
 from oos_search.order import read_order
+from oos_search.process.background import repeating
+from oos_search.workers.head_start import started_workers
 from oos_search.workspace import SearchFolder, Workspace
 
 
@@ -25,8 +27,8 @@ def main(shipped: Path) -> None:
                 if settings.has_tracking_server:
                     carry_on(folder, outbox)
                 else:
-                    with in_charge(folder, outbox):
-                        compute(folder, settings, outbox)
+                    with in_charge(folder, outbox), started_workers(settings, outbox) as workers:
+                        compute(folder, settings, outbox, workers)
         finally:
             outbox.send_files()
 

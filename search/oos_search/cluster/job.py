@@ -19,7 +19,7 @@ from oos_search.cluster.post import Inbox
 from oos_search.errors import SearchFailedError
 from oos_search.progress import Progress
 from oos_search.result import State
-from oos_search.settings import Settings
+from oos_search.settings.base import Settings
 from oos_search.workspace import SearchFolder
 
 SILENCE_SECONDS: Final = 120

@@ -9,7 +9,7 @@ from urllib.parse import parse_qsl, urlencode
 import oos_search
 import oos_trainers
 from oos_search.order import write_order
-from oos_search.settings import Settings
+from oos_search.settings.base import Settings
 from oos_search.workspace import SearchFolder
 
 FORWARDED: Final = ("MLFLOW_TRACKING_USERNAME", "MLFLOW_TRACKING_PASSWORD", "MLFLOW_TRACKING_TOKEN")

@@ -65,14 +65,11 @@ class Reader:
         limits.CLASSES.check(len(classes_of(examples)), source)
         return Reading(name, examples, language or self.language, notes)
 
-    def examples(self, location: str, side: Side | None = None) -> list[Example]:
-        return self.read(location, side).examples
-
     def texts(self, location: str) -> list[str]:
         """The texts of an export, the text column of a table or, of any other file, its lines."""
         source = Source(location)
         if _recognise(source) and not (source.suffix == ".json" and isinstance(source.json, list)):
-            return texts_of(self.examples(location))
+            return texts_of(self.read(location).examples)
         if source.suffix in TABLES or self.text_column:
             rows = self._select(source, Column("text", self.text_column))
             return [_text(text, source) for _, (text,) in rows]

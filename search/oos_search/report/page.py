@@ -1,7 +1,6 @@
 """From a finished search's folder to its report."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, Final
 
@@ -9,19 +8,19 @@ import numpy as np
 import pandas as pd
 
 from oos_search import stored
-from oos_search.chatter import chatter_to
 from oos_search.conductor import status
 from oos_search.data.examples import labels_of, texts_of
 from oos_search.data.splits import Splits
-from oos_search.embedding_cache import CachedEmbedder
+from oos_search.embedding.cache import with_cache
 from oos_search.order import read_order
 from oos_search.plots.templates import render
+from oos_search.process.chatter import chatter_to
 from oos_search.publishing import store_of
 from oos_search.report import charts
 from oos_search.report.importance import importances
 from oos_search.report.mistakes import Mistakes
 from oos_search.result import Figures, SearchResult
-from oos_search.settings import SearchSettings
+from oos_search.settings.search import SearchSettings
 from oos_search.tracking.store import explaining_failures
 from oos_search.trials.artifacts import read_codes
 from oos_search.trials.journal import Journal
@@ -60,7 +59,7 @@ def write_report(folder: SearchFolder, copy: Path | None) -> Path:
 def _page(folder: SearchFolder, settings: SearchSettings, result: SearchResult) -> str:
     assert result.best and result.model and result.validation, "The search has finished."
     winner = result.best.trial
-    model = load(result.model.path)
+    model = with_cache(load(result.model.path), folder.workspace.embeddings)
     texts, scored = _answers(folder, model)
     journal = Journal(folder.trials)
     ranked = journal.ranked(settings.method)
@@ -89,8 +88,6 @@ def _page(folder: SearchFolder, settings: SearchSettings, result: SearchResult) 
 def _answers(folder: SearchFolder, model: Model) -> tuple[Sequence[str], Scored]:
     """On the test rows or, where there are none, the validation rows."""
     splits = stored.read(folder.splits, Splits)
-    cached = tuple(CachedEmbedder(each, folder.workspace.embeddings) for each in model.embedders)
-    model = replace(model, embedders=cached)
     if splits.test:
         return texts_of(splits.test), model.score(texts_of(splits.test), labels_of(splits.test))
     scored = model.score_unseen(texts_of(splits.validation), labels_of(splits.validation))

@@ -14,9 +14,9 @@ from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from pydantic import BaseModel, Field
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 
-from oos_search.background import repeating
-from oos_search.models import Models
-from oos_search.ports import listening
+from oos_search.models.catalogue import Models
+from oos_search.process.background import repeating
+from oos_search.process.ports import listening
 from oos_search.serving.served import Answer, Identity, Served
 
 MAX_TEXTS: Final = 1000

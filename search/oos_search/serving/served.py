@@ -5,7 +5,7 @@ import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from oos_search.models import Models, is_folder
+from oos_search.models.catalogue import Models, is_folder
 from oos_trainers.model import Model, Prediction
 from oos_trainers.storage import load
 
@@ -39,10 +39,7 @@ class Served:
 
             self._registry = Registry(store)
             version = self._registry.find(reference)
-            self._current = (
-                Identity(version.name, version.number),
-                load(self._registry.folder(version)),
-            )
+            self._current = Identity(version.name, version.number), self._registry.model(version)
 
     @property
     def identity(self) -> Identity:
@@ -59,5 +56,5 @@ class Served:
             return
         version = self._registry.find(self._reference)
         if (identity := Identity(version.name, version.number)) != self.identity:
-            self._current = identity, load(self._registry.folder(version))
+            self._current = identity, self._registry.model(version)
             logger.warning("Now serving version %d.", version.number)

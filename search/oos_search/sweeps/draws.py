@@ -3,30 +3,21 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Annotated, Literal
 
 import numpy as np
 import pandas as pd
-from pydantic import Field, PositiveInt
 
-from oos_search.settings import Settings
 from oos_search.trials.training import as_metrics
 from oos_search.trials.trial import Proposal, Step, TrialRecord
 from oos_trainers.classifier import Classifier
 from oos_trainers.curve import threshold_rejecting
+from oos_trainers.detectors.base import Detector
 from oos_trainers.errors import InputError
 from oos_trainers.heads.base import Activations
 from oos_trainers.methods.detector_method import HEADS
 from oos_trainers.metrics import Scored
 from oos_trainers.problem import Problem
 from oos_trainers.rows import Rows
-
-
-class DrawSettings(Settings):
-    head: Literal["network", "kernel-ridge", "cnn"] = "network"
-    draws: PositiveInt = 3
-    frr: Annotated[float, Field(ge=0, lt=1)] = 0.2
-    """No validation row is out of scope, so the threshold rejects this share of them."""
 
 
 @dataclass(frozen=True)
@@ -44,11 +35,10 @@ class Draw:
         test = test[np.isin(test.labels, drawn) | test.is_oos].knowing_only(np.sort(known))
         return cls(whole.knowing_only(np.sort(known)), test, frr)
 
-    def train(self, head: str, seed: int) -> tuple[Classifier, list[Activations]]:
-        """The head, and its activations on the training, validation and test rows."""
+    def train(self, head: str, seed: int) -> "Trained":
         *_, classifier = HEADS[head]().fit(self.problem, seed)
         sides = (self.problem.train, self.problem.validation, self.test)
-        return classifier, [classifier.activations(rows.inputs) for rows in sides]
+        return Trained(self, classifier, *(classifier.activations(rows.inputs) for rows in sides))
 
     def step(
         self, classifier: Classifier, validation: Scored, test: Scored, vote: bool = False
@@ -58,6 +48,22 @@ class Draw:
         metrics = as_metrics(test.rates(threshold if test.is_oos.any() else math.inf))
         loss = float(validation.mislabelled.mean())
         return Step(metrics | {"loss": loss}, self.problem.classes, classifier.codes, None)
+
+
+@dataclass(frozen=True)
+class Trained:
+    """A head with its activations on a draw's rows, on which many detectors can be tried."""
+
+    draw: Draw
+    classifier: Classifier
+    train: Activations
+    validation: Activations
+    test: Activations
+
+    def step(self, detector: Detector, vote: bool = False) -> Step:
+        validation = detector(self.validation).against(self.draw.problem.validation.labels)
+        test = detector(self.test).against(self.draw.test.labels)
+        return self.draw.step(self.classifier, validation, test, vote)
 
 
 def known_classes(classes: int, percent: int) -> int:

@@ -6,12 +6,11 @@ from typing import Any, Final
 
 import numpy as np
 import pandas as pd
-from pydantic import NonNegativeInt, PositiveInt
 
 from oos_search.bench import Bench
 from oos_search.data.splits import Splits
 from oos_search.result import SweepResult
-from oos_search.settings import Counts, Methods, Settings
+from oos_search.settings.sweeps import EncodingsSettings
 from oos_search.sweeps.grid import conclude, require_test_rows, run_grid
 from oos_search.trials.training import Training, measure
 from oos_search.trials.trial import Proposal, TrialRecord
@@ -31,15 +30,6 @@ RATES: Final = ("eer", "far", "iser")
 
 Encoding = dict[str, Any]
 """One encoding's figures, by name."""
-
-
-class EncodingsSettings(Settings):
-    kind = "encodings"
-
-    dimensions: Counts = ()
-    trained: PositiveInt = 20
-    screened: NonNegativeInt = 500
-    method: Methods = ("softmax", "max", "one-hot-distance")
 
 
 def sweep_encodings(settings: EncodingsSettings, splits: Splits, bench: Bench) -> SweepResult:

@@ -4,19 +4,14 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import product
-from typing import Final
-
-from pydantic import field_validator
 
 from oos_search.bench import Bench
 from oos_search.data.splits import Splits
 from oos_search.result import SweepResult
-from oos_search.settings import Counts, Methods
-from oos_search.sweeps.draws import Draw, DrawSettings, known_classes, over_draws, with_settings
+from oos_search.settings.sweeps import DETECTORS, OpennessSettings
+from oos_search.sweeps.draws import Draw, known_classes, over_draws, with_settings
 from oos_search.sweeps.grid import conclude, require_test_rows, run_grid
 from oos_search.trials.trial import Proposal, Step
-from oos_trainers.detectors.base import Detector
-from oos_trainers.detectors.open_ensemble import VOTERS
 from oos_trainers.errors import InputError
 from oos_trainers.methods import METHODS
 from oos_trainers.methods.detector_method import HEADS
@@ -24,21 +19,6 @@ from oos_trainers.methods.open_ensemble import OpenEnsembleMethod
 from oos_trainers.methods.openmax import OpenMaxMethod
 from oos_trainers.problem import Problem
 from oos_trainers.rows import Rows
-
-DETECTORS: Final = ("head alone", "openmax", *VOTERS, "open-ensemble", "majority vote")
-
-
-class OpennessSettings(DrawSettings):
-    kind = "openness"
-
-    classes: Counts = ()
-    known: Counts = (25, 50, 75, 100)
-    method: Methods = ()
-
-    @field_validator("method")
-    @classmethod
-    def _that_are_not_shown_anyway(cls, names: tuple[str, ...]) -> tuple[str, ...]:
-        return tuple(name for name in names if name not in DETECTORS)
 
 
 @dataclass(frozen=True)
@@ -51,20 +31,13 @@ class Openness:
 
     def steps(self, proposal: Proposal) -> Iterator[Step]:
         draw, seed = Draw.of(self.problem, self.test, proposal, self.settings.frr), proposal.seed
-        classifier, (train, validation, test) = draw.train(self.settings.head, seed)
-
-        def step(detector: Detector, vote: bool = False) -> Step:
-            on_validation = detector(validation).against(draw.problem.validation.labels)
-            return draw.step(
-                classifier, on_validation, detector(test).against(draw.test.labels), vote
-            )
-
-        ensemble = OpenEnsembleMethod().detector(train, draw.problem.train.labels, seed)
-        yield step(classifier.detector)
-        yield step(OpenMaxMethod().detector(train, draw.problem.train.labels, seed))
-        yield from (step(replace(ensemble, voters=(voter,))) for voter in ensemble.voters)
-        yield step(ensemble)
-        yield step(ensemble, vote=True)
+        head, labels = draw.train(self.settings.head, seed), draw.problem.train.labels
+        ensemble = OpenEnsembleMethod().detector(head.train, labels, seed)
+        yield head.step(head.classifier.detector)
+        yield head.step(OpenMaxMethod().detector(head.train, labels, seed))
+        yield from (head.step(replace(ensemble, voters=(voter,))) for voter in ensemble.voters)
+        yield head.step(ensemble)
+        yield head.step(ensemble, vote=True)
         for name in self.settings.method:
             *_, other = METHODS[name]().fit(draw.problem, seed)
             yield draw.step(other, other.score(draw.problem.validation), other.score(draw.test))

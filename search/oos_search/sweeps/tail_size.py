@@ -3,33 +3,19 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import product
-from typing import Annotated
-
-from pydantic import BeforeValidator, Field, PositiveInt
 
 from oos_search.bench import Bench
 from oos_search.data.splits import Splits
 from oos_search.result import SweepResult
-from oos_search.settings import Counts, listed
-from oos_search.sweeps.draws import Draw, DrawSettings, known_classes, over_draws, with_settings
+from oos_search.settings.sweeps import TailSizeSettings
+from oos_search.sweeps.draws import Draw, known_classes, over_draws, with_settings
 from oos_search.sweeps.grid import conclude, require_test_rows, run_grid
 from oos_search.trials.trial import Proposal, Step
-from oos_trainers.detectors.medoid_voter import Distance, MedoidVoter
+from oos_trainers.detectors.medoid_voter import MedoidVoter
 from oos_trainers.detectors.open_ensemble import OpenEnsemble
 from oos_trainers.methods.detector_method import HEADS
 from oos_trainers.problem import Problem
 from oos_trainers.rows import Rows
-
-Distances = Annotated[tuple[Distance, ...], BeforeValidator(listed), Field(min_length=1)]
-
-
-class TailSizeSettings(DrawSettings):
-    kind = "tail-size"
-
-    tail_size: Counts = (5, 10, 20, 50, 100)
-    distance: Distances = ("eucos", "mahalanobis")
-    k: Counts = (1, 3, 5, 10)
-    known: PositiveInt = 50
 
 
 @dataclass(frozen=True)
@@ -42,17 +28,12 @@ class TailSizes:
 
     def steps(self, proposal: Proposal) -> Iterator[Step]:
         draw = Draw.of(self.problem, self.test, proposal, self.settings.frr)
-        classifier, (train, validation, test) = draw.train(self.settings.head, proposal.seed)
-        classes = train.by_class("outputs", draw.problem.train.labels)
+        head = draw.train(self.settings.head, proposal.seed)
+        classes = head.train.by_class("outputs", draw.problem.train.labels)
         for distance, k in product(self.settings.distance, self.settings.k):
             voter = MedoidVoter.fit(classes, distance, k=k, tail_size=1, seed=proposal.seed)
             for tail_size in self.settings.tail_size:
-                detector = OpenEnsemble("outputs", (voter.with_tail_size(tail_size),))
-                yield draw.step(
-                    classifier,
-                    detector(validation).against(draw.problem.validation.labels),
-                    detector(test).against(draw.test.labels),
-                )
+                yield head.step(OpenEnsemble("outputs", (voter.with_tail_size(tail_size),)))
 
 
 def sweep_tail_size(settings: TailSizeSettings, splits: Splits, bench: Bench) -> SweepResult:

@@ -9,7 +9,7 @@ from mlflow.entities import Dataset, DatasetInput, InputTag
 from oos_search.data.examples import Example, labels_of
 from oos_search.data.source import Source
 from oos_search.data.splits import Splits
-from oos_search.settings import Settings
+from oos_search.settings.base import Settings
 
 
 def datasets(splits: Splits, settings: Settings) -> list[DatasetInput]:

@@ -12,12 +12,12 @@ from mlflow.entities.model_registry import ModelVersion
 from mlflow.exceptions import MlflowException
 
 from oos_search import stored
-from oos_search.calibration import Calibration
+from oos_search.models.calibration import Calibration
 from oos_search.tracking.packaging import SAVED_MODEL, package
 from oos_search.tracking.store import FORMAT_TAG, Store
 from oos_trainers.errors import InputError
 from oos_trainers.model import Model
-from oos_trainers.storage import save
+from oos_trainers.storage import load, save
 
 CHAMPION: Final = "champion"
 CHALLENGER: Final = "challenger"
@@ -92,6 +92,9 @@ class Registry:
             if error.error_code in ("RESOURCE_DOES_NOT_EXIST", "INVALID_PARAMETER_VALUE"):
                 return None
             raise
+
+    def model(self, version: Version) -> Model:
+        return load(self.folder(version))
 
     def folder(self, version: Version) -> Path:
         """The version as a folder that `oos_trainers.load` opens."""

@@ -10,7 +10,7 @@ from mlflow.entities import Run
 
 from oos_search.data.splits import Splits
 from oos_search.result import RankedTrial
-from oos_search.settings import Settings
+from oos_search.settings.base import Settings
 from oos_search.tracking.datasets import datasets
 from oos_search.tracking.store import FORMAT_TAG, Store
 from oos_search.tracking.trial_run import (

@@ -10,16 +10,18 @@ from dataclasses import dataclass, field
 from itertools import accumulate
 from types import SimpleNamespace
 from typing import Any, Final
+from unittest.mock import patch
 
 import ray
 from ray import tune
+from ray.tune.execution import class_cache
 from ray.tune.experiment import Trial
 from ray.tune.schedulers import ASHAScheduler
 from ray.tune.search import Searcher
 
+from oos_search.trials.actor import FIRST_RUNG, Worker
 from oos_search.trials.trial import Plan, Proposal, Step, TrialRecord, TrialState, Work
-from oos_search.trials.worker import FIRST_RUNG, Worker
-from oos_search.workers import Workers
+from oos_search.workers.pool import Workers
 
 TUNE_SWITCHES: Final = {
     "TUNE_DISABLE_AUTO_CALLBACK_LOGGERS": "1",  # The journal is the record.
@@ -50,7 +52,11 @@ def run_trials(
     logging.getLogger("ray.tune.analysis").setLevel(logging.ERROR)
     deadline = time.monotonic() + (seconds or math.inf)
     needs = workers.resources()
-    with tempfile.TemporaryDirectory(prefix="oos-tune-") as scratch:
+    with (
+        tempfile.TemporaryDirectory(prefix="oos-tune-") as scratch,
+        # An actor that asks for variables of its own cannot take a worker that is already waiting.
+        patch.multiple(class_cache, DEFAULT_ENV_VARS={}, ENV_VARS_TO_PROPAGATE=()),
+    ):
         tune.run(
             Worker,
             config={"work": ray.put(work)},

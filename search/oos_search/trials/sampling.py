@@ -9,8 +9,8 @@ import optuna
 from optuna.samplers import BaseSampler, GPSampler, QMCSampler, RandomSampler, TPESampler
 from optuna.trial import TrialState
 
-from oos_search.presets import BASELINE, DEFAULT_METHOD
-from oos_search.settings import SamplerName, SearchSettings
+from oos_search.settings.presets import BASELINE, DEFAULT_METHOD
+from oos_search.settings.search import SamplerName, SearchSettings
 from oos_search.trials.trial import Proposal, TrialRecord
 from oos_trainers.encodings.screen import Screened
 from oos_trainers.methods import METHODS

@@ -8,12 +8,12 @@ from typing import Final
 from oos_search.bench import Bench
 from oos_search.data.splits import Splits
 from oos_search.errors import SearchFailedError
-from oos_search.finalist import Finalist, Finishing
-from oos_search.picking import pick
 from oos_search.progress import Progress
 from oos_search.result import Baseline, Figures, RankedTrial, SearchResult, TrialCounts
-from oos_search.screening import screen_encodings
-from oos_search.settings import SearchSettings
+from oos_search.searches.finalist import Finalist, Finishing
+from oos_search.searches.picking import pick
+from oos_search.searches.screening import screen_encodings
+from oos_search.settings.search import SearchSettings
 from oos_search.trials.artifacts import write_encoding
 from oos_search.trials.sampling import Sampling
 from oos_search.trials.training import Training

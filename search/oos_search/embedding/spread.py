@@ -5,7 +5,7 @@ from functools import cache
 
 import ray
 
-from oos_search.workers import Workers
+from oos_search.workers.pool import Workers
 from oos_trainers.arrays import Floats
 from oos_trainers.embedders import open_embedder
 from oos_trainers.embedders.base import Embedder

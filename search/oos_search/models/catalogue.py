@@ -1,4 +1,4 @@
-"""What can be done with a model once a search has made it."""
+"""Models by the names that users give them, and the commands that act on a registered one."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -7,20 +7,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import numpy as np
-
-from oos_search.chatter import chatter_to
-from oos_search.data.examples import Example, labels_of, texts_of
-from oos_search.data.faults import unknown_labels
-from oos_search.progress import Progress
-from oos_search.result import AddedClasses, Figures, Recalibrated, RegisteredModel
+from oos_search.data.examples import Example
+from oos_search.process.chatter import chatter_to
+from oos_search.result import AddedClasses, Recalibrated, RegisteredModel
 from oos_search.workspace import Workspace
 from oos_trainers import storage
 from oos_trainers.errors import InputError
 from oos_trainers.gate import ISER_TOLERANCE, Verdict
 from oos_trainers.model import Model
 from oos_trainers.promise import Promise
-from oos_trainers.text import digests
 
 if TYPE_CHECKING:
     from oos_search.tracking.store import Store
@@ -30,19 +25,6 @@ def is_folder(reference: str) -> bool:
     # A folder that merely shares a model's name must not hide the model.
     is_path = os.sep in reference and ":" not in reference
     return is_path or any(Path(reference, n).exists() for n in (storage.MANIFEST, storage.FITTED))
-
-
-def evaluate(model: Model, examples: Sequence[Example]) -> Figures:
-    """The model's error rates at its own threshold."""
-    progress = Progress()
-    for fault in unknown_labels(examples, model.classes, "evaluated"):
-        progress.warn(fault)
-    known = np.append(model.fitted.learnt_from, model.fitted.calibrated_on)
-    if seen := np.isin(digests(texts_of(examples)), known).sum():
-        progress.warn(
-            f"Texts that trained, picked or calibrated the model flatter the figures: {seen}."
-        )
-    return Figures.of(model.score(texts_of(examples), labels_of(examples)), model.threshold)
 
 
 @dataclass(frozen=True)
@@ -59,11 +41,11 @@ class Models:
             from oos_search.tracking.registry import Registry
 
             registry = Registry(store)
-            return storage.load(registry.folder(registry.find(reference)))
+            return registry.model(registry.find(reference))
 
     def add_classes(self, reference: str, examples: Sequence[Example]) -> AddedClasses:
         with self.opened() as store:
-            from oos_search.new_classes import add_classes
+            from oos_search.models.new_classes import add_classes
 
             return add_classes(store, reference, examples)
 
@@ -71,14 +53,14 @@ class Models:
         self, reference: str, promise: Promise, examples: Sequence[Example]
     ) -> Recalibrated:
         with self.opened() as store:
-            from oos_search.recalibration import recalibrate
+            from oos_search.models.recalibration import recalibrate
 
             return recalibrate(store, reference, promise, examples)
 
     def promote(self, reference: str, force: bool, iser_tolerance: float | None) -> RegisteredModel:
         """A bare name stands for its challenger."""
         with self.opened() as store:
-            from oos_search.promotion import Promotion
+            from oos_search.models.promotion import Promotion
             from oos_search.tracking.registry import CHALLENGER, Registry
 
             version = Registry(store).find(reference, CHALLENGER)
@@ -89,7 +71,7 @@ class Models:
 
     def rollback(self, reference: str) -> RegisteredModel:
         with self.opened() as store:
-            from oos_search.promotion import Promotion
+            from oos_search.models.promotion import Promotion
             from oos_search.tracking.registry import Registry
 
             registry = Registry(store)

@@ -9,9 +9,10 @@ from typing import Final
 
 import ray
 from ray._private.state import state as cluster_state
+from ray._private.utils import get_num_cpus
 
-from oos_search.local_ray import running_ray
-from oos_search.signals import keeping_sigterm
+from oos_search.process.signals import keeping_sigterm
+from oos_search.workers.local_ray import running_ray
 from oos_trainers.errors import InputError
 
 GPU_SHARE: Final = 0.25
@@ -30,7 +31,7 @@ class Workers:
     gpus: float | None = None
 
     @contextmanager
-    def connected(self) -> Iterator[None]:
+    def connected(self, most_trials: int | None) -> Iterator[None]:
         """To the cluster whose job this is, or else to a private Ray."""
         if is_ray_job():
             if not ray.is_initialized():
@@ -39,7 +40,7 @@ class Workers:
             self._check_fit()
             yield
         else:
-            with running_ray(math.ceil(self.count * self.cpus) if self.count else None):
+            with running_ray(self._local_cpus(most_trials)):
                 self._check_fit()
                 yield
 
@@ -54,6 +55,12 @@ class Workers:
         fitting = sum(_trials_in(node["Resources"], needs) for node in ray.nodes() if node["Alive"])
         # One trial that waits for room is what makes an autoscaler add a node.
         return max(1, fitting + is_ray_job())
+
+    def _local_cpus(self, most_trials: int | None) -> int:
+        """No more than the trials can use, because Ray starts a worker for each."""
+        if self.count:
+            return math.ceil(self.count * self.cpus)
+        return math.ceil(min(get_num_cpus(), (most_trials or math.inf) * self.cpus))
 
     def _check_fit(self) -> None:
         needs = self.resources()

@@ -1,18 +1,19 @@
 """Moving the alias `champion`: through the gate, by force, or back."""
 
 from oos_search.data.examples import labels_of, texts_of
+from oos_search.embedding.cache import with_cache
 from oos_search.result import RegisteredModel
 from oos_search.tracking.aliases import Aliases
 from oos_search.tracking.registry import Registry, Version
 from oos_search.tracking.store import Store
 from oos_trainers.errors import InputError
 from oos_trainers.gate import Gate, Verdict
-from oos_trainers.storage import load
 
 
 class Promotion:
     def __init__(self, store: Store) -> None:
         self._registry, self._aliases = Registry(store), Aliases(store)
+        self._embeddings = store.workspace.embeddings
 
     def challenge(self, version: Version, iser_tolerance: float) -> RegisteredModel:
         """On the challenger's validation rows, because nothing may be picked on test rows."""
@@ -23,8 +24,8 @@ class Promotion:
                 return self._settle(version, Verdict(True, "it was the champion already"))
             calibration = self._registry.calibration(version)
             verdict = Gate(calibration.objective, iser_tolerance).compare(
-                load(self._registry.folder(version)),
-                load(self._registry.folder(champion)),
+                with_cache(self._registry.model(version), self._embeddings),
+                with_cache(self._registry.model(champion), self._embeddings),
                 texts_of(calibration.examples),
                 labels_of(calibration.examples),
             )

@@ -1,16 +1,13 @@
-"""One validated description of a search, whether it came from flags, YAML or Python."""
+"""The settings that searches and sweeps share, and how a fault in one is explained."""
 
 import os
 import re
 from collections.abc import Mapping
-from dataclasses import fields
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Literal, Self, TypeAlias
+from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import (
-    AfterValidator,
     BaseModel,
-    BeforeValidator,
     ConfigDict,
     Field,
     PositiveFloat,
@@ -24,64 +21,27 @@ from oos_search.data.intake import Intake
 from oos_search.data.languages import is_english
 from oos_search.data.reading import Reader
 from oos_search.data.source import Source
-from oos_search.presets import BASELINE, DEFAULT_EMBEDDER, MULTILINGUAL_EMBEDDER, PRESETS
-from oos_search.requirements import Requirements
+from oos_search.result import Result, SweepResult
+from oos_search.settings.config_file import with_config
+from oos_search.settings.fields import (
+    Location,
+    Names,
+    Share,
+)
+from oos_search.settings.presets import DEFAULT_EMBEDDER, MULTILINGUAL_EMBEDDER
 from oos_search.workspace import is_server
 from oos_trainers.errors import InputError
-from oos_trainers.gate import ISER_TOLERANCE
 from oos_trainers.objective import Objective
 from oos_trainers.promise import Promise
 
 
-def _seconds(value: object) -> object:
-    if not isinstance(value, str):
-        return value
-    part = r"(\d+(?:\.\d+)?)\s*(h|min|m|s|$)\s*"
-    if not re.fullmatch(f"({part})+", duration := value.strip().lower()):
-        raise ValueError(f"{value!r} is no duration. Write it like 90s, 10m or 1h30m")
-    unit_seconds = {"h": 3600, "min": 60, "m": 60, "s": 1, "": 1}
-    return sum(float(amount) * unit_seconds[unit] for amount, unit in re.findall(part, duration))
-
-
-def _path(value: object) -> object:
-    return os.fspath(value) if isinstance(value, os.PathLike) else value
-
-
-def _several(value: object) -> list[object]:
-    items = value if isinstance(value, list | tuple) else [value]
-    return [_path(item) for item in items]
-
-
-def _known_methods(names: tuple[str, ...]) -> tuple[str, ...]:
-    from oos_trainers.methods import METHODS  # With torch, which reading a file need not wait for.
-
-    for name in names:
-        if name not in METHODS:
-            raise ValueError(f"there is no method {name!r}. Choose from: {', '.join(METHODS)}")
-    return tuple(dict.fromkeys(names))
-
-
-def listed(value: object) -> object:
-    """Values, as a list or with commas between them."""
-    return list(dict.fromkeys(v.strip() for item in _several(value) for v in str(item).split(",")))
-
-
-Location: TypeAlias = Annotated[str, BeforeValidator(_path)]
-Names: TypeAlias = Annotated[tuple[str, ...], BeforeValidator(_several)]
-Methods: TypeAlias = Annotated[Names, AfterValidator(_known_methods)]
-Counts: TypeAlias = Annotated[tuple[PositiveInt, ...], BeforeValidator(listed)]
-Seconds: TypeAlias = Annotated[float, BeforeValidator(_seconds), Field(gt=0)]
-Share: TypeAlias = Annotated[float, Field(ge=0, le=1)]
-Rate: TypeAlias = Annotated[float, Field(gt=0, lt=1)]
-SamplerName: TypeAlias = Literal["tpe", "random", "qmc", "gp"]
-
-
 class Settings(BaseModel):
-    """What searches and sweeps share. Each field has the name of its flag."""
+    """Each field has the name of its flag."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     kind: ClassVar[str]
+    result_type: ClassVar[type[Result]] = SweepResult
 
     data: Location
     id: str | None = None
@@ -128,6 +88,10 @@ class Settings(BaseModel):
 
     @property
     def promise(self) -> Promise | None:
+        return None
+
+    @property
+    def most_trials(self) -> int | None:
         return None
 
     @property
@@ -190,66 +154,3 @@ class Settings(BaseModel):
         if fault["type"] == "missing":
             return "No data file is named. Give DATA, or `data:` in the --config file."
         return f"--{field.replace('_', '-')}: {fault['msg'].removeprefix('Value error, ')}."
-
-
-class SearchSettings(Settings):
-    kind = "search"
-
-    preset: Literal["fast", "balanced", "best"] = "balanced"
-    method: Methods = ()
-    sampler: SamplerName = "tpe"
-    trials: PositiveInt | None = None
-    time_budget: Seconds | None = None
-    max_frr: Rate | None = None
-    max_far: Rate | None = None
-    iser_tolerance: Share = ISER_TOLERANCE
-    require_far: Share | None = None
-    require_eer: Share | None = None
-
-    @property
-    def methods(self) -> tuple[str, ...]:
-        """The methods that may win."""
-        return self.method or PRESETS[self.preset].methods
-
-    @property
-    def trial_settings(self) -> set[str]:
-        from oos_trainers.methods import METHODS
-
-        return {field.name for name in (BASELINE, *self.methods) for field in fields(METHODS[name])}
-
-    @property
-    def english_embedders(self) -> tuple[str, ...]:
-        return PRESETS[self.preset].embedders
-
-    @property
-    def promise(self) -> Promise | None:
-        return Promise.of(self.max_frr, self.max_far)
-
-    @property
-    def requirements(self) -> Requirements:
-        return Requirements(self.require_far, self.require_eer)
-
-    @property
-    def most_trials(self) -> int | None:
-        if self.trials:  # The baseline is one of them, and may not be allowed to win.
-            return max(self.trials, 1 if BASELINE in self.methods else 2)
-        return None if self.time_budget else PRESETS[self.preset].trials
-
-    @property
-    def most_seconds(self) -> float | None:
-        return self.time_budget or (None if self.trials else PRESETS[self.preset].seconds)
-
-
-def with_config(options: Mapping[str, Any]) -> dict[str, Any]:
-    """The options that are given, over those of the `config` file that they name."""
-    given = {key: value for key, value in options.items() if value not in (None, ())}
-    config = given.pop("config", None)
-    return (_read_config(Source(os.fspath(config))) if config else {}) | given
-
-
-def _read_config(source: Source) -> dict[str, Any]:
-    document = source.yaml
-    if not isinstance(document, dict):
-        raise InputError(f"{source} holds no settings. Write a line for each, like `trials: 32`.")
-    given = {key: value for key, value in document.items() if value not in ("", "~", "null")}
-    return {key.lower().replace("-", "_"): value for key, value in given.items()}

@@ -5,23 +5,22 @@ from dataclasses import replace
 
 import numpy as np
 
-from oos_search.calibration import Calibration
-from oos_search.data.examples import Example, classes_of, labels_of, texts_of
+from oos_search.data.examples import Example, classes_of, texts_of
 from oos_search.data.splits import sides_by_hash
-from oos_search.promotion import Promotion
+from oos_search.embedding.rows import rows_of
+from oos_search.models.calibration import Calibration
+from oos_search.models.promotion import Promotion
 from oos_search.result import AddedClasses, Figures
 from oos_search.tracking.registry import Registry
 from oos_search.tracking.store import Store
 from oos_search.wording import some
 from oos_trainers.classifier import Classifier
 from oos_trainers.detectors.base import IncrementalDetector
-from oos_trainers.embedders import embed
 from oos_trainers.errors import InputError
 from oos_trainers.methods import METHODS
 from oos_trainers.model import Fitted, Model
-from oos_trainers.rows import Rows, class_indices
+from oos_trainers.rows import Rows
 from oos_trainers.stand_ins import needs_stand_ins
-from oos_trainers.storage import load
 from oos_trainers.text import digests
 
 
@@ -29,7 +28,7 @@ def add_classes(store: Store, reference: str, examples: Sequence[Example]) -> Ad
     """Register the result as a new version, which succeeds the old one if that was champion."""
     registry = Registry(store)
     old = registry.find(reference)
-    model = load(registry.folder(old))
+    model = registry.model(old)
     added = _new_names(examples, model)
 
     sides, before = sides_by_hash(examples, with_test=False), registry.calibration(old)
@@ -59,13 +58,8 @@ def _grown(
     model: Model, added: Sequence[str], train: Sequence[Example], calibration: Calibration
 ) -> Fitted:
     classes = (*model.classes, *added)
-
-    def rows(examples: Sequence[Example]) -> Rows:
-        inputs = embed(texts_of(examples), model.embedders)
-        return Rows(inputs, class_indices(labels_of(examples), classes))
-
-    classifier = _taught(model.fitted.classifier, rows(train))
-    validation = rows(calibration.examples)
+    classifier = _taught(model.fitted.classifier, rows_of(train, classes, model.embedders))
+    validation = rows_of(calibration.examples, classes, model.embedders)
     scored = classifier.score(validation)
     if needs_stand_ins(validation) or model.fitted.calibration:
         threshold = scored.threshold_like(model.fitted.validation, model.threshold)

@@ -12,8 +12,8 @@ from typing import Final
 import ray
 from ray._private import ray_constants
 
-from oos_search.environment import environment
-from oos_search.signals import keeping_sigterm
+from oos_search.process.environment import environment
+from oos_search.process.signals import keeping_sigterm
 
 _TOKEN: Final = secrets.token_hex(32)
 """One for the process, because Ray reads its token only once."""
@@ -47,8 +47,9 @@ def _start(cpus: int | None, home: Path) -> None:
             XDG_CACHE_HOME=os.environ.get("XDG_CACHE_HOME", str(Path.home() / ".cache")),
             RAY_AUTH_TOKEN=os.environ.get("RAY_AUTH_TOKEN", _TOKEN),
             RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0",
-            RAY_enable_worker_prestart="0",  # Tune could not use those workers.
-            RAY_prestart_worker_first_driver="0",
+            RAY_enable_worker_prestart="1",
+            RAY_preload_python_modules="oos_search.workers.preload",
+            RAY_prestart_worker_first_driver="0",  # Or `init` would wait for them.
             RAY_USAGE_STATS_ENABLED="0",
         ),
     ):

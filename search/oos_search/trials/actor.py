@@ -1,6 +1,7 @@
 """The Tune actor that runs trials, one after another."""
 
 import math
+import os
 import time
 import traceback
 from collections.abc import Iterator
@@ -9,8 +10,9 @@ from typing import Any, Final
 
 import ray
 from ray import tune
+from threadpoolctl import threadpool_limits
 
-from oos_search.start_up import collect_rarely
+from oos_search.process.start_up import collect_rarely
 from oos_search.trials.trial import Proposal, Step, Work
 
 FIRST_RUNG: Final = 2
@@ -23,6 +25,8 @@ class Worker(tune.Trainable):
     def setup(self, config: dict[str, Any]) -> None:
         collect_rarely()  # The work brings torch with it.
         self._work: Work = ray.get(config["work"])
+        # Ray says how many threads it may use, but only after a waiting worker has loaded NumPy.
+        threadpool_limits(int(os.environ["OMP_NUM_THREADS"]))
         self.reset_config(config)
 
     def reset_config(self, new_config: dict[str, Any]) -> bool:

@@ -27,11 +27,10 @@ def pick(
         return best, "it has the lowest validation loss"
     ahead, behind = (journal.candidate(record).validation for record in (best, default))
     margin = STAND_IN_NOISE / stand_in_classes**0.5 if stand_in_classes else 0
-    has_rows = len(ahead.mislabelled) >= FEWEST_ROWS
-    if has_rows and np.mean(leads_in_loss(ahead, behind, objective) <= margin) <= RISK / len(
-        ranked
-    ):
-        return best, "its validation loss is below the default's beyond the noise"
+    if len(ahead.mislabelled) >= FEWEST_ROWS:
+        doubt = np.mean(leads_in_loss(ahead, behind, objective) <= margin)
+        if doubt <= RISK / len(ranked):
+            return best, "its validation loss is below the default's beyond the noise"
     return (
         default,
         f"it is the default, and the lead of trial {best.proposal.number} is inside the noise",

@@ -5,16 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from oos_search.data.examples import Example, labels_of, texts_of
-from oos_search.promotion import Promotion
+from oos_search.data.examples import Example
+from oos_search.embedding.rows import rows_of
+from oos_search.models.promotion import Promotion
 from oos_search.result import Recalibrated
 from oos_search.tracking.registry import Registry
 from oos_search.tracking.store import Store
-from oos_trainers.embedders import embed
 from oos_trainers.operating_point import keeping
 from oos_trainers.promise import Promise
-from oos_trainers.rows import Rows, class_indices
-from oos_trainers.storage import load
 from oos_trainers.text import digests
 
 
@@ -24,14 +22,11 @@ def recalibrate(
     """On the `examples` that are new to the model or, with none, on the scores that it keeps."""
     registry = Registry(store)
     old = registry.find(reference)
-    model = load(registry.folder(old))
+    model = registry.model(old)
     fitted = model.fitted
     if examples:
-        texts = texts_of(examples)
-        rows = Rows(
-            embed(texts, model.embedders), class_indices(labels_of(examples), model.classes)
-        )
-        rows = rows[~np.isin(digests(texts), fitted.learnt_from)]
+        rows = rows_of(examples, model.classes, model.embedders)
+        rows = rows[~np.isin(digests(rows.inputs.texts), fitted.learnt_from)]
         promise.require(int(np.sum(rows.is_oos == promise.counts_oos)))
         fitted = fitted.calibrated(rows)
     fitted, point = keeping(promise, fitted)

@@ -4,6 +4,7 @@ import hashlib
 import sqlite3
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 from typing import Final
 
@@ -11,6 +12,7 @@ import numpy as np
 
 from oos_trainers.arrays import Floats
 from oos_trainers.embedders.base import Embedder
+from oos_trainers.model import Model
 
 FORMAT: Final = 1
 TEXTS_A_COMMIT: Final = 512
@@ -51,6 +53,10 @@ class CachedEmbedder(Embedder):
             with database:
                 database.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?)", rows)
             self._report(done := done + len(batch), len(texts))
+
+
+def with_cache(model: Model, folder: Path) -> Model:
+    return replace(model, embedders=tuple(CachedEmbedder(each, folder) for each in model.embedders))
 
 
 def _find(database: sqlite3.Connection, text: str) -> bytes:

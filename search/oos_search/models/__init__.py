@@ -1,0 +1,1 @@
+"""What can be done with a model once a search has made it."""

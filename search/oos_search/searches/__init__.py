@@ -1,0 +1,1 @@
+"""Searches: trials that a sampler chooses, and that end in one model."""

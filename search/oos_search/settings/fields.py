@@ -1,0 +1,54 @@
+"""The kinds of value that a setting takes, as people type them."""
+
+import os
+import re
+from typing import Annotated, TypeAlias
+
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    PositiveInt,
+)
+
+
+def _seconds(value: object) -> object:
+    if not isinstance(value, str):
+        return value
+    part = r"(\d+(?:\.\d+)?)\s*(h|min|m|s|$)\s*"
+    if not re.fullmatch(f"({part})+", duration := value.strip().lower()):
+        raise ValueError(f"{value!r} is no duration. Write it like 90s, 10m or 1h30m")
+    unit_seconds = {"h": 3600, "min": 60, "m": 60, "s": 1, "": 1}
+    return sum(float(amount) * unit_seconds[unit] for amount, unit in re.findall(part, duration))
+
+
+def _path(value: object) -> object:
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
+def _several(value: object) -> list[object]:
+    items = value if isinstance(value, list | tuple) else [value]
+    return [_path(item) for item in items]
+
+
+def _known_methods(names: tuple[str, ...]) -> tuple[str, ...]:
+    from oos_trainers.methods import METHODS  # With torch, which reading a file need not wait for.
+
+    for name in names:
+        if name not in METHODS:
+            raise ValueError(f"there is no method {name!r}. Choose from: {', '.join(METHODS)}")
+    return tuple(dict.fromkeys(names))
+
+
+def listed(value: object) -> object:
+    """Values, as a list or with commas between them."""
+    return list(dict.fromkeys(v.strip() for item in _several(value) for v in str(item).split(",")))
+
+
+Location: TypeAlias = Annotated[str, BeforeValidator(_path)]
+Names: TypeAlias = Annotated[tuple[str, ...], BeforeValidator(_several)]
+Methods: TypeAlias = Annotated[Names, AfterValidator(_known_methods)]
+Counts: TypeAlias = Annotated[tuple[PositiveInt, ...], BeforeValidator(listed)]
+Seconds: TypeAlias = Annotated[float, BeforeValidator(_seconds), Field(gt=0)]
+Share: TypeAlias = Annotated[float, Field(ge=0, le=1)]
+Rate: TypeAlias = Annotated[float, Field(gt=0, lt=1)]

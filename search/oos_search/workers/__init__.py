@@ -1,0 +1,1 @@
+"""The Ray that trials run on: a private one, or the cluster of a job."""

@@ -1,0 +1,28 @@
+"""Starting Ray takes seconds, and so do imports, here and in each worker. They all overlap."""
+
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from importlib import import_module
+from typing import Final
+
+from oos_search.progress import Progress
+from oos_search.settings.base import Settings
+from oos_search.workers.pool import Workers
+from oos_trainers.embedders import locate_embedder
+
+MEANWHILE: Final = ("oos_trainers.methods", "oos_search.publishing")
+"""They bring torch and MLflow. Neither may import Ray, which is doing imports of its own."""
+
+
+@contextmanager
+def started_workers(settings: Settings, progress: Progress) -> Iterator[Workers]:
+    progress.stage("Starting Ray")
+    for source in settings.embedder:  # A misspelt name need not wait.
+        locate_embedder(source)
+    workers = Workers(settings.workers, settings.cpus_per_trial, settings.gpus_per_trial)
+    with ExitStack() as running:
+        with ThreadPoolExecutor(1) as thread:
+            thread.map(import_module, MEANWHILE)
+            running.enter_context(workers.connected(settings.most_trials))
+        yield workers
