@@ -32,9 +32,9 @@ def _several(value: object) -> list[object]:
 
 
 def _known_methods(names: tuple[str, ...]) -> tuple[str, ...]:
-    from oos_trainers.methods import METHODS  # With torch, which reading a file need not wait for.
-
     for name in names:
+        from oos_trainers.methods import METHODS  # With torch, so only if a method is named.
+
         if name not in METHODS:
             raise ValueError(f"there is no method {name!r}. Choose from: {', '.join(METHODS)}")
     return tuple(dict.fromkeys(names))

@@ -48,6 +48,7 @@ def _start(cpus: int | None, home: Path) -> None:
             RAY_AUTH_TOKEN=os.environ.get("RAY_AUTH_TOKEN", _TOKEN),
             RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0",
             RAY_enable_worker_prestart="1",
+            RAY_kill_idle_workers_interval_ms="0",  # They would go just as Tune reserves CPUs.
             RAY_preload_python_modules="oos_search.workers.preload",
             RAY_prestart_worker_first_driver="0",  # Or `init` would wait for them.
             RAY_USAGE_STATS_ENABLED="0",
