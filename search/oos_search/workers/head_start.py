@@ -17,9 +17,9 @@ MEANWHILE: Final = ("oos_trainers.methods", "oos_search.publishing")
 
 @contextmanager
 def started_workers(settings: Settings, progress: Progress) -> Iterator[Workers]:
-    progress.stage("Starting Ray")
     for source in settings.embedder:  # A misspelt name need not wait.
         locate_embedder(source)
+    progress.stage("Starting Ray")
     workers = Workers(settings.workers, settings.cpus_per_trial, settings.gpus_per_trial)
     with ExitStack() as running:
         with ThreadPoolExecutor(1) as thread:
