@@ -16,15 +16,16 @@ from oos_trainers.model import Model
 
 
 def predict(data: Path, out: Path) -> dict[str, float]:
-    """The default model, against `SentenceTransformer.encode` on the same distinct texts."""
+    """The default model, against `SentenceTransformer.encode`, and against our own way to embed."""
     bare, ratios = SentenceTransformer(DEFAULT_EMBEDDER), {}
     for name in ("curekart", "clinc150"):
         problem, test = embedded(splits_of(folds(data, name, out)[0]), out)
         model = Model((opened(DEFAULT_EMBEDDER),), fitted(Fusion(), problem))
         texts = list(dict.fromkeys((test + problem.train).inputs.texts))
-        for count, repeats in ((1, 100), (1000, 1)):
-            both = (partial(run, texts[:count]) for run in (model.predict, bare.encode))
-            ratios[f"{name}, {count} / the bare embedder"] = median_ratio(*both, repeats)
+        for count, repeats in ((1, 200), (1000, 5)):
+            for what, embedder in (("encode", bare.encode), ("our embedder", *model.embedders)):
+                both = (partial(run, texts[:count]) for run in (model.predict, embedder))
+                ratios[f"{name}, {count} / {what}"] = median_ratio(*both, repeats)
     return ratios
 
 

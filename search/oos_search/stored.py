@@ -2,6 +2,7 @@
 
 import json
 import secrets
+from functools import cache
 from pathlib import Path
 from typing import Any, Final, TypeVar
 
@@ -32,4 +33,9 @@ def read(path: Path, kind: type[T]) -> T:
     document = json.loads(path.read_bytes())
     if document["format"] > FORMAT:
         raise InputError(f"{path} was written by a newer release. Upgrade oos-search.")
-    return TypeAdapter(kind).validate_python(document["content"])
+    return _adapter(kind).validate_python(document["content"])
+
+
+@cache
+def _adapter(kind: type[T]) -> TypeAdapter[T]:
+    return TypeAdapter(kind)

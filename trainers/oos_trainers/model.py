@@ -70,6 +70,8 @@ class Fitted(Part, kind="fitted"):
         """An unreadable text embeds somewhere, and may land in a class. It is rejected by rule."""
         scores = self.classifier(inputs)
         unreadable = np.flatnonzero(list(map(is_unreadable, inputs.texts)))
+        if not unreadable.size:  # `isin` would sort every digest, which takes as long as the head.
+            return scores
         untaught = unreadable[~np.isin(digests(inputs[unreadable].texts), self.learnt_from)]
         beyond_all = self.validation.oos_score.max(initial=self.threshold) + 1e-3
         scores.oos[untaught] = np.maximum(scores.oos[untaught], beyond_all)

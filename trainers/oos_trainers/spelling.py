@@ -36,13 +36,18 @@ class Spelling(Part, kind="spelling"):
         counted = [_counted_grams(text) for text in texts]
         having = np.bincount(np.concatenate([grams for grams, _ in counted]), minlength=BUCKETS)
         rarity = (1 + np.log((1 + len(texts)) / (1 + having))).astype(np.float32)
-        index = _vectors(counted, rarity).T.tocsr()
+        grams, weights = zip(*(_weighted(*each, rarity) for each in counted), strict=True)
+        starts = np.cumsum([0, *map(len, grams)], dtype=np.int32)
+        parts = np.concatenate(weights), np.concatenate(grams), starts
+        index = csr_array(parts, shape=(len(texts), BUCKETS)).T.tocsr()
         return cls(rarity, index.indptr, index.indices, index.data, len(texts))
 
     def cosines(self, texts: Sequence[str]) -> Floats:
         """(texts, rows)"""
-        vectors = _vectors([_counted_grams(text) for text in texts], self.rarity)
-        return (vectors @ self._index).toarray()
+        # One at a time, as a product of sparse matrices is slow where its result is dense.
+        index = self._index
+        weighted = (_weighted(*_counted_grams(text), self.rarity) for text in texts)
+        return np.stack([weights @ index[grams] for grams, weights in weighted])
 
     def cosines_among(self, rows: Ints) -> Floats:
         some = self._index[:, rows]
@@ -53,16 +58,11 @@ class Spelling(Part, kind="spelling"):
         return csr_array((self.weights, self.rows, self.starts), shape=(BUCKETS, self.n_rows))
 
 
-def _vectors(counted: Sequence[tuple[Ints, Ints]], rarity: Floats) -> "csr_array[np.float32]":
-    columns, weights = [], []
-    for grams, counts in counted:
-        weight = (1 + np.log(counts, dtype=np.float32)) * rarity[grams]
-        kept = np.argsort(-weight, kind="stable")[:MOST_GRAMS]
-        columns.append(grams[kept])
-        weights.append(weight[kept] / np.linalg.norm(weight[kept]))
-    starts = np.cumsum([0, *map(len, columns)], dtype=np.int32)
-    parts = np.concatenate(weights), np.concatenate(columns), starts
-    return csr_array(parts, shape=(len(counted), BUCKETS))
+def _weighted(grams: Ints, counts: Ints, rarity: Floats) -> tuple[Ints, Floats]:
+    """A text's vector, of unit length."""
+    weights = (1 + np.log(counts, dtype=np.float32)) * rarity[grams]
+    kept = np.argsort(-weights, kind="stable")[:MOST_GRAMS]
+    return grams[kept], weights[kept] / np.linalg.norm(weights[kept])
 
 
 def _counted_grams(text: str) -> tuple[Ints, Ints]:

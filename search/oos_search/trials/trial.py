@@ -27,7 +27,7 @@ class Proposal:
         return not (self.is_baseline or self.is_default)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)  # Tune prints each report twice, for a log that is off.
 class Step:
     """What a trial reports each time that it has trained some more."""
 

@@ -1,12 +1,13 @@
 """Any sentence-transformers model, from the Hugging Face Hub or a folder."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Final
 
 import numpy as np
+import torch
 from sentence_transformers import SentenceTransformer
 from sentence_transformers.util import batch_to_device
 from torch import Tensor, nn
@@ -20,6 +21,11 @@ from oos_trainers.word_vectors import WordVectors
 if TYPE_CHECKING:
     from oos_trainers.embedders.base import Trainable
 
+CPU_BATCH_TOKENS: Final = 1024
+GPU_BATCH_TOKENS: Final = 8192
+MEASURED_CHARACTERS: Final = 2000
+"""Enough of a text to tell which batch it belongs in."""
+
 
 class SentenceTransformerEmbedder(Embedder):
     requirements = ("sentence-transformers", "transformers")
@@ -27,14 +33,20 @@ class SentenceTransformerEmbedder(Embedder):
     def __init__(self, source: str, revision: str | None) -> None:
         disable_progress_bar()
         try:
-            self._model = _load(source, revision)
+            self._model = _load(source, revision).eval()
         # A damaged model fails in whichever of a dozen libraries meets the damage first.
         except Exception as error:
             raise unloadable(source, error) from error
         super().__init__(source, revision)
 
     def __call__(self, texts: list[str]) -> Floats:
-        return np.asarray(self._model.encode(texts, show_progress_bar=False), dtype=np.float32)
+        """As `encode` does, but that batches by characters, and so spends a third on padding."""
+        if self._model.training:
+            self._model.eval()
+        batches = list(self._batches(texts))
+        with torch.inference_mode():
+            vectors = torch.cat([self._forward([texts[row] for row in rows]) for rows in batches])
+        return vectors.float().cpu().numpy()[np.argsort(np.concatenate(batches))]
 
     def count_cut(self, texts: Sequence[str]) -> int:
         window = self._model.max_seq_length or math.inf
@@ -54,9 +66,8 @@ class SentenceTransformerEmbedder(Embedder):
             return None
 
         def forward(texts: list[str]) -> Tensor:
-            features = batch_to_device(self._model.preprocess(texts), self._model.device)
-            vectors: Tensor = self._model.train()(features)["sentence_embedding"]
-            return vectors
+            self._model.train()
+            return self._forward(texts)
 
         # The token table is half of the weights, and few of its rows occur. The pooler is unused.
         for name, weight in encoder.named_parameters():
@@ -65,6 +76,28 @@ class SentenceTransformerEmbedder(Embedder):
 
     def save(self, folder: Path) -> None:
         self._model.save(str(folder), create_model_card=False)
+
+    def _forward(self, texts: list[str]) -> Tensor:
+        model = self._model
+        features = model.preprocess(texts, model.prompts.get(model.default_prompt_name or ""))
+        vectors: Tensor = model(batch_to_device(features, model.device))["sentence_embedding"]
+        return vectors[:, : model.truncate_dim]
+
+    def _batches(self, texts: list[str]) -> Iterator[list[int]]:
+        """The positions of texts that have about as many tokens as each other."""
+        sizes = self._sizes(texts) if len(texts) > 1 else [1]
+        room = CPU_BATCH_TOKENS if self._model.device.type == "cpu" else GPU_BATCH_TOKENS
+        waiting = np.argsort(sizes, kind="stable").tolist()
+        while waiting:
+            count = max(1, room // max(1, sizes[waiting[-1]]))
+            yield waiting[-count:]
+            del waiting[-count:]
+
+    def _sizes(self, texts: list[str]) -> list[int]:
+        if self._model.transformers_model is None:
+            return [len(text.split()) for text in texts]
+        starts = [text[:MEASURED_CHARACTERS] for text in texts]
+        return list(map(len, self._model.tokenizer(starts, truncation=True)["input_ids"]))
 
 
 def _load(source: str, revision: str | None) -> SentenceTransformer:

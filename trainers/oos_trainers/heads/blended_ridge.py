@@ -14,7 +14,7 @@ from oos_trainers.spelling import Spelling
 from oos_trainers.text import digests
 
 NEAREST: Final = 10
-BLOCK_ELEMENTS: Final = 10_000_000
+BLOCK_ELEMENTS: Final = 2_500_000
 
 
 @dataclass(frozen=True)
