@@ -2,9 +2,10 @@
 
 import json
 import secrets
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import Any, Final, TypeVar
+from typing import Any, Final, TypeVar, cast
 
 from pydantic import TypeAdapter
 from pydantic_core import to_json
@@ -14,6 +15,8 @@ from oos_trainers.errors import InputError
 FORMAT: Final = 1
 
 T = TypeVar("T")
+
+_adapter: Callable[..., TypeAdapter[Any]] = cache(TypeAdapter)  # Each takes long to build.
 
 
 def write(path: Path, content: Any) -> None:
@@ -33,9 +36,4 @@ def read(path: Path, kind: type[T]) -> T:
     document = json.loads(path.read_bytes())
     if document["format"] > FORMAT:
         raise InputError(f"{path} was written by a newer release. Upgrade oos-search.")
-    return _adapter(kind).validate_python(document["content"])
-
-
-@cache
-def _adapter(kind: type[T]) -> TypeAdapter[T]:
-    return TypeAdapter(kind)
+    return cast(T, _adapter(kind).validate_python(document["content"]))

@@ -4,7 +4,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
+import ray
+from threadpoolctl import threadpool_info
 
 from oos_search.sweeps.grid import Grid
 from oos_search.trials.controller import run_trials
@@ -14,7 +17,7 @@ from oos_search.workers.pool import Workers
 pytestmark = pytest.mark.usefixtures("ray_running")
 
 
-def run(methods, marker=None, workers=1, earlier=(), **limits):
+def run(methods, marker=None, workers=1, earlier=(), planner=Grid, **limits):
     @dataclass
     class Scripted:  # Local, so that it travels to the workers by value.
         def steps(self, proposal):
@@ -26,10 +29,14 @@ def run(methods, marker=None, workers=1, earlier=(), **limits):
                     Path(marker).touch()
                     os._exit(1)
                 loss = {"good": 1 / (1 + proposal.number), "dies once": 0}.get(proposal.method, 9)
-                yield Step({"loss": loss, "pid": os.getpid()}, ("a",), np.eye(1), None)
+                threads = max(pool["num_threads"] for pool in threadpool_info())
+                metrics = {"loss": loss, "pid": os.getpid(), "threads": threads}
+                yield Step(metrics, ("a",), np.eye(1), None)
 
     records = []
-    plan = Grid([Proposal(n, m, {}, 0, is_baseline=m == "baseline") for n, m in enumerate(methods)])
+    plan = planner(
+        [Proposal(n, m, {}, 0, is_baseline=m == "baseline") for n, m in enumerate(methods)]
+    )
     run_trials(
         plan,
         Scripted(),
@@ -58,6 +65,29 @@ def test_every_kind_of_ending_is_recorded_and_the_search_goes_on(tmp_path):
 def test_a_resumed_search_halves_against_its_earlier_trials():
     earlier = [TrialRecord(Proposal(9, "good", {}, 0), "completed", [{"loss": 0.1}] * 10, 0, 0)]
     assert run(["bad"], earlier=earlier)[0].state == "stopped_early"
+
+
+def test_the_next_trial_is_drawn_while_the_last_one_runs():
+    events = []
+
+    class Watched(Grid):
+        def propose(self):
+            events.append("asked")
+            return super().propose()
+
+        def learn(self, record):
+            events.append("told")
+
+    run(["good"] * 3, planner=Watched)
+    assert events == ["asked", *["asked", "told"] * 3]
+
+
+def test_a_trial_takes_a_waiting_worker_and_keeps_to_one_core():
+    ray.get(ray.remote(lambda: None).remote())  # Leaves a worker waiting.
+    waiting = {process.pid for process in psutil.Process().children(recursive=True)}
+    [record] = run(["good"])
+    assert record.metrics["pid"] in waiting
+    assert record.metrics["threads"] == 1
 
 
 @pytest.mark.slow

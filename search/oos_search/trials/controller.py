@@ -7,6 +7,7 @@ import tempfile
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import accumulate
 from types import SimpleNamespace
 from typing import Any, Final
@@ -51,7 +52,7 @@ def run_trials(
     # It ends by mourning, for every trial, the result files that the first switch turns off.
     logging.getLogger("ray.tune.analysis").setLevel(logging.ERROR)
     deadline = time.monotonic() + (seconds or math.inf)
-    needs = workers.resources()
+    needs, ahead = workers.resources(), _Lookahead(plan)
     with (
         tempfile.TemporaryDirectory(prefix="oos-tune-") as scratch,
         # An actor that asks for variables of its own cannot take a worker that is already waiting.
@@ -61,9 +62,9 @@ def run_trials(
             Worker,
             config={"work": ray.put(work)},
             num_samples=-1,
-            search_alg=_Proposer(plan, deadline, lambda: workers.at_once(needs), earlier),
+            search_alg=_Proposer(ahead.take, deadline, lambda: workers.at_once(needs), earlier),
             scheduler=_Scheduler(deadline, halving, earlier),
-            callbacks=[_Recorder(plan, keep)],
+            callbacks=[_Recorder(plan, keep), ahead],
             resources_per_trial=tune.PlacementGroupFactory([needs]),
             reuse_actors=True,
             max_failures=RETRIES,
@@ -74,25 +75,44 @@ def run_trials(
         )
 
 
+class _Lookahead(tune.Callback):
+    """Asks the plan as soon as a worker has been set to work, so that none waits for a sampler."""
+
+    def __init__(self, plan: Plan) -> None:
+        self._plan, self._is_due = plan, False
+        self._ready: list[Proposal | None] = []
+
+    def take(self) -> Proposal | None:
+        return self._ready.pop() if self._ready else self._plan.propose()
+
+    def on_trial_start(self, iteration: int, trials: Any, trial: Trial, **info: Any) -> None:
+        self._is_due = True  # Not yet, as Tune calls this before it sends the work.
+
+    def on_step_end(self, iteration: int, trials: Any, **info: Any) -> None:
+        if self._is_due:
+            self._ready, self._is_due = [self.take()], False
+
+
 class _Proposer(Searcher):
     def __init__(
         self,
-        plan: Plan,
+        propose: Callable[[], Proposal | None],
         deadline: float,
         at_once: Callable[[], int],
         earlier: Sequence[TrialRecord],
     ) -> None:
         super().__init__()
-        self._plan, self._deadline, self._at_once = plan, deadline, at_once
+        self._propose, self._deadline = propose, deadline
+        self._at_once = lru_cache(1)(lambda second: at_once())  # Ray takes long to answer.
         self._has_contender = any(not record.proposal.is_baseline for record in earlier)
         self._live: set[str] = set()
 
     def suggest(self, trial_id: str) -> Any:
-        if len(self._live) >= self._at_once():
+        if len(self._live) >= self._at_once(int(time.monotonic())):
             return None
         # However short the time, one trial that can win is started.
         out_of_time = self._has_contender and time.monotonic() > self._deadline
-        proposal = None if out_of_time else self._plan.propose()
+        proposal = None if out_of_time else self._propose()
         if proposal is None:
             return Searcher.FINISHED
         self._has_contender |= not proposal.is_baseline
