@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import click
@@ -12,7 +13,7 @@ from huggingface_hub.constants import HF_HOME
 
 from benchmarks.direct import splits_of
 from benchmarks.protocols import HINT3, folds
-from benchmarks.speed.timing import launch, wall_seconds
+from benchmarks.speed.timing import run_command, wall_seconds
 from oos_search.settings.presets import DEFAULT_EMBEDDER
 from oos_trainers.curve import ErrorCurve
 from oos_trainers.rows import OOS, class_indices
@@ -26,12 +27,13 @@ def peer(data: Path, out: Path) -> dict[str, float]:
     for name in HINT3:
         files = folds(data, name, out)[0]
         with tempfile.TemporaryDirectory() as root:
-            ours, printed = wall_seconds(lambda: launch(files, Path(root), "--preset=fast"))  # noqa: B023
-            theirs, eer = wall_seconds(lambda: autointent_eer(python, files, Path(root)))  # noqa: B023
+            fast = partial(run_command, files, Path(root), "launch", "--preset=fast")
+            ours, result = wall_seconds(fast)
+            theirs, eer = wall_seconds(partial(autointent_eer, python, files, Path(root)))
         figures |= {
             f"{name}: seconds": ours,
             f"{name}: our time / theirs": ours / theirs,
-            f"{name}: our EER": json.loads(printed)["test"]["eer"],
+            f"{name}: our EER": result["test"]["eer"],
             f"{name}: their EER": eer,
         }
     return figures

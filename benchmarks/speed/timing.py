@@ -1,5 +1,6 @@
 """Clocks."""
 
+import json
 import statistics
 import subprocess
 import sys
@@ -30,10 +31,10 @@ def wall_seconds(action: Callable[[], T]) -> tuple[float, T]:
     return time.perf_counter() - start, result
 
 
-def launch(files: dict[str, Path], workspace: Path, *flags: str) -> str:
-    """As a user does, in a new process. Gives the JSON."""
-    command = [sys.executable, "-m", "oos_search", "launch", files["data"], "--json", *flags]
+def run_command(files: dict[str, Path], workspace: Path, *words: str) -> dict[str, Any]:
+    """A search or a sweep, as a user runs it: in a new process."""
+    command = [sys.executable, "-m", "oos_search", *words, files["data"], "--json"]
     command += ["--validation", files["validation"], "--test", files["test"]]
-    return subprocess.check_output(
-        [*command, "--workspace", workspace], stderr=subprocess.DEVNULL, text=True
+    return json.loads(
+        subprocess.check_output([*command, "--workspace", workspace], stderr=subprocess.DEVNULL)
     )

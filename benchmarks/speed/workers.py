@@ -1,31 +1,42 @@
 """How well a search uses its workers."""
 
-import json
 import tempfile
 from pathlib import Path
 
 from benchmarks.protocols import folds
-from benchmarks.speed.timing import launch
+from benchmarks.speed.timing import run_command
 from oos_search.trials.journal import Journal
+from oos_search.trials.trial import TrialRecord
 from oos_search.workspace import Workspace
+
+COMMANDS = {
+    "default search": ("launch",),
+    # A search's trials depend on how many run at once. A sweep's do not.
+    "fixed list": ("sweep", "encodings", "--trained=4", "--screened=0"),
+}
 
 
 def workers(data: Path, out: Path) -> dict[str, float]:
-    """The default preset on Curekart. A random sampler gives both runs the same 24 trials."""
-    files, journals = folds(data, "curekart", out)[0], {}
+    """On Curekart, from the first trial's start to the last one's end."""
+    files, figures = folds(data, "curekart", out)[0], {}
+    for name, words in COMMANDS.items():
+        one, two = (_trials(files, *words, f"--workers={count}") for count in (1, 2))
+        figures |= {
+            f"{name}: time in trials": sum(trial.seconds for trial in two) / (2 * _span(two)),
+            f"{name}: trials a second, two workers / one": _rate(two) / _rate(one),
+        }
+    return figures
+
+
+def _trials(files: dict[str, Path], *words: str) -> list[TrialRecord]:
     with tempfile.TemporaryDirectory() as root:
-        for count in (1, 2):
-            printed = launch(
-                files, Path(root), f"--workers={count}", "--trials=24", "--sampler=random"
-            )
-            journals[count] = Journal(Workspace(root).search(json.loads(printed)["search"]).trials)
+        search = run_command(files, Path(root), *words)["search"]
+        return Journal(Workspace(root).search(search).trials).records
 
-    def span(count: int) -> float:
-        records = journals[count].records
-        return max(record.ended for record in records) - min(record.started for record in records)
 
-    rates = {count: len(journal.records) / span(count) for count, journal in journals.items()}
-    return {
-        "time in trials": sum(record.seconds for record in journals[2].records) / (2 * span(2)),
-        "trials a second, two workers / one": rates[2] / rates[1],
-    }
+def _span(trials: list[TrialRecord]) -> float:
+    return max(trial.ended for trial in trials) - min(trial.started for trial in trials)
+
+
+def _rate(trials: list[TrialRecord]) -> float:
+    return len(trials) / _span(trials)
