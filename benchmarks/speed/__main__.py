@@ -31,4 +31,5 @@ def main(data: Path, out: Path, parts: list[str]) -> None:
             click.echo(f"{part}: {name}: {figure:.4g}")
 
 
-main()
+if __name__ == "__main__":
+    main()

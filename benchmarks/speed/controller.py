@@ -3,8 +3,10 @@
 The trials replay the steps of one real trial at once, so that the controller is all that is timed.
 """
 
+import resource
 import tempfile
 from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -38,13 +40,16 @@ class Replay:
 
 
 def controller(data: Path, out: Path) -> dict[str, float]:
-    few, many = _costs(FEW), _costs(MANY)
+    # A new process for each, so that each has its own peak of memory.
+    with ProcessPoolExecutor(1, max_tasks_per_child=1) as process:
+        few, many = process.map(_costs, (FEW, MANY))
     return {
         "CPU-seconds of a trial of ten steps": many["work"],
         "of the controller, a trial": many["control"] / MANY,
         "of MLflow on SQLite, a trial": many["store"] / MANY,
         "ten times the trials: time": (many["control"] + many["store"])
         / (few["control"] + few["store"]),
+        "ten times the trials: memory": many["memory"] / few["memory"],
     }
 
 
@@ -63,4 +68,5 @@ def _costs(trials: int) -> dict[str, float]:
                 lambda: bench.run_trials(plan, replay, expected=None, halving=False)
             )
             store, _ = cpu_seconds(Runs(Store(folder.workspace), folder, settings).catch_up)
-    return {"work": work, "control": control, "store": store}
+    memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return {"work": work, "control": control, "store": store, "memory": memory}

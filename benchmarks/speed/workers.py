@@ -22,7 +22,8 @@ def workers(data: Path, out: Path) -> dict[str, float]:
     for name, words in COMMANDS.items():
         one, two = (_trials(files, *words, f"--workers={count}") for count in (1, 2))
         figures |= {
-            f"{name}: time in trials": sum(trial.seconds for trial in two) / (2 * _span(two)),
+            f"{name}: time in trials": _work(two) / (2 * _span(two)),
+            f"{name}: time in trials, one worker": _work(one) / _span(one),
             f"{name}: trials a second, two workers / one": _rate(two) / _rate(one),
         }
     return figures
@@ -32,6 +33,10 @@ def _trials(files: dict[str, Path], *words: str) -> list[TrialRecord]:
     with tempfile.TemporaryDirectory() as root:
         search = run_command(files, Path(root), *words)["search"]
         return Journal(Workspace(root).search(search).trials).records
+
+
+def _work(trials: list[TrialRecord]) -> float:
+    return sum(trial.seconds for trial in trials)
 
 
 def _span(trials: list[TrialRecord]) -> float:
