@@ -22,7 +22,7 @@ from oos_trainers.model import Fitted
 from oos_trainers.objective import Objective
 from oos_trainers.problem import Problem
 from oos_trainers.rows import Rows
-from oos_trainers.stand_ins import needs_stand_ins, rehearsal
+from oos_trainers.stand_ins import hold_out_classes, needs_stand_ins
 
 opened = cache(open_embedder)
 
@@ -48,7 +48,7 @@ def embedded(
 def fitted(method: Method, problem: Problem) -> Fitted:
     work = Training(problem)
     if needs_stand_ins(problem.validation):
-        smaller = rehearsal(problem, seed=0)
+        smaller = hold_out_classes(problem, seed=0)
         work = Training(smaller.problem, stand_ins=smaller.stand_ins)
     proposal = Proposal(1, method.name, asdict(method), seed=0)
     steps = list(work.steps(proposal))

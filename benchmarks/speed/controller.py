@@ -14,7 +14,6 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.direct import splits_of
 from benchmarks.speed.timing import cpu_seconds
-from oos_search.bench import Bench
 from oos_search.process.chatter import chatter_to
 from oos_search.progress import Progress
 from oos_search.settings.search import SearchSettings
@@ -23,6 +22,7 @@ from oos_search.tracking.runs import Runs
 from oos_search.tracking.store import Store
 from oos_search.trials.training import Training
 from oos_search.trials.trial import Proposal, Step
+from oos_search.workbench import Workbench
 from oos_search.workers.head_start import started_workers
 from oos_search.workspace import Workspace
 from oos_trainers.methods.random_encoding import RandomEncoding
@@ -60,7 +60,7 @@ def _costs(trials: int) -> dict[str, float]:
         folder = Workspace(root).new_search(None)
         progress = Progress(quiet=True)
         with chatter_to(folder.log), started_workers(settings, progress) as workers:
-            bench = Bench(settings, folder, progress, workers)
+            bench = Workbench(settings, folder, progress, workers)
             training = Training(bench.problem(splits_of({"data": EXAMPLE}), []))
             work, steps = cpu_seconds(lambda: list(training.steps(proposals[0])))
             plan, replay = Grid(proposals), Replay(steps)

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import Any, Final
 
 from oos_search import stored
-from oos_search.bench import Bench
 from oos_search.data.splits import Splits
 from oos_search.progress import Progress
 from oos_search.result import Result
@@ -15,10 +14,11 @@ from oos_search.settings.sweeps import EncodingsSettings, OpennessSettings, Tail
 from oos_search.sweeps.encodings import sweep_encodings
 from oos_search.sweeps.openness import sweep_openness
 from oos_search.sweeps.tail_size import sweep_tail_size
+from oos_search.workbench import Workbench
 from oos_search.workers.pool import Workers
 from oos_search.workspace import SearchFolder
 
-FLOWS: Final[dict[type[Settings], Callable[[Any, Splits, Bench], Result]]] = {
+FLOWS: Final[dict[type[Settings], Callable[[Any, Splits, Workbench], Result]]] = {
     SearchSettings: run_search,
     EncodingsSettings: sweep_encodings,
     TailSizeSettings: sweep_tail_size,
@@ -30,6 +30,6 @@ def compute(folder: SearchFolder, settings: Settings, progress: Progress, worker
     if not folder.outcome.exists():
         splits, bench = (
             stored.read(folder.splits, Splits),
-            Bench(settings, folder, progress, workers),
+            Workbench(settings, folder, progress, workers),
         )
         stored.write(folder.outcome, FLOWS[type(settings)](settings, splits, bench))

@@ -13,9 +13,9 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from oos_search import stored
-from oos_search.charge import in_charge, is_taken, read_failure
 from oos_search.data.splits import Splits
 from oos_search.errors import SearchFailedError
+from oos_search.locking import in_charge, is_taken, read_failure
 from oos_search.order import read_order, write_order
 from oos_search.progress import Progress
 from oos_search.result import Result, SearchResult, State, SweepResult, TrialCounts

@@ -11,7 +11,6 @@ from pathlib import Path
 
 from oos_search import stored
 from oos_search.data.splits import Splits
-from oos_search.models.calibration import Calibration
 from oos_search.models.promotion import Promotion
 from oos_search.process.background import repeating
 from oos_search.progress import Progress
@@ -21,6 +20,7 @@ from oos_search.settings.search import SearchSettings
 from oos_search.tracking.registry import Registry, Version
 from oos_search.tracking.runs import Runs
 from oos_search.tracking.store import STORE_ERRORS, Store, patiently
+from oos_search.tracking.validation_rows import ValidationRows
 from oos_search.trials.journal import Journal
 from oos_search.workspace import SearchFolder
 from oos_trainers.gate import Verdict
@@ -70,9 +70,9 @@ def _result(folder: SearchFolder, settings: Settings, store: Store, runs: Runs) 
         for trial in filter(None, (result.best, result.baseline, *result.leaderboard)):
             trial.run_id = runs.run_id(trial.trial)
         runs.log_winner(result.best, result.metrics())
-        calibration = Calibration(settings.objective, splits.validation)
+        rows = ValidationRows(settings.objective, splits.validation)
         name = settings.model_name
-        version = Registry(store).register(folder.model, calibration, name, runs.parent_id)
+        version = Registry(store).register(folder.model, rows, name, runs.parent_id)
         _put_forward(version, result, settings, Promotion(store))
     with tempfile.TemporaryDirectory() as scratch:
         stored.write(copy := Path(scratch, folder.result.name), result)

@@ -13,7 +13,6 @@ from oos_search.errors import SearchFailedError
 from oos_search.process.ports import listening
 from oos_search.process.signals import stopping_on_sigterm
 from oos_search.workspace import Workspace, is_server
-from oos_trainers.errors import InputError
 
 HOST: Final = "127.0.0.1"
 SWITCHES: Final = {
@@ -30,8 +29,7 @@ def show_ui(
     if is_server(uri):
         ready(uri)
         return
-    if uri == workspace.database_uri and not workspace.database.exists():
-        raise InputError(f"{workspace.root} holds no runs. Run a search, or name a --workspace.")
+    workspace.require_store(tracking_uri, holding="runs")
     with listening(HOST, port) as probe:
         port = probe.getsockname()[1]
 

@@ -55,6 +55,13 @@ class Workspace:
     def store_uri(self, tracking_uri: str | None) -> str:
         return tracking_uri or os.environ.get("MLFLOW_TRACKING_URI") or self.database_uri
 
+    def require_store(self, tracking_uri: str | None, holding: str) -> None:
+        """Opening a store that is not there would make an empty one."""
+        if self.store_uri(tracking_uri) == self.database_uri and not self.database.exists():
+            raise InputError(
+                f"{self.root} holds no {holding}. Run a search, or name a --workspace."
+            )
+
     def new_search(self, search_id: str | None) -> SearchFolder:
         stamp = f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
         path = self.searches / (search_id or stamp)

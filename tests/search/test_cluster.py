@@ -8,7 +8,7 @@ import pytest
 import ray
 import requests
 
-from oos_search.cluster.post import Inbox, Outbox
+from oos_search.cluster.log_channel import Inbox, Outbox
 from oos_search.progress import Progress
 from oos_search.trials.journal import Journal
 from oos_search.workspace import Workspace

@@ -5,7 +5,7 @@ import pytest
 
 import oos_search
 from oos_search.data.reading import Reader
-from oos_trainers.stand_ins import rehearsal
+from oos_trainers.stand_ins import hold_out_classes
 from tests.samples import EXAMPLE, toy_problem, write_csv
 
 EXAMPLES = Reader().read(str(EXAMPLE)).examples
@@ -22,7 +22,7 @@ def closed(launch, tmp_path_factory):
 
 
 def test_stand_ins_never_reach_the_smaller_problem():
-    smaller = rehearsal(toy_problem(), seed=0)
+    smaller = hold_out_classes(toy_problem(), seed=0)
     seen = smaller.problem.train + smaller.problem.validation
     assert len(smaller.problem.classes) == 3
     assert smaller.stand_ins.is_oos.all()

@@ -7,10 +7,10 @@ import threading
 import pytest
 
 import oos_search
-from oos_search.models.calibration import Calibration
 from oos_search.models.promotion import Promotion
 from oos_search.tracking.registry import Registry
 from oos_search.tracking.store import Store
+from oos_search.tracking.validation_rows import ValidationRows
 from oos_search.workspace import Workspace
 from oos_trainers.objective import Objective
 from tests.samples import SPLITS, write_examples
@@ -26,9 +26,9 @@ def register(rivals, workspace, client, request, tmp_path):
     def register(result, space=workspace):
         store = Store(Workspace(space), client.tracking_uri)
         run = client.create_run(store.experiment_id(name)).info.run_id
-        calibration = Calibration(Objective.EER, rivals.validation)
+        rows = ValidationRows(Objective.EER, rivals.validation)
         saved = shutil.copytree(result.model.path, tmp_path / run / "model")
-        return Promotion(store), Registry(store).register(saved, calibration, name, run)
+        return Promotion(store), Registry(store).register(saved, rows, name, run)
 
     register.name = name
     return register

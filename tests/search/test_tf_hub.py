@@ -62,7 +62,7 @@ def test_without_the_extra_the_message_gives_the_command(monkeypatch):
 @pytest.mark.slow
 def test_tensorflow_is_imported_only_when_asked_for():
     code = (
-        "import sys, oos_search.computing, oos_search.publishing, oos_search.bench as b;"
+        "import sys, oos_search.computing, oos_search.publishing, oos_search.workbench as b;"
         "b.open_embedder('all-MiniLM-L6-v2'); print('tensorflow' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"

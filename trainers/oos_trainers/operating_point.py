@@ -24,7 +24,8 @@ class OperatingPoint:
         return f"{self.rate.upper()} is held to {self.most:g}, on {self.rows} {rows[self.basis]}"
 
 
-def keeping(promise: Promise, fitted: Fitted) -> tuple[Fitted, OperatingPoint]:
+def with_threshold_for(promise: Promise, fitted: Fitted) -> tuple[Fitted, OperatingPoint]:
+    """The model with its new threshold, and what that rests on."""
     basis: Literal["calibration", "validation", "stand-ins"]
     if fitted.calibration and len(promise.scores_of(fitted.calibration)) >= promise.fewest_rows:
         basis, scored = "calibration", fitted.calibration

@@ -35,7 +35,7 @@ def tempered_frr(measured: float, stand_in_classes: int) -> float:
     return total / (stand_in_classes + USUAL_FRR_CLASSES)
 
 
-def rehearsal(problem: Problem, seed: int) -> Rehearsal:
+def hold_out_classes(problem: Problem, seed: int) -> Rehearsal:
     rng = np.random.default_rng(seed)
     order = rng.permutation(problem.n_classes)
     # The class that is held out last has validation rows, so that some are sure to remain.

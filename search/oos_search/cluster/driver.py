@@ -5,11 +5,11 @@ import sys
 import tempfile
 from pathlib import Path
 
-from oos_search.charge import in_charge
-from oos_search.cluster.luggage import unpack_credentials
-from oos_search.cluster.post import Outbox
+from oos_search.cluster.log_channel import Outbox
+from oos_search.cluster.packing import unpack_credentials
 from oos_search.computing import compute
 from oos_search.conductor import carry_on
+from oos_search.locking import in_charge
 from oos_search.order import read_order
 from oos_search.process.background import repeating
 from oos_search.workers.head_start import started_workers

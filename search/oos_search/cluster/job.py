@@ -12,11 +12,11 @@ from aiohttp import ClientError
 from ray.job_submission import JobStatus
 
 from oos_search import stored
-from oos_search.charge import read_failure
 from oos_search.cluster.connection import connect
-from oos_search.cluster.luggage import STOP_SECONDS, pack
-from oos_search.cluster.post import Inbox
+from oos_search.cluster.log_channel import Inbox
+from oos_search.cluster.packing import STOP_SECONDS, pack
 from oos_search.errors import SearchFailedError
+from oos_search.locking import read_failure
 from oos_search.progress import Progress
 from oos_search.result import State
 from oos_search.settings.base import Settings

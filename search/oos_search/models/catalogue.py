@@ -80,8 +80,7 @@ class Models:
     @contextmanager
     def opened(self) -> Iterator["Store"]:
         space = Workspace(self.workspace)
-        if space.store_uri(self.tracking_uri) == space.database_uri and not space.database.exists():
-            raise InputError(f"{space.root} holds no models. Run a search, or name a --workspace.")
+        space.require_store(self.tracking_uri, holding="models")
 
         from oos_search.tracking.store import Store, explaining_failures
 

@@ -8,11 +8,11 @@ import numpy as np
 from oos_search.data.examples import Example, classes_of, texts_of
 from oos_search.data.splits import sides_by_hash
 from oos_search.embedding.rows import rows_of
-from oos_search.models.calibration import Calibration
 from oos_search.models.promotion import Promotion
 from oos_search.result import AddedClasses, Figures
 from oos_search.tracking.registry import Registry
 from oos_search.tracking.store import Store
+from oos_search.tracking.validation_rows import ValidationRows
 from oos_search.wording import some
 from oos_trainers.classifier import Classifier
 from oos_trainers.detectors.base import IncrementalDetector
@@ -31,11 +31,11 @@ def add_classes(store: Store, reference: str, examples: Sequence[Example]) -> Ad
     model = registry.model(old)
     added = _new_names(examples, model)
 
-    sides, before = sides_by_hash(examples, with_test=False), registry.calibration(old)
-    calibration = Calibration(before.objective, before.examples + sides["validation"])
-    grown = Model(model.embedders, _grown(model, added, sides["train"], calibration))
+    sides, before = sides_by_hash(examples, with_test=False), registry.validation_rows(old)
+    stored_rows = ValidationRows(before.objective, before.examples + sides["validation"])
+    grown = Model(model.embedders, _grown(model, added, sides["train"], stored_rows))
 
-    version = registry.derive(old, grown, calibration, "add-class")
+    version = registry.derive(old, grown, stored_rows, "add-class")
     return AddedClasses(
         added=added,
         before=Figures.of(model.fitted.validation, model.threshold),
@@ -55,16 +55,16 @@ def _new_names(examples: Sequence[Example], model: Model) -> tuple[str, ...]:
 
 
 def _grown(
-    model: Model, added: Sequence[str], train: Sequence[Example], calibration: Calibration
+    model: Model, added: Sequence[str], train: Sequence[Example], stored_rows: ValidationRows
 ) -> Fitted:
     classes = (*model.classes, *added)
     classifier = _taught(model.fitted.classifier, rows_of(train, classes, model.embedders))
-    validation = rows_of(calibration.examples, classes, model.embedders)
+    validation = rows_of(stored_rows.examples, classes, model.embedders)
     scored = classifier.score(validation)
     if needs_stand_ins(validation) or model.fitted.calibration:
         threshold = scored.threshold_like(model.fitted.validation, model.threshold)
     else:
-        threshold = calibration.objective.threshold(scored.curve)
+        threshold = stored_rows.objective.threshold(scored.curve)
     trained_on = np.concatenate([model.fitted.trained_on, digests(texts_of(train))])
     return Fitted(
         classes, classifier, threshold, trained_on, digests(validation.inputs.texts), scored

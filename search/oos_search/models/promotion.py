@@ -22,12 +22,12 @@ class Promotion:
                 return self._settle(version, Verdict(True, "there was no champion"))
             if champion == version:
                 return self._settle(version, Verdict(True, "it was the champion already"))
-            calibration = self._registry.calibration(version)
-            verdict = Gate(calibration.objective, iser_tolerance).compare(
+            stored_rows = self._registry.validation_rows(version)
+            verdict = Gate(stored_rows.objective, iser_tolerance).compare(
                 with_cache(self._registry.model(version), self._embeddings),
                 with_cache(self._registry.model(champion), self._embeddings),
-                texts_of(calibration.examples),
-                labels_of(calibration.examples),
+                texts_of(stored_rows.examples),
+                labels_of(stored_rows.examples),
             )
             return self._settle(version, verdict)
 

@@ -11,7 +11,7 @@ from oos_search.models.promotion import Promotion
 from oos_search.result import Recalibrated
 from oos_search.tracking.registry import Registry
 from oos_search.tracking.store import Store
-from oos_trainers.operating_point import keeping
+from oos_trainers.operating_point import with_threshold_for
 from oos_trainers.promise import Promise
 from oos_trainers.text import digests
 
@@ -29,9 +29,9 @@ def recalibrate(
         rows = rows[~np.isin(digests(rows.inputs.texts), fitted.learnt_from)]
         promise.require(int(np.sum(rows.is_oos == promise.counts_oos)))
         fitted = fitted.calibrated(rows)
-    fitted, point = keeping(promise, fitted)
+    fitted, point = with_threshold_for(promise, fitted)
     moved = replace(model, fitted=fitted)
-    version = registry.derive(old, moved, registry.calibration(old), "calibrate")
+    version = registry.derive(old, moved, registry.validation_rows(old), "calibrate")
     return Recalibrated(
         operating_point=point,
         threshold=fitted.threshold,

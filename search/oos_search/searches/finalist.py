@@ -11,7 +11,7 @@ from oos_trainers.methods import METHODS
 from oos_trainers.metrics import Scored
 from oos_trainers.model import Fitted
 from oos_trainers.objective import Objective
-from oos_trainers.operating_point import OperatingPoint, keeping
+from oos_trainers.operating_point import OperatingPoint, with_threshold_for
 from oos_trainers.problem import Problem
 from oos_trainers.promise import Promise
 from oos_trainers.rows import Rows
@@ -50,7 +50,7 @@ class Finishing:
         if self.calibration:
             fitted = fitted.calibrated(self.calibration)
         if self.promise:
-            return Finalist(record, *keeping(self.promise, fitted))
+            return Finalist(record, *with_threshold_for(self.promise, fitted))
         return Finalist(record, fitted, None)
 
     def _fitted(self, record: TrialRecord) -> Fitted:

@@ -5,7 +5,6 @@ embed -> screen -> trials -> pick on validation -> threshold -> measure on test
 
 from typing import Final
 
-from oos_search.bench import Bench
 from oos_search.data.splits import Splits
 from oos_search.errors import SearchFailedError
 from oos_search.progress import Progress
@@ -19,19 +18,20 @@ from oos_search.trials.sampling import Sampling
 from oos_search.trials.training import Training
 from oos_search.trials.trial import TrialRecord
 from oos_search.wording import some
+from oos_search.workbench import Workbench
 from oos_trainers.intervals import lead
 from oos_trainers.metrics import Scored
 from oos_trainers.model import Model
 from oos_trainers.objective import Objective
 from oos_trainers.problem import Problem
 from oos_trainers.rows import Rows
-from oos_trainers.stand_ins import needs_stand_ins, rehearsal
+from oos_trainers.stand_ins import hold_out_classes, needs_stand_ins
 from oos_trainers.storage import save
 
 LEADERBOARD: Final = 5
 
 
-def run_search(settings: SearchSettings, splits: Splits, bench: Bench) -> SearchResult:
+def run_search(settings: SearchSettings, splits: Splits, bench: Workbench) -> SearchResult:
     progress = bench.progress
     for warning in splits.warnings:
         progress.warn(warning)
@@ -87,7 +87,7 @@ def run_search(settings: SearchSettings, splits: Splits, bench: Bench) -> Search
 def _training(problem: Problem, settings: SearchSettings, progress: Progress) -> Training:
     if not needs_stand_ins(problem.validation):
         return Training(problem)
-    smaller = rehearsal(problem, settings.seed)
+    smaller = hold_out_classes(problem, settings.seed)
     held_out = some(name for name in problem.classes if name not in smaller.problem.classes)
     progress.warn(
         f"There are too few out-of-scope rows to rank trials by, so whole classes stand in for "

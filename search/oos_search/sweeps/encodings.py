@@ -1,26 +1,25 @@
 """The R(N) study of Pinhanez and Cavalin, with each minimum measured again on fresh rows."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from typing import Any, Final
 
 import numpy as np
 import pandas as pd
 
-from oos_search.bench import Bench
 from oos_search.data.splits import Splits
 from oos_search.result import SweepResult
 from oos_search.settings.sweeps import EncodingsSettings
 from oos_search.sweeps.grid import conclude, require_test_rows, run_grid
 from oos_search.trials.training import Training, measure
 from oos_search.trials.trial import Proposal, TrialRecord
+from oos_search.workbench import Workbench
 from oos_trainers.candidate import Candidate
 from oos_trainers.classifier import Classifier
 from oos_trainers.detectors.distance import DistanceRule
-from oos_trainers.encodings.codes import one_hot, paper_dimensions, random_codes
-from oos_trainers.encodings.screen import screen
+from oos_trainers.encodings.codes import paper_dimensions, random_codes
+from oos_trainers.encodings.screen import screen, screen_head
 from oos_trainers.errors import InputError
-from oos_trainers.heads.kernel_ridge import KernelRidge
 from oos_trainers.methods import METHODS
 from oos_trainers.methods.random_encoding import RandomEncoding
 from oos_trainers.problem import Problem
@@ -32,7 +31,7 @@ Encoding = dict[str, Any]
 """One encoding's figures, by name."""
 
 
-def sweep_encodings(settings: EncodingsSettings, splits: Splits, bench: Bench) -> SweepResult:
+def sweep_encodings(settings: EncodingsSettings, splits: Splits, bench: Workbench) -> SweepResult:
     require_test_rows(splits)
     for examples in (splits.validation, splits.test):
         if len({example.label in splits.classes for example in examples}) < 2:
@@ -76,12 +75,11 @@ def _screened(
 ) -> Iterator[dict[str, Any]]:
     if not settings.screened:
         return
-    head = KernelRidge.fit(problem.train, one_hot(problem.n_classes), seed=settings.seed)
+    head = screen_head(problem, settings.seed)
 
     def on_fresh_rows(encoding: Encoding) -> Encoding:
         codes = random_codes(problem.n_classes, encoding["dimensions"], encoding["seed"])
-        its_head = replace(head, weights=head.weights @ codes)
-        classifier = Classifier(codes, its_head, DistanceRule(codes))
+        classifier = Classifier(codes, head.toward(codes), DistanceRule(codes))
         candidate = Candidate(classifier, classifier.score(problem.validation))
         return measure(candidate, problem.objective, fresh)
 

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from oos_search.bench import Bench
 from oos_search.data.splits import Splits
 from oos_search.errors import SearchFailedError
 from oos_search.result import SweepResult, TrialCounts
 from oos_search.trials.trial import Proposal, TrialRecord, Work
+from oos_search.workbench import Workbench
 from oos_trainers.errors import InputError
 
 
@@ -30,7 +30,7 @@ def require_test_rows(splits: Splits) -> None:
         raise InputError("A sweep needs test rows. Give --test, or leave out --validation.")
 
 
-def run_grid(bench: Bench, proposals: Sequence[Proposal], work: Work) -> list[TrialRecord]:
+def run_grid(bench: Workbench, proposals: Sequence[Proposal], work: Work) -> list[TrialRecord]:
     """The trials that completed, in the order proposed."""
     done = {record.proposal.number for record in bench.journal.records}
     plan = Grid([proposal for proposal in proposals if proposal.number not in done])
@@ -41,7 +41,7 @@ def run_grid(bench: Bench, proposals: Sequence[Proposal], work: Work) -> list[Tr
     return sorted(completed, key=lambda record: record.proposal.number)
 
 
-def conclude(bench: Bench, table: pd.DataFrame, kind: str) -> SweepResult:
+def conclude(bench: Workbench, table: pd.DataFrame, kind: str) -> SweepResult:
     from oos_search.plots.sweeps import PLOTS  # A second of imports, which a search is spared.
 
     bench.folder.artifacts.mkdir(exist_ok=True)

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import product
 
-from oos_search.bench import Bench
 from oos_search.data.splits import Splits
 from oos_search.result import SweepResult
 from oos_search.settings.sweeps import DETECTORS, OpennessSettings
 from oos_search.sweeps.draws import Draw, known_classes, over_draws, with_settings
 from oos_search.sweeps.grid import conclude, require_test_rows, run_grid
 from oos_search.trials.trial import Proposal, Step
+from oos_search.workbench import Workbench
 from oos_trainers.errors import InputError
 from oos_trainers.methods import METHODS
 from oos_trainers.methods.detector_method import HEADS
@@ -48,7 +48,7 @@ def openness(known: int, classes: int) -> float:
     return 1 - math.sqrt(2 * known / (known + classes))
 
 
-def sweep_openness(settings: OpennessSettings, splits: Splits, bench: Bench) -> SweepResult:
+def sweep_openness(settings: OpennessSettings, splits: Splits, bench: Workbench) -> SweepResult:
     require_test_rows(splits)
     proposals = _proposals(settings, len(splits.classes))
     problem = bench.problem(splits, [HEADS[settings.head].name, *settings.method])

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import product
 
-from oos_search.bench import Bench
 from oos_search.data.splits import Splits
 from oos_search.result import SweepResult
 from oos_search.settings.sweeps import TailSizeSettings
 from oos_search.sweeps.draws import Draw, known_classes, over_draws, with_settings
 from oos_search.sweeps.grid import conclude, require_test_rows, run_grid
 from oos_search.trials.trial import Proposal, Step
+from oos_search.workbench import Workbench
 from oos_trainers.detectors.medoid_voter import MedoidVoter
 from oos_trainers.detectors.open_ensemble import OpenEnsemble
 from oos_trainers.methods.detector_method import HEADS
@@ -36,7 +36,7 @@ class TailSizes:
                 yield head.step(OpenEnsemble("outputs", (voter.with_tail_size(tail_size),)))
 
 
-def sweep_tail_size(settings: TailSizeSettings, splits: Splits, bench: Bench) -> SweepResult:
+def sweep_tail_size(settings: TailSizeSettings, splits: Splits, bench: Workbench) -> SweepResult:
     require_test_rows(splits)
     classes = len(splits.classes)
     params = {"classes": classes, "known": known_classes(classes, settings.known)}

@@ -12,9 +12,9 @@ from mlflow.entities.model_registry import ModelVersion
 from mlflow.exceptions import MlflowException
 
 from oos_search import stored
-from oos_search.models.calibration import Calibration
 from oos_search.tracking.packaging import SAVED_MODEL, package
 from oos_search.tracking.store import FORMAT_TAG, Store
+from oos_search.tracking.validation_rows import ValidationRows
 from oos_trainers.errors import InputError
 from oos_trainers.model import Model
 from oos_trainers.storage import load, save
@@ -24,7 +24,7 @@ CHALLENGER: Final = "challenger"
 OUTCOME: Final = "oos.outcome"
 """The tag of a version that says how it fared at the gate."""
 PENDING: Final = "pending"
-CALIBRATION: Final = "validation_rows.json"
+VALIDATION_ROWS: Final = "validation_rows.json"
 _REFERENCE: Final = re.compile(r"(?:models:/)?(?P<name>[^@/]+)(?:[@/](?P<which>.+))?")
 
 
@@ -40,13 +40,13 @@ class Registry:
         self._client, self._copies = store.client, store.workspace.models
         self._store = store
 
-    def register(self, saved: Path, calibration: Calibration, name: str, run_id: str) -> Version:
+    def register(self, saved: Path, rows: ValidationRows, name: str, run_id: str) -> Version:
         """Log a saved model on the run, as the next version of `name`, unless that is done."""
         if registered := self._client.search_model_versions(f"run_id = '{run_id}'"):
             return _version(registered[0])
         with tempfile.TemporaryDirectory() as scratch:
             package(saved, Path(scratch, "model"))
-            stored.write(Path(scratch, CALIBRATION), calibration)
+            stored.write(Path(scratch, VALIDATION_ROWS), rows)
             self._client.log_artifacts(run_id, scratch)
         self._keep_copy(saved, run_id)
         try:
@@ -58,13 +58,13 @@ class Registry:
         tags = FORMAT_TAG | {OUTCOME: PENDING}
         return _version(self._client.create_model_version(name, source, run_id, tags))
 
-    def derive(self, old: Version, model: Model, calibration: Calibration, how: str) -> Version:
+    def derive(self, old: Version, model: Model, rows: ValidationRows, how: str) -> Version:
         """Register a model that was made from another, on a run of its own."""
         tags = FORMAT_TAG | {"kind": how, "from_version": str(old.number)}
         run = self._client.create_run(self._store.experiment_id(old.name), tags=tags, run_name=how)
         with tempfile.TemporaryDirectory() as scratch:
             save(model, saved := Path(scratch, "model"))
-            version = self.register(saved, calibration, old.name, run.info.run_id)
+            version = self.register(saved, rows, old.name, run.info.run_id)
         self._client.set_terminated(version.run_id)
         return version
 
@@ -106,10 +106,10 @@ class Registry:
                 self._keep_copy(Path(path), version.run_id)
         return self._copies / version.run_id
 
-    def calibration(self, version: Version) -> Calibration:
+    def validation_rows(self, version: Version) -> ValidationRows:
         with tempfile.TemporaryDirectory() as scratch:
-            path = self._client.download_artifacts(version.run_id, CALIBRATION, scratch)
-            return stored.read(Path(path), Calibration)
+            path = self._client.download_artifacts(version.run_id, VALIDATION_ROWS, scratch)
+            return stored.read(Path(path), ValidationRows)
 
     def _keep_copy(self, saved: Path, run_id: str) -> None:
         draft = shutil.copytree(saved, self._copies / f".{secrets.token_hex(4)}.draft")

@@ -29,19 +29,19 @@ def push_apart(codes: Floats, class_outputs: Floats, step_size: float) -> Floats
     return np.asarray(np.clip(codes + step_size * np.stack(gradients), -1, 1), dtype=np.float32)
 
 
-def descend(start: Floats, weights: Floats, is_oos: Mask, anchor: float) -> Iterator[Floats]:
-    """Move the codes down a smooth 1 - AUROC of the screen, whose outputs are `weights @ codes`.
+def descend(start: Floats, mix: Floats, is_oos: Mask, anchor: float) -> Iterator[Floats]:
+    """Move the codes down a smooth 1 - AUROC of the screen, whose outputs are `mix @ codes`.
 
     There are more coordinates than validation rows, so `anchor` charges for leaving `start`.
     """
     length = float(np.linalg.norm(start, axis=1).mean())
-    origin, mix, out = as_tensor(start / length), as_tensor(weights), as_tensor(is_oos).bool()
+    origin, shares, out = as_tensor(start / length), as_tensor(mix), as_tensor(is_oos).bool()
     shift = nn.Parameter(torch.zeros_like(origin))
     descent = Descent(nn.ParameterList([shift]), learning_rate=0.03 / start.shape[1] ** 0.5)
     has_both_kinds = is_oos.any() and not is_oos.all()
     while True:
         for _ in range(GRADIENT_STEPS if has_both_kinds else 0):
-            squared, _ = nearest_codes(mix, origin + shift)
+            squared, _ = nearest_codes(shares, origin + shift)
             drift = shift.square().sum(dim=1).mean()
             descent.step(_disorder(squared.clamp_min(1e-9).sqrt(), out) + anchor * drift)
         yield as_array(origin + shift) * length

@@ -1,7 +1,7 @@
 """The closed-form screen: judge thousands of encodings for the price of training one.
 
-A kernel-ridge head is linear in its targets. If A holds its validation outputs for one-hot
-targets, its outputs for an encoding R are A R, with no new fit.
+A kernel-ridge head is linear in its targets. If `mix` holds its validation outputs for one-hot
+targets, its outputs for any other codes are `mix @ codes`, with no new fit.
 """
 
 from collections.abc import Sequence
@@ -40,37 +40,40 @@ def screen(problem: Problem, dimensions: Sequence[int], count: int, seed: int) -
     """At least `count` random encodings, shared evenly among `dimensions`, best first."""
     rng = np.random.default_rng(seed)
     rows = sample(problem.validation, rng)
-    head = KernelRidge.fit(problem.train, one_hot(problem.n_classes), seed=seed)
-    weights = as_tensor(head(rows.inputs).outputs)
+    mix = as_tensor(screen_head(problem, seed)(rows.inputs).outputs)
 
     each = -(-count // len(dimensions))
     seeds = rng.choice(2**31, (len(dimensions), each), replace=False)
-    batches = min(each, -(-each * weights.numel() // BATCH_ELEMENTS))
+    batches = min(each, -(-each * mix.numel() // BATCH_ELEMENTS))
     screened = [
         encoding
         for size, its_seeds in zip(dimensions, seeds, strict=True)
         for batch in np.array_split(its_seeds, batches)
-        for encoding in _judge(problem, rows, weights, size, batch.tolist())
+        for encoding in _judge(problem, rows, mix, size, batch.tolist())
     ]
     return sorted(screened, key=lambda encoding: encoding.loss)
 
 
-def nearest_codes(weights: Tensor, codes: Tensor) -> tuple[Tensor, Tensor]:
-    """For outputs `weights @ codes`, the squared distance to the nearest code, and its class.
+def screen_head(problem: Problem, seed: int) -> KernelRidge:
+    return KernelRidge.fit(problem.train, one_hot(problem.n_classes), seed=seed)
+
+
+def nearest_codes(mix: Tensor, codes: Tensor) -> tuple[Tensor, Tensor]:
+    """For outputs `mix @ codes`, the squared distance to the nearest code, and its class.
 
     `codes` is (..., classes, N). The result is differentiable in it.
     """
-    outputs = weights @ codes
+    outputs = mix @ codes
     to_codes = codes.square().sum(-1).unsqueeze(-2) - 2 * outputs @ codes.mT
     nearest, classes = to_codes.min(dim=-1)
     return nearest + outputs.square().sum(-1), classes
 
 
 def _judge(
-    problem: Problem, rows: Rows, weights: Tensor, dimensions: int, seeds: list[int]
+    problem: Problem, rows: Rows, mix: Tensor, dimensions: int, seeds: list[int]
 ) -> list[Screened]:
     codes = np.stack([random_codes(problem.n_classes, dimensions, seed) for seed in seeds])
-    scores, classes = nearest_codes(weights, as_tensor(codes))
+    scores, classes = nearest_codes(mix, as_tensor(codes))
     curve = ErrorCurve(as_array(scores), rows.is_oos)
     mislabelled = torch.ne(classes, as_tensor(rows.labels))
     iser = as_array(mislabelled)[:, ~rows.is_oos].mean(axis=1)

@@ -1,6 +1,6 @@
 """Kernel ridge regression with a Gaussian kernel: a head that is linear in its targets."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Final, Self
 
 import numpy as np
@@ -40,6 +40,10 @@ class KernelRidge(Head, kind="kernel-ridge"):
             system, targets = _normal_equations(vectors, targets, landmarks, gamma, ridge)
         weights = solve(system, targets, assume_a="pos")
         return cls(landmarks.astype(np.float32), weights.astype(np.float32), gamma)
+
+    def toward(self, codes: Floats) -> Self:
+        """Of a head that was fitted to one-hot codes: the head that `codes` would have given."""
+        return replace(self, weights=self.weights @ codes)
 
     def __call__(self, inputs: Inputs) -> Activations:
         outputs = _kernel(inputs.vectors, self.landmarks, self.gamma) @ self.weights

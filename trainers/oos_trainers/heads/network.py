@@ -23,7 +23,8 @@ from oos_trainers.rows import Inputs, Rows
 Slope: TypeAlias = Callable[[Tensor, Tensor], Tensor]
 """The gradient of a loss by a batch's outputs, given those and its class indices."""
 
-WINDOWS: Final = 2**16
+MASK_OFFSETS: Final = 2**16
+"""The places in the pool of random numbers at which a dropout mask may start."""
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,7 @@ class NetworkTrainer:
         self._descent = Descent(layers, learning_rate)
         self._weights = [weight.detach() for weight in layers.parameters()]
         self._gradients = [torch.empty_like(weight) for weight in self._weights]
-        pool = torch.rand(WINDOWS + LARGEST_BATCH * hidden, device=device())
+        pool = torch.rand(MASK_OFFSETS + LARGEST_BATCH * hidden, device=device())
         self._masks = (pool >= dropout) / (1 - dropout)
 
     def train(self, epochs: int, slope: Slope) -> Network:
@@ -83,7 +84,7 @@ class NetworkTrainer:
     def gradients(self, vectors: Tensor, labels: Tensor, slope: Slope) -> list[Tensor]:
         first, first_bias, last, last_bias = self._weights
         hidden = torch.addmm(first_bias, vectors, first.T).relu_()
-        start = int(torch.randint(WINDOWS, ()))
+        start = int(torch.randint(MASK_OFFSETS, ()))
         gate = hidden.sign().mul_(self._masks[start : start + hidden.numel()].view_as(hidden))
         hidden *= gate
         at_outputs = slope(torch.addmm(last_bias, hidden, last.T), labels)

@@ -1,7 +1,7 @@
 """Class Encoding Search: the codes themselves are learnt."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
@@ -91,6 +91,4 @@ class ClassEncodingSearch(NetworkMethod):
         head = KernelRidge.fit(problem.train, targets, seed=seed, gamma=self.kernel_gamma)
         rows = sample(problem.validation, np.random.default_rng(seed))
         for codes in descend(start, head(rows.inputs).outputs, rows.is_oos, self.anchor):
-            yield Classifier(
-                codes, replace(head, weights=head.weights @ codes), DistanceRule(codes)
-            )
+            yield Classifier(codes, head.toward(codes), DistanceRule(codes))

@@ -24,7 +24,9 @@ class Fusion(Method):
 
     spelling_share: float = 0.4
     sharpness: float = 1.0
+    """The kernel's gamma."""
     smoothing: float = 0.2
+    """The ridge penalty. Both have names of their own, as `kernel-ridge` searches other ranges."""
     neighbours: int = 3
     code_weight: float = 0.7
     """Beside the margin's, which is 1."""

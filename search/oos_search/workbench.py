@@ -26,7 +26,7 @@ from oos_trainers.text import digests
 from oos_trainers.word_vectors import WordVectors
 
 
-class Bench:
+class Workbench:
     def __init__(
         self, settings: Settings, folder: SearchFolder, progress: Progress, workers: Workers
     ) -> None:

@@ -1,4 +1,4 @@
-"""The rows that set a model's threshold. They stay with its run, not in the model that ships."""
+"""The rows that picked a model. They stay with its run, not in the model that ships."""
 
 from dataclasses import dataclass
 
@@ -7,6 +7,6 @@ from oos_trainers.objective import Objective
 
 
 @dataclass(frozen=True)
-class Calibration:
+class ValidationRows:
     objective: Objective
     examples: list[Example]
