@@ -1,3 +1,4 @@
+import tracemalloc
 from dataclasses import replace
 
 import numpy as np
@@ -5,9 +6,15 @@ import pytest
 from scipy.stats import binomtest
 
 from oos_trainers.gate import Gate
-from oos_trainers.intervals import rate_intervals
+from oos_trainers.intervals import (
+    RESAMPLES,
+    intervals,
+    leads_in_iser,
+    leads_in_loss,
+    rate_intervals,
+)
 from oos_trainers.metrics import Scored
-from oos_trainers.objective import Objective
+from oos_trainers.objective import ISER_WEIGHT, Objective
 from oos_trainers.rows import OOS
 from tests.samples import TINY_TEXTS, tiny_model
 
@@ -60,3 +67,24 @@ def test_rows_that_either_trained_on_do_not_count(embedder):
 def test_the_interval_of_a_count_is_wilsons(hits):
     expected = binomtest(hits, 40).proportion_ci(method="wilson")
     assert rate_intervals({"far": hits / 40}, 40, 40)["far"] == pytest.approx(tuple(expected))
+
+
+def test_a_bootstrap_draws_the_same_rows_for_detection_and_for_labels():
+    right = scored(9)
+    is_missed = np.arange(len(LABELS)) == 0
+    # One row is both mislabelled and rejected, so a sample has both faults or neither.
+    behind = Scored(LABELS, is_missed.astype(int), right.oos_score + 99 * is_missed)
+    leads = leads_in_loss(right, behind, Objective.EER)
+    assert leads == pytest.approx((1 + ISER_WEIGHT) * leads_in_iser(right, behind))
+    assert leads.any()
+
+
+def test_a_bootstrap_never_holds_all_its_samples_at_once():
+    many = Scored.joined([scored(2, seed=seed) for seed in range(100)])
+    rates = many.rates(threshold=1)
+    tracemalloc.start()
+    low, high = intervals(many, rates)["eer"]
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert low < rates.eer < high
+    assert peak < 2 * RESAMPLES * many.oos_score.nbytes

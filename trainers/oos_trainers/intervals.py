@@ -1,20 +1,22 @@
 """How far to trust a rate: 95 % intervals, and whether one classifier really leads another."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import asdict, dataclass
+from functools import partial
 from typing import Any, Final, TypeAlias
 
 import numpy as np
 
-from oos_trainers.arrays import Floats
+from oos_trainers.arrays import Floats, Ints, Mask
 from oos_trainers.curve import ErrorCurve
 from oos_trainers.metrics import Rates, Scored
-from oos_trainers.objective import Objective
+from oos_trainers.objective import ISER_WEIGHT, Objective
 
 Interval: TypeAlias = tuple[float, float]
 
 RESAMPLES: Final = 1000
+BLOCK_ELEMENTS: Final = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -33,8 +35,8 @@ def intervals(scored: Scored, rates: Rates) -> dict[str, Interval]:
     """Wilson intervals for the rates that are counts, bootstrap intervals for EER and AUROC."""
     found = rate_intervals(asdict(rates), rates.rows, rates.oos_rows)
     if scored.has_both_kinds:
-        curves = _resampled(scored)
-        found |= {"eer": _central(curves.eer()), "auroc": _central(curves.auroc())}
+        eers, aurocs = _bootstrap(scored, lambda curves: np.stack([curves.eer(), curves.auroc()]))
+        found |= {"eer": _central(eers), "auroc": _central(aurocs)}
     return found
 
 
@@ -52,26 +54,36 @@ def lead(ahead: Scored, behind: Scored, objective: Objective) -> Lead:
 
 def leads_in_objective(ahead: Scored, behind: Scored, objective: Objective) -> Floats:
     """A paired bootstrap. Both must have scored the same rows in one order."""
-    return objective.error(_resampled(behind)) - objective.error(_resampled(ahead))
+    return _bootstrap(behind, objective.error) - _bootstrap(ahead, objective.error)
 
 
 def leads_in_loss(ahead: Scored, behind: Scored, objective: Objective) -> Floats:
-    with_worse_labels = objective.loss(_resampled(behind), leads_in_iser(ahead, behind))
-    return with_worse_labels - objective.loss(_resampled(ahead), 0.0)
+    area = partial(objective.loss, iser=0.0)
+    in_area = _bootstrap(behind, area) - _bootstrap(ahead, area)
+    return in_area + ISER_WEIGHT * leads_in_iser(ahead, behind)
 
 
 def leads_in_iser(ahead: Scored, behind: Scored) -> Floats:
-    gains = behind.mislabelled.astype(np.float32) - ahead.mislabelled
-    return np.asarray(np.random.default_rng(0).choice(gains, (RESAMPLES, len(gains))).mean(axis=1))
+    gains, inside = np.zeros(len(ahead.labels)), ~ahead.is_oos
+    gains[inside] = behind.mislabelled.astype(float) - ahead.mislabelled
+    return np.concatenate([gains[rows[:, inside]].mean(axis=1) for rows in _resamples(~inside)])
 
 
-def _resampled(scored: Scored) -> ErrorCurve:
+def _bootstrap(scored: Scored, figure: Callable[[ErrorCurve], Floats]) -> Floats:
+    is_oos = scored.is_oos
+    curves = (ErrorCurve(scored.oos_score[rows], is_oos) for rows in _resamples(is_oos))
+    return np.concatenate(list(map(figure, curves)), axis=-1)
+
+
+def _resamples(is_oos: Mask) -> Iterator[Ints]:
+    """Blocks of (samples, rows), in which each row is replaced by a row of its kind."""
     # The fixed seed draws the same rows for every classifier, which is what pairs a comparison.
-    rng = np.random.default_rng(0)
-    samples = np.empty((RESAMPLES, len(scored.labels)), dtype=scored.oos_score.dtype)
-    for kind in (scored.is_oos, ~scored.is_oos):
-        samples[:, kind] = rng.choice(scored.oos_score[kind], (RESAMPLES, int(kind.sum())))
-    return ErrorCurve(samples, scored.is_oos)
+    rng, step = np.random.default_rng(0), max(1, BLOCK_ELEMENTS // len(is_oos))
+    for start in range(0, RESAMPLES, step):
+        rows = np.empty((min(step, RESAMPLES - start), len(is_oos)), dtype=np.int64)
+        for kind in (is_oos, ~is_oos):
+            rows[:, kind] = rng.choice(np.flatnonzero(kind), (len(rows), int(kind.sum())))
+        yield rows
 
 
 def _central(samples: Floats) -> Interval:
