@@ -67,6 +67,7 @@ def _costs(trials: int) -> dict[str, float]:
             control, _ = cpu_seconds(
                 lambda: bench.run_trials(plan, replay, expected=None, halving=False)
             )
+            assert bench.journal.counts()["completed"] == trials, "A failed trial would look cheap."
             store, _ = cpu_seconds(Runs(Store(folder.workspace), folder, settings).catch_up)
     memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     return {"work": work, "control": control, "store": store, "memory": memory}

@@ -28,8 +28,8 @@ FLOWS: Final[dict[type[Settings], Callable[[Any, Splits, Workbench], Result]]] =
 
 def compute(folder: SearchFolder, settings: Settings, progress: Progress, workers: Workers) -> None:
     if not folder.outcome.exists():
-        splits, bench = (
-            stored.read(folder.splits, Splits),
-            Workbench(settings, folder, progress, workers),
-        )
+        splits = stored.read(folder.splits, Splits)
+        for warning in splits.warnings:
+            progress.warn(warning)
+        bench = Workbench(settings, folder, progress, workers)
         stored.write(folder.outcome, FLOWS[type(settings)](settings, splits, bench))

@@ -36,7 +36,8 @@ def start(settings: Settings, splits: Splits, progress: Progress, detach: bool) 
     try:
         return carry_on(folder, progress, detach)
     except InputError:
-        if not folder.trials.exists():  # There is nothing to keep, and the id can be used again.
+        # With nothing to keep, the id can be used again, unless another launch has just taken it.
+        if not (folder.trials.exists() or is_taken(folder)):
             shutil.rmtree(folder.path)
         raise
 
@@ -73,8 +74,10 @@ def status(folder: SearchFolder) -> Result:
 
 
 def logs(folder: SearchFolder) -> str:
-    with suppress(InputError):  # The cluster may be gone, and what came home is still here.
-        status(folder)
+    settings = read_order(folder)
+    if settings.cluster and not (folder.result.exists() or is_taken(folder)):
+        with suppress(InputError):  # The cluster may be gone, and what came home is still here.
+            _job(folder, settings).collect()
     paths = (folder.log, folder.cluster_log)
     return "".join(path.read_text("utf-8", "replace") for path in paths if path.exists())
 

@@ -79,6 +79,7 @@ class Recalibrated(BaseModel):
     operating_point: OperatingPoint
     threshold: float
     model: RegisteredModel
+    warnings: list[str]
 
 
 class SweepResult(BaseModel):

@@ -67,7 +67,8 @@ class Workspace:
         path = self.searches / (search_id or stamp)
         try:
             path.mkdir(parents=True, exist_ok=True)
-            (path / "key").write_text(secrets.token_hex(16))
+            if not (key := path / "key").exists():
+                key.write_text(secrets.token_hex(16))
         except OSError as error:
             raise InputError(
                 f"Cannot write in {self.root} ({error.strerror}). Choose another --workspace."

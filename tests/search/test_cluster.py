@@ -75,6 +75,7 @@ def test_a_detached_search_survives_a_stop_and_a_killed_controller(
         if process.cmdline()[:3] == ["python", "-m", "oos_search.cluster.driver"]
     ]
     driver.kill()
+    assert "Running trials" in submitter("logs", search)["log"]
     killed = submitter("status", search)
     assert killed["state"] == "failed"
     kept = sum(killed["trials"].values())

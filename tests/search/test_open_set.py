@@ -1,11 +1,14 @@
 """Data with no out-of-scope row, and classes that arrive later."""
 
+import json
+
 import numpy as np
 import pytest
 
 import oos_search
 from oos_search.data.reading import Reader
 from oos_trainers.stand_ins import hold_out_classes
+from oos_trainers.text import digests
 from tests.samples import EXAMPLE, toy_problem, write_csv
 
 EXAMPLES = Reader().read(str(EXAMPLE)).examples
@@ -62,6 +65,17 @@ def test_an_added_class_is_predicted_by_the_same_network(closed, cli, workspace,
     np.testing.assert_equal(vars(new.fitted.classifier.head), vars(old.fitted.classifier.head))
     assert result["after"]["frr"] == pytest.approx(result["before"]["frr"], abs=0.05)
     assert "already has" in cli("add-class", "closed", tmp_path / "new.csv", exit_code=2)
+
+
+def test_a_new_class_takes_over_its_texts_but_no_test_row(launch, cli, workspace, tmp_path):
+    texts = [text for text, _ in NEW]
+    data = write_csv(tmp_path / "grown.csv", [*OLD, *((text, "oos") for text in texts[1:])])
+    assert launch(data, method="knn", trials=2).validation.oos_rows
+    sides = {"train": NEW[1:], "val": [], "test": NEW[:1]}
+    (tmp_path / "new.json").write_text(json.dumps(sides))
+    [result] = cli("add-class", "grown", tmp_path / "new.json", "--json")
+    assert result["after"]["oos_rows"] == 0
+    assert digests(texts)[0] not in oos_search.load("grown", workspace=workspace).fitted.learnt_from
 
 
 def test_a_method_that_cannot_add_a_class_names_those_that_can(searched, cli, tmp_path):

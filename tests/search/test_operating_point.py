@@ -18,7 +18,7 @@ from oos_trainers.objective import Objective
 from oos_trainers.promise import Promise
 from oos_trainers.rows import OOS
 from oos_trainers.text import digests
-from tests.samples import EXAMPLE, SPLITS, toy_problem, write_examples
+from tests.samples import EXAMPLE, SPLITS, toy_problem, write_csv, write_examples
 
 
 @pytest.fixture(scope="module")
@@ -47,6 +47,12 @@ def test_the_operating_point_moves_without_a_search(promised, cli, workspace, tm
     assert new["operating_point"]["rows"] == promised.test.oos_rows
     assert oos_search.load("promised", workspace=workspace).threshold == new["threshold"]
     assert "needs 999" in cli("calibrate", "promised", "--max-frr", 0.001, exit_code=2)
+
+
+def test_a_misspelt_label_among_calibration_rows_is_named(promised, cli, tmp_path):
+    rows = write_csv(tmp_path / "rows.csv", [(f"is ride {n} free", "Pricing") for n in range(9)])
+    [result] = cli("calibrate", "models:/promised/1", rows, "--max-far", 0.2, "--json")
+    assert "count as out of scope: 'Pricing'" in result["warnings"][0]
 
 
 def test_a_rate_that_the_rows_cannot_keep_is_refused_at_once(cli):

@@ -73,6 +73,17 @@ def test_promote_and_rollback_move_the_answers_and_keep_the_history(
     assert [json.loads(tags[key])["to"] for key in sorted(tags)] == [1, 2, 3, 2, 1, 2]
 
 
+def test_a_model_is_known_among_many(rivals, register, cli, client):
+    for number in range(25):
+        client.create_registered_model(f"_other {number}")
+    register(rivals.first)
+    try:
+        assert "has no version 'challenger'" in cli("promote", register.name, exit_code=2)
+    finally:
+        for number in range(25):
+            client.delete_registered_model(f"_other {number}")
+
+
 def test_searches_that_end_at_once_on_other_machines_take_turns(rivals, register, tmp_path):
     entries = [register(rivals.full, tmp_path / "one"), register(rivals.eighth, tmp_path / "other")]
     verdicts = {}

@@ -2,15 +2,19 @@
 
 import numpy as np
 import pytest
+from filelock import FileLock
 from sqlalchemy import make_url
 
+from oos_search import conductor
+from oos_search.progress import Progress
 from oos_search.settings.search import SearchSettings
 from oos_search.tracking.runs import Runs
 from oos_search.tracking.store import Store
 from oos_search.trials.journal import Journal
 from oos_search.trials.trial import Proposal, Step, TrialRecord
 from oos_search.workspace import Workspace
-from tests.samples import EXAMPLE
+from oos_trainers import InputError
+from tests.samples import EXAMPLE, SPLITS
 from tests.servers import free_ports
 
 
@@ -42,6 +46,21 @@ def test_a_trial_that_was_lost_and_run_again_replaces_its_run(folder, children):
         finish_trial(folder, started, loss)
         (runs := new_runs(folder)).catch_up()
     assert [run.data.metrics["loss"] for run in children(runs.parent_id)] == [0.25]
+
+
+def test_the_secrets_of_a_data_url_are_not_logged(folder, client):
+    settings = SearchSettings(data="https://me:secret@127.0.0.1/rows.csv?sig=a.secret")
+    run = client.get_run(Runs(Store(folder.workspace), folder, settings).parent_id)
+    assert run.data.params["data"] == "https://127.0.0.1/rows.csv"
+    assert settings.model_name == "rows"
+
+
+def test_a_launch_that_loses_the_race_for_an_id_spares_the_winners_folder(folder):
+    settings = SearchSettings(data=EXAMPLE, id=folder.id, workspace=folder.workspace.root)
+    key = folder.key
+    with FileLock(folder.lock), pytest.raises(InputError, match="is running"):
+        conductor.start(settings, SPLITS, Progress(quiet=True), detach=False)
+    assert folder.key == key
 
 
 def test_a_result_that_only_the_store_has_is_fetched(searched, cli, workspace):

@@ -1,6 +1,7 @@
 """Whole searches, on real Ray, a real MLflow store and the default embedder."""
 
 import json
+import os
 import shutil
 from pathlib import Path
 
@@ -12,6 +13,7 @@ import pytest
 import oos_search
 import oos_trainers
 from oos_search.cli.summary import show_result
+from oos_search.trials.controller import TUNE_SWITCHES
 from oos_trainers.encodings.codes import random_codes
 from tests.samples import EXAMPLE, SPLITS, write_examples
 
@@ -82,6 +84,14 @@ def test_markup_in_a_text_stays_text(searched, cli):
     printed = cli("predict", "bikes", "[red]:bike:\x1b[2J")
     assert "[red]:bike:" in printed
     assert "\x1b" not in printed
+
+
+def test_an_argument_that_is_not_utf8_is_still_answered(searched, cli):
+    assert cli("predict", "bikes", "caf\udce9", "--json")[0]["text"] == "caf?"
+
+
+def test_a_search_leaves_the_callers_tune_settings_alone(searched):
+    assert not TUNE_SWITCHES.keys() & os.environ.keys()
 
 
 def test_an_unknown_model_gets_the_known_names(searched, cli):

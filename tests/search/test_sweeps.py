@@ -4,10 +4,14 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from oos_search.embedding.rows import rows_of
+from oos_search.settings.sweeps import OpennessSettings
 from oos_search.sweeps.draws import Draw
-from oos_search.sweeps.openness import DETECTORS
+from oos_search.sweeps.openness import DETECTORS, Openness
 from oos_search.trials.trial import Proposal
-from tests.samples import EXAMPLE, clusters, toy_problem
+from oos_trainers.objective import Objective
+from oos_trainers.problem import Problem
+from tests.samples import EXAMPLE, SPLITS, clusters, toy_problem
 
 
 def test_the_encodings_sweep_measures_each_minimum_again(ray_running, cli, client, children):
@@ -46,8 +50,22 @@ def test_hidden_classes_are_in_the_test_rows_alone():
     assert (len(words[0]), len(draw.test)) == (2, 3)
 
 
+def test_a_method_that_learns_the_validation_rows_is_not_thresholded_on_what_it_learnt(embedder):
+    train, validation, test = (
+        rows_of(side, SPLITS.classes, [embedder])
+        for side in (SPLITS.train, SPLITS.validation, SPLITS.test)
+    )
+    problem = Problem(SPLITS.classes, train[~train.is_oos], validation, Objective.EER)
+    settings = OpennessSettings(data=EXAMPLE, head="kernel-ridge", method=["fusion"])
+    proposal = Proposal(0, "openness", {"classes": 12, "known": 9}, seed=0)
+    *_, fusion = Openness(problem, test, settings).steps(proposal)
+    assert fusion.metrics["frr"] == pytest.approx(settings.frr, abs=0.15)
+
+
 def test_a_draw_shares_one_head_among_all_tail_sizes(ray_running, cli):
-    [result] = cli("sweep", "tail-size", EXAMPLE, "--draws", 2, "--head", "kernel-ridge", "--json")
+    flags = ["--draws", 2, "--head", "kernel-ridge", "--test", EXAMPLE]
+    [result] = cli("sweep", "tail-size", EXAMPLE, *flags, "--json")
+    assert any("both test and training" in warning for warning in result["warnings"])
     table = pd.read_csv(result["csv"])
     assert (len(table), result["trials"]["completed"]) == (40, 2)
     assert table.macro_f1_mean.nunique() > 10

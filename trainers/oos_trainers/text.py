@@ -16,6 +16,11 @@ def normalise(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
+def well_formed(text: str) -> str:
+    """JSON and a shell can both give half of a surrogate pair, which no tokenizer takes."""
+    return text.encode(errors="replace").decode()
+
+
 def words(text: str) -> list[str]:
     """By Unicode's rules, and by ICU's dictionaries for scripts that are written without spaces."""
     return [piece for piece in WordBreaker(text, "und") if any(map(str.isalnum, piece))]

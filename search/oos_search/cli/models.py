@@ -31,10 +31,11 @@ def predict(
         raise click.UsageError("Give one or more texts, or --file.")
     from oos_search.cli.summary import show_predictions
     from oos_search.models.catalogue import Models
+    from oos_trainers.text import well_formed
 
     reader = _take_reader(given)
     from_file = reader.texts(file) if file else []
-    predictions = Models(**given).load(model).predict([*texts, *from_file])
+    predictions = Models(**given).load(model).predict([*map(well_formed, texts), *from_file])
     if as_json:
         for prediction in predictions:
             click.echo(json.dumps(asdict(prediction)))
@@ -75,7 +76,7 @@ def add_class(model: str, file: str, as_json: bool, **given: Any) -> None:
     from oos_search.cli.summary import show_figures, show_version
     from oos_search.models.catalogue import Models
 
-    examples = _read(_take_reader(given), file)
+    examples = _read_to_learn(_take_reader(given), file)
     result = Models(**given).add_classes(model, examples)
     if as_json:
         click.echo(result.model_dump_json())
@@ -99,8 +100,9 @@ def calibrate(model: str, file: str | None, as_json: bool, **given: Any) -> None
     if not (promise := Promise.of(given.pop("max_frr"), given.pop("max_far"))):
         raise click.UsageError("Give --max-frr or --max-far.")
     reader = _take_reader(given)
-    examples = [row for row in _read(reader, file) if row.side != "test"] if file else []
+    examples = _read_to_learn(reader, file) if file else []
     result = Models(**given).calibrate(model, promise, examples)
+    _warn(result.warnings)
     if as_json:
         click.echo(result.model_dump_json())
     else:
@@ -110,9 +112,18 @@ def calibrate(model: str, file: str | None, as_json: bool, **given: Any) -> None
 
 def _read(reader: "Reader", file: str, side: "Side | None" = None) -> list["Example"]:
     reading = reader.read(file, side)
-    for note in reading.notes:
-        click.echo(f"Warning: {note}", err=True)
+    _warn(reading.notes)
     return reading.examples
+
+
+def _read_to_learn(reader: "Reader", file: str) -> list["Example"]:
+    """Rows that the file marks as test rows are left for `evaluate`."""
+    return [row for row in _read(reader, file) if row.side != "test"]
+
+
+def _warn(warnings: list[str]) -> None:
+    for warning in warnings:
+        click.echo(f"Warning: {warning}", err=True)
 
 
 def _take_reader(given: dict[str, Any]) -> "Reader":

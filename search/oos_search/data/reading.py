@@ -16,7 +16,7 @@ from oos_search.data.tables import TABLES
 from oos_search.data.tables.delimited import read_delimited
 from oos_search.data.tables.table import Column, Row, Wanted
 from oos_trainers.errors import InputError
-from oos_trainers.text import normalise
+from oos_trainers.text import normalise, well_formed
 
 OOS_LABELS: Final = ("oos", "out_of_scope", "nlu_fallback", "no_nodes_detected")
 
@@ -131,5 +131,4 @@ def _recognise(source: Source) -> tuple[str, Export] | None:
 
 def _text(text: str, source: Source) -> str:
     limits.CHARACTERS.check(len(text), source)
-    # JSON can spell half of a surrogate pair, which no tokenizer or database takes.
-    return text.strip().encode(errors="replace").decode()
+    return well_formed(text.strip())

@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -24,7 +25,9 @@ class Source:
     """The content of a file that lies in an archive."""
 
     def __str__(self) -> str:
-        return self.location
+        """Without a URL's password or signature, because warnings are logged to MLflow."""
+        shown = re.sub(r"://[^/]*@", "://", self.location)
+        return shown.partition("?")[0] if shown.startswith(("http://", "https://")) else shown
 
     @property
     def stem(self) -> str:
@@ -107,7 +110,7 @@ class Source:
 
     @property
     def _path(self) -> PurePath:
-        return PurePath(self.location.removesuffix(".gz"))
+        return PurePath(str(self).removesuffix(".gz"))
 
 
 _JSON = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=str)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
@@ -32,7 +33,10 @@ def add_classes(store: Store, reference: str, examples: Sequence[Example]) -> Ad
     added = _new_names(examples, model)
 
     sides, before = sides_by_hash(examples, with_test=False), registry.validation_rows(old)
-    stored_rows = ValidationRows(before.objective, before.examples + sides["validation"])
+    # A new class is often made of texts that were out of scope until now.
+    is_relabelled = np.isin(digests(texts_of(before.examples)), digests(texts_of(examples)))
+    kept = compress(before.examples, ~is_relabelled)
+    stored_rows = ValidationRows(before.objective, [*kept, *sides["validation"]])
     grown = Model(model.embedders, _grown(model, added, sides["train"], stored_rows))
 
     version = registry.derive(old, grown, stored_rows, "add-class")

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from oos_search.data.examples import Example
+from oos_search.data.faults import unknown_labels
 from oos_search.embedding.rows import rows_of
 from oos_search.models.promotion import Promotion
 from oos_search.result import Recalibrated
@@ -36,4 +37,5 @@ def recalibrate(
         operating_point=point,
         threshold=fitted.threshold,
         model=Promotion(store).succeed(old, version, "moves the threshold of"),
+        warnings=list(unknown_labels(examples, model.classes, "calibration")),
     )

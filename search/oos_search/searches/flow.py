@@ -33,8 +33,6 @@ LEADERBOARD: Final = 5
 
 def run_search(settings: SearchSettings, splits: Splits, bench: Workbench) -> SearchResult:
     progress = bench.progress
-    for warning in splits.warnings:
-        progress.warn(warning)
     problem = bench.problem(splits, settings.methods)
     work = _training(problem, settings, progress)
     stand_ins = sorted(set(problem.classes) - set(work.problem.classes))

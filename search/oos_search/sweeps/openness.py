@@ -39,8 +39,8 @@ class Openness:
         yield head.step(ensemble)
         yield head.step(ensemble, vote=True)
         for name in self.settings.method:
-            *_, other = METHODS[name]().fit(draw.problem, seed)
-            yield draw.step(other, other.score(draw.problem.validation), other.score(draw.test))
+            *_, other = METHODS[name]().candidates(draw.problem, seed)
+            yield draw.step(other.classifier, other.validation, other.classifier.score(draw.test))
 
 
 def openness(known: int, classes: int) -> float:

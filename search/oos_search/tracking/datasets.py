@@ -26,7 +26,6 @@ def _dataset(side: str, examples: Sequence[Example], source: Source) -> DatasetI
     rows = sorted(json.dumps([example.text, example.label]) for example in examples)
     digest = hashlib.sha256("\n".join(rows).encode()).hexdigest()[:16]
     profile = {"num_rows": len(examples), "oos_rows": labels_of(examples).count(None)}
-    # The file's name alone, because a URL may hold a password.
     origin = json.dumps({"uri": source.stem + source.suffix})
     dataset = Dataset(f"{source.stem} {side}", digest, "local", origin, profile=json.dumps(profile))
     return DatasetInput(dataset, [InputTag("mlflow.data.context", side)])

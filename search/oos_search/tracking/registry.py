@@ -73,12 +73,12 @@ class Registry:
         parts = _REFERENCE.fullmatch(reference)
         if parts and (found := self.look_up(parts["name"], parts["which"] or alias)):
             return found
-        names = [model.name for model in self._client.search_registered_models(max_results=20)]
-        if parts and parts["name"] in names:
+        if parts and self.look_up(parts["name"], "latest"):
             raise InputError(
                 f"{parts['name']} has no version {parts['which'] or alias!r}. "
                 f"Name one as models:/{parts['name']}/N; `oos-search ui` lists them."
             )
+        names = [model.name for model in self._client.search_registered_models(max_results=20)]
         known = f"Registered here: {', '.join(names)}" if names else "Nothing is registered here"
         raise InputError(f"There is no model {reference!r}. {known}; check --workspace.")
 

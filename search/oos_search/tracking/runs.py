@@ -8,6 +8,7 @@ from typing import Final
 
 from mlflow.entities import Run
 
+from oos_search.data.source import Source
 from oos_search.data.splits import Splits
 from oos_search.result import RankedTrial
 from oos_search.settings.base import Settings
@@ -52,6 +53,7 @@ class Runs:
         # The addresses may hold passwords.
         left_out = {"tracking_uri", "cluster", "workspace"}
         values = self._settings.model_dump(mode="json", exclude=left_out, exclude_none=True)
+        values |= {f: str(Source(values[f])) for f in ("data", "validation", "test") if f in values}
         if not run.data.params:
             self._client.log_batch(run.info.run_id, params=params(values))
         self._client.update_run(run.info.run_id, status="RUNNING")

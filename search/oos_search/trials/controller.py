@@ -2,7 +2,6 @@
 
 import logging
 import math
-import os
 import tempfile
 import time
 from collections.abc import Callable, Sequence
@@ -20,6 +19,7 @@ from ray.tune.experiment import Trial
 from ray.tune.schedulers import ASHAScheduler
 from ray.tune.search import Searcher
 
+from oos_search.process.environment import environment
 from oos_search.trials.actor import FIRST_RUNG, Worker
 from oos_search.trials.trial import Plan, Proposal, Step, TrialRecord, TrialState, Work
 from oos_search.workers.pool import Workers
@@ -48,12 +48,12 @@ def run_trials(
     halving: bool = True,
 ) -> None:
     """Run until the plan or the time ends, and hand each finished trial to `keep`."""
-    os.environ.update(TUNE_SWITCHES)
-    # It ends by mourning, for every trial, the result files that the first switch turns off.
+    # Tune ends by mourning, for every trial, the result files that a switch turns off.
     logging.getLogger("ray.tune.analysis").setLevel(logging.ERROR)
     deadline = time.monotonic() + (seconds or math.inf)
     needs, ahead = workers.resources(), _Lookahead(plan)
     with (
+        environment(**TUNE_SWITCHES),
         tempfile.TemporaryDirectory(prefix="oos-tune-") as scratch,
         # An actor that asks for variables of its own cannot take a worker that is already waiting.
         patch.multiple(class_cache, DEFAULT_ENV_VARS={}, ENV_VARS_TO_PROPAGATE=()),
