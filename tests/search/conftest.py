@@ -98,3 +98,10 @@ def children(client):
         return sorted(runs, key=lambda run: int(run.data.tags["trial"]))
 
     return children
+
+
+@pytest.fixture
+def beside_examples(tmp_path, monkeypatch):
+    """An empty working folder, in which the manual's paths lead somewhere."""
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "examples").symlink_to(EXAMPLE.parent)

@@ -14,8 +14,9 @@ from oos_search.trials.journal import Journal
 from oos_search.workspace import Workspace
 from tests.clusters import TOKEN, head
 from tests.manifests import pod_environment, search_commands
+from tests.manual import commands
 from tests.processes import OOS_SEARCH, marked, started_by, wait_for
-from tests.samples import EXAMPLE
+from tests.samples import EXAMPLE, ROOT
 from tests.servers import free_ports
 
 
@@ -54,6 +55,15 @@ def test_with_no_server_runs_and_model_end_up_at_home(address, submitter, cli, c
     assert len(children(result["run_id"])) == 4
     assert prediction["label"] == "unlock_problem"
     assert "Running trials" in cli("logs", result["search"])
+
+
+@pytest.mark.slow
+def test_the_commands_of_the_manual_run(address, submitter, beside_examples):
+    states = [
+        submitter(*(word.replace("http://127.0.0.1:8265", address) for word in words))["state"]
+        for words in commands(ROOT / "docs" / "cluster.md")
+    ]
+    assert (states[0], states[1], states[-1]) == ("finished", "running", "finished")
 
 
 @pytest.mark.slow

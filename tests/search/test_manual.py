@@ -1,7 +1,6 @@
 """The manual's commands and its guide, run as written."""
 
 import re
-import shlex
 import shutil
 import subprocess
 import sys
@@ -9,34 +8,32 @@ import sys
 import pytest
 
 from oos_search.cli import main
+from tests.manual import blocks, commands
 from tests.processes import marked
-from tests.samples import ROOT
+from tests.samples import ROOT, SPLITS
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
-def blocks(page, language):
-    return re.findall(rf"(?ms)^```{language}\n(.*?)^```", page.read_text())
-
-
-def commands(page):
-    lines = "".join(blocks(page, "sh")).replace("\\\n", "").splitlines()
-    return [
-        shlex.split(line, comments=True)[1:] for line in lines if line.startswith("oos-search ")
-    ]
-
-
 @pytest.mark.parametrize(
     "name",
-    ["data", "operating-point", "serving", pytest.param("searching", marks=pytest.mark.slow)],
+    [
+        *["data", "operating-point", "serving"],
+        *(pytest.param(name, marks=pytest.mark.slow) for name in ("searching", "sweeps")),
+    ],
 )
-def test_the_commands_of_a_page_run(name, searched, cli, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    (tmp_path / "examples").symlink_to(ROOT / "examples")
+def test_the_commands_of_a_page_run(name, searched, cli, beside_examples):
     shown = commands(ROOT / "docs" / f"{name}.md")
     assert shown
     for arguments in shown:
         assert cli(*arguments)
+
+
+@pytest.mark.slow
+def test_the_readmes_python_runs(ray_running, beside_examples, capsys):
+    [source] = blocks(ROOT / "README.md", "python")
+    exec(source)
+    assert capsys.readouterr().out.splitlines()[-1] in SPLITS.classes
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -75,5 +75,4 @@ def _scored(
     """With the indices of `classes` in place of the model's own."""
     own = model.score_unseen(texts, labels)
     translation = class_indices(model.classes, classes)
-
     return Scored(class_indices(labels, classes), translation[own.best_class], own.oos_score)

@@ -117,10 +117,8 @@ class Model:
 
     def score(self, texts: Sequence[str], labels: Sequence[str | None]) -> Scored:
         """The answers on labelled texts. None, or a label the model lacks, means out of scope."""
-        return self.fitted.score(self._rows(texts, labels))
-
-    def _rows(self, texts: Sequence[str], labels: Sequence[str | None]) -> Rows:
-        return Rows(embed(texts, self.embedders), class_indices(labels, self.classes))
+        rows = Rows(embed(texts, self.embedders), class_indices(labels, self.classes))
+        return self.fitted.score(rows)
 
     def score_unseen(self, texts: Sequence[str], labels: Sequence[str | None]) -> Scored:
         """Like `score`, owing nothing to having seen a text. A training text's score is NaN."""

@@ -18,7 +18,7 @@ class Preset:
     methods: tuple[str, ...]
     trials: int
     seconds: float
-    """On small data the trials run out first, so that a seed gives one model."""
+    """On small data the trials run out first, so that on one worker a seed gives one model."""
     encodings: int
     embedders: tuple[str, ...] = (DEFAULT_EMBEDDER,)
     """For English."""
