@@ -21,7 +21,6 @@ from oos_search.progress import Progress
 from oos_search.result import Result, SearchResult, State, SweepResult, TrialCounts
 from oos_search.settings.base import Settings
 from oos_search.trials.journal import Journal
-from oos_search.workers.head_start import started_workers
 from oos_search.workspace import SearchFolder, Workspace
 from oos_trainers.errors import InputError
 
@@ -97,6 +96,8 @@ def _advance(folder: SearchFolder, settings: Settings, progress: Progress, detac
     if folder.outcome.exists() and not is_published_by_job:
         _publish(folder, settings, progress, work=lambda: None)
     elif not settings.cluster:
+        from oos_search.workers.head_start import started_workers
+
         with started_workers(settings, progress) as workers:
             from oos_search.computing import compute
 

@@ -3,6 +3,8 @@
 import json
 import os
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import mlflow
@@ -133,3 +135,9 @@ def test_bad_input_gets_one_line_before_ray_starts(cli, tmp_path, content, flags
     printed = cli("launch", tmp_path / "rows.csv", *flags, exit_code=2)
     assert message in printed.splitlines()[-1]
     assert "Ray" not in printed
+
+
+def test_data_is_read_before_any_large_library_is_imported():
+    script = "import sys, oos_search.api; print(*sys.modules)"
+    imported = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert not {"ray", "torch", "mlflow", "optuna"} & set(imported)

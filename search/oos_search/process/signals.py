@@ -13,12 +13,19 @@ class Terminated(KeyboardInterrupt):
 
 @contextmanager
 def stopping_on_sigterm() -> Iterator[None]:
+    arrived = threading.Event()
+
     def terminate(*_: object) -> None:
+        arrived.set()
         raise Terminated
 
     with keeping_sigterm():
         _handle_sigterm(terminate)
-        yield
+        try:
+            yield
+        except KeyboardInterrupt as interruption:
+            # Ray's core catches any interruption, and raises a plain one in its place.
+            raise (Terminated() if arrived.is_set() else interruption) from None
 
 
 @contextmanager
