@@ -122,8 +122,11 @@ def _read_to_learn(reader: "Reader", file: str) -> list["Example"]:
 
 
 def _warn(warnings: list[str]) -> None:
+    from oos_search.progress import Progress
+
+    progress = Progress()
     for warning in warnings:
-        click.echo(f"Warning: {warning}", err=True)
+        progress.warn(warning)
 
 
 def _take_reader(given: dict[str, Any]) -> "Reader":
