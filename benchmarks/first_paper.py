@@ -13,8 +13,9 @@ import pandas as pd
 from benchmarks.ledger import data_argument, out_option, remembered
 from benchmarks.protocols import INTENT_SETS, folds
 from oos_search import api
-from oos_search.settings.presets import DEFAULT_EMBEDDER
-from oos_search.workers.local_ray import running_ray
+from oos_search.ray_backend.local import running_ray
+from oos_search.runs.startup import WORKER_IMPORTS
+from oos_trainers.features.defaults import DEFAULT_EMBEDDER
 
 USE_DISTILLATION = "sentence-transformers/distiluse-base-multilingual-cased-v1"
 METHODS = ("softmax", "max", "one-hot-distance", "word-graph")
@@ -50,7 +51,7 @@ def comparison(table: pd.DataFrame) -> pd.DataFrame:
 def main(
     data: Path, out: Path, sets: list[str], embedders: list[str], trained: int, trained_clinc: int
 ) -> None:
-    with running_ray(cpus=None):
+    with running_ray(cpus=None, preload=WORKER_IMPORTS):
         for embedder in embedders:
             for name in sets:
                 runs = []

@@ -1,8 +1,6 @@
 """The default method, with classes hidden: python -m benchmarks.hidden_classes DATA"""
 
-from collections.abc import Callable
-from dataclasses import asdict
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,13 +9,11 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from benchmarks.direct import embedded, fitted, splits_of
 from benchmarks.documents import documents, write_sides
+from benchmarks.fitting import fit, scores, splits_of
 from benchmarks.ledger import data_argument, out_option, remembered
-from oos_search.settings.presets import DEFAULT_METHOD
-from oos_trainers.methods import METHODS
-from oos_trainers.problem import Problem
-from oos_trainers.rows import Rows
+from oos_trainers.methods.names import DEFAULT_METHOD
+from oos_trainers.model_selection.splits import Splits
 
 SETS = ("banking77", "stackoverflow", "20newsgroups")
 
@@ -30,12 +26,12 @@ def files(data: Path, out: Path, name: str) -> dict[str, Path]:
     return {side: data / name / f"{stem}.tsv" for side, stem in sides.items()}
 
 
-def measure(whole: Callable[[], tuple[Problem, Rows]], key: dict[str, Any]) -> dict[str, Any]:
-    problem, test = whole()
-    order = np.random.default_rng(key["draw"]).permutation(problem.n_classes)
-    known = np.sort(order[: round(problem.n_classes * key["known"] / 100)])
-    model = fitted(METHODS[key["method"]](), problem.knowing_only(known))
-    return asdict(model.score(test.knowing_only(known)).rates(model.threshold))
+def measure(splits: Splits, out: Path, key: dict[str, Any]) -> dict[str, Any]:
+    order = np.random.default_rng(key["draw"]).permutation(splits.classes)
+    known = set(order[: round(len(order) * key["known"] / 100)])
+    sides = ([r for r in side if r.label in known] for side in (splits.train, splits.validation))
+    model = fit(*sides, out, method=key["method"])
+    return scores(model, splits.test).rates(model.threshold).rates()
 
 
 def with_interval(draws: pd.Series) -> str:
@@ -54,11 +50,11 @@ def main(
 ) -> None:
     rows = []
     for name in sets:
-        whole = cache(lambda name=name: embedded(splits_of(files(data, out, name)), out))
+        splits = splits_of(files(data, out, name))
         for known in shares:
             for draw in range(draws):
                 key = {"hidden": name, "known": known, "draw": draw, "method": method}
-                rows.append(key | remembered(out, key, partial(measure, whole, key)))
+                rows.append(key | remembered(out, key, partial(measure, splits, out, key)))
     table = pd.DataFrame(rows).groupby(["hidden", "known"], sort=False)[["macro_f1", "far", "frr"]]
     click.echo(table.agg(with_interval).to_string())
 

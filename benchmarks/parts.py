@@ -1,6 +1,5 @@
 """What each part adds, and whether --max-frr holds: python -m benchmarks.parts DATA"""
 
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -8,75 +7,68 @@ import click
 import numpy as np
 import pandas as pd
 
-from benchmarks.direct import embedded, fitted, splits_of
+from benchmarks.fitting import fit, scores, splits_of
 from benchmarks.ledger import data_argument, out_option, remembered
 from benchmarks.protocols import INTENT_SETS, folds
 from oos_search.settings.presets import PRESETS
-from oos_trainers.methods import METHODS
-from oos_trainers.methods.fusion import Fusion
-from oos_trainers.metrics import Scored
-from oos_trainers.problem import Problem
-from oos_trainers.promise import Promise
-from oos_trainers.rows import Rows
-from oos_trainers.text import digests
+from oos_trainers.calibration.target_rate import TargetRate
+from oos_trainers.core.examples import Example, texts_of
+from oos_trainers.core.text import digests
+from oos_trainers.model_selection.splits import Splits, sides_by_hash
 
-MARGIN_ALONE = Fusion(spelling_share=0, code_weight=0, neighbour_weight=0)
+NO_NGRAMS = {"spelling_share": 0}
+MARGIN_ALONE = NO_NGRAMS | {"code_weight": 0, "neighbour_weight": 0}
 
-
-def training_rows_alone(problem: Problem) -> Problem:
-    """Some of them set the scales, as validation rows otherwise do. All are still learnt."""
-    is_spare = np.arange(len(problem.train)) % 4 == 3
-    is_spare[np.unique(problem.train.labels, return_index=True)[1]] = False
-    return replace(problem, train=problem.train[~is_spare], validation=problem.train[is_spare])
+Sides = tuple[list[Example], list[Example]]
 
 
-def in_scope_rows_alone(problem: Problem) -> Problem:
-    return replace(problem, validation=problem.validation[~problem.validation.is_oos])
+def training_rows_alone(splits: Splits) -> Sides:
+    sides = sides_by_hash(splits.train, with_test=False)
+    return sides["train"], sides["validation"]
 
 
-def everything(problem: Problem) -> Problem:
-    return problem
+def in_scope_rows_alone(splits: Splits) -> Sides:
+    return splits.train, [row for row in splits.validation if row.label in splits.classes]
+
+
+def everything(splits: Splits) -> Sides:
+    return splits.train, splits.validation
 
 
 PARTS = {
-    "knn": (METHODS["knn"](), everything, "balanced"),
-    "mahalanobis": (METHODS["mahalanobis"](), everything, "balanced"),
-    "the head on training rows": (MARGIN_ALONE, training_rows_alone, "balanced"),
-    "+ three scores": (Fusion(spelling_share=0), training_rows_alone, "balanced"),
-    "+ n-grams": (Fusion(), training_rows_alone, "balanced"),
-    "+ in-scope validation rows": (Fusion(), in_scope_rows_alone, "balanced"),
-    "+ out-of-scope rows": (Fusion(), everything, "balanced"),
-    "+ a second embedder": (Fusion(), everything, "best"),
-    "fine-tune": (METHODS["fine-tune"](), everything, "balanced"),
+    "knn": (everything, {"method": "knn"}),
+    "mahalanobis": (everything, {"method": "mahalanobis"}),
+    "the head on training rows": (training_rows_alone, {"method_params": MARGIN_ALONE}),
+    "+ three scores": (training_rows_alone, {"method_params": NO_NGRAMS}),
+    "+ n-grams": (training_rows_alone, {}),
+    "+ in-scope validation rows": (in_scope_rows_alone, {}),
+    "+ out-of-scope rows": (everything, {}),
+    "+ a second embedder": (everything, {"embedder": PRESETS["best"].embedders}),
+    "fine-tune": (everything, {"method": "fine-tune"}),
 }
 
 
 def measure(files: dict[str, Path], out: Path, part: str) -> dict[str, float]:
-    method, cut_down, preset = PARTS[part]
-    problem, test = embedded(splits_of(files), out, PRESETS[preset].embedders)
-    [classifier] = method.fit(cut_down(problem), seed=0)
-    scored = classifier.score(test)
+    (sides, params), splits = PARTS[part], splits_of(files)
+    scored = scores(fit(*sides(splits), out, **params), splits.test)
+    seen = digests(texts_of(splits.train + splits.validation))
+    is_seen = np.isin(digests(texts_of(splits.test)), seen)
     return {
         "eer": float(scored.curve.eer()),
         "iser": float(scored.mislabelled.mean()),
-        "eer without twins": float(scored[~has_twin(test, problem)].curve.eer()),
+        "eer without seen texts": float(scored[~is_seen].curve.eer()),
     }
-
-
-def has_twin(test: Rows, problem: Problem) -> np.ndarray:
-    seen = digests((problem.train + problem.validation).inputs.texts)
-    return np.isin(digests(test.inputs.texts), seen)
 
 
 def kept_frr(data: Path, out: Path) -> list[float]:
     """Fifty times, a tenth of CLINC150's in-scope test rows calibrates and the rest measures."""
-    problem, test = embedded(splits_of(*folds(data, "clinc150", out)), out)
-    scored: Scored = fitted(Fusion(), problem).score(test[~test.is_oos])
+    splits = splits_of(*folds(data, "clinc150", out))
+    scored = scores(fit(*everything(splits), out), [row for row in splits.test if row.label])
     orders = (np.random.default_rng(seed).permutation(len(scored.labels)) for seed in range(50))
     cuts = (np.split(order, [len(order) // 10]) for order in orders)
-    promise = Promise("frr", 0.05)
+    target_rate = TargetRate("frr", 0.05)
     return [
-        float(np.mean(scored.oos_score[rest] > promise.threshold(scored[few])))
+        float(np.mean(scored.oos_score[rest] > target_rate.threshold(scored[few])))
         for few, rest in cuts
     ]
 

@@ -12,8 +12,9 @@ import pandas as pd
 import oos_search
 from benchmarks.ledger import data_argument, out_option, remembered
 from benchmarks.protocols import INTENT_SETS, folds
+from oos_search.ray_backend.local import running_ray
+from oos_search.runs.startup import WORKER_IMPORTS
 from oos_search.settings.presets import PRESETS
-from oos_search.workers.local_ray import running_ray
 
 
 def search(out: Path, **options: Any) -> dict[str, Any]:
@@ -47,7 +48,7 @@ def over_folds(results: list[dict[str, Any]]) -> dict[str, Any]:
 def main(data: Path, out: Path, sets: list[str], **options: Any) -> None:
     options = {name: value for name, value in options.items() if value}
     table = {}
-    with running_ray(cpus=None):
+    with running_ray(cpus=None, preload=WORKER_IMPORTS):
         for name in sets:
             results = []
             for fold, files in enumerate(folds(data, name, out)):

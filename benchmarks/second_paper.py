@@ -13,10 +13,11 @@ from benchmarks.documents import DOCUMENT_SETS, documents, drawn, write_sides
 from benchmarks.ledger import data_argument, out_option, remembered
 from benchmarks.searches import search
 from oos_search import api
-from oos_search.data.examples import Example
 from oos_search.data.reading import Reader
-from oos_search.models.catalogue import Models
-from oos_search.workers.local_ray import running_ray
+from oos_search.ray_backend.local import running_ray
+from oos_search.registry.catalogue import ModelCatalogue
+from oos_search.runs.startup import WORKER_IMPORTS
+from oos_trainers.core.examples import Example
 
 BASELINES = ("svm", "cbs-svm", "weibull-svm", "ncm", "kernel-ridge")
 
@@ -79,7 +80,7 @@ def new_classes(data: Path, out: Path, draws: int) -> pd.DataFrame:
                 name=name, method=method, trials=3, workspace=out, quiet=True, **files
             ).model
         more = [Example(text, label) for label in ten[8:] for text in texts[label][:140]]
-        models["added"] = Models(out).add_classes(models["eight"].name, more).model
+        models["added"] = ModelCatalogue(out).add_classes(models["eight"].name, more).model
 
         test = [row for row in Reader().read(str(files["test"])).examples if row.label in ten]
         rows, figures = pd.DataFrame(test), {}
@@ -126,7 +127,7 @@ PARTS: dict[str, Callable[[Path, Path, int], pd.DataFrame]] = {
 @click.option("--part", "parts", type=click.Choice(PARTS), multiple=True, default=list(PARTS))
 @click.option("--draws", default=3)
 def main(data: Path, out: Path, parts: list[str], draws: int) -> None:
-    with running_ray(cpus=None):
+    with running_ray(cpus=None, preload=WORKER_IMPORTS):
         for part in parts:
             click.echo(f"\n{part}\n{PARTS[part](data, out, draws).round(3).to_string()}")
 

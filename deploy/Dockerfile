@@ -28,8 +28,8 @@ COPY . .
 RUN pip install --no-cache-dir -c constraints.txt ".[s3,server]"
 
 ENV HF_HOME=/opt/huggingface
-RUN python -c 'from oos_search.settings.presets import DEFAULT_EMBEDDER; \
-from oos_trainers.embedders import open_embedder; \
+RUN python -c 'from oos_trainers.features.defaults import DEFAULT_EMBEDDER; \
+from oos_trainers.features.embedding import open_embedder; \
 open_embedder(DEFAULT_EMBEDDER)' \
     && chmod -R a+rX "$HF_HOME"
 

@@ -3,8 +3,8 @@ import os
 import pytest
 from hypothesis import settings
 
-from oos_search.settings.presets import DEFAULT_EMBEDDER
-from oos_trainers.embedders import open_embedder
+from oos_trainers.features.defaults import DEFAULT_EMBEDDER
+from oos_trainers.features.embedding import open_embedder
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")

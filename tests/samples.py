@@ -7,21 +7,21 @@ import numpy as np
 from tokenizers import Tokenizer, models, pre_tokenizers
 
 from oos_search.data.reading import Reader
-from oos_search.data.splits import split
 from oos_trainers import Model
-from oos_trainers.classifier import Classifier
+from oos_trainers.core.geometry import unit_length
+from oos_trainers.core.rows import OOS, Inputs, Rows
+from oos_trainers.core.text import digests
 from oos_trainers.detectors.distance import DistanceRule
-from oos_trainers.embedders import embed
 from oos_trainers.encodings.codes import one_hot
-from oos_trainers.geometry import unit_length
+from oos_trainers.features.embedding import embed
+from oos_trainers.features.word_vectors import WordVectors
 from oos_trainers.heads.kernel_ridge import KernelRidge
-from oos_trainers.metrics import Scored
-from oos_trainers.model import Fitted
-from oos_trainers.objective import Objective
-from oos_trainers.problem import Problem
-from oos_trainers.rows import OOS, Inputs, Rows
-from oos_trainers.text import digests
-from oos_trainers.word_vectors import WordVectors
+from oos_trainers.metrics.objective import Objective
+from oos_trainers.metrics.scores import LabelledScores
+from oos_trainers.model.classifier import Classifier
+from oos_trainers.model.fitted import FittedClassifier
+from oos_trainers.model_selection.splits import split
+from oos_trainers.training.problem import Problem
 
 ROOT = Path(__file__).parents[1]
 EXAMPLE = ROOT / "examples" / "bike_share.csv"
@@ -70,6 +70,8 @@ def tiny_model(*embedders, classes=("greet", "007")):
         Rows(embed(TINY_TEXTS, embedders), np.array([0, 0, 1, 1])), codes, seed=0
     )
     classifier = Classifier(codes, head, DistanceRule(codes))
-    validation = Scored(np.zeros(1, int), np.zeros(1, int), np.ones(1))
-    fitted = Fitted(classes, classifier, 0.4, digests(TINY_TEXTS), digests(["Hi"]), validation)
+    validation = LabelledScores(np.zeros(1, int), np.zeros(1, int), np.ones(1))
+    fitted = FittedClassifier(
+        classes, classifier, 0.4, digests(TINY_TEXTS), digests(["Hi"]), validation
+    )
     return Model(embedders, fitted)

@@ -12,20 +12,21 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
-from benchmarks.direct import splits_of
+from benchmarks.fitting import splits_of
 from benchmarks.speed.timing import cpu_seconds
-from oos_search.process.chatter import chatter_to
-from oos_search.progress import Progress
+from oos_search.process.library_output import library_output_to
+from oos_search.process.progress import Progress
+from oos_search.runs.startup import started_workers
 from oos_search.settings.search import SearchSettings
 from oos_search.sweeps.grid import Grid
 from oos_search.tracking.runs import Runs
 from oos_search.tracking.store import Store
-from oos_search.trials.training import Training
-from oos_search.trials.trial import Proposal, Step
-from oos_search.workbench import Workbench
-from oos_search.workers.head_start import started_workers
-from oos_search.workspace import Workspace
+from oos_search.tuning.context import SearchContext
+from oos_search.tuning.training import TrainingTask
+from oos_search.tuning.trial import Proposal, Step
+from oos_search.workspace.layout import Workspace
 from oos_trainers.methods.random_encoding import RandomEncoding
+from oos_trainers.model_selection.evaluation import Evaluation
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "bike_share.csv"
 FEW, MANY = 15, 150
@@ -59,15 +60,17 @@ def _costs(trials: int) -> dict[str, float]:
     with tempfile.TemporaryDirectory() as root, threadpool_limits(1):
         folder = Workspace(root).new_search(None)
         progress = Progress(quiet=True)
-        with chatter_to(folder.log), started_workers(settings, progress) as workers:
-            bench = Workbench(settings, folder, progress, workers)
-            training = Training(bench.problem(splits_of({"data": EXAMPLE}), []))
+        with library_output_to(folder.log), started_workers(settings, progress) as workers:
+            context = SearchContext(settings, folder, progress, workers)
+            training = TrainingTask(Evaluation(context.problem(splits_of({"data": EXAMPLE}), [])))
             work, steps = cpu_seconds(lambda: list(training.steps(proposals[0])))
             plan, replay = Grid(proposals), Replay(steps)
             control, _ = cpu_seconds(
-                lambda: bench.run_trials(plan, replay, expected=None, halving=False)
+                lambda: context.run_trials(plan, replay, expected=None, halving=False)
             )
-            assert bench.journal.counts()["completed"] == trials, "A failed trial would look cheap."
-            store, _ = cpu_seconds(Runs(Store(folder.workspace), folder, settings).catch_up)
+            assert context.journal.counts()["completed"] == trials, (
+                "A failed trial would look cheap."
+            )
+            store, _ = cpu_seconds(Runs(Store(folder.workspace), folder, settings).sync)
     memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     return {"work": work, "control": control, "store": store, "memory": memory}

@@ -7,21 +7,21 @@ import torch
 from threadpoolctl import threadpool_limits
 from torch import nn
 
-from benchmarks.direct import embedded, splits_of
+from benchmarks.fitting import embedded, splits_of
 from benchmarks.protocols import folds
 from benchmarks.speed.timing import cpu_seconds
-from oos_search.trials.training import measure
-from oos_trainers.arrays import Floats
-from oos_trainers.classifier import Classifier
+from oos_trainers.core.arrays import Floats
+from oos_trainers.core.rows import Rows
+from oos_trainers.core.tensors import as_array
 from oos_trainers.detectors.distance import DistanceRule
 from oos_trainers.encodings.codes import paper_dimensions, random_codes
 from oos_trainers.encodings.screen import screen
-from oos_trainers.heads.descent import as_array
 from oos_trainers.heads.network import Network
 from oos_trainers.methods.ces import ClassEncodingSearch
 from oos_trainers.methods.random_encoding import RandomEncoding
-from oos_trainers.problem import Problem
-from oos_trainers.rows import Rows
+from oos_trainers.model.classifier import Classifier
+from oos_trainers.model_selection.evaluation import validation_loss
+from oos_trainers.training.problem import Problem
 
 GRID = 5000
 """Ten values of N, and 500 encodings of each."""
@@ -50,7 +50,9 @@ def found_here(problem: Problem) -> Classifier:
         for start in ({"code_seed": None}, {"code_seed": best.seed, "dimensions": best.dimensions})
         for candidate in ClassEncodingSearch(closed_form=True, **start).candidates(problem, seed=0)
     ]
-    return min(steps, key=lambda step: measure(step, problem.objective, None)["loss"]).classifier
+    return min(
+        steps, key=lambda step: validation_loss(step.validation, problem.objective)
+    ).classifier
 
 
 def encodings(data: Path, out: Path) -> dict[str, float]:

@@ -7,21 +7,24 @@ from pathlib import Path
 
 from sentence_transformers import SentenceTransformer
 
-from benchmarks.direct import embedded, fitted, opened, splits_of
+from benchmarks.fitting import fit, splits_of
 from benchmarks.protocols import folds
 from benchmarks.speed.timing import median_ratio
-from oos_search.settings.presets import DEFAULT_EMBEDDER
-from oos_trainers.methods.fusion import Fusion
-from oos_trainers.model import Model
+from oos_trainers.core.examples import texts_of
+from oos_trainers.features.defaults import DEFAULT_EMBEDDER
+from oos_trainers.features.embedding import open_embedder
+from oos_trainers.model.model import Model
 
 
 def predict(data: Path, out: Path) -> dict[str, float]:
     """The default model, against `SentenceTransformer.encode`, and against our own way to embed."""
     bare, ratios = SentenceTransformer(DEFAULT_EMBEDDER), {}
     for name in ("curekart", "clinc150"):
-        problem, test = embedded(splits_of(folds(data, name, out)[0]), out)
-        model = Model((opened(DEFAULT_EMBEDDER),), fitted(Fusion(), problem))
-        texts = list(dict.fromkeys((test + problem.train).inputs.texts))
+        splits = splits_of(folds(data, name, out)[0])
+        model = Model(
+            (open_embedder(DEFAULT_EMBEDDER),), fit(splits.train, splits.validation, out).fitted
+        )
+        texts = list(dict.fromkeys(texts_of(splits.test + splits.train)))
         for count, repeats in ((1, 200), (1000, 5)):
             for what, embedder in (("encode", bare.encode), ("our embedder", *model.embedders)):
                 both = (partial(run, texts[:count]) for run in (model.predict, embedder))

@@ -11,12 +11,13 @@ import click
 import numpy as np
 from huggingface_hub.constants import HF_HOME
 
-from benchmarks.direct import splits_of
+from benchmarks.fitting import splits_of
+from benchmarks.parts import measure
 from benchmarks.protocols import HINT3, folds
 from benchmarks.speed.timing import run_command, wall_seconds
-from oos_search.settings.presets import DEFAULT_EMBEDDER
-from oos_trainers.curve import ErrorCurve
-from oos_trainers.rows import OOS, class_indices
+from oos_trainers.core.rows import OOS, class_indices
+from oos_trainers.features.defaults import DEFAULT_EMBEDDER
+from oos_trainers.metrics.curve import ErrorCurve
 
 
 def peer(data: Path, out: Path) -> dict[str, float]:
@@ -34,6 +35,9 @@ def peer(data: Path, out: Path) -> dict[str, float]:
             f"{name}: seconds": ours,
             f"{name}: our time / theirs": ours / theirs,
             f"{name}: our EER": result["test"]["eer"],
+            f"{name}: our EER from the training rows alone": measure(files, out, "+ n-grams")[
+                "eer"
+            ],
             f"{name}: their EER": eer,
         }
     return figures

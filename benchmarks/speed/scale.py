@@ -6,13 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.direct import embedded, splits_of
+from benchmarks.fitting import embedded, splits_of
 from benchmarks.protocols import folds
 from benchmarks.speed.timing import cpu_seconds
-from oos_trainers.geometry import unit_length
+from oos_trainers.core.geometry import unit_length
+from oos_trainers.core.rows import Inputs, Rows
 from oos_trainers.methods.fusion import Fusion
-from oos_trainers.problem import Problem
-from oos_trainers.rows import Inputs, Rows
+from oos_trainers.training.problem import Problem
 
 
 def cost(problem: Problem) -> np.ndarray:

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from benchmarks.protocols import folds
 from benchmarks.speed.timing import run_command
-from oos_search.trials.journal import Journal
-from oos_search.trials.trial import TrialRecord
-from oos_search.workspace import Workspace
+from oos_search.tuning.journal import Journal
+from oos_search.tuning.trial import TrialRecord
+from oos_search.workspace.layout import Workspace
 
 COMMANDS = {
     "default search": ("launch",),

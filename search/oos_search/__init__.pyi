@@ -1,4 +1,4 @@
 from .api import launch, load
-from .result import SearchResult
+from .results.schema import SearchResult
 
 __all__ = ["SearchResult", "launch", "load"]

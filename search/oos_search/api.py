@@ -3,17 +3,17 @@
 import os
 from typing import Any
 
-from oos_search import conductor
-from oos_search.data.splits import with_calibration_rows
-from oos_search.models.catalogue import Models
-from oos_search.order import KINDS
-from oos_search.progress import Progress
-from oos_search.result import Result, SearchResult
+from oos_search.process.progress import Progress
+from oos_search.registry.catalogue import ModelCatalogue
+from oos_search.results.schema import Result, SearchResult
+from oos_search.runs import runner
 from oos_search.settings.base import Settings
+from oos_search.settings.request import KINDS
 from oos_search.settings.search import SearchSettings
-from oos_search.workspace import Workspace
+from oos_search.workspace.layout import Workspace
 from oos_trainers.errors import InputError
-from oos_trainers.model import Model
+from oos_trainers.model.model import Model
+from oos_trainers.model_selection.splits import with_calibration_rows
 
 
 def launch(
@@ -46,18 +46,18 @@ def load(
     tracking_uri: str | None = None,
 ) -> Model:
     """Open a registered name (its champion), a `models:/` URI or a saved model's folder."""
-    return Models(workspace, tracking_uri).load(os.fspath(model))
+    return ModelCatalogue(workspace, tracking_uri).load(os.fspath(model))
 
 
 def _start(settings: Settings, quiet: bool, detach: bool) -> Result:
     """With the id of a search that the workspace has already, carry that one on."""
     earlier = Workspace(settings.workspace).find(settings.id) if settings.id else None
     if earlier:
-        return conductor.repeat(earlier, settings, Progress(quiet), detach)
-    intake = settings.intake()
-    splits = intake.splits(embedder_is_chosen=bool(settings.embedder))
-    if promise := settings.promise:
-        splits = with_calibration_rows(splits, promise)
-    return conductor.start(
-        settings.for_language(intake.data.language), splits, Progress(quiet), detach
+        return runner.repeat(earlier, settings, Progress(quiet), detach)
+    input_files = settings.input_files()
+    splits = input_files.splits(embedder_is_chosen=bool(settings.embedder))
+    if target_rate := settings.target_rate:
+        splits = with_calibration_rows(splits, target_rate)
+    return runner.start(
+        settings.for_language(input_files.data.language), splits, Progress(quiet), detach
     )

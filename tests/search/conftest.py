@@ -6,17 +6,18 @@ from click.testing import CliRunner
 
 import oos_search
 from oos_search.cli import main
-from oos_search.data.examples import Example
+from oos_search.ray_backend.local import running_ray
+from oos_search.runs.startup import WORKER_IMPORTS
 from oos_search.tracking.store import Store
-from oos_search.workers.local_ray import running_ray
-from oos_search.workspace import Workspace
+from oos_search.workspace.layout import Workspace
+from oos_trainers.core.examples import Example
 from tests.samples import EXAMPLE, FORMULA, MARKUP, SPLITS, write_examples
 
 
 @pytest.fixture(scope="session")
 def ray_running():
     """One Ray for all the searches of this process, as starting it takes seconds."""
-    with running_ray(cpus=2):
+    with running_ray(cpus=2, preload=WORKER_IMPORTS):
         yield
 
 

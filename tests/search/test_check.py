@@ -1,8 +1,8 @@
 import pytest
 
-from oos_search.data.examples import Example
 from oos_search.data.languages import look_foreign
-from oos_search.data.splits import split
+from oos_trainers.core.examples import Example
+from oos_trainers.model_selection.splits import split
 from tests.samples import EXAMPLE, SPLITS, write_csv, write_examples
 
 FAULTY = [

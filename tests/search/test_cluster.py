@@ -8,10 +8,10 @@ import pytest
 import ray
 import requests
 
-from oos_search.cluster.log_channel import Inbox, Outbox
-from oos_search.progress import Progress
-from oos_search.trials.journal import Journal
-from oos_search.workspace import Workspace
+from oos_search.process.progress import Progress
+from oos_search.ray_backend.log_channel import Inbox, Outbox
+from oos_search.tuning.journal import Journal
+from oos_search.workspace.layout import Workspace
 from tests.clusters import TOKEN, head
 from tests.manifests import pod_environment, search_commands
 from tests.manual import commands
@@ -82,7 +82,7 @@ def test_a_detached_search_survives_a_stop_and_a_killed_controller(
     [driver] = [
         process
         for process in started_by(cluster.marker)
-        if process.cmdline()[:3] == ["python", "-m", "oos_search.cluster.driver"]
+        if process.cmdline()[:3] == ["python", "-m", "oos_search.runs.job_driver"]
     ]
     driver.kill()
     assert "Running trials" in submitter("logs", search)["log"]

@@ -9,10 +9,10 @@ import pytest
 import ray
 from threadpoolctl import threadpool_info
 
+from oos_search.ray_backend.workers import Workers
 from oos_search.sweeps.grid import Grid
-from oos_search.trials.controller import run_trials
-from oos_search.trials.trial import Proposal, Step, TrialRecord
-from oos_search.workers.pool import Workers
+from oos_search.tuning.controller import run_trials
+from oos_search.tuning.trial import Proposal, Step, TrialRecord
 
 pytestmark = pytest.mark.usefixtures("ray_running")
 

@@ -1,6 +1,6 @@
 import numpy as np
 
-from oos_search.embedding.cache import CachedEmbedder
+from oos_trainers.features.cache import CachedEmbedder
 
 
 def test_only_new_texts_are_embedded(embedder, tmp_path):

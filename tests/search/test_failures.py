@@ -11,7 +11,7 @@ from contextlib import ExitStack
 import pytest
 from mlflow import MlflowClient
 
-from oos_search.trials.journal import Journal
+from oos_search.tuning.journal import Journal
 from tests.manifests import pod_environment, search_commands
 from tests.processes import marked, started_by, wait_for
 from tests.servers import free_ports, sqlite_server
@@ -44,7 +44,7 @@ def test_no_run_is_lost_or_doubled(ray_running, workspace, cli, client, children
             stack.callback(controller.kill)
             two_more_trials()
             assert "is running" in cli("resume", "hardy", exit_code=2)
-            workers = [p for p in started_by(tmp_path) if p.name().startswith("ray::Worker")]
+            workers = [p for p in started_by(tmp_path) if p.name().startswith("ray::TrialActor")]
             workers[0].kill()
             two_more_trials()
         two_more_trials()  # With no server.

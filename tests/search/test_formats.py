@@ -9,11 +9,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from oos_search.data.examples import Example
 from oos_search.data.reading import Reader
 from oos_search.settings.base import Settings
-from oos_search.settings.presets import DEFAULT_EMBEDDER, MULTILINGUAL_EMBEDDER
 from oos_trainers import InputError
+from oos_trainers.core.examples import Example
+from oos_trainers.features.defaults import DEFAULT_EMBEDDER, MULTILINGUAL_EMBEDDER
 from tests.exports import BOT, BUNDLES, FILES, RASA, UTTERANCES, write_folder, write_zip
 from tests.samples import ROOT
 
@@ -58,7 +58,7 @@ def test_a_language_picks_the_rows_and_the_embedder(kind, tmp_path):
         ("PT", [Example("duas pizzas", "shop:buy")], MULTILINGUAL_EMBEDDER),
     ):
         settings = Settings(data=path, language=language)
-        reading = settings.intake().data
+        reading = settings.input_files().data
         assert (reading.examples, bool(reading.notes)) == (rows, not language)
         assert settings.for_language(reading.language).embedder == (embedder,)
     with pytest.raises(InputError, match=r"has rows in en.*pt.*--language"):

@@ -7,8 +7,8 @@ import pytest
 
 import oos_search
 from oos_search.data.reading import Reader
-from oos_trainers.stand_ins import hold_out_classes
-from oos_trainers.text import digests
+from oos_trainers.core.text import digests
+from oos_trainers.model_selection.held_out import hold_out_classes
 from tests.samples import EXAMPLE, toy_problem, write_csv
 
 EXAMPLES = Reader().read(str(EXAMPLE)).examples
@@ -24,13 +24,13 @@ def closed(launch, tmp_path_factory):
     return launch(data, method=["ncm", "open-ensemble"], trials=3)
 
 
-def test_stand_ins_never_reach_the_smaller_problem():
-    smaller = hold_out_classes(toy_problem(), seed=0)
-    seen = smaller.problem.train + smaller.problem.validation
-    assert len(smaller.problem.classes) == 3
-    assert smaller.stand_ins.is_oos.all()
+def test_held_out_classes_never_reach_the_smaller_problem():
+    smaller, held_out = hold_out_classes(toy_problem(), seed=0)
+    seen = smaller.train + smaller.validation
+    assert len(smaller.classes) == 3
+    assert held_out.is_oos.all()
     assert not seen.is_oos.any()
-    assert not set(seen.inputs.texts) & set(smaller.stand_ins.inputs.texts)
+    assert not set(seen.inputs.texts) & set(held_out.inputs.texts)
 
 
 def test_without_out_of_scope_rows_classes_stand_in_and_the_winner_knows_them_all(

@@ -7,12 +7,12 @@ import threading
 import pytest
 
 import oos_search
-from oos_search.models.promotion import Promotion
-from oos_search.tracking.registry import Registry
+from oos_search.registry.promotion import Promotion
+from oos_search.registry.validation_rows import ValidationRows
+from oos_search.registry.versions import Registry
 from oos_search.tracking.store import Store
-from oos_search.tracking.validation_rows import ValidationRows
-from oos_search.workspace import Workspace
-from oos_trainers.objective import Objective
+from oos_search.workspace.layout import Workspace
+from oos_trainers.metrics.objective import Objective
 from tests.samples import SPLITS, write_examples
 
 TEXTS = [example.text for example in SPLITS.test]

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from oos_search.data.examples import Example
 from oos_search.data.reading import Reader
 from oos_trainers import InputError
+from oos_trainers.core.examples import Example
 
 CLEAN = "text,label\nhi,greet\nnull,007\nhello,greet\nsoup,oos\n"
 EXPECTED = [

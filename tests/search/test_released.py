@@ -28,6 +28,9 @@ def release(request, tmp_path_factory):
         archive.extractall(root, filter="data")
     pinned = json.loads((root / "answers.json").read_bytes())
     _relocate(root, pinned["root"])
+    if request.param == "3fed0a2":  # It could accept "???", which d0bafe0 corrected for all models.
+        for search in pinned["searches"].values():
+            assert search["predictions"].pop()["text"] == "???"
     return SimpleNamespace(root=root, workspace=root / "workspace", searches=pinned["searches"])
 
 

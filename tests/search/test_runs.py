@@ -5,14 +5,14 @@ import pytest
 from filelock import FileLock
 from sqlalchemy import make_url
 
-from oos_search import conductor
-from oos_search.progress import Progress
+from oos_search.process.progress import Progress
+from oos_search.runs import runner
 from oos_search.settings.search import SearchSettings
 from oos_search.tracking.runs import Runs
 from oos_search.tracking.store import Store
-from oos_search.trials.journal import Journal
-from oos_search.trials.trial import Proposal, Step, TrialRecord
-from oos_search.workspace import Workspace
+from oos_search.tuning.journal import Journal
+from oos_search.tuning.trial import Proposal, Step, TrialRecord
+from oos_search.workspace.layout import Workspace
 from oos_trainers import InputError
 from tests.samples import EXAMPLE, SPLITS
 from tests.servers import free_ports
@@ -34,9 +34,9 @@ def finish_trial(folder, started, loss):
 
 def test_a_half_logged_run_is_completed_not_repeated(folder, client, children):
     finish_trial(folder, started=1, loss=0.5)
-    (first := new_runs(folder)).catch_up()
+    (first := new_runs(folder)).sync()
     client.update_run(first.run_id(0), status="RUNNING")
-    new_runs(folder).catch_up()
+    new_runs(folder).sync()
     [run] = children(first.parent_id)
     assert (run.info.run_id, run.info.status) == (first.run_id(0), "FINISHED")
 
@@ -44,7 +44,7 @@ def test_a_half_logged_run_is_completed_not_repeated(folder, client, children):
 def test_a_trial_that_was_lost_and_run_again_replaces_its_run(folder, children):
     for started, loss in ((1, 0.5), (2, 0.25)):
         finish_trial(folder, started, loss)
-        (runs := new_runs(folder)).catch_up()
+        (runs := new_runs(folder)).sync()
     assert [run.data.metrics["loss"] for run in children(runs.parent_id)] == [0.25]
 
 
@@ -59,7 +59,7 @@ def test_a_launch_that_loses_the_race_for_an_id_spares_the_winners_folder(folder
     settings = SearchSettings(data=EXAMPLE, id=folder.id, workspace=folder.workspace.root)
     key = folder.key
     with FileLock(folder.lock), pytest.raises(InputError, match="is running"):
-        conductor.start(settings, SPLITS, Progress(quiet=True), detach=False)
+        runner.start(settings, SPLITS, Progress(quiet=True), detach=False)
     assert folder.key == key
 
 

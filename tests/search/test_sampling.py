@@ -1,17 +1,17 @@
 import pytest
 
 from oos_search.settings.search import SearchSettings
-from oos_search.trials.sampling import SAMPLERS, Sampling
-from oos_search.trials.trial import TrialRecord
-from oos_trainers.encodings.screen import Screened
+from oos_search.tuning.sampling import SAMPLERS, OptunaTrials
+from oos_search.tuning.trial import TrialRecord
+from oos_trainers.encodings.screen import ScreenedEncoding
 
-SHORTLIST = [Screened(seed, 10, 0, 0, 0, 0, 0) for seed in range(20)]
+SHORTLIST = [ScreenedEncoding(seed, 10, 0, 0, 0, 0, 0) for seed in range(20)]
 METHODS = ("max", "random-encoding")
 
 
 def run(sampler, trials=14):
     settings = SearchSettings(data="rows.csv", sampler=sampler, trials=trials, method=METHODS)
-    plan, proposals = Sampling(settings, SHORTLIST), []
+    plan, proposals = OptunaTrials(settings, SHORTLIST), []
     while proposal := plan.propose():
         state = ("failed", "completed", "stopped_early", "completed")[proposal.number % 4]
         plan.learn(TrialRecord(proposal, state, [{"loss": proposal.params["dropout"]}], 0, 0))
@@ -37,7 +37,7 @@ def test_a_resumed_plan_remembers_and_does_not_repeat_itself(sampler):
     _, proposals = run(sampler, trials=6)
     kept = [TrialRecord(p, "completed", [{"loss": 0.5}], 0, 0) for p in proposals if p.number != 3]
     settings = SearchSettings(data="rows.csv", sampler=sampler, trials=8, method=METHODS)
-    plan = Sampling(settings, SHORTLIST, kept)
+    plan = OptunaTrials(settings, SHORTLIST, kept)
     assert [trial.params for trial in plan.study.trials] == [r.proposal.draws for r in kept[1:]]
     new = list(iter(plan.propose, None))
     assert [proposal.number for proposal in new] == [3, 6, 7]

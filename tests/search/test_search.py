@@ -15,7 +15,7 @@ import pytest
 import oos_search
 import oos_trainers
 from oos_search.cli.summary import show_result
-from oos_search.trials.controller import TUNE_SWITCHES
+from oos_search.tuning.controller import TUNE_SWITCHES
 from oos_trainers.encodings.codes import random_codes
 from tests.samples import EXAMPLE, SPLITS, write_examples
 

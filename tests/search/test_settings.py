@@ -32,9 +32,9 @@ def test_a_bad_setting_is_named(options, message):
 
 
 def test_a_limit_that_is_given_replaces_both_of_the_presets():
-    assert (settings(trials=5).most_trials, settings(trials=5).most_seconds) == (5, None)
-    assert settings(time_budget="90s").most_trials is None
+    assert (settings(trials=5).max_trials, settings(trials=5).max_seconds) == (5, None)
+    assert settings(time_budget="90s").max_trials is None
 
 
 def test_one_trial_leaves_room_for_the_baseline_and_a_winner():
-    assert settings(trials=1, method="max").most_trials == 2
+    assert settings(trials=1, method="max").max_trials == 2

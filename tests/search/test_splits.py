@@ -1,10 +1,10 @@
 import pytest
 
-from oos_search.data.examples import Example
 from oos_search.data.faults import faults_of_splits
-from oos_search.data.splits import split, with_calibration_rows
 from oos_trainers import InputError
-from oos_trainers.promise import Promise
+from oos_trainers.calibration.target_rate import TargetRate
+from oos_trainers.core.examples import Example
+from oos_trainers.model_selection.splits import split, with_calibration_rows
 
 DATA = [Example(f"text {number}", ["a", "b", None][number % 3]) for number in range(600)]
 
@@ -63,4 +63,4 @@ def test_out_of_scope_training_rows_count_as_seen_and_can_calibrate():
     outside = [Example(f"elsewhere {n}", None) for n in range(66)]
     splits = split(DATA[:100] + outside[6:], DATA[100:200] + outside[:6], test=outside[-3:])
     assert "both test and training rows flatter the figures: 3" in next(faults_of_splits(splits))
-    assert len(with_calibration_rows(splits, Promise("far", 0.02)).calibration) >= 49
+    assert len(with_calibration_rows(splits, TargetRate("far", 0.02)).calibration) >= 49

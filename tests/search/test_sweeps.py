@@ -4,13 +4,13 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from oos_search.embedding.rows import rows_of
-from oos_search.settings.sweeps import OpennessSettings
+from oos_search.settings.sweeps import DETECTORS, OpennessSettings
 from oos_search.sweeps.draws import Draw
-from oos_search.sweeps.openness import DETECTORS, Openness
-from oos_search.trials.trial import Proposal
-from oos_trainers.objective import Objective
-from oos_trainers.problem import Problem
+from oos_search.sweeps.openness import Openness
+from oos_search.tuning.trial import Proposal
+from oos_trainers.features.embedding import embed_examples
+from oos_trainers.metrics.objective import Objective
+from oos_trainers.training.problem import Problem
 from tests.samples import EXAMPLE, SPLITS, clusters, toy_problem
 
 
@@ -52,7 +52,7 @@ def test_hidden_classes_are_in_the_test_rows_alone():
 
 def test_a_method_that_learns_the_validation_rows_is_not_thresholded_on_what_it_learnt(embedder):
     train, validation, test = (
-        rows_of(side, SPLITS.classes, [embedder])
+        embed_examples(side, SPLITS.classes, [embedder])
         for side in (SPLITS.train, SPLITS.validation, SPLITS.test)
     )
     problem = Problem(SPLITS.classes, train[~train.is_oos], validation, Objective.EER)

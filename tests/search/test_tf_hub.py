@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from oos_trainers import InputError
-from oos_trainers.embedders import open_embedder
+from oos_trainers.features.embedding import open_embedder
 
 
 @pytest.fixture(scope="module")
@@ -62,7 +62,8 @@ def test_without_the_extra_the_message_gives_the_command(monkeypatch):
 @pytest.mark.slow
 def test_tensorflow_is_imported_only_when_asked_for():
     code = (
-        "import sys, oos_search.computing, oos_search.publishing, oos_search.workbench as b;"
+        "import sys, oos_search.runs.computing, oos_search.runs.publishing,"
+        "oos_search.tuning.context as b;"
         "b.open_embedder('all-MiniLM-L6-v2'); print('tensorflow' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"

@@ -4,10 +4,10 @@ import torch
 from gensim.models import KeyedVectors
 
 from oos_trainers import InputError
+from oos_trainers.core.rows import Inputs
+from oos_trainers.features.word_vectors import WordVectors
 from oos_trainers.heads.cnn import MAPS, WIDTHS
 from oos_trainers.methods.cnn import StaticCnn
-from oos_trainers.rows import Inputs
-from oos_trainers.word_vectors import WordVectors
 from tests.samples import toy_problem
 
 

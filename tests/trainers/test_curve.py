@@ -5,11 +5,13 @@ from hypothesis import strategies as st
 from scipy.optimize import brentq
 from sklearn.metrics import f1_score, roc_auc_score, roc_curve
 
-from oos_trainers.curve import ErrorCurve
-from oos_trainers.intervals import intervals, lead
-from oos_trainers.metrics import Scored, macro_f1
-from oos_trainers.objective import Objective
-from oos_trainers.rows import OOS
+from oos_trainers.calibration.threshold import threshold_for_objective
+from oos_trainers.core.rows import OOS
+from oos_trainers.metrics.curve import ErrorCurve
+from oos_trainers.metrics.f1 import macro_f1
+from oos_trainers.metrics.intervals import lead, rate_intervals
+from oos_trainers.metrics.objective import Objective
+from oos_trainers.metrics.scores import LabelledScores
 
 tied_scores = st.lists(st.integers(0, 6), min_size=1, max_size=30)
 
@@ -33,7 +35,7 @@ def test_auroc_and_eer_agree_with_scikit_learn(in_scope, out_of_scope):
 @given(tied_scores, tied_scores)
 def test_the_far_objective_keeps_frr_within_a_tenth(in_scope, out_of_scope):
     curve, _, _ = curve_of(in_scope, out_of_scope)
-    assert np.mean(np.array(in_scope) > Objective.FAR.threshold(curve)) <= 0.1
+    assert np.mean(np.array(in_scope) > threshold_for_objective(curve, Objective.FAR)) <= 0.1
 
 
 def test_a_batch_of_curves_equals_each_alone():
@@ -46,22 +48,24 @@ def test_a_batch_of_curves_equals_each_alone():
 
 def test_the_threshold_lies_between_scores():
     curve, _, _ = curve_of([1, 2], [4, 5])
-    assert (Objective.EER.threshold(curve), curve.eer()) == (3, 0)
+    assert (threshold_for_objective(curve, Objective.EER), curve.eer()) == (3, 0)
 
 
 def test_rates_count_what_their_names_say():
-    scored = Scored(
+    scored = LabelledScores(
         labels=np.array([0, 0, 1, 1, OOS, OOS]),
         best_class=np.array([0, 1, 0, 1, 0, 1]),
         oos_score=np.array([0.1, 0.2, 0.9, 0.3, 0.4, 0.8]),
     )
     rates = scored.rates(0.5)
     assert (rates.far, rates.frr, rates.iser, rates.rows, rates.oos_rows) == (0.5, 0.25, 0.5, 6, 2)
-    assert intervals(scored, rates)["frr"] == pytest.approx((0.0456, 0.6994), abs=1e-4)
+    assert rate_intervals(rates.rates(), rates.rows, rates.oos_rows)["frr"] == pytest.approx(
+        (0.0456, 0.6994), abs=1e-4
+    )
 
 
 def test_rates_that_need_missing_rows_are_none():
-    rates = Scored(np.array([0, 1]), np.array([0, 1]), np.array([0.1, 0.9])).rates(0.5)
+    rates = LabelledScores(np.array([0, 1]), np.array([0, 1]), np.array([0.1, 0.9])).rates(0.5)
     assert (rates.eer, rates.far, rates.auroc, rates.frr) == (None, None, None, 0.5)
 
 
@@ -77,7 +81,7 @@ def test_a_lead_is_noise_only_when_it_is_small():
     noise = rng.normal(size=400)
 
     def scored(gap):
-        return Scored(labels, np.zeros(400, int), noise + gap * (labels == OOS))
+        return LabelledScores(labels, np.zeros(400, int), noise + gap * (labels == OOS))
 
     assert lead(scored(1.001), scored(1.0), Objective.EER).is_noise
     clear = lead(scored(3.0), scored(1.0), Objective.EER)

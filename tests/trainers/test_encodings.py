@@ -5,12 +5,12 @@ import pytest
 import torch
 from scipy.spatial.distance import pdist, squareform
 
+from oos_trainers.core.rows import OOS, Inputs, Rows
+from oos_trainers.core.text import normalise, words
 from oos_trainers.encodings.ces import push_apart
 from oos_trainers.encodings.codes import random_codes
 from oos_trainers.encodings.word_graph import word_graph_codes
 from oos_trainers.methods.ces import ClassEncodingSearch
-from oos_trainers.rows import OOS, Inputs, Rows
-from oos_trainers.text import normalise, words
 from tests.samples import clusters, toy_problem
 
 

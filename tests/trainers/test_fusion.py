@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from sklearn.kernel_ridge import KernelRidge
 
-from oos_trainers.heads import blended_ridge, experts
-from oos_trainers.heads.blended_ridge import BlendedRidge
+from oos_trainers.core.rows import OOS, Inputs, Rows
+from oos_trainers.features.ngrams import CharacterNgrams
 from oos_trainers.methods.fusion import Fusion
-from oos_trainers.rows import OOS, Inputs, Rows
-from oos_trainers.spelling import Spelling
+from oos_trainers.training import blended_ridge, experts
+from oos_trainers.training.blended_ridge import fit_blended_ridge
 from tests.samples import clusters, toy_problem
 
 
@@ -21,10 +21,8 @@ TRAIN = distinct(clusters(list(range(8)) * 20, 0, spread=0.25), "t")
 VALIDATION = distinct(clusters([*range(8), OOS, OOS] * 4, 1, spread=0.25), "v")
 
 
-def fit(validation=VALIDATION, spelling_share=0):
-    return BlendedRidge.fit(
-        TRAIN, validation, spelling_share=spelling_share, sharpness=1, ridge=0.2, seed=0
-    )
+def fit(validation=VALIDATION, ngram_share=0):
+    return fit_blended_ridge(TRAIN, validation, ngram_share=ngram_share, gamma=1, ridge=0.2, seed=0)
 
 
 def test_the_head_is_kernel_ridge_regression_with_out_of_scope_last():
@@ -45,11 +43,11 @@ def test_a_validation_row_is_scored_as_by_a_refit_without_it_or_its_twin(row):
 
 
 def test_experts_come_close_to_the_whole_system(monkeypatch):
-    _, whole = fit(spelling_share=0.4)
+    _, whole = fit(ngram_share=0.4)
     for name, value in (("MAX_ROWS", 140), ("MAX_OWN_ROWS", 50), ("SAMPLED_ROWS", 30)):
         monkeypatch.setattr(experts, name, value)
     assert len(list(experts.experts(TRAIN + VALIDATION, np.random.default_rng(0)))) == 5
-    _, pieced = fit(spelling_share=0.4)
+    _, pieced = fit(ngram_share=0.4)
     assert 0 < np.abs(pieced.outputs - whole.outputs).mean() < 0.02
 
 
@@ -62,7 +60,7 @@ def test_a_class_past_the_cap_is_sampled(monkeypatch):
 
 def test_spelling_sees_through_a_misspelling():
     rows = ["cancel my subscription", "where is my parcel", "取消订单"]
-    spelling = Spelling.of(rows)
+    spelling = CharacterNgrams.fit(rows)
     cosines = spelling.cosines(["Cancle SUBSCRIPTON", "parcell", "我要取消", "?"])
     assert cosines[:3].argmax(axis=1).tolist() == [0, 1, 2]
     assert not cosines[3].any()

@@ -5,17 +5,17 @@ import numpy as np
 import pytest
 from scipy.stats import binomtest
 
-from oos_trainers.gate import Gate
-from oos_trainers.intervals import (
+from oos_trainers.core.rows import OOS
+from oos_trainers.metrics.intervals import (
     RESAMPLES,
-    intervals,
     leads_in_iser,
     leads_in_loss,
+    metrics_with_intervals,
     rate_intervals,
 )
-from oos_trainers.metrics import Scored
-from oos_trainers.objective import ISER_WEIGHT, Objective
-from oos_trainers.rows import OOS
+from oos_trainers.metrics.objective import ISER_WEIGHT, Objective
+from oos_trainers.metrics.scores import LabelledScores
+from oos_trainers.model_selection.gate import Gate
 from tests.samples import TINY_TEXTS, tiny_model
 
 GATE = Gate(Objective.EER)
@@ -25,7 +25,7 @@ LABELS = np.array([0, OOS] * 100)
 def scored(gap, wrong=0, seed=0):
     best_class = (np.arange(len(LABELS)) < 2 * wrong).astype(int)
     noise = np.random.default_rng(seed).normal(size=len(LABELS))
-    return Scored(LABELS, best_class, noise + gap * (LABELS == OOS))
+    return LabelledScores(LABELS, best_class, noise + gap * (LABELS == OOS))
 
 
 def test_a_lead_inside_the_noise_is_not_enough():
@@ -73,17 +73,17 @@ def test_a_bootstrap_draws_the_same_rows_for_detection_and_for_labels():
     right = scored(9)
     is_missed = np.arange(len(LABELS)) == 0
     # One row is both mislabelled and rejected, so a sample has both faults or neither.
-    behind = Scored(LABELS, is_missed.astype(int), right.oos_score + 99 * is_missed)
+    behind = LabelledScores(LABELS, is_missed.astype(int), right.oos_score + 99 * is_missed)
     leads = leads_in_loss(right, behind, Objective.EER)
     assert leads == pytest.approx((1 + ISER_WEIGHT) * leads_in_iser(right, behind))
     assert leads.any()
 
 
 def test_a_bootstrap_never_holds_all_its_samples_at_once():
-    many = Scored.joined([scored(2, seed=seed) for seed in range(100)])
-    rates = many.rates(threshold=1)
+    many = LabelledScores.joined([scored(2, seed=seed) for seed in range(100)])
     tracemalloc.start()
-    low, high = intervals(many, rates)["eer"]
+    rates = metrics_with_intervals(many, threshold=1)
+    low, high = rates.intervals["eer"]
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert low < rates.eer < high

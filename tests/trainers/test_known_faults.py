@@ -6,14 +6,15 @@ from collections import deque
 import numpy as np
 import pytest
 
-from oos_trainers.embedders import embed
-from oos_trainers.methods import METHODS
-from oos_trainers.model import Fitted, Model
-from oos_trainers.objective import Objective
-from oos_trainers.problem import Problem
-from oos_trainers.rows import Rows, class_indices
-from oos_trainers.storage import load, save
-from oos_trainers.text import digests, normalise, words
+from oos_trainers.core.rows import Rows, class_indices
+from oos_trainers.core.text import digests, normalise, words
+from oos_trainers.features.embedding import embed
+from oos_trainers.methods.table import METHODS
+from oos_trainers.metrics.objective import Objective
+from oos_trainers.model.fitted import FittedClassifier
+from oos_trainers.model.model import Model
+from oos_trainers.model.storage import load, save
+from oos_trainers.training.problem import Problem
 from tests.samples import clusters, toy_problem
 
 HINDI, CHINESE, THAI = "मुझे ऑर्डर रद्द करना है", "我想取消订单", "ฉันต้องการยกเลิกคำสั่งซื้อ"
@@ -49,7 +50,9 @@ def model(request, problem, embedder):
     [classifier] = deque(METHODS[request.param]().fit(problem, seed=0), maxlen=1)
     scored, hashes = classifier.score(problem.train), digests(problem.train.inputs.texts)
     threshold = float(scored.oos_score.max()) + 1
-    return Model((embedder,), Fitted(CLASSES, classifier, threshold, hashes, hashes, scored))
+    return Model(
+        (embedder,), FittedClassifier(CLASSES, classifier, threshold, hashes, hashes, scored)
+    )
 
 
 def test_unreadable_texts_are_rejected_with_a_finite_score_and_a_ranking(model):

@@ -10,13 +10,14 @@ import numpy as np
 import optuna
 import pytest
 
+from oos_trainers.core.component import write_component
+from oos_trainers.core.rows import Inputs, Rows
 from oos_trainers.detectors.base import IncrementalDetector
 from oos_trainers.encodings.screen import screen
-from oos_trainers.heads.centre_similarity import CentreSimilarity
-from oos_trainers.methods import METHODS
 from oos_trainers.methods.base import STEPS
-from oos_trainers.parts import write_part
-from oos_trainers.rows import Inputs, Rows
+from oos_trainers.methods.search_space import SearchSpace
+from oos_trainers.methods.table import METHODS
+from oos_trainers.training.centre_similarity import fit_centre_similarity
 from tests.samples import clusters, toy_problem
 
 PROBLEM = toy_problem()
@@ -26,15 +27,16 @@ every_method = pytest.mark.parametrize("name", ON_VECTORS)
 
 SCORE_IN_A_NEW_PROCESS = """
 import json, pathlib, pickle, sys
-import oos_trainers.methods
-from oos_trainers.classifier import Classifier
-from oos_trainers.parts import read_part
+from oos_trainers.model.classifier import Classifier
+from oos_trainers.core.component import read_component
 
 folder = pathlib.Path(sys.argv[1])
 inputs = pickle.loads((folder / "inputs").read_bytes())
 files = folder.glob("*.safetensors")
-print(json.dumps({f.stem: read_part(f, Classifier)(inputs).oos.tolist() for f in files}))
-assert not {"ray", "optuna", "mlflow", "oos_search"} & set(sys.modules)
+print(json.dumps({f.stem: read_component(f, Classifier)(inputs).oos.tolist() for f in files}))
+assert not {"ray", "optuna", "mlflow", "oos_search", "sklearn", "gensim"} & set(sys.modules)
+training = ("training", "methods", "encodings", "calibration", "model_selection", "estimator")
+assert not {f"oos_trainers.{name}" for name in training} & set(sys.modules)
 """
 
 
@@ -48,7 +50,7 @@ def reloaded_scores(steps, tmp_path_factory):
     folder = tmp_path_factory.mktemp("classifiers")
     (folder / "inputs").write_bytes(pickle.dumps(PROBLEM.validation.inputs))
     for name, classifiers in steps.items():
-        write_part(classifiers[-1], folder / f"{name}.safetensors")
+        write_component(classifiers[-1], folder / f"{name}.safetensors")
     command = [sys.executable, "-c", SCORE_IN_A_NEW_PROCESS, folder]
     return json.loads(subprocess.check_output(command))
 
@@ -99,7 +101,7 @@ def test_what_it_suggests_trains_even_on_classes_of_one_row(name):
     screened = screen(problem, [10], count=8, seed=0)
     study = optuna.create_study(sampler=optuna.samplers.RandomSampler(seed=0))
     for _ in range(4):
-        params = asdict(METHODS[name](**METHODS[name].suggest(study.ask(), screened)))
+        params = asdict(METHODS[name](**METHODS[name].suggest(SearchSpace(study.ask(), screened))))
         method = METHODS[name](**json.loads(json.dumps(params)))
         scores = next(method.fit(problem, seed=0))(problem.validation.inputs)
         assert np.isfinite(scores.oos).all()
@@ -109,5 +111,5 @@ def test_what_it_suggests_trains_even_on_classes_of_one_row(name):
 def test_one_long_document_does_not_choose_its_classs_words():
     texts = ["bike wheel", "bike seat", "bike " + "zzz " * 500, "soup pot", "soup bowl", "soup"]
     rows = Rows(Inputs(texts, np.zeros((6, 1))), np.repeat([0, 1], 3))
-    head = CentreSimilarity.fit(rows, words_a_class=2, cost=1, seed=0)
+    head = fit_centre_similarity(rows, words_a_class=2, cost=1, seed=0)
     assert {head.vocabulary[word] for word in head.chosen[0]} == {"bike", "soup"}

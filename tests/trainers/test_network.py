@@ -2,14 +2,18 @@ import pytest
 import torch
 from torch.nn import functional
 
+from oos_trainers.core.tensors import as_tensor
 from oos_trainers.encodings.codes import random_codes
-from oos_trainers.heads.descent import as_tensor
-from oos_trainers.heads.network import NetworkTrainer, cross_entropy_slope, squared_error_toward
+from oos_trainers.training.network import (
+    NetworkTrainer,
+    cross_entropy_gradient,
+    squared_error_toward,
+)
 from tests.samples import toy_problem
 
 ROWS, CODES = toy_problem().train, random_codes(4, 4, seed=0)
 LOSSES = [
-    (cross_entropy_slope, functional.cross_entropy),
+    (cross_entropy_gradient, functional.cross_entropy),
     (squared_error_toward(CODES), lambda z, y: functional.mse_loss(z, as_tensor(CODES)[y])),
 ]
 

@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
 
-from oos_trainers.classifier import Classifier
 from oos_trainers.detectors.distance import DistanceRule
 from oos_trainers.encodings.codes import one_hot, random_codes
 from oos_trainers.encodings.screen import screen
 from oos_trainers.heads import kernel_ridge
 from oos_trainers.heads.kernel_ridge import KernelRidge
+from oos_trainers.model.classifier import Classifier
 from tests.samples import toy_problem
 
 

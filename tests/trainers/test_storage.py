@@ -1,18 +1,23 @@
 import json
+import pkgutil
 import shutil
+import subprocess
+import sys
+from importlib import import_module
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from safetensors import safe_open
 from safetensors.numpy import load_file, save_file
 
 import oos_trainers
-import oos_trainers.methods
 from oos_trainers import InputError
-from oos_trainers.embedders import open_embedder
-from oos_trainers.parts import Part
-from oos_trainers.storage import save
+from oos_trainers.core.component import _CLASS_OF_KIND, build_component
+from oos_trainers.core.kinds import MODULE_OF_KIND
+from oos_trainers.features.embedding import open_embedder
+from oos_trainers.model.storage import save
 from tests.samples import TINY_TEXTS, tiny_model
 
 
@@ -83,5 +88,37 @@ def test_every_part_of_format_1_can_still_be_rebuilt():
     """Renaming a kind or a field, or adding a field with no default, would break stored models."""
     released = json.loads(Path(__file__).with_name("parts_of_format_1.json").read_bytes())
     for kind, names in released.items():
-        part = Part._by_kind[kind](**dict.fromkeys(names))
-        assert set(names) <= vars(part).keys()
+        component = build_component(kind, dict.fromkeys(names))
+        assert set(names) <= {component.stored_names.get(name, name) for name in vars(component)}
+
+
+def test_every_kind_of_component_is_listed_with_its_module():
+    for module in pkgutil.walk_packages(oos_trainers.__path__, "oos_trainers."):
+        import_module(module.name)
+    defined = {kind: cls.__module__ for kind, cls in _CLASS_OF_KIND.items()}
+    assert defined == {kind: f"oos_trainers.{name}" for kind, name in MODULE_OF_KIND.items()}
+
+
+def test_loading_and_predicting_import_no_training_code(saved):
+    script = (
+        "import sys, oos_trainers as t; t.load(sys.argv[1]).predict(['hi']); print(*sys.modules)"
+    )
+    imported = subprocess.check_output([sys.executable, "-c", script, saved], text=True).split()
+    folders = {name.split(".")[1] for name in imported if name.startswith("oos_trainers.")}
+    assert folders == {"errors", "core", "metrics", "features", "heads", "detectors", "model"}
+    assert "oos_trainers.heads.cnn" not in imported
+
+
+@pytest.mark.parametrize(
+    ("texts", "message"),
+    [
+        (pd.DataFrame({"text": ["hello"]}), "Give one column"),
+        (np.array([["hello"]]), "Give one column"),
+        ({"text": ["hello"]}, "Give one column"),
+        (["hello", None], "position 1 is None"),
+        (pd.Series(["hello", None]), "position 1 is nan"),
+    ],
+)
+def test_what_is_no_list_of_texts_is_refused_by_name(embedder, texts, message):
+    with pytest.raises(InputError, match=message):
+        tiny_model(embedder).predict(texts)

@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 from scipy.spatial import Delaunay
 
+from oos_trainers.core.geometry import distances
 from oos_trainers.detectors.base import Detector
 from oos_trainers.detectors.distance import DistanceRule
 from oos_trainers.detectors.max import MaxRule
 from oos_trainers.detectors.softmax import SoftmaxRule
 from oos_trainers.encodings.codes import one_hot, random_codes
 from oos_trainers.encodings.topology import MAX_CLASSES, Topology, grid, topology
-from oos_trainers.geometry import distances
 
 THRESHOLDS = (0.05, 0.4, 0.6, 0.72, 0.78, 0.84, 0.95)
 SHARED = (0, 1)

@@ -1,5 +1,7 @@
 from .errors import InputError
-from .model import Model, Prediction
-from .storage import load
+from .estimator import OpenSetClassifier
+from .model.model import Model
+from .model.prediction import Prediction
+from .model.storage import load
 
-__all__ = ["InputError", "Model", "Prediction", "load"]
+__all__ = ["InputError", "Model", "OpenSetClassifier", "Prediction", "load"]

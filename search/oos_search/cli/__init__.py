@@ -12,7 +12,7 @@ from oos_search.cli.searches import launch, logs, resume, status, stop
 from oos_search.cli.shipping import export, promote, rollback, serve
 from oos_search.cli.sweeps import sweep
 from oos_search.cli.viewing import report, ui
-from oos_search.process.start_up import collect_rarely
+from oos_search.process.garbage_collection import collect_rarely
 
 SEARCHING = (check, launch, resume, status, logs, stop, sweep, report, ui)
 WITH_A_MODEL = (predict, evaluate, calibrate, add_class, promote, rollback, export, serve)

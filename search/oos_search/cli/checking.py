@@ -14,11 +14,11 @@ from oos_search.cli import options
 @options.everywhere
 def check(embeddings: bool, as_json: bool, **given: Any) -> None:
     """Count the rows of DATA, and name their faults."""
-    from oos_search import checking
+    from oos_search.checking.check import check_data
     from oos_search.cli.summary import show_table
     from oos_search.settings.base import Settings
 
-    found = checking.check(Settings.gather(given), embeddings)
+    found = check_data(Settings.gather(given), embeddings)
     if as_json:
         click.echo(found.model_dump_json())
         return

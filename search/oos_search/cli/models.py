@@ -9,8 +9,8 @@ import click
 from oos_search.cli import options
 
 if TYPE_CHECKING:
-    from oos_search.data.examples import Example, Side
     from oos_search.data.reading import Reader
+    from oos_trainers.core.examples import Example, Side
 
 
 @click.command()
@@ -30,12 +30,14 @@ def predict(
     if not texts and not file:
         raise click.UsageError("Give one or more texts, or --file.")
     from oos_search.cli.summary import show_predictions
-    from oos_search.models.catalogue import Models
-    from oos_trainers.text import well_formed
+    from oos_search.registry.catalogue import ModelCatalogue
+    from oos_trainers.core.text import well_formed
 
     reader = _take_reader(given)
     from_file = reader.texts(file) if file else []
-    predictions = Models(**given).load(model).predict([*map(well_formed, texts), *from_file])
+    predictions = (
+        ModelCatalogue(**given).load(model).predict([*map(well_formed, texts), *from_file])
+    )
     if as_json:
         for prediction in predictions:
             click.echo(json.dumps(asdict(prediction)))
@@ -52,13 +54,13 @@ def predict(
 def evaluate(model: str, file: str, as_json: bool, **given: Any) -> None:
     """Measure MODEL on the labelled rows of FILE."""
     from oos_search.cli.summary import fail_if_any, show_figures
-    from oos_search.models import evaluation
-    from oos_search.models.catalogue import Models
-    from oos_search.requirements import Requirements
+    from oos_search.registry import evaluation
+    from oos_search.registry.catalogue import ModelCatalogue
+    from oos_search.results.requirements import Requirements
 
     examples = _read(_take_reader(given), file, "test")
     required = Requirements(given.pop("require_far"), given.pop("require_eer"))
-    figures = evaluation.evaluate(Models(**given).load(model), examples)
+    figures = evaluation.evaluate(ModelCatalogue(**given).load(model), examples)
     if as_json:
         click.echo(figures.model_dump_json())
     else:
@@ -74,10 +76,10 @@ def evaluate(model: str, file: str, as_json: bool, **given: Any) -> None:
 def add_class(model: str, file: str, as_json: bool, **given: Any) -> None:
     """Teach the registered MODEL the classes of FILE, without retraining its network."""
     from oos_search.cli.summary import show_figures, show_version
-    from oos_search.models.catalogue import Models
+    from oos_search.registry.catalogue import ModelCatalogue
 
     examples = _read_to_learn(_take_reader(given), file)
-    result = Models(**given).add_classes(model, examples)
+    result = ModelCatalogue(**given).add_classes(model, examples)
     if as_json:
         click.echo(result.model_dump_json())
     else:
@@ -88,20 +90,20 @@ def add_class(model: str, file: str, as_json: bool, **given: Any) -> None:
 @click.command()
 @click.argument("model")
 @click.argument("file", required=False)
-@options.promise
+@options.target_rate
 @options.labelled_file
 @options.everywhere
 def calibrate(model: str, file: str | None, as_json: bool, **given: Any) -> None:
     """Move the registered MODEL's threshold to an error rate, on new rows in FILE or its own."""
     from oos_search.cli.summary import show_version
-    from oos_search.models.catalogue import Models
-    from oos_trainers.promise import Promise
+    from oos_search.registry.catalogue import ModelCatalogue
+    from oos_trainers.calibration.target_rate import TargetRate
 
-    if not (promise := Promise.of(given.pop("max_frr"), given.pop("max_far"))):
+    if not (target_rate := TargetRate.of(given.pop("max_frr"), given.pop("max_far"))):
         raise click.UsageError("Give --max-frr or --max-far.")
     reader = _take_reader(given)
     examples = _read_to_learn(reader, file) if file else []
-    result = Models(**given).calibrate(model, promise, examples)
+    result = ModelCatalogue(**given).calibrate(model, target_rate, examples)
     _warn(result.warnings)
     if as_json:
         click.echo(result.model_dump_json())
@@ -122,7 +124,7 @@ def _read_to_learn(reader: "Reader", file: str) -> list["Example"]:
 
 
 def _warn(warnings: list[str]) -> None:
-    from oos_search.progress import Progress
+    from oos_search.process.progress import Progress
 
     progress = Progress()
     for warning in warnings:

@@ -51,7 +51,7 @@ iser_tolerance = click.option(
 
 RATE = click.FloatRange(0, 1, min_open=True, max_open=True)
 
-promise = together(
+target_rate = together(
     click.option("--max-frr", type=RATE, metavar="X", help="In-scope texts to reject, at most."),
     click.option(
         "--max-far", type=RATE, metavar="X", help="Out-of-scope texts to accept, at most."

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from oos_search.cli import options
-from oos_search.workspace import Workspace
+from oos_search.workspace.layout import Workspace
 
 
 @click.command()
@@ -16,7 +16,7 @@ from oos_search.workspace import Workspace
 @click.option("--sampler", type=click.Choice(["tpe", "random", "qmc", "gp"]), help="[tpe]")
 @click.option("--trials", type=int, metavar="N", help="Trials in all, the baseline among them.")
 @click.option("--time-budget", metavar="10m", help="The time that trials may take.")
-@options.promise
+@options.target_rate
 @options.iser_tolerance
 @options.requirements
 @options.everywhere
@@ -35,11 +35,11 @@ def launch(as_json: bool, **given: Any) -> None:
 def resume(search: str, detach: bool, as_json: bool, **given: Any) -> None:
     """Carry on SEARCH, an id or `latest`, with every finished trial kept."""
     folder = Workspace(given["workspace"]).search(search)
-    from oos_search import conductor
     from oos_search.cli.summary import show_result
-    from oos_search.progress import Progress
+    from oos_search.process.progress import Progress
+    from oos_search.runs import runner
 
-    show_result(conductor.carry_on(folder, Progress(), detach), given, as_json)
+    show_result(runner.resume(folder, Progress(), detach), given, as_json)
 
 
 @click.command()
@@ -48,10 +48,10 @@ def resume(search: str, detach: bool, as_json: bool, **given: Any) -> None:
 def status(search: str, as_json: bool, **given: Any) -> None:
     """How SEARCH stands. From a cluster, this also brings its results home."""
     folder = Workspace(given["workspace"]).search(search)
-    from oos_search import conductor
     from oos_search.cli.summary import show_result
+    from oos_search.runs import runner
 
-    show_result(conductor.status(folder), given, as_json)
+    show_result(runner.status(folder), given, as_json)
 
 
 @click.command()
@@ -60,10 +60,10 @@ def status(search: str, as_json: bool, **given: Any) -> None:
 def stop(search: str, as_json: bool, **given: Any) -> None:
     """Stop SEARCH. It can be resumed."""
     folder = Workspace(given["workspace"]).search(search)
-    from oos_search import conductor
     from oos_search.cli.summary import show_result
+    from oos_search.runs import runner
 
-    show_result(conductor.stop(folder), given, as_json)
+    show_result(runner.stop(folder), given, as_json)
 
 
 @click.command()
@@ -72,7 +72,7 @@ def stop(search: str, as_json: bool, **given: Any) -> None:
 def logs(search: str, as_json: bool, **given: Any) -> None:
     """The log of SEARCH so far, with Ray's and MLflow's messages."""
     folder = Workspace(given["workspace"]).search(search)
-    from oos_search import conductor
+    from oos_search.runs import runner
 
-    log = conductor.logs(folder)
+    log = runner.logs(folder)
     click.echo(json.dumps({"search": folder.id, "log": log}) if as_json else log)

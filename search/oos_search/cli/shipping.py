@@ -20,9 +20,9 @@ def promote(
 ) -> None:
     """Make MODEL the champion if it is better. A bare name means that name's challenger."""
     from oos_search.cli.summary import show_version
-    from oos_search.models.catalogue import Models
+    from oos_search.registry.catalogue import ModelCatalogue
 
-    version = Models(**store).promote(model, force, iser_tolerance)
+    version = ModelCatalogue(**store).promote(model, force, iser_tolerance)
     show_version(version, store, as_json)
     if not version.promoted:
         raise click.ClickException("The champion stays. --force would replace it.")
@@ -34,9 +34,9 @@ def promote(
 def rollback(model: str, as_json: bool, **store: Any) -> None:
     """Make the champion before this one the champion of MODEL again."""
     from oos_search.cli.summary import show_version
-    from oos_search.models.catalogue import Models
+    from oos_search.registry.catalogue import ModelCatalogue
 
-    show_version(Models(**store).rollback(model), store, as_json)
+    show_version(ModelCatalogue(**store).rollback(model), store, as_json)
 
 
 @click.command()
@@ -45,10 +45,10 @@ def rollback(model: str, as_json: bool, **store: Any) -> None:
 @options.everywhere
 def export(model: str, folder: Path, as_json: bool, **store: Any) -> None:
     """Write MODEL and its embedder to the new folder DIR, for oos_trainers.load."""
-    from oos_search.models.catalogue import Models
-    from oos_trainers import storage
+    from oos_search.registry.catalogue import ModelCatalogue
+    from oos_trainers.model import storage
 
-    storage.export(Models(**store).load(model), folder)
+    storage.export(ModelCatalogue(**store).load(model), folder)
     click.echo(json.dumps({"path": str(folder)}) if as_json else f"Exported to {folder}")
 
 
@@ -62,10 +62,10 @@ def serve(model: str, host: str, port: int, token: str | None, as_json: bool, **
     """Answer POST /predict with MODEL. A name or an alias is followed as it moves."""
     if not token and "" in (token, os.environ.get("OOS_SEARCH_TOKEN")):
         raise click.UsageError("The token is empty. Give one, or unset it to serve without.")
-    from oos_search.models.catalogue import Models
+    from oos_search.registry.catalogue import ModelCatalogue
     from oos_search.serving import app
 
     def ready(url: str) -> None:
         click.echo(json.dumps({"url": url}) if as_json else f"Serving {model} at {url}/predict")
 
-    app.serve(model, Models(**store), host, port, token, ready)
+    app.serve(model, ModelCatalogue(**store), host, port, token, ready)

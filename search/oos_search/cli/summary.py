@@ -9,8 +9,7 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from oos_search.result import (
-    Figures,
+from oos_search.results.schema import (
     RankedTrial,
     RegisteredModel,
     Result,
@@ -18,7 +17,8 @@ from oos_search.result import (
     SweepResult,
 )
 from oos_search.settings.config_file import with_config
-from oos_trainers.model import Prediction
+from oos_trainers.metrics.summary import Metrics
+from oos_trainers.model.prediction import Prediction
 
 RATES: Final = ("eer", "far", "frr", "iser", "auroc")
 
@@ -103,7 +103,7 @@ def _show_sweep(result: SweepResult) -> None:
     click.echo(f"Table: {result.csv}\nPlot:  {result.plot}")
 
 
-def show_figures(columns: Mapping[str, Figures]) -> None:
+def show_figures(columns: Mapping[str, Metrics]) -> None:
     rows = [[rate.upper(), *(_with_interval(f, rate) for f in columns.values())] for rate in RATES]
     rows.append(["macro-F1", *(f"{figures.macro_f1:.3f}" for figures in columns.values())])
     rows.append(
@@ -162,7 +162,7 @@ def _show_lead(result: SearchResult) -> None:
     )
 
 
-def _with_interval(figures: Figures, rate: str) -> str:
+def _with_interval(figures: Metrics, rate: str) -> str:
     if (value := getattr(figures, rate)) is None:
         return "-"
     low, high = figures.intervals[rate]

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from oos_search.cli import options
-from oos_search.workspace import Workspace
+from oos_search.workspace.layout import Workspace
 
 
 @click.command()
@@ -16,7 +16,7 @@ from oos_search.workspace import Workspace
 @options.everywhere
 def ui(port: int, as_json: bool, workspace: str | None, tracking_uri: str | None) -> None:
     """Open the MLflow UI on the workspace, until Ctrl-C."""
-    from oos_search.ui import show_ui
+    from oos_search.tracking.ui import show_ui
 
     def ready(url: str) -> None:
         click.echo(json.dumps({"url": url}) if as_json else f"The MLflow UI is at {url}")

@@ -5,11 +5,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Final
 
-from oos_search.data.examples import Example, classes_of, labels_of, texts_of
-from oos_search.data.splits import Splits
-from oos_search.wording import some
-from oos_trainers.intervals import rate_intervals
-from oos_trainers.text import normalise
+from oos_trainers.core.examples import Example, classes_of, labels_of, texts_of
+from oos_trainers.core.text import normalise
+from oos_trainers.errors import quoted
+from oos_trainers.metrics.intervals import rate_intervals
+from oos_trainers.model_selection.splits import Splits
 
 TINY_CLASS: Final = 5
 """Fewer rows than this."""
@@ -20,11 +20,11 @@ def faults_of_rows(data: Sequence[Example], examples: Sequence[Example]) -> Iter
     """`examples` has the rows of every file, `data` among them."""
     sizes = Counter(label for label in labels_of(data) if label is not None)
     if tiny := sorted(label for label, size in sizes.items() if size < TINY_CLASS):
-        yield f"Classes with fewer than {TINY_CLASS} rows are learnt badly: {some(tiny)}."
+        yield f"Classes with fewer than {TINY_CLASS} rows are learnt badly: {quoted(tiny)}."
 
     spellings = ((re.sub(r"[\s_-]", "", normalise(name)), name) for name in classes_of(examples))
     if twins := _ambiguous(spellings):
-        shown = "; ".join(some(sorted(labels)) for labels in list(twins.values())[:5])
+        shown = "; ".join(quoted(sorted(labels)) for labels in list(twins.values())[:5])
         yield f"Labels that differ only in case or spacing are different classes: {shown}."
 
     pairs = ((normalise(row.text), row.label or "out of scope") for row in examples)
@@ -32,7 +32,7 @@ def faults_of_rows(data: Sequence[Example], examples: Sequence[Example]) -> Iter
         text, labels = next(iter(clashes.items()))
         yield (
             f"Texts under two labels: {len(clashes)}, "
-            f"such as {text[:60]!r} under {some(sorted(labels))}."
+            f"such as {text[:60]!r} under {quoted(sorted(labels))}."
         )
 
 
@@ -58,7 +58,7 @@ def faults_of_splits(splits: Splits) -> Iterator[str]:
 
 def unknown_labels(examples: Sequence[Example], classes: Sequence[str], side: str) -> Iterator[str]:
     if unknown := sorted(set(classes_of(examples)) - set(classes)):
-        yield f"These {side} labels were not trained, and count as out of scope: {some(unknown)}."
+        yield f"These {side} labels were not trained, and count as out of scope: {quoted(unknown)}."
 
 
 def _ambiguous(pairs: Iterable[tuple[str, str]]) -> dict[str, set[str]]:

@@ -12,7 +12,7 @@ ENGLISH_WORDS: Final = re.compile(
     r"|why|are|there|from|does|about|get|thanks|hello|yes|which|that)\b"
 )
 """Common in English, and in no other widely written language."""
-FEWEST_TEXTS: Final = 20
+MIN_TEXTS: Final = 20
 
 
 def choose_language(
@@ -41,7 +41,7 @@ def look_foreign(texts: Sequence[str]) -> bool:
     ):
         return True
     english = sum(bool(ENGLISH_WORDS.search(text)) for text in sample)
-    return len(sample) >= FEWEST_TEXTS and english < len(sample) / 10
+    return len(sample) >= MIN_TEXTS and english < len(sample) / 10
 
 
 def _folded(language: str) -> str:

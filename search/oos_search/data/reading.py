@@ -7,7 +7,6 @@ from typing import Final
 
 from oos_search.data import limits
 from oos_search.data.bundle import files_of, is_bundle
-from oos_search.data.examples import Example, Side, classes_of, texts_of
 from oos_search.data.formats import FORMATS
 from oos_search.data.formats.base import Export
 from oos_search.data.languages import choose_language
@@ -15,14 +14,15 @@ from oos_search.data.source import Source
 from oos_search.data.tables import TABLES
 from oos_search.data.tables.delimited import read_delimited
 from oos_search.data.tables.table import Column, Row, Wanted
+from oos_trainers.core.examples import Example, Side, classes_of, texts_of
+from oos_trainers.core.text import normalise, well_formed
 from oos_trainers.errors import InputError
-from oos_trainers.text import normalise, well_formed
 
 OOS_LABELS: Final = ("oos", "out_of_scope", "nlu_fallback", "no_nodes_detected")
 
 
 @dataclass(frozen=True)
-class Reading:
+class FileContents:
     """What a file turned out to hold."""
 
     format: str
@@ -42,7 +42,7 @@ class Reader:
     language: str | None = None
     sheet: str | None = None
 
-    def read(self, location: str, side: Side | None = None) -> Reading:
+    def read(self, location: str, side: Side | None = None) -> FileContents:
         """Of a file that holds its own splits, `side` picks one."""
         source = Source(location)
         name, export = _recognise(source) or self._from_table(source)
@@ -63,7 +63,7 @@ class Reader:
         if side and any(example.side == side for example in examples):
             examples = [example for example in examples if example.side == side]
         limits.CLASSES.check(len(classes_of(examples)), source)
-        return Reading(name, examples, language or self.language, notes)
+        return FileContents(name, examples, language or self.language, notes)
 
     def texts(self, location: str) -> list[str]:
         """The texts of an export, the text column of a table or, of any other file, its lines."""

@@ -15,8 +15,8 @@ from PIL import Image
 
 from oos_search.plots.labels import shortened
 from oos_search.plots.templates import render
-from oos_trainers.arrays import Floats
-from oos_trainers.geometry import distances
+from oos_trainers.core.arrays import Floats
+from oos_trainers.core.geometry import distances
 
 MAX_CLASSES: Final = 200
 """More labels than this cannot be read, so only the first are drawn."""

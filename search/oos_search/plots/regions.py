@@ -11,7 +11,7 @@ from matplotlib.patches import Patch
 from scipy import ndimage
 
 from oos_search.plots.labels import shortened
-from oos_trainers.arrays import Floats, Ints
+from oos_trainers.core.arrays import Floats, Ints
 from oos_trainers.detectors.base import Detector
 from oos_trainers.detectors.softmax import SoftmaxRule
 from oos_trainers.encodings.topology import grid, half_width

@@ -10,10 +10,10 @@ from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from oos_trainers.metrics import Scored
+from oos_trainers.metrics.scores import LabelledScores
 
 
-def error_curve(scored: Scored, threshold: float) -> Markup:
+def error_curve(scored: LabelledScores, threshold: float) -> Markup:
     figure, axes = _panel("FRR: in-scope texts rejected", "FAR: out-of-scope texts accepted")
     rates = scored.rates(threshold)
     axes.plot(scored.curve.frr, scored.curve.far)
@@ -24,7 +24,7 @@ def error_curve(scored: Scored, threshold: float) -> Markup:
     return _svg(figure, axes)
 
 
-def histograms(scored: Scored, threshold: float) -> Markup:
+def histograms(scored: LabelledScores, threshold: float) -> Markup:
     figure, axes = _panel("out-of-scope score", "rows")
     bins = np.histogram_bin_edges(scored.oos_score, 30).tolist()
     for name, kind in (("in scope", ~scored.is_oos), ("out of scope", scored.is_oos)):

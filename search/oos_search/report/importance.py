@@ -6,9 +6,9 @@ from typing import Final
 import pandas as pd
 from sklearn.ensemble import RandomForestRegressor
 
-from oos_search.trials.trial import TrialRecord
+from oos_search.tuning.trial import TrialRecord
 
-FEWEST_TRIALS: Final = 5
+MIN_TRIALS: Final = 5
 
 
 def importances(records: Sequence[TrialRecord]) -> dict[str, float]:
@@ -16,7 +16,7 @@ def importances(records: Sequence[TrialRecord]) -> dict[str, float]:
     sampled = [record for record in records if record.proposal.draws]
     draws = pd.DataFrame([record.proposal.draws for record in sampled]).astype(object)
     draws = draws.loc[:, draws.nunique() > 1]
-    if len(sampled) < FEWEST_TRIALS or draws.empty:
+    if len(sampled) < MIN_TRIALS or draws.empty:
         return {}
     # A setting that a trial lacks would only tell the forest its method a second time.
     filled = draws.fillna(draws.mode().iloc[0]).infer_objects()

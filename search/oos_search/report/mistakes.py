@@ -6,7 +6,7 @@ from typing import Any, Final
 import numpy as np
 import pandas as pd
 
-from oos_trainers.metrics import Scored
+from oos_trainers.metrics.scores import LabelledScores
 
 SHOWN: Final = 10
 
@@ -15,7 +15,7 @@ Table = list[dict[Any, Any]]
 
 class Mistakes:
     def __init__(
-        self, texts: Sequence[str], scored: Scored, classes: Sequence[str], threshold: float
+        self, texts: Sequence[str], scored: LabelledScores, classes: Sequence[str], threshold: float
     ) -> None:
         names = np.array(classes, dtype=object)
         rows = pd.DataFrame(
@@ -37,7 +37,7 @@ class Mistakes:
         pairs = _commonest(self._mislabelled, ["label", "answer"])
         return pairs.assign(of=pairs.label.map(self._sizes)).to_dict("records")
 
-    def magnets(self) -> Table:
+    def false_acceptances_by_class(self) -> Table:
         """The classes that take in the most out-of-scope texts."""
         return (
             _commonest(self._accepted, ["answer"]).assign(of=len(self._accepted)).to_dict("records")

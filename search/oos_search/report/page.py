@@ -7,50 +7,50 @@ from typing import Any, Final
 import numpy as np
 import pandas as pd
 
-from oos_search import stored
-from oos_search.conductor import status
-from oos_search.data.examples import labels_of, texts_of
-from oos_search.data.splits import Splits
-from oos_search.embedding.cache import with_cache
-from oos_search.order import read_order
 from oos_search.plots.templates import render
-from oos_search.process.chatter import chatter_to
-from oos_search.publishing import store_of
+from oos_search.process.library_output import library_output_to
 from oos_search.report import charts
 from oos_search.report.importance import importances
 from oos_search.report.mistakes import Mistakes
-from oos_search.result import Figures, SearchResult
+from oos_search.results.schema import SearchResult
+from oos_search.runs.publishing import store_of
+from oos_search.runs.runner import status
+from oos_search.settings.request import read_request
 from oos_search.settings.search import SearchSettings
 from oos_search.tracking.store import explaining_failures
-from oos_search.trials.artifacts import read_codes
-from oos_search.trials.journal import Journal
-from oos_search.trials.trial import TrialRecord
-from oos_search.workspace import SearchFolder
+from oos_search.tuning.artifacts import read_codes
+from oos_search.tuning.journal import Journal
+from oos_search.tuning.trial import TrialRecord
+from oos_search.workspace import records
+from oos_search.workspace.layout import SearchFolder
+from oos_trainers.core.examples import labels_of, texts_of
 from oos_trainers.errors import InputError
-from oos_trainers.intervals import rate_intervals
-from oos_trainers.metrics import Scored
-from oos_trainers.model import Model
-from oos_trainers.storage import load
+from oos_trainers.metrics.intervals import rate_intervals
+from oos_trainers.metrics.scores import LabelledScores
+from oos_trainers.metrics.summary import Metrics
+from oos_trainers.model.model import Model, with_cache
+from oos_trainers.model.storage import load
+from oos_trainers.model_selection.splits import Splits
 
 LEADERBOARD: Final = 12
 
 
 def write_report(folder: SearchFolder, copy: Path | None) -> Path:
     """Keeps it with the search and on its run, and at `copy` too if that is given."""
-    settings = read_order(folder)
+    settings = read_request(folder)
     if not isinstance(settings, SearchSettings):
         raise InputError(f"{folder.id} is a sweep, whose report is its plot. Name a search.")
     with explaining_failures():
         result = status(folder)
         if not (isinstance(result, SearchResult) and result.run_id):
             raise InputError(f"Search {folder.id} has not finished. Wait for it, or `resume` it.")
-        with chatter_to(folder.workspace.log):
+        with library_output_to(folder.workspace.log):
             page = _page(folder, settings, result).encode()
-            stored.write_whole(folder.report, page)
+            records.write_atomically(folder.report, page)
             store_of(folder, settings).client.log_artifact(result.run_id, str(folder.report))
     if copy:
         try:
-            stored.write_whole(copy, page)
+            records.write_atomically(copy, page)
         except OSError as error:
             raise InputError(f"Cannot write {copy} ({error.strerror}). Change --output.") from None
     return copy or folder.report
@@ -85,9 +85,9 @@ def _page(folder: SearchFolder, settings: SearchSettings, result: SearchResult) 
     )
 
 
-def _answers(folder: SearchFolder, model: Model) -> tuple[Sequence[str], Scored]:
+def _answers(folder: SearchFolder, model: Model) -> tuple[Sequence[str], LabelledScores]:
     """On the test rows or, where there are none, the validation rows."""
-    splits = stored.read(folder.splits, Splits)
+    splits = records.read(folder.splits, Splits)
     if splits.test:
         return texts_of(splits.test), model.score(texts_of(splits.test), labels_of(splits.test))
     scored = model.score_unseen(texts_of(splits.validation), labels_of(splits.validation))
@@ -95,7 +95,7 @@ def _answers(folder: SearchFolder, model: Model) -> tuple[Sequence[str], Scored]
     return [splits.validation[row].text for row in fresh], scored[fresh]
 
 
-def _row(record: TrialRecord, journal: Journal, validation: Figures) -> dict[str, Any]:
+def _row(record: TrialRecord, journal: Journal, validation: Metrics) -> dict[str, Any]:
     proposal = record.proposal
     return record.metrics | {
         "trial": proposal.number,

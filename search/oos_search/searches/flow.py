@@ -1,97 +1,96 @@
-"""The flow of a search, in one direction:
+"""The steps of a search, in order:
 
-embed -> screen -> trials -> pick on validation -> threshold -> measure on test
+embed -> screen -> trials -> pick on validation -> set the threshold -> measure on test
 """
 
 from typing import Final
 
-from oos_search.data.splits import Splits
 from oos_search.errors import SearchFailedError
-from oos_search.progress import Progress
-from oos_search.result import Baseline, Figures, RankedTrial, SearchResult, TrialCounts
-from oos_search.searches.finalist import Finalist, Finishing
-from oos_search.searches.picking import pick
+from oos_search.results.schema import Baseline, RankedTrial, SearchResult, TrialCounts
 from oos_search.searches.screening import screen_encodings
 from oos_search.settings.search import SearchSettings
-from oos_search.trials.artifacts import write_encoding
-from oos_search.trials.sampling import Sampling
-from oos_search.trials.training import Training
-from oos_search.trials.trial import TrialRecord
-from oos_search.wording import some
-from oos_search.workbench import Workbench
-from oos_trainers.intervals import lead
-from oos_trainers.metrics import Scored
-from oos_trainers.model import Model
-from oos_trainers.objective import Objective
-from oos_trainers.problem import Problem
-from oos_trainers.rows import Rows
-from oos_trainers.stand_ins import hold_out_classes, needs_stand_ins
-from oos_trainers.storage import save
+from oos_search.tuning.artifacts import write_encoding
+from oos_search.tuning.context import SearchContext
+from oos_search.tuning.journal import Journal
+from oos_search.tuning.sampling import OptunaTrials
+from oos_search.tuning.training import TrainingTask
+from oos_search.tuning.trial import TrialRecord
+from oos_trainers.core.rows import Rows
+from oos_trainers.errors import quoted
+from oos_trainers.methods.table import METHODS
+from oos_trainers.metrics.intervals import lead, metrics_with_intervals
+from oos_trainers.model.fitted import FittedClassifier
+from oos_trainers.model.model import Model
+from oos_trainers.model.storage import save
+from oos_trainers.model_selection.evaluation import Evaluation
+from oos_trainers.model_selection.final_fit import FinalFit, ranking_scores, validation_metrics
+from oos_trainers.model_selection.picking import pick_winner
+from oos_trainers.model_selection.splits import Splits
+from oos_trainers.model_selection.trial import FinishedTrial
 
 LEADERBOARD: Final = 5
 
 
-def run_search(settings: SearchSettings, splits: Splits, bench: Workbench) -> SearchResult:
-    progress = bench.progress
-    problem = bench.problem(splits, settings.methods)
-    work = _training(problem, settings, progress)
-    stand_ins = sorted(set(problem.classes) - set(work.problem.classes))
-
-    if (promise := settings.promise) and work.stand_ins and not splits.calibration:
-        promise.require(len(work.stand_ins))
+def run_search(settings: SearchSettings, splits: Splits, context: SearchContext) -> SearchResult:
+    progress, journal, target_rate = context.progress, context.journal, settings.target_rate
+    problem = context.problem(splits, settings.methods)
+    evaluation = Evaluation.of(problem, settings.seed)
+    if evaluation.held_out_rows:
+        progress.warn(
+            "There are too few out-of-scope rows to rank trials by, so whole classes stand in for "
+            f"them: {quoted(evaluation.held_out_classes)}. FAR is then an estimate. "
+            "The winner is fitted on all classes."
+        )
+        if target_rate and not splits.calibration:
+            target_rate.require(len(evaluation.held_out_rows))
 
     progress.stage("Screening encodings")
-    screened = screen_encodings(work, settings, bench.folder.screened)
+    screened = screen_encodings(evaluation, settings, context.folder.screened)
 
-    plan = Sampling(settings, screened, bench.journal.records)
-    bench.run_trials(plan, work, expected=settings.most_trials, seconds=settings.most_seconds)
-    ranked = bench.journal.ranked(settings.method)
+    source, task = OptunaTrials(settings, screened, journal.records), TrainingTask(evaluation)
+    context.run_trials(source, task, expected=settings.max_trials, seconds=settings.max_seconds)
+    ranked = journal.ranked(settings.method)
     if not ranked:
-        raise SearchFailedError(f"Every trial failed. See `oos-search logs {bench.folder.id}`.")
+        raise SearchFailedError(f"Every trial failed. See `oos-search logs {context.folder.id}`.")
 
     progress.stage("Finishing the winner")
+    contenders = [r for r in ranked if r is ranked[0] or r.proposal.is_default]
+    winner = pick_winner([_finished(r, journal) for r in contenders], len(ranked), evaluation)
     spared = splits.calibration
-    calibration = bench.rows(spared, splits.classes, "calibration") if spared else None
-    finishing = Finishing(bench.journal, problem, len(stand_ins), settings.promise, calibration)
-    picked, why = pick(ranked, bench.journal, settings.objective, len(stand_ins))
-    winner = finishing.finalist(picked)
-    baseline = finishing.finalist(record) if (record := bench.journal.baseline()) else None
+    calibration = context.rows(spared, splits.classes, "calibration") if spared else None
+    final_fit = FinalFit(problem, evaluation, target_rate, calibration)
+    fitted, operating_point = final_fit.finish(winner.trials[0])
 
-    # The model is final. Only now do the test rows come in.
+    # The model is final. Only now are the test rows read.
     progress.stage("Measuring the winner")
-    test = bench.rows(splits.test, splits.classes, "test") if splits.test else None
-    on_test = winner.fitted.score(test) if test else None
-    write_encoding(problem.classes, winner.fitted.classifier.codes, bench.folder.artifacts)
-    save(Model(bench.embedders, winner.fitted), bench.folder.model)
+    test = context.rows(splits.test, splits.classes, "test") if splits.test else None
+    write_encoding(problem.classes, fitted.classifier.codes, context.folder.artifacts)
+    save(Model(context.embedders, fitted), context.folder.model)
     return SearchResult(
-        search=bench.folder.id,
+        search=context.folder.id,
         state="finished",
         objective=settings.objective,
-        trials=TrialCounts(**bench.journal.counts()),
+        trials=TrialCounts(**journal.counts()),
         encodings_screened=len(screened),
-        stand_in_classes=stand_ins,
-        best=_ranked(winner.record),
-        why=why,
+        stand_in_classes=list(evaluation.held_out_classes),
+        best=_ranked(next(r for r in ranked if r.proposal.number == winner.trials[0].number)),
+        why=winner.reason,
         leaderboard=[_ranked(record) for record in ranked[:LEADERBOARD]],
-        baseline=_beside(baseline, winner, test, on_test, settings.objective),
-        validation=winner.validation_figures(),
-        test=Figures.of(on_test, winner.fitted.threshold) if on_test else None,
-        threshold=winner.fitted.threshold,
-        operating_point=winner.operating_point,
+        baseline=_baseline(journal, final_fit, fitted, test),
+        validation=validation_metrics(fitted),
+        test=metrics_with_intervals(fitted.score(test), fitted.threshold) if test else None,
+        threshold=fitted.threshold,
+        operating_point=operating_point,
         warnings=progress.warnings,
     )
 
 
-def _training(problem: Problem, settings: SearchSettings, progress: Progress) -> Training:
-    if not needs_stand_ins(problem.validation):
-        return Training(problem)
-    smaller = hold_out_classes(problem, settings.seed)
-    held_out = some(name for name in problem.classes if name not in smaller.problem.classes)
-    progress.warn(
-        f"There are too few out-of-scope rows to rank trials by, so whole classes stand in for "
-        f"them: {held_out}. FAR is then an estimate. The winner is fitted on all classes."
+def _finished(record: TrialRecord, journal: Journal) -> FinishedTrial:
+    proposal, candidate = record.proposal, journal.candidate(record)
+    method = METHODS[proposal.method](**proposal.params)
+    return FinishedTrial(
+        proposal.number, method, proposal.seed, record.best_step, candidate, proposal.is_default
     )
-    return Training(smaller.problem, stand_ins=smaller.stand_ins)
 
 
 def _ranked(record: TrialRecord) -> RankedTrial:
@@ -104,22 +103,20 @@ def _ranked(record: TrialRecord) -> RankedTrial:
     )
 
 
-def _beside(
-    baseline: Finalist | None,
-    winner: Finalist,
-    test: Rows | None,
-    winner_on_test: Scored | None,
-    objective: Objective,
+def _baseline(
+    journal: Journal, final_fit: FinalFit, winner: FittedClassifier, test: Rows | None
 ) -> Baseline | None:
-    if baseline is None:
+    """The softmax baseline's figures, and the winner's lead over it."""
+    if (record := journal.baseline()) is None:
         return None
-    on_test = baseline.fitted.score(test) if test else None
-    if on_test and winner_on_test and on_test.has_both_kinds:
-        winner_lead = lead(winner_on_test, on_test, objective)
+    baseline, _ = final_fit.finish(_finished(record, journal))
+    on_test = baseline.score(test) if test else None
+    if test and on_test and on_test.has_both_kinds:
+        ahead, behind = winner.score(test), on_test
     else:
-        winner_lead = lead(winner.judged, baseline.judged, objective)
+        ahead, behind = ranking_scores(winner), ranking_scores(baseline)
     return Baseline(
-        **dict(_ranked(baseline.record)),
-        test=Figures.of(on_test, baseline.fitted.threshold) if on_test else None,
-        winner_lead=winner_lead,
+        **dict(_ranked(record)),
+        test=metrics_with_intervals(on_test, baseline.threshold) if on_test else None,
+        winner_lead=lead(ahead, behind, final_fit.problem.objective),
     )

@@ -14,10 +14,10 @@ from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from pydantic import BaseModel, Field
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 
-from oos_search.models.catalogue import Models
 from oos_search.process.background import repeating
 from oos_search.process.ports import listening
-from oos_search.serving.served import Answer, Identity, Served
+from oos_search.registry.catalogue import ModelCatalogue
+from oos_search.serving.served_model import Identity, PredictResponse, ServedModel
 
 MAX_TEXTS: Final = 1000
 MAX_CHARACTERS: Final = 100_000
@@ -25,7 +25,7 @@ MAX_BYTES: Final = 4 * 2**20
 POLL_SECONDS: Final = 2
 
 
-class Question(BaseModel):
+class PredictRequest(BaseModel):
     texts: Annotated[
         list[Annotated[str, Field(max_length=MAX_CHARACTERS)]], Field(max_length=MAX_TEXTS)
     ]
@@ -38,7 +38,7 @@ class Health(BaseModel):
 
 def serve(
     reference: str,
-    models: Models,
+    models: ModelCatalogue,
     host: str,
     port: int,
     token: str | None,
@@ -46,20 +46,20 @@ def serve(
 ) -> None:
     """Answer until interrupted. Requests that have begun are finished first."""
     with listening(host, port) as socket:
-        served = Served(reference, models)
+        served = ServedModel(reference, models)
         server = uvicorn.Server(uvicorn.Config(make_app(served, token), log_level="warning"))
         ready(f"http://{f'[{host}]' if ':' in host else host}:{socket.getsockname()[1]}")
         with repeating(served.follow_alias, POLL_SECONDS), suppress(KeyboardInterrupt):
             server.run([socket])
 
 
-def make_app(served: Served, token: str | None) -> FastAPI:
+def make_app(served: ServedModel, token: str | None) -> FastAPI:
     # FastAPI's own pages would load their scripts from the internet.
     app = FastAPI(title="oos-search", version=version("oos-search"), docs_url=None, redoc_url=None)
     app.add_middleware(RequestBodyLimitMiddleware, max_body_size=MAX_BYTES)
 
     @app.post("/predict", dependencies=[Depends(_bearer_of(token))] if token else [])
-    def predict(question: Question) -> Answer:
+    def predict(question: PredictRequest) -> PredictResponse:
         """A prediction for each text, in order."""
         return served.answer(question.texts)
 

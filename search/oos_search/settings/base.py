@@ -17,22 +17,22 @@ from pydantic import (
     field_validator,
 )
 
-from oos_search.data.intake import Intake
+from oos_search.data.input_files import InputFiles
 from oos_search.data.languages import is_english
 from oos_search.data.reading import Reader
 from oos_search.data.source import Source
-from oos_search.result import Result, SweepResult
+from oos_search.results.schema import Result, SweepResult
 from oos_search.settings.config_file import with_config
 from oos_search.settings.fields import (
     Location,
     Names,
     Share,
 )
-from oos_search.settings.presets import DEFAULT_EMBEDDER, MULTILINGUAL_EMBEDDER
-from oos_search.workspace import is_server
+from oos_search.workspace.layout import is_server
+from oos_trainers.calibration.target_rate import TargetRate
 from oos_trainers.errors import InputError
-from oos_trainers.objective import Objective
-from oos_trainers.promise import Promise
+from oos_trainers.features.defaults import DEFAULT_EMBEDDER, MULTILINGUAL_EMBEDDER
+from oos_trainers.metrics.objective import Objective
 
 
 class Settings(BaseModel):
@@ -87,11 +87,11 @@ class Settings(BaseModel):
         return (DEFAULT_EMBEDDER,)
 
     @property
-    def promise(self) -> Promise | None:
+    def target_rate(self) -> TargetRate | None:
         return None
 
     @property
-    def most_trials(self) -> int | None:
+    def max_trials(self) -> int | None:
         return None
 
     @property
@@ -99,11 +99,11 @@ class Settings(BaseModel):
         """The names of the settings that any of its trials may have."""
         return set()
 
-    def intake(self) -> Intake:
+    def input_files(self) -> InputFiles:
         reader = Reader(
             self.text_column, self.label_column, self.oos_label, self.language, self.sheet
         )
-        return Intake.read(reader, self.data, self.validation, self.test)
+        return InputFiles.read(reader, self.data, self.validation, self.test)
 
     def for_language(self, language: str | None) -> Self:
         """With the embedder settled, so that a later release resumes with the same one."""

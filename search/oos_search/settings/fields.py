@@ -33,7 +33,7 @@ def _several(value: object) -> list[object]:
 
 def _known_methods(names: tuple[str, ...]) -> tuple[str, ...]:
     for name in names:
-        from oos_trainers.methods import METHODS  # With torch, so only if a method is named.
+        from oos_trainers.methods.table import METHODS
 
         if name not in METHODS:
             raise ValueError(f"there is no method {name!r}. Choose from: {', '.join(METHODS)}")

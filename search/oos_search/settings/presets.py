@@ -3,14 +3,8 @@
 from dataclasses import dataclass
 from typing import Final
 
-DEFAULT_EMBEDDER: Final = "sentence-transformers/all-MiniLM-L6-v2"
-LARGE_EMBEDDER: Final = "sentence-transformers/all-mpnet-base-v2"
-MULTILINGUAL_EMBEDDER: Final = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-
-BASELINE: Final = "softmax"
-"""Runs in every search, with the first paper's settings."""
-DEFAULT_METHOD: Final = "fusion"
-"""Where it may win, it runs first with its own settings, and wins unless it is clearly beaten."""
+from oos_trainers.features.defaults import DEFAULT_EMBEDDER, LARGE_EMBEDDER
+from oos_trainers.methods.names import BASELINE, DEFAULT_METHOD
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ from pydantic import (
     PositiveInt,
 )
 
-from oos_search.requirements import Requirements
-from oos_search.result import SearchResult
+from oos_search.results.requirements import Requirements
+from oos_search.results.schema import SearchResult
 from oos_search.settings.base import Settings
 from oos_search.settings.fields import (
     Methods,
@@ -16,9 +16,10 @@ from oos_search.settings.fields import (
     Seconds,
     Share,
 )
-from oos_search.settings.presets import BASELINE, PRESETS
-from oos_trainers.gate import ISER_TOLERANCE
-from oos_trainers.promise import Promise
+from oos_search.settings.presets import PRESETS
+from oos_trainers.calibration.target_rate import TargetRate
+from oos_trainers.methods.names import BASELINE
+from oos_trainers.model_selection.gate import ISER_TOLERANCE
 
 SamplerName: TypeAlias = Literal["tpe", "random", "qmc", "gp"]
 
@@ -45,7 +46,7 @@ class SearchSettings(Settings):
 
     @property
     def trial_settings(self) -> set[str]:
-        from oos_trainers.methods import METHODS
+        from oos_trainers.methods.table import METHODS
 
         return {field.name for name in (BASELINE, *self.methods) for field in fields(METHODS[name])}
 
@@ -54,19 +55,19 @@ class SearchSettings(Settings):
         return PRESETS[self.preset].embedders
 
     @property
-    def promise(self) -> Promise | None:
-        return Promise.of(self.max_frr, self.max_far)
+    def target_rate(self) -> TargetRate | None:
+        return TargetRate.of(self.max_frr, self.max_far)
 
     @property
     def requirements(self) -> Requirements:
         return Requirements(self.require_far, self.require_eer)
 
     @property
-    def most_trials(self) -> int | None:
+    def max_trials(self) -> int | None:
         if self.trials:  # The baseline is one of them, and may not be allowed to win.
             return max(self.trials, 1 if BASELINE in self.methods else 2)
         return None if self.time_budget else PRESETS[self.preset].trials
 
     @property
-    def most_seconds(self) -> float | None:
+    def max_seconds(self) -> float | None:
         return self.time_budget or (None if self.trials else PRESETS[self.preset].seconds)

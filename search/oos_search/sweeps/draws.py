@@ -7,17 +7,16 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from oos_search.trials.training import as_metrics
-from oos_search.trials.trial import Proposal, Step, TrialRecord
-from oos_trainers.classifier import Classifier
-from oos_trainers.curve import threshold_rejecting
+from oos_search.tuning.trial import Proposal, Step, TrialRecord
+from oos_trainers.calibration.threshold import threshold_rejecting
+from oos_trainers.core.rows import Rows
 from oos_trainers.detectors.base import Detector
 from oos_trainers.errors import InputError
 from oos_trainers.heads.base import Activations
 from oos_trainers.methods.detector_method import HEADS
-from oos_trainers.metrics import Scored
-from oos_trainers.problem import Problem
-from oos_trainers.rows import Rows
+from oos_trainers.metrics.scores import LabelledScores
+from oos_trainers.model.classifier import Classifier
+from oos_trainers.training.problem import Problem
 
 
 @dataclass(frozen=True)
@@ -32,8 +31,8 @@ class Draw:
     def of(cls, whole: Problem, test: Rows, proposal: Proposal, frr: float) -> "Draw":
         order = np.random.default_rng(proposal.seed).permutation(whole.n_classes)
         drawn, known = order[: proposal.params["classes"]], order[: proposal.params["known"]]
-        test = test[np.isin(test.labels, drawn) | test.is_oos].knowing_only(np.sort(known))
-        return cls(whole.knowing_only(np.sort(known)), test, frr)
+        test = test[np.isin(test.labels, drawn) | test.is_oos].with_known_classes(np.sort(known))
+        return cls(whole.with_known_classes(np.sort(known)), test, frr)
 
     def train(self, head: str, seed: int) -> "Trained":
         *_, classifier = HEADS[head]().fit(self.problem, seed)
@@ -41,11 +40,15 @@ class Draw:
         return Trained(self, classifier, *(classifier.activations(rows.inputs) for rows in sides))
 
     def step(
-        self, classifier: Classifier, validation: Scored, test: Scored, vote: bool = False
+        self,
+        classifier: Classifier,
+        validation: LabelledScores,
+        test: LabelledScores,
+        vote: bool = False,
     ) -> Step:
         """With `vote`, the ensemble's own vote rejects. With no unknown row, nothing does."""
         threshold = 0.0 if vote else threshold_rejecting(validation.oos_score, self.frr)
-        metrics = as_metrics(test.rates(threshold if test.is_oos.any() else math.inf))
+        metrics = test.rates(threshold if test.is_oos.any() else math.inf).rates()
         loss = float(validation.mislabelled.mean())
         return Step(metrics | {"loss": loss}, self.problem.classes, classifier.codes, None)
 

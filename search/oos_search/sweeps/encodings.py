@@ -7,23 +7,24 @@ from typing import Any, Final
 import numpy as np
 import pandas as pd
 
-from oos_search.data.splits import Splits
-from oos_search.result import SweepResult
+from oos_search.results.schema import SweepResult
 from oos_search.settings.sweeps import EncodingsSettings
 from oos_search.sweeps.grid import conclude, require_test_rows, run_grid
-from oos_search.trials.training import Training, measure
-from oos_search.trials.trial import Proposal, TrialRecord
-from oos_search.workbench import Workbench
-from oos_trainers.candidate import Candidate
-from oos_trainers.classifier import Classifier
+from oos_search.tuning.context import SearchContext
+from oos_search.tuning.training import TrainingTask
+from oos_search.tuning.trial import Proposal, TrialRecord
+from oos_trainers.core.rows import Rows
 from oos_trainers.detectors.distance import DistanceRule
 from oos_trainers.encodings.codes import paper_dimensions, random_codes
 from oos_trainers.encodings.screen import screen, screen_head
 from oos_trainers.errors import InputError
-from oos_trainers.methods import METHODS
 from oos_trainers.methods.random_encoding import RandomEncoding
-from oos_trainers.problem import Problem
-from oos_trainers.rows import Rows
+from oos_trainers.methods.table import METHODS
+from oos_trainers.model.classifier import Classifier
+from oos_trainers.model_selection.evaluation import Evaluation, step_metrics
+from oos_trainers.model_selection.splits import Splits
+from oos_trainers.training.candidate import Candidate
+from oos_trainers.training.problem import Problem
 
 RATES: Final = ("eer", "far", "iser")
 
@@ -31,19 +32,23 @@ Encoding = dict[str, Any]
 """One encoding's figures, by name."""
 
 
-def sweep_encodings(settings: EncodingsSettings, splits: Splits, bench: Workbench) -> SweepResult:
+def sweep_encodings(
+    settings: EncodingsSettings, splits: Splits, context: SearchContext
+) -> SweepResult:
     require_test_rows(splits)
     for examples in (splits.validation, splits.test):
         if len({example.label in splits.classes for example in examples}) < 2:
             raise InputError("This sweep needs out-of-scope rows. Add some, labelled 'oos'.")
     dimensions = sorted(set(settings.dimensions)) or paper_dimensions(len(splits.classes))
-    problem = bench.problem(splits, settings.method)
-    fresh = bench.rows(splits.test, splits.classes, "test")
-    records = run_grid(bench, _proposals(settings, dimensions), Training(problem, fresh))
-    bench.progress.stage("Screening encodings")
+    problem = context.problem(splits, settings.method)
+    fresh = context.rows(splits.test, splits.classes, "test")
+    records = run_grid(
+        context, _proposals(settings, dimensions), TrainingTask(Evaluation(problem), fresh)
+    )
+    context.progress.stage("Screening encodings")
     rows = [*_trained(records), *_screened(problem, fresh, dimensions, settings)]
     table = pd.DataFrame(rows).astype({"dimensions": "Int64"})
-    return conclude(bench, table, settings.kind)
+    return conclude(context, table, settings.kind)
 
 
 def _proposals(settings: EncodingsSettings, dimensions: Sequence[int]) -> list[Proposal]:
@@ -81,7 +86,7 @@ def _screened(
         codes = random_codes(problem.n_classes, encoding["dimensions"], encoding["seed"])
         classifier = Classifier(codes, head.toward(codes), DistanceRule(codes))
         candidate = Candidate(classifier, classifier.score(problem.validation))
-        return measure(candidate, problem.objective, fresh)
+        return step_metrics(candidate, problem.objective, fresh)
 
     screened = screen(problem, dimensions, settings.screened * len(dimensions), settings.seed)
     for size in dimensions:

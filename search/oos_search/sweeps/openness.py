@@ -5,20 +5,20 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import product
 
-from oos_search.data.splits import Splits
-from oos_search.result import SweepResult
+from oos_search.results.schema import SweepResult
 from oos_search.settings.sweeps import DETECTORS, OpennessSettings
 from oos_search.sweeps.draws import Draw, known_classes, over_draws, with_settings
 from oos_search.sweeps.grid import conclude, require_test_rows, run_grid
-from oos_search.trials.trial import Proposal, Step
-from oos_search.workbench import Workbench
+from oos_search.tuning.context import SearchContext
+from oos_search.tuning.trial import Proposal, Step
+from oos_trainers.core.rows import Rows
 from oos_trainers.errors import InputError
-from oos_trainers.methods import METHODS
 from oos_trainers.methods.detector_method import HEADS
 from oos_trainers.methods.open_ensemble import OpenEnsembleMethod
 from oos_trainers.methods.openmax import OpenMaxMethod
-from oos_trainers.problem import Problem
-from oos_trainers.rows import Rows
+from oos_trainers.methods.table import METHODS
+from oos_trainers.model_selection.splits import Splits
+from oos_trainers.training.problem import Problem
 
 
 @dataclass(frozen=True)
@@ -48,15 +48,17 @@ def openness(known: int, classes: int) -> float:
     return 1 - math.sqrt(2 * known / (known + classes))
 
 
-def sweep_openness(settings: OpennessSettings, splits: Splits, bench: Workbench) -> SweepResult:
+def sweep_openness(
+    settings: OpennessSettings, splits: Splits, context: SearchContext
+) -> SweepResult:
     require_test_rows(splits)
     proposals = _proposals(settings, len(splits.classes))
-    problem = bench.problem(splits, [HEADS[settings.head].name, *settings.method])
-    work = Openness(problem, bench.rows(splits.test, splits.classes, "test"), settings)
-    records = run_grid(bench, proposals, work)
+    problem = context.problem(splits, [HEADS[settings.head].name, *settings.method])
+    task = Openness(problem, context.rows(splits.test, splits.classes, "test"), settings)
+    records = run_grid(context, proposals, task)
     rows = with_settings(records, [{"detector": d} for d in (*DETECTORS, *settings.method)])
     table = over_draws(list(rows), ("classes", "known", "openness", "detector"))
-    return conclude(bench, table, settings.kind)
+    return conclude(context, table, settings.kind)
 
 
 def _proposals(settings: OpennessSettings, available: int) -> list[Proposal]:

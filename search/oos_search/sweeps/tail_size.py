@@ -4,18 +4,18 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import product
 
-from oos_search.data.splits import Splits
-from oos_search.result import SweepResult
+from oos_search.results.schema import SweepResult
 from oos_search.settings.sweeps import TailSizeSettings
 from oos_search.sweeps.draws import Draw, known_classes, over_draws, with_settings
 from oos_search.sweeps.grid import conclude, require_test_rows, run_grid
-from oos_search.trials.trial import Proposal, Step
-from oos_search.workbench import Workbench
+from oos_search.tuning.context import SearchContext
+from oos_search.tuning.trial import Proposal, Step
+from oos_trainers.core.rows import Rows
 from oos_trainers.detectors.medoid_voter import MedoidVoter
 from oos_trainers.detectors.open_ensemble import OpenEnsemble
 from oos_trainers.methods.detector_method import HEADS
-from oos_trainers.problem import Problem
-from oos_trainers.rows import Rows
+from oos_trainers.model_selection.splits import Splits
+from oos_trainers.training.problem import Problem
 
 
 @dataclass(frozen=True)
@@ -36,15 +36,17 @@ class TailSizes:
                 yield head.step(OpenEnsemble("outputs", (voter.with_tail_size(tail_size),)))
 
 
-def sweep_tail_size(settings: TailSizeSettings, splits: Splits, bench: Workbench) -> SweepResult:
+def sweep_tail_size(
+    settings: TailSizeSettings, splits: Splits, context: SearchContext
+) -> SweepResult:
     require_test_rows(splits)
     classes = len(splits.classes)
     params = {"classes": classes, "known": known_classes(classes, settings.known)}
     proposals = [Proposal(n, "tail-size", params, settings.seed + n) for n in range(settings.draws)]
     names = ("distance", "k", "tail_size")
     grid = product(settings.distance, settings.k, settings.tail_size)
-    problem = bench.problem(splits, [HEADS[settings.head].name])
-    work = TailSizes(problem, bench.rows(splits.test, splits.classes, "test"), settings)
-    records = run_grid(bench, proposals, work)
+    problem = context.problem(splits, [HEADS[settings.head].name])
+    task = TailSizes(problem, context.rows(splits.test, splits.classes, "test"), settings)
+    records = run_grid(context, proposals, task)
     rows = with_settings(records, [dict(zip(names, values, strict=True)) for values in grid])
-    return conclude(bench, over_draws(list(rows), names), settings.kind)
+    return conclude(context, over_draws(list(rows), names), settings.kind)

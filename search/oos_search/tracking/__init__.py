@@ -3,7 +3,7 @@
 import os
 
 # Set before MLflow is imported. MLflow's own retries block a call for four minutes, and can
-# make a run twice: `patiently` and `Runs` retry instead.
+# make a run twice: `with_retries` and `Runs` retry instead.
 os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
 os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "0")
 os.environ.setdefault("MLFLOW_HTTP_REQUEST_TIMEOUT", "60")

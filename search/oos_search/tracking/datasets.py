@@ -6,10 +6,10 @@ from collections.abc import Sequence
 
 from mlflow.entities import Dataset, DatasetInput, InputTag
 
-from oos_search.data.examples import Example, labels_of
 from oos_search.data.source import Source
-from oos_search.data.splits import Splits
 from oos_search.settings.base import Settings
+from oos_trainers.core.examples import Example, labels_of
+from oos_trainers.model_selection.splits import Splits
 
 
 def datasets(splits: Splits, settings: Settings) -> list[DatasetInput]:

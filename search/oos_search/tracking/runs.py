@@ -9,8 +9,7 @@ from typing import Final
 from mlflow.entities import Run
 
 from oos_search.data.source import Source
-from oos_search.data.splits import Splits
-from oos_search.result import RankedTrial
+from oos_search.results.schema import RankedTrial
 from oos_search.settings.base import Settings
 from oos_search.tracking.datasets import datasets
 from oos_search.tracking.store import FORMAT_TAG, Store
@@ -23,9 +22,10 @@ from oos_search.tracking.trial_run import (
     trial_params,
     trial_tags,
 )
-from oos_search.trials.journal import Journal
-from oos_search.trials.trial import TrialRecord
-from oos_search.workspace import SearchFolder
+from oos_search.tuning.journal import Journal
+from oos_search.tuning.trial import TrialRecord
+from oos_search.workspace.layout import SearchFolder
+from oos_trainers.model_selection.splits import Splits
 
 PAGE: Final = 5000
 
@@ -62,7 +62,7 @@ class Runs:
     def run_id(self, trial: int) -> str:
         return self._logged[trial]
 
-    def catch_up(self) -> None:
+    def sync(self) -> None:
         self._journal.refresh()
         waiting = [r for r in self._journal.records if r.proposal.number not in self._logged]
         if not waiting:
@@ -96,7 +96,7 @@ class Runs:
 
     def end(self, status: str) -> None:
         """A search that ends before its first trial leaves no run."""
-        self.catch_up()
+        self.sync()
         if self._logged:
             if self._folder.artifacts.is_dir():
                 self._client.log_artifacts(self.parent_id, str(self._folder.artifacts))

@@ -13,7 +13,7 @@ from mlflow.exceptions import MlflowException
 from requests import RequestException
 
 from oos_search.errors import SearchFailedError
-from oos_search.workspace import Workspace, is_server
+from oos_search.workspace.layout import Workspace, is_server
 from oos_trainers.errors import InputError, first_line
 
 FORMAT: Final = 1
@@ -53,7 +53,7 @@ class Store:
         return str(experiment.experiment_id)
 
 
-def patiently(action: Callable[[], T]) -> T:
+def with_retries(action: Callable[[], T]) -> T:
     """Try again while the store is down. A refusal is final."""
     deadline = time.monotonic() + PATIENCE_SECONDS
     while True:

@@ -5,7 +5,7 @@ from typing import Any, Final
 
 from mlflow.entities import Metric, Param
 
-from oos_search.trials.trial import TrialRecord
+from oos_search.tuning.trial import TrialRecord
 
 NOT_APPLICABLE: Final = "n/a"
 LINKS: Final = ("dimensions", "head", "detector")

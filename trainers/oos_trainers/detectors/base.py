@@ -4,28 +4,32 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Self
 
-from oos_trainers.arrays import Floats, Ints
+import numpy as np
+
+from oos_trainers.core.arrays import Floats, Ints
+from oos_trainers.core.component import Component
 from oos_trainers.heads.base import Activations
-from oos_trainers.metrics import Scored
-from oos_trainers.parts import Part
+from oos_trainers.metrics.scores import LabelledScores
 
 
 @dataclass(frozen=True)
-class Scores:
+class DetectorOutput:
     classes: Floats
     """(texts, classes). Larger is a better match."""
     oos: Floats
     """(texts,). Larger is more out of scope."""
 
-    def against(self, labels: Ints) -> Scored:
-        return Scored(labels, self.classes.argmax(axis=1), self.oos)
+    def against(self, labels: Ints) -> LabelledScores:
+        return LabelledScores(
+            labels, self.classes.argmax(axis=1), self.oos, self.classes.astype(np.float32)
+        )
 
 
-class Detector(Part, ABC):
+class Detector(Component, ABC):
     """A fitted detector. A text's scores never depend on the other texts."""
 
     @abstractmethod
-    def __call__(self, activations: Activations) -> Scores: ...
+    def __call__(self, activations: Activations) -> DetectorOutput: ...
 
 
 class IncrementalDetector(Detector):

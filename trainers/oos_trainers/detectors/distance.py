@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from oos_trainers.arrays import Floats
-from oos_trainers.detectors.base import Detector, Scores
-from oos_trainers.geometry import distances
+from oos_trainers.core.arrays import Floats
+from oos_trainers.core.geometry import distances
+from oos_trainers.detectors.base import Detector, DetectorOutput
 from oos_trainers.heads.base import Activations
 
 
@@ -14,6 +14,6 @@ class DistanceRule(Detector, kind="distance-rule"):
 
     codes: Floats
 
-    def __call__(self, activations: Activations) -> Scores:
+    def __call__(self, activations: Activations) -> DetectorOutput:
         to_codes = distances(activations.outputs, self.codes)
-        return Scores(classes=1 / (1 + to_codes), oos=to_codes.min(axis=1))
+        return DetectorOutput(classes=1 / (1 + to_codes), oos=to_codes.min(axis=1))

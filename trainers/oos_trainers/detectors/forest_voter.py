@@ -7,16 +7,16 @@ from typing import Final, Self
 import numpy as np
 from scipy.special import digamma
 
-from oos_trainers.arrays import Floats, Ints
-from oos_trainers.detectors.voter import Ballot, Voter
-from oos_trainers.parts import Part
+from oos_trainers.core.arrays import Floats, Ints
+from oos_trainers.core.component import Component
+from oos_trainers.detectors.voter import Vote, Voter
 
 TREES: Final = 50
 LEAF: Final = -1
 
 
 @dataclass(frozen=True)
-class Forest(Part, kind="isolation-forest"):
+class Forest(Component, kind="isolation-forest"):
     """The nodes of all trees, end to end. A leaf is its own child."""
 
     roots: Ints
@@ -77,12 +77,12 @@ class ForestVoter(Voter, kind="forest-voter"):
         span = (float(heights.min()), float(heights.max()))
         return replace(self, forests=(*self.forests, forest), ranges=(*self.ranges, span))
 
-    def __call__(self, vectors: Floats) -> Ballot:
+    def __call__(self, vectors: Floats) -> Vote:
         low, high = np.array(self.ranges).T
         heights = np.column_stack([forest(vectors) for forest in self.forests])
         # The forest of one or two rows gives every text one height. It claims no text.
         scaled = np.where(high - low > 1e-3, (heights - low) / np.maximum(high - low, 1e-3), -1)
-        return Ballot(affinity=scaled, margin=-scaled.max(axis=1))
+        return Vote(affinity=scaled, margin=-scaled.max(axis=1))
 
 
 def _mean_depth(rows: Ints) -> Floats:

@@ -5,12 +5,12 @@ from typing import Final, Self
 
 import numpy as np
 
-from oos_trainers.arrays import Floats
-from oos_trainers.detectors.base import Detector, Scores
+from oos_trainers.core.arrays import Floats
+from oos_trainers.detectors.base import Detector, DetectorOutput
 from oos_trainers.heads.base import Activations
 
-USUAL_SPREAD: Final = 0.2
-USUAL_SPREAD_ROWS: Final = 5
+PRIOR_SPREAD: Final = 0.2
+PRIOR_SPREAD_ROWS: Final = 5
 """The usual spread counts as this many rows, so that a handful cannot give a wild scale."""
 
 
@@ -30,13 +30,13 @@ class FusedScores(Detector, kind="fused-scores"):
     def fit(cls, in_scope: Activations, neighbours: int, shares: Floats) -> Self:
         """The activations must be of rows that the head has not learnt."""
         scores = _scores(in_scope, neighbours)
-        squares = len(scores) * scores.var(axis=0) + USUAL_SPREAD_ROWS * USUAL_SPREAD**2
-        spreads = np.sqrt(squares / (len(scores) + USUAL_SPREAD_ROWS))
+        squares = len(scores) * scores.var(axis=0) + PRIOR_SPREAD_ROWS * PRIOR_SPREAD**2
+        spreads = np.sqrt(squares / (len(scores) + PRIOR_SPREAD_ROWS))
         return cls(neighbours, scores.mean(axis=0), shares / shares.sum() / spreads)
 
-    def __call__(self, activations: Activations) -> Scores:
+    def __call__(self, activations: Activations) -> DetectorOutput:
         fused = (_scores(activations, self.neighbours) - self.centres) @ self.weights
-        return Scores(classes=activations.outputs[:, :-1], oos=fused)
+        return DetectorOutput(classes=activations.outputs[:, :-1], oos=fused)
 
 
 def _scores(activations: Activations, neighbours: int) -> Floats:

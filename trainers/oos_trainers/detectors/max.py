@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from oos_trainers.detectors.base import Detector, Scores
+from oos_trainers.detectors.base import Detector, DetectorOutput
 from oos_trainers.heads.base import Activations
 
 
@@ -10,5 +10,5 @@ from oos_trainers.heads.base import Activations
 class MaxRule(Detector, kind="max-rule"):
     """1 - max z. Pinhanez and Cavalin, equation 4."""
 
-    def __call__(self, activations: Activations) -> Scores:
-        return Scores(classes=activations.outputs, oos=1 - activations.outputs.max(axis=1))
+    def __call__(self, activations: Activations) -> DetectorOutput:
+        return DetectorOutput(classes=activations.outputs, oos=1 - activations.outputs.max(axis=1))

@@ -6,10 +6,10 @@ from typing import Final, Literal, Self, TypeAlias
 
 import numpy as np
 
-from oos_trainers.arrays import Floats
-from oos_trainers.detectors.voter import Ballot, Voter
+from oos_trainers.core.arrays import Floats
+from oos_trainers.core.geometry import distances, eucos, whitening
+from oos_trainers.detectors.voter import Vote, Voter
 from oos_trainers.detectors.weibull import Weibull
-from oos_trainers.geometry import distances, eucos, whitening
 
 Distance: TypeAlias = Literal["mahalanobis", "eucos"]
 
@@ -46,11 +46,11 @@ class MedoidVoter(Voter, kind="medoid-voter"):
         return self._with_medoids_of(vectors, seed).with_tail_size(self.tail_size)
 
     def with_tail_size(self, tail_size: int) -> Self:
-        everyones = np.concatenate(self.spreads)
-        tails = tuple(Weibull.fit(spread, tail_size, everyones) for spread in self.spreads)
+        pooled = np.concatenate(self.spreads)
+        tails = tuple(Weibull.fit(spread, tail_size, pooled) for spread in self.spreads)
         return replace(self, tail_size=tail_size, tails=tails)
 
-    def __call__(self, vectors: Floats) -> Ballot:
+    def __call__(self, vectors: Floats) -> Vote:
         to_medoids = self._between(self._placed(vectors), np.concatenate(self.medoids))
         ends = np.cumsum([len(medoids) for medoids in self.medoids])
         to_classes = [block.mean(axis=1) for block in np.split(to_medoids, ends[:-1], axis=1)]
@@ -61,7 +61,7 @@ class MedoidVoter(Voter, kind="medoid-voter"):
         # how far the text is from being included in any class with probability 1/2.
         beyond = np.column_stack(to_classes) - [tail.median for tail in self.tails]
         margin = beyond.min(axis=1) / max(np.concatenate(self.spreads).std(), 1e-6)
-        return Ballot(-np.column_stack(to_classes), np.where(is_known, margin.clip(max=0), margin))
+        return Vote(-np.column_stack(to_classes), np.where(is_known, margin.clip(max=0), margin))
 
     def _with_medoids_of(self, vectors: Floats, seed: int) -> Self:
         from kmedoids import fasterpam  # It imports scikit-learn, which predicting does not need.

@@ -5,8 +5,8 @@ from typing import Self
 
 import numpy as np
 
-from oos_trainers.arrays import Floats
-from oos_trainers.detectors.base import IncrementalDetector, Scores
+from oos_trainers.core.arrays import Floats
+from oos_trainers.detectors.base import DetectorOutput, IncrementalDetector
 from oos_trainers.heads.base import Activations
 
 
@@ -18,10 +18,10 @@ class NearestRows(IncrementalDetector, kind="nearest-rows"):
     """The rows of each."""
     k: int
 
-    def __call__(self, activations: Activations) -> Scores:
+    def __call__(self, activations: Activations) -> DetectorOutput:
         cosines = (activations.outputs @ rows.T for rows in self.classes)
         scores = np.column_stack([np.sort(each)[:, -self.k :].mean(axis=1) for each in cosines])
-        return Scores(classes=scores, oos=1 - scores.max(axis=1))
+        return DetectorOutput(classes=scores, oos=1 - scores.max(axis=1))
 
     def with_class(self, activations: Activations, seed: int) -> Self:
         return replace(self, classes=(*self.classes, activations.outputs))

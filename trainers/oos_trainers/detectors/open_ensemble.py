@@ -5,8 +5,8 @@ from typing import Final, Self
 
 import numpy as np
 
-from oos_trainers.arrays import Ints
-from oos_trainers.detectors.base import IncrementalDetector, Scores
+from oos_trainers.core.arrays import Ints
+from oos_trainers.detectors.base import DetectorOutput, IncrementalDetector
 from oos_trainers.detectors.forest_voter import ForestVoter
 from oos_trainers.detectors.medoid_voter import MedoidVoter
 from oos_trainers.detectors.voter import Voter
@@ -49,13 +49,13 @@ class OpenEnsemble(IncrementalDetector, kind="open-ensemble"):
         vectors = activations.of(self.layer)
         return replace(self, voters=tuple(v.with_class(vectors, seed) for v in self.voters))
 
-    def __call__(self, activations: Activations) -> Scores:
+    def __call__(self, activations: Activations) -> DetectorOutput:
         ballots = [voter(activations.of(self.layer)) for voter in self.voters]
         first = ballots[0].affinity
         classes = np.arange(first.shape[1])
         votes = sum(ballot.affinity.argmax(axis=1)[:, None] == classes for ballot in ballots)
         tie_break = 0.5 + np.arctan(first) / np.pi
-        return Scores(
+        return DetectorOutput(
             classes=(votes + tie_break) / (len(ballots) + 1),
             oos=np.median([ballot.margin for ballot in ballots], axis=0),
         )

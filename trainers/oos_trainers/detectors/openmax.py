@@ -6,10 +6,10 @@ from typing import Self
 import numpy as np
 from scipy.special import softmax
 
-from oos_trainers.arrays import Floats, Ints
-from oos_trainers.detectors.base import Detector, Scores
+from oos_trainers.core.arrays import Floats, Ints
+from oos_trainers.core.geometry import eucos
+from oos_trainers.detectors.base import Detector, DetectorOutput
 from oos_trainers.detectors.weibull import Weibull
-from oos_trainers.geometry import eucos
 from oos_trainers.heads.base import Activations
 
 
@@ -36,11 +36,11 @@ class OpenMax(Detector, kind="openmax"):
         models = [logits[rows & is_correct if is_correct[rows].any() else rows] for rows in members]
         means = np.stack([rows.mean(axis=0) for rows in models])
         spreads = [eucos(rows, mean[None])[:, 0] for rows, mean in zip(models, means, strict=True)]
-        everyones = np.concatenate(spreads)
-        tails = tuple(Weibull.fit(spread, tail_size, everyones) for spread in spreads)
+        pooled = np.concatenate(spreads)
+        tails = tuple(Weibull.fit(spread, tail_size, pooled) for spread in spreads)
         return cls(means, tails, min(alpha, len(means)))
 
-    def __call__(self, activations: Activations) -> Scores:
+    def __call__(self, activations: Activations) -> DetectorOutput:
         logits = activations.outputs.astype(np.float64)
         to_means = zip(self.tails, eucos(logits, self.means).T, strict=True)
         outlying = np.column_stack([tail.outlier_probability(d) for tail, d in to_means])
@@ -48,4 +48,6 @@ class OpenMax(Detector, kind="openmax"):
         given_up = logits * outlying * np.maximum(self.alpha - places, 0) / self.alpha
         revised = np.column_stack([logits - given_up, given_up.sum(axis=1)])
         # Revision can demote an outlier's best class, so the ranking stays the head's own.
-        return Scores(softmax(logits, axis=1), 1 - softmax(revised, axis=1)[:, :-1].max(axis=1))
+        return DetectorOutput(
+            softmax(logits, axis=1), 1 - softmax(revised, axis=1)[:, :-1].max(axis=1)
+        )

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import softmax
 
-from oos_trainers.detectors.base import Detector, Scores
+from oos_trainers.detectors.base import Detector, DetectorOutput
 from oos_trainers.heads.base import Activations
 
 
@@ -13,7 +13,7 @@ from oos_trainers.heads.base import Activations
 class SoftmaxRule(Detector, kind="softmax-rule"):
     """1 - max softmax(z). Pinhanez and Cavalin, equation 6."""
 
-    def __call__(self, activations: Activations) -> Scores:
+    def __call__(self, activations: Activations) -> DetectorOutput:
         # Single precision rounds confident rows to the same probability of 1.
         probabilities = softmax(activations.outputs.astype(np.float64), axis=1)
-        return Scores(classes=probabilities, oos=1 - probabilities.max(axis=1))
+        return DetectorOutput(classes=probabilities, oos=1 - probabilities.max(axis=1))

@@ -7,15 +7,15 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import logsumexp, softmax
 
-from oos_trainers.arrays import Floats
-from oos_trainers.parts import Part
+from oos_trainers.core.arrays import Floats
+from oos_trainers.core.component import Component
 
 STEEP: Final = 50.0
 """The shape for a tail with no spread at all: nearly a step, just past the one distance."""
 
 
 @dataclass(frozen=True)
-class Weibull(Part, kind="weibull"):
+class Weibull(Component, kind="weibull"):
     """P(outlier | x) = 1 - exp(-((x - least + 1) / scale)^shape), and 0 below least - 1."""
 
     least: float
@@ -23,16 +23,16 @@ class Weibull(Part, kind="weibull"):
     shape: float
 
     @classmethod
-    def fit(cls, distances: Floats, tail_size: int, everyones: Floats | None = None) -> Self:
+    def fit(cls, distances: Floats, tail_size: int, pooled: Floats | None = None) -> Self:
         """By maximum likelihood, on the `tail_size` largest distances or as many as there are.
 
-        A constant tail has no fit, so a class that has one borrows `everyones` distances.
+        A constant tail has no fit, so a class that has one borrows `pooled` distances.
         """
         tail = np.sort(distances.astype(np.float64))[-tail_size:]
         if len(tail) and np.ptp(tail) > 1e-6:
             return cls(float(tail[0]), *_maximum_likelihood(np.log1p(tail - tail[0])))
-        if everyones is not None:
-            return cls.fit(everyones, tail_size)
+        if pooled is not None:
+            return cls.fit(pooled, tail_size)
         return cls(float(tail.max(initial=0)), scale=1.1, shape=STEEP)
 
     @property

@@ -5,8 +5,8 @@ from typing import Self
 
 import numpy as np
 
-from oos_trainers.arrays import Ints
-from oos_trainers.detectors.base import Detector, Scores
+from oos_trainers.core.arrays import Ints
+from oos_trainers.detectors.base import Detector, DetectorOutput
 from oos_trainers.detectors.weibull import Weibull
 from oos_trainers.heads.base import Activations
 
@@ -25,17 +25,17 @@ class WeibullCalibration(Detector, kind="weibull-calibration"):
     @classmethod
     def fit(cls, activations: Activations, labels: Ints, tail_size: int) -> Self:
         columns = list(enumerate(activations.outputs.T))
-        everyones = -activations.outputs[np.arange(len(labels)), labels]
+        pooled = -activations.outputs[np.arange(len(labels)), labels]
         return cls(
-            tuple(Weibull.fit(-scores[labels == c], tail_size, everyones) for c, scores in columns),
+            tuple(Weibull.fit(-scores[labels == c], tail_size, pooled) for c, scores in columns),
             tuple(Weibull.fit(scores[labels != c], tail_size) for c, scores in columns),
         )
 
-    def __call__(self, activations: Activations) -> Scores:
+    def __call__(self, activations: Activations) -> DetectorOutput:
         surprises = [
             members.hazard(-scores) - np.log(others.outlier_probability(scores).clip(min=1e-300))
             for members, others, scores in zip(
                 self.members, self.others, activations.outputs.T, strict=True
             )
         ]
-        return Scores(activations.outputs, np.log1p(np.min(surprises, axis=0)))
+        return DetectorOutput(activations.outputs, np.log1p(np.min(surprises, axis=0)))

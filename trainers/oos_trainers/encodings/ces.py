@@ -7,10 +7,11 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from oos_trainers.arrays import Floats, Mask
+from oos_trainers.core.arrays import Floats, Mask
+from oos_trainers.core.geometry import unit_length
+from oos_trainers.core.tensors import as_array, as_tensor
 from oos_trainers.encodings.screen import nearest_codes
-from oos_trainers.geometry import unit_length
-from oos_trainers.heads.descent import Descent, as_array, as_tensor
+from oos_trainers.training.adam import Adam
 
 GRADIENT_STEPS: Final = 5
 """Of the closed form, in each iteration."""
@@ -37,13 +38,13 @@ def descend(start: Floats, mix: Floats, is_oos: Mask, anchor: float) -> Iterator
     length = float(np.linalg.norm(start, axis=1).mean())
     origin, shares, out = as_tensor(start / length), as_tensor(mix), as_tensor(is_oos).bool()
     shift = nn.Parameter(torch.zeros_like(origin))
-    descent = Descent(nn.ParameterList([shift]), learning_rate=0.03 / start.shape[1] ** 0.5)
+    optimiser = Adam(nn.ParameterList([shift]), learning_rate=0.03 / start.shape[1] ** 0.5)
     has_both_kinds = is_oos.any() and not is_oos.all()
     while True:
         for _ in range(GRADIENT_STEPS if has_both_kinds else 0):
             squared, _ = nearest_codes(shares, origin + shift)
             drift = shift.square().sum(dim=1).mean()
-            descent.step(_disorder(squared.clamp_min(1e-9).sqrt(), out) + anchor * drift)
+            optimiser.step(_disorder(squared.clamp_min(1e-9).sqrt(), out) + anchor * drift)
         yield as_array(origin + shift) * length
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from oos_trainers.arrays import Floats
+from oos_trainers.core.arrays import Floats
 
 # NumPy freezes RandomState's stream, unlike Generator's, so a logged seed stays good. Seeding one
 # again takes a fiftieth of the time of making one, which was half of the screen's.

@@ -12,19 +12,19 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from oos_trainers.curve import ErrorCurve
+from oos_trainers.core.rows import Rows
+from oos_trainers.core.tensors import as_array, as_tensor
 from oos_trainers.encodings.codes import one_hot, random_codes
-from oos_trainers.heads.descent import as_array, as_tensor
 from oos_trainers.heads.kernel_ridge import KernelRidge
-from oos_trainers.problem import Problem
-from oos_trainers.rows import Rows
+from oos_trainers.metrics.curve import ErrorCurve
+from oos_trainers.training.problem import Problem
 
 MAX_ROWS_OF_A_KIND: Final = 1000
 BATCH_ELEMENTS: Final = 2_000_000
 
 
 @dataclass(frozen=True)
-class Screened:
+class ScreenedEncoding:
     """`random_codes(classes, dimensions, seed)`, and how it did on the validation rows."""
 
     seed: int
@@ -36,7 +36,9 @@ class Screened:
     iser: float
 
 
-def screen(problem: Problem, dimensions: Sequence[int], count: int, seed: int) -> list[Screened]:
+def screen(
+    problem: Problem, dimensions: Sequence[int], count: int, seed: int
+) -> list[ScreenedEncoding]:
     """At least `count` random encodings, shared evenly among `dimensions`, best first."""
     rng = np.random.default_rng(seed)
     rows = sample(problem.validation, rng)
@@ -71,7 +73,7 @@ def nearest_codes(mix: Tensor, codes: Tensor) -> tuple[Tensor, Tensor]:
 
 def _judge(
     problem: Problem, rows: Rows, mix: Tensor, dimensions: int, seeds: list[int]
-) -> list[Screened]:
+) -> list[ScreenedEncoding]:
     codes = np.stack([random_codes(problem.n_classes, dimensions, seed) for seed in seeds])
     scores, classes = nearest_codes(mix, as_tensor(codes))
     curve = ErrorCurve(as_array(scores), rows.is_oos)
@@ -81,7 +83,8 @@ def _judge(
     loss = problem.objective.loss(curve, iser)
     figures = np.column_stack([loss, curve.eer(), far, curve.auroc(), iser])
     return [
-        Screened(seed, dimensions, *row) for seed, row in zip(seeds, figures.tolist(), strict=True)
+        ScreenedEncoding(seed, dimensions, *row)
+        for seed, row in zip(seeds, figures.tolist(), strict=True)
     ]
 
 

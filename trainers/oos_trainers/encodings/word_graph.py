@@ -7,11 +7,11 @@ from typing import Final
 
 import numpy as np
 
-from oos_trainers.arrays import Floats, Ints
-from oos_trainers.text import normalise, words
+from oos_trainers.core.arrays import Floats, Ints
+from oos_trainers.core.text import normalise, words
 
 WALK_LENGTH: Final = 20
-FEWEST_WALKS: Final = 4000
+MIN_WALKS: Final = 4000
 WALKS_A_CLASS: Final = 100
 
 Graph = dict[str, list[str]]
@@ -24,7 +24,7 @@ def word_graph_codes(texts: Sequence[str], labels: Ints, dimensions: int, seed: 
 
     classes = [_class_node(label) for label in np.unique(labels)]
     graph, rng = _graph(texts, labels), Random(seed)
-    each = max(WALKS_A_CLASS, FEWEST_WALKS // len(classes))
+    each = max(WALKS_A_CLASS, MIN_WALKS // len(classes))
     walks = [_walk(graph, start, rng) for _ in range(each) for start in classes]
     # Skip-gram with hierarchical softmax, as DeepWalk has it. More workers would race.
     nodes = Word2Vec(

@@ -6,9 +6,9 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from oos_trainers.arrays import Floats, Ints
-from oos_trainers.parts import Part
-from oos_trainers.rows import Inputs
+from oos_trainers.core.arrays import Floats, Ints
+from oos_trainers.core.component import Component
+from oos_trainers.core.rows import Inputs
 
 Layer: TypeAlias = Literal["hidden", "outputs"]
 
@@ -27,7 +27,7 @@ class Activations:
         return [self.of(layer)[labels == label] for label in np.unique(labels)]
 
 
-class Head(Part, ABC):
+class Head(Component, ABC):
     """A fitted head."""
 
     @abstractmethod

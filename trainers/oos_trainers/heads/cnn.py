@@ -1,6 +1,6 @@
 """Kim's static CNN: frozen word vectors -> convolutions -> ReLU -> max over time -> logits."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Final
 
@@ -8,11 +8,11 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from oos_trainers.arrays import Floats, Ints
+from oos_trainers.core.arrays import Floats, Ints
+from oos_trainers.core.rows import Inputs
+from oos_trainers.core.tensors import as_array, as_tensor, device
+from oos_trainers.features.word_vectors import WordVectors
 from oos_trainers.heads.base import Activations, Head
-from oos_trainers.heads.descent import Batch, Descent, as_array, as_tensor, cross_entropy, device
-from oos_trainers.rows import Inputs, Rows
-from oos_trainers.word_vectors import WordVectors
 
 WIDTHS: Final = (3, 4, 5)
 MAPS: Final = 100
@@ -55,7 +55,7 @@ class _LateralKernels(nn.Module):
         return torch.relu(self.mix(torch.relu(torch.cat(peaks, dim=1))))
 
 
-class _Module(nn.Module):
+class CnnModule(nn.Module):
     def __init__(self, words: WordVectors, classes: int, lateral: bool) -> None:
         super().__init__()
         self._table = words.table
@@ -82,59 +82,25 @@ class Cnn(Head, kind="cnn"):
     @torch.no_grad()
     def __call__(self, inputs: Inputs) -> Activations:
         with torch.random.fork_rng(devices=[]):  # Scoring must not shift the training that follows.
-            module = _Module(self.words, len(self.weights[-1]), self.lateral).to(device())
+            module = CnnModule(self.words, len(self.weights[-1]), self.lateral).to(device())
         for parameter, weight in zip(module.parameters(), self.weights, strict=True):
             parameter.copy_(as_tensor(weight))
         token_ids = self.words.token_ids(inputs.texts)
-        buckets = _buckets(token_ids, np.zeros(len(inputs)))
-        hidden = torch.cat([module.hidden(_padded(token_ids, b, self.words)) for b in buckets])
+        buckets = length_buckets(token_ids, np.zeros(len(inputs)))
+        hidden = torch.cat(
+            [module.hidden(padded_tokens(token_ids, b, self.words)) for b in buckets]
+        )
         hidden = hidden[as_tensor(np.argsort(np.concatenate(buckets)))]
         return Activations(as_array(hidden), as_array(module.output(hidden)))
 
 
-class CnnTrainer:
-    """Trains a `Cnn` some epochs at a time."""
-
-    def __init__(
-        self,
-        rows: Rows,
-        words: WordVectors,
-        *,
-        lateral: bool,
-        max_norm: float | None,
-        learning_rate: float,
-        seed: int,
-    ) -> None:
-        torch.manual_seed(seed)
-        self._rng = np.random.default_rng(seed)
-        self._words, self._lateral, self._max_norm = words, lateral, max_norm
-        self._token_ids, self._labels = words.token_ids(rows.inputs.texts), rows.labels
-        self._module = _Module(words, int(rows.labels.max()) + 1, lateral)
-        self._descent = Descent(self._module, learning_rate)
-
-    def train(self, epochs: int) -> Cnn:
-        for batch in self._batches(epochs):
-            self._descent.run([batch], cross_entropy)
-            if self._max_norm:
-                self._module.output.weight.data.renorm_(2, dim=0, maxnorm=self._max_norm)
-        return Cnn(self._words, self._lateral, tuple(map(as_array, self._module.parameters())))
-
-    def _batches(self, epochs: int) -> Iterator[Batch]:
-        for _ in range(epochs):
-            # Jitter, or each bucket would hold the same rows in every epoch.
-            buckets = _buckets(self._token_ids, self._rng.normal(0, 3, len(self._labels)))
-            for index in self._rng.permutation(len(buckets)):
-                tokens = _padded(self._token_ids, buckets[index], self._words)
-                yield tokens, as_tensor(self._labels[buckets[index]])
-
-
-def _buckets(token_ids: Sequence[list[int]], jitter: Floats) -> list[Ints]:
+def length_buckets(token_ids: Sequence[list[int]], jitter: Floats) -> list[Ints]:
     """Batches of rows of about one length."""
     order = np.argsort(np.array([len(ids) for ids in token_ids]) + jitter)
     return np.split(order, range(BATCH, len(order), BATCH))
 
 
-def _padded(token_ids: Sequence[list[int]], rows: Ints, words: WordVectors) -> Tensor:
+def padded_tokens(token_ids: Sequence[list[int]], rows: Ints, words: WordVectors) -> Tensor:
     # Every text ends in a whole window of padding, so a longer neighbour adds nothing new to it.
     length = max(len(token_ids[row]) for row in rows) + max(WIDTHS)
     lines = [token_ids[row] + [words.padding] * (length - len(token_ids[row])) for row in rows]

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
+from oos_trainers.core.rows import Inputs
 from oos_trainers.heads.base import Activations, Head
-from oos_trainers.rows import Inputs
 
 
 @dataclass(frozen=True)

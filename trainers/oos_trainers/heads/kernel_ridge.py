@@ -6,10 +6,10 @@ from typing import Final, Self
 import numpy as np
 from scipy.linalg import solve
 
-from oos_trainers.arrays import Floats
-from oos_trainers.geometry import squared_distances
+from oos_trainers.core.arrays import Floats
+from oos_trainers.core.geometry import squared_distances
+from oos_trainers.core.rows import Inputs, Rows
 from oos_trainers.heads.base import Activations, Head
-from oos_trainers.rows import Inputs, Rows
 
 MAX_LANDMARKS: Final = 2048
 

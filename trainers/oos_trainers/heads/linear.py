@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from oos_trainers.arrays import Floats
+from oos_trainers.core.arrays import Floats
+from oos_trainers.core.rows import Inputs
 from oos_trainers.heads.base import Activations, Head
-from oos_trainers.rows import Inputs
 
 
 @dataclass(frozen=True)

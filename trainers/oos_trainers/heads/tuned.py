@@ -11,11 +11,11 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from oos_trainers.arrays import Floats
-from oos_trainers.embedders import embed, open_embedder
-from oos_trainers.embedders.base import Embedder
+from oos_trainers.core.arrays import Floats
+from oos_trainers.core.rows import Inputs
+from oos_trainers.features.embedder import Embedder
+from oos_trainers.features.embedding import embed, open_embedder
 from oos_trainers.heads.base import Activations, Head
-from oos_trainers.rows import Inputs
 
 
 @dataclass(frozen=True)

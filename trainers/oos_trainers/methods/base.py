@@ -1,33 +1,19 @@
 """The interface of a method."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, ClassVar, Final, Protocol, TypeAlias
+from typing import Any, ClassVar, Final, TypeAlias
 
-from oos_trainers.candidate import Candidate
-from oos_trainers.classifier import Classifier
-from oos_trainers.encodings.screen import Screened
-from oos_trainers.problem import Problem
+from oos_trainers.methods.search_space import SearchSpace
+from oos_trainers.model.classifier import Classifier
+from oos_trainers.training.candidate import Candidate
+from oos_trainers.training.problem import Problem
 
 STEPS: Final = 10
 """A method that trains for long does so in this many steps, so that ASHA can compare methods."""
 
 Params: TypeAlias = dict[str, Any]
-
-
-class Space(Protocol):
-    """Where a method draws its settings from. An Optuna trial is one.
-
-    Methods that share a setting's name share what the sampler has learnt about it, and
-    must give it the same range.
-    """
-
-    def suggest_float(self, name: str, low: float, high: float, *, log: bool = ...) -> float: ...
-
-    def suggest_int(self, name: str, low: int, high: int, *, log: bool = ...) -> int: ...
-
-    def suggest_categorical(self, name: str, choices: Sequence[Any]) -> Any: ...
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,8 +32,8 @@ class Method(ABC):
 
     @classmethod
     @abstractmethod
-    def suggest(cls, space: Space, screened: Sequence[Screened]) -> Params:
-        """Draw values for the fields. `screened` holds random encodings, best first."""
+    def suggest(cls, space: SearchSpace) -> Params:
+        """Draw values for the fields."""
 
     @abstractmethod
     def fit(self, problem: Problem, seed: int) -> Iterator[Classifier]:

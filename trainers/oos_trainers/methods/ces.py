@@ -1,24 +1,25 @@
 """Class Encoding Search: the codes themselves are learnt."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
 
-from oos_trainers.arrays import Floats
-from oos_trainers.candidate import Candidate, cross_fitted
-from oos_trainers.classifier import Classifier
+from oos_trainers.core.arrays import Floats
+from oos_trainers.core.geometry import class_means
 from oos_trainers.detectors.distance import DistanceRule
 from oos_trainers.encodings.ces import descend, push_apart
 from oos_trainers.encodings.codes import one_hot, random_codes
-from oos_trainers.encodings.screen import Screened, sample
-from oos_trainers.geometry import class_means
+from oos_trainers.encodings.screen import sample
 from oos_trainers.heads.kernel_ridge import KernelRidge
-from oos_trainers.heads.network import squared_error_toward
-from oos_trainers.methods.base import STEPS, Params, Space
+from oos_trainers.methods.base import STEPS, Params
 from oos_trainers.methods.network_method import NetworkMethod
-from oos_trainers.problem import Problem
+from oos_trainers.methods.search_space import SearchSpace
+from oos_trainers.model.classifier import Classifier
+from oos_trainers.training.candidate import Candidate, cross_fitted
+from oos_trainers.training.network import squared_error_toward
+from oos_trainers.training.problem import Problem
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,11 +45,13 @@ class ClassEncodingSearch(NetworkMethod):
     anchor: float = 3.0
 
     @classmethod
-    def suggest(cls, space: Space, screened: Sequence[Screened]) -> Params:
+    def suggest(cls, space: SearchSpace) -> Params:
         params: Params = {"code_seed": None}
         if space.suggest_categorical("start", ["one-hot", "screened"]) == "screened":
-            size = space.suggest_categorical("dimensions", sorted({e.dimensions for e in screened}))
-            best = next(encoding for encoding in screened if encoding.dimensions == size)
+            size = space.suggest_categorical(
+                "dimensions", sorted({e.dimensions for e in space.screened})
+            )
+            best = next(encoding for encoding in space.screened if encoding.dimensions == size)
             params = {"dimensions": size, "code_seed": best.seed}
         if space.suggest_categorical("closed_form", [True, False]):
             params["kernel_gamma"] = space.suggest_float("kernel_gamma", 1.5, 4.0, log=True)
@@ -56,7 +59,7 @@ class ClassEncodingSearch(NetworkMethod):
             return params | {"closed_form": True}
         params["step_size"] = space.suggest_float("step_size", 1e-4, 0.3, log=True)
         params["restart_weights"] = space.suggest_categorical("restart_weights", [True, False])
-        return params | super().suggest(space, screened)
+        return params | super().suggest(space)
 
     def fit(self, problem: Problem, seed: int) -> Iterator[Classifier]:
         if self.code_seed is None:

@@ -1,15 +1,15 @@
 """The second paper's network, under the softmax rule."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
-from oos_trainers.classifier import Classifier
 from oos_trainers.detectors.softmax import SoftmaxRule
 from oos_trainers.encodings.codes import one_hot
-from oos_trainers.encodings.screen import Screened
-from oos_trainers.heads.cnn import CnnTrainer
-from oos_trainers.methods.base import STEPS, Method, Params, Space
-from oos_trainers.problem import Problem
+from oos_trainers.methods.base import STEPS, Method, Params
+from oos_trainers.methods.search_space import SearchSpace
+from oos_trainers.model.classifier import Classifier
+from oos_trainers.training.cnn import CnnTrainer
+from oos_trainers.training.problem import Problem
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,7 +22,7 @@ class StaticCnn(Method):
     learning_rate: float = 3e-3
 
     @classmethod
-    def suggest(cls, space: Space, screened: Sequence[Screened]) -> Params:
+    def suggest(cls, space: SearchSpace) -> Params:
         return {
             "lateral": space.suggest_categorical("lateral", [False, True]),
             "max_norm": space.suggest_categorical("max_norm", [None, 2.0, 3.0]),

@@ -1,20 +1,20 @@
 """What the methods have in common that fit a detector on top of another method's head."""
 
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Final
 
-from oos_trainers.arrays import Ints
-from oos_trainers.classifier import Classifier
+from oos_trainers.core.arrays import Ints
 from oos_trainers.detectors.base import Detector
-from oos_trainers.encodings.screen import Screened
 from oos_trainers.heads.base import Activations
-from oos_trainers.methods.base import Method, Params, Space
+from oos_trainers.methods.base import Method, Params
 from oos_trainers.methods.cnn import StaticCnn
 from oos_trainers.methods.kernel_ridge import KernelRidgeRegression
+from oos_trainers.methods.search_space import SearchSpace
 from oos_trainers.methods.softmax import Softmax
-from oos_trainers.problem import Problem
+from oos_trainers.model.classifier import Classifier
+from oos_trainers.training.problem import Problem
 
 HEADS: Final[dict[str, type[Method]]] = {
     "network": Softmax,
@@ -32,11 +32,11 @@ class DetectorMethod(Method):
     tail_size: int = 20
 
     @classmethod
-    def suggest(cls, space: Space, screened: Sequence[Screened]) -> Params:
+    def suggest(cls, space: SearchSpace) -> Params:
         head = space.suggest_categorical("head", list(HEADS))
         return {
             "head": head,
-            "head_params": HEADS[head].suggest(space, screened),
+            "head_params": HEADS[head].suggest(space),
             "tail_size": space.suggest_int("tail_size", 10, 200, log=True),
         }
 

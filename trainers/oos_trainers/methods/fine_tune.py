@@ -1,6 +1,6 @@
 """The encoder itself is trained toward a class encoding, and then read by `fusion`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Final
 
@@ -8,23 +8,24 @@ import numpy as np
 import torch
 from torch import nn
 
-from oos_trainers.candidate import Candidate
-from oos_trainers.embedders import embed, open_embedder
-from oos_trainers.embedders.base import Embedder
-from oos_trainers.encodings.screen import Screened
-from oos_trainers.geometry import class_means, unit_length
-from oos_trainers.heads.descent import Descent, as_tensor, cross_entropy
+from oos_trainers.core.geometry import class_means, unit_length
+from oos_trainers.core.rows import Rows
+from oos_trainers.core.tensors import as_tensor
+from oos_trainers.features.embedder import Embedder
+from oos_trainers.features.embedding import embed, open_embedder
 from oos_trainers.heads.tuned import Tuned, joined
-from oos_trainers.methods.base import Params, Space
+from oos_trainers.methods.base import Params
 from oos_trainers.methods.fusion import Fusion
-from oos_trainers.problem import Problem
-from oos_trainers.rows import Rows
+from oos_trainers.methods.search_space import SearchSpace
+from oos_trainers.training.adam import Adam, cross_entropy
+from oos_trainers.training.candidate import Candidate
+from oos_trainers.training.problem import Problem
 
 BATCH: Final = 16
 ROWS_A_CODE: Final = 20
 SCALE: Final = 16
 """Of the cosines to the codes, before the softmax."""
-MOST_CHARACTERS: Final = 300_000
+MAX_CHARACTERS: Final = 300_000
 """Trained on in all, which holds a trial to minutes on one core."""
 
 
@@ -40,7 +41,7 @@ class FineTune(Fusion):
     tuned_share: float = 0.5
 
     @classmethod
-    def suggest(cls, space: Space, screened: Sequence[Screened]) -> Params:
+    def suggest(cls, space: SearchSpace) -> Params:
         return {
             "passes": space.suggest_int("passes", 1, 4),
             "encoder_rate": space.suggest_float("encoder_rate", 2e-5, 1e-4, log=True),
@@ -73,12 +74,12 @@ class FineTune(Fusion):
 
         order = np.concatenate([rng.permutation(len(rows)) for _ in range(self.passes)])
         lengths = np.array(list(map(len, rows.inputs.texts)))
-        order = order[: 1 + np.searchsorted(np.cumsum(lengths[order]), MOST_CHARACTERS)]
+        order = order[: 1 + np.searchsorted(np.cumsum(lengths[order]), MAX_CHARACTERS)]
         if (trainable := encoder.trainable()) is None:
             raise ValueError(f"{encoder.source} cannot be fine-tuned.")
         module, forward = trainable
-        descent = Descent(module, self.encoder_rate)
+        optimiser = Adam(module, self.encoder_rate)
         for start in range(0, len(order), BATCH):
             batch = rows[order[start : start + BATCH]]
             cosines = nn.functional.normalize(forward(batch.inputs.texts)) @ codes.T
-            descent.step(cross_entropy(cosines, as_tensor(batch.labels)))
+            optimiser.step(cross_entropy(cosines, as_tensor(batch.labels)))

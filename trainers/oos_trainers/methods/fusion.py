@@ -1,19 +1,20 @@
 """The strong default: every labelled row, two views of a text, and three scores."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from oos_trainers.candidate import Candidate
-from oos_trainers.classifier import Classifier
 from oos_trainers.detectors.fused import FusedScores
 from oos_trainers.encodings.codes import one_hot
-from oos_trainers.encodings.screen import Screened
 from oos_trainers.heads.base import Activations
-from oos_trainers.heads.blended_ridge import NEAREST, BlendedRidge
-from oos_trainers.methods.base import Method, Params, Space
-from oos_trainers.problem import Problem
+from oos_trainers.heads.blended_ridge import NEAREST
+from oos_trainers.methods.base import Method, Params
+from oos_trainers.methods.search_space import SearchSpace
+from oos_trainers.model.classifier import Classifier
+from oos_trainers.training.blended_ridge import fit_blended_ridge
+from oos_trainers.training.candidate import Candidate
+from oos_trainers.training.problem import Problem
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,7 +34,7 @@ class Fusion(Method):
     neighbour_weight: float = 0.7
 
     @classmethod
-    def suggest(cls, space: Space, screened: Sequence[Screened]) -> Params:
+    def suggest(cls, space: SearchSpace) -> Params:
         return {
             "spelling_share": space.suggest_float("spelling_share", 0.0, 0.8),
             "sharpness": space.suggest_float("sharpness", 0.6, 2.5, log=True),
@@ -48,11 +49,11 @@ class Fusion(Method):
 
     def candidates(self, problem: Problem, seed: int) -> Iterator[Candidate]:
         validation = problem.validation
-        head, left_out = BlendedRidge.fit(
+        head, left_out = fit_blended_ridge(
             problem.train_and_negatives,
             validation,
-            spelling_share=self.spelling_share,
-            sharpness=self.sharpness,
+            ngram_share=self.spelling_share,
+            gamma=self.sharpness,
             ridge=self.smoothing,
             seed=seed,
         )

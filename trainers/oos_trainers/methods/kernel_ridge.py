@@ -1,15 +1,15 @@
 """The screen's head as a method of its own."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
-from oos_trainers.classifier import Classifier
 from oos_trainers.detectors.distance import DistanceRule
 from oos_trainers.encodings.codes import one_hot
-from oos_trainers.encodings.screen import Screened
 from oos_trainers.heads.kernel_ridge import KernelRidge
-from oos_trainers.methods.base import Method, Params, Space
-from oos_trainers.problem import Problem
+from oos_trainers.methods.base import Method, Params
+from oos_trainers.methods.search_space import SearchSpace
+from oos_trainers.model.classifier import Classifier
+from oos_trainers.training.problem import Problem
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,7 +22,7 @@ class KernelRidgeRegression(Method):
     ridge: float = 0.7
 
     @classmethod
-    def suggest(cls, space: Space, screened: Sequence[Screened]) -> Params:
+    def suggest(cls, space: SearchSpace) -> Params:
         return {
             "gamma": space.suggest_float("gamma", 1.0, 3.0, log=True),
             "ridge": space.suggest_float("ridge", 0.3, 1.5, log=True),

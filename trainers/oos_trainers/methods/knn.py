@@ -1,15 +1,15 @@
 """Nearest neighbours of the embedding, with no training."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
-from oos_trainers.classifier import Classifier
 from oos_trainers.detectors.nearest_rows import NearestRows
 from oos_trainers.encodings.codes import one_hot
-from oos_trainers.encodings.screen import Screened
 from oos_trainers.heads.identity import Identity
-from oos_trainers.methods.base import Method, Params, Space
-from oos_trainers.problem import Problem
+from oos_trainers.methods.base import Method, Params
+from oos_trainers.methods.search_space import SearchSpace
+from oos_trainers.model.classifier import Classifier
+from oos_trainers.training.problem import Problem
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,7 +20,7 @@ class Knn(Method):
     k: int = 3
 
     @classmethod
-    def suggest(cls, space: Space, screened: Sequence[Screened]) -> Params:
+    def suggest(cls, space: SearchSpace) -> Params:
         return {"k": space.suggest_int("k", 1, 10, log=True)}
 
     def fit(self, problem: Problem, seed: int) -> Iterator[Classifier]:

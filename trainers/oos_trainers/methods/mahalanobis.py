@@ -1,17 +1,17 @@
 """The Mahalanobis distance to the nearest class mean. Lee et al. (2018)."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from oos_trainers.classifier import Classifier
+from oos_trainers.core.geometry import SHRINKAGE, class_means, whitening
 from oos_trainers.detectors.nearest_mean import NearestMean
-from oos_trainers.encodings.screen import Screened
-from oos_trainers.geometry import SHRINKAGE, class_means, whitening
 from oos_trainers.heads.linear import Linear
-from oos_trainers.methods.base import Method, Params, Space
-from oos_trainers.problem import Problem
+from oos_trainers.methods.base import Method, Params
+from oos_trainers.methods.search_space import SearchSpace
+from oos_trainers.model.classifier import Classifier
+from oos_trainers.training.problem import Problem
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,7 +22,7 @@ class Mahalanobis(Method):
     shrinkage: float = SHRINKAGE
 
     @classmethod
-    def suggest(cls, space: Space, screened: Sequence[Screened]) -> Params:
+    def suggest(cls, space: SearchSpace) -> Params:
         return {"shrinkage": space.suggest_float("shrinkage", 0.05, 0.95)}
 
     def fit(self, problem: Problem, seed: int) -> Iterator[Classifier]:

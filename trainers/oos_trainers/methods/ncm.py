@@ -1,6 +1,6 @@
 """Nearest class mean, with the metric learning of Mensink et al. (2013)."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Final
 
@@ -8,14 +8,15 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from oos_trainers.classifier import Classifier
+from oos_trainers.core.geometry import class_means
+from oos_trainers.core.tensors import as_array, as_tensor
 from oos_trainers.detectors.nearest_mean import NearestMean
-from oos_trainers.encodings.screen import Screened
-from oos_trainers.geometry import class_means
-from oos_trainers.heads.descent import Descent, as_array, as_tensor, shuffled_batches
 from oos_trainers.heads.linear import Linear
-from oos_trainers.methods.base import STEPS, Method, Params, Space
-from oos_trainers.problem import Problem
+from oos_trainers.methods.base import STEPS, Method, Params
+from oos_trainers.methods.search_space import SearchSpace
+from oos_trainers.model.classifier import Classifier
+from oos_trainers.training.adam import Adam, shuffled_batches
+from oos_trainers.training.problem import Problem
 
 STARTING_SCALE: Final = 4.0
 """Unit vectors are too close together for a softmax over their distances."""
@@ -32,7 +33,7 @@ class NearestClassMean(Method):
     learning_rate: float = 1e-3
 
     @classmethod
-    def suggest(cls, space: Space, screened: Sequence[Screened]) -> Params:
+    def suggest(cls, space: SearchSpace) -> Params:
         return {
             "rank": space.suggest_int("rank", 32, 384, log=True),
             "learning_rate": space.suggest_float("learning_rate", 5e-4, 5e-3, log=True),
@@ -47,7 +48,7 @@ class NearestClassMean(Method):
         principal_axes = np.linalg.eigh(np.cov(rows.inputs.vectors.T))[1][:, ::-1].T[: self.rank]
         metric = nn.Linear(1, 1, bias=False)
         metric.weight = nn.Parameter(as_tensor(STARTING_SCALE * principal_axes).contiguous())
-        descent = Descent(metric, self.learning_rate)
+        optimiser = Adam(metric, self.learning_rate)
 
         def loss(projected: Tensor, labels: Tensor) -> Tensor:
             codes = metric(centres)
@@ -55,7 +56,7 @@ class NearestClassMean(Method):
             return nn.functional.cross_entropy(closeness, labels)
 
         for _ in range(STEPS):
-            descent.run(shuffled_batches(vectors, as_tensor(rows.labels), epochs=1), loss)
+            optimiser.run(shuffled_batches(vectors, as_tensor(rows.labels), epochs=1), loss)
             weights = as_array(metric.weight)
             codes = means @ weights.T
             yield Classifier(codes, Linear(weights, np.zeros_like(codes[0])), NearestMean(codes))

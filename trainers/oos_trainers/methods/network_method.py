@@ -1,15 +1,16 @@
 """What the methods that train the first paper's network have in common."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
-from oos_trainers.arrays import Floats
-from oos_trainers.classifier import Classifier
+from oos_trainers.core.arrays import Floats
+from oos_trainers.core.rows import Rows
 from oos_trainers.detectors.distance import DistanceRule
-from oos_trainers.encodings.screen import Screened
-from oos_trainers.heads.network import Network, NetworkTrainer, Slope, squared_error_toward
-from oos_trainers.methods.base import STEPS, Method, Params, Space
-from oos_trainers.rows import Rows
+from oos_trainers.heads.network import Network
+from oos_trainers.methods.base import STEPS, Method, Params
+from oos_trainers.methods.search_space import SearchSpace
+from oos_trainers.model.classifier import Classifier
+from oos_trainers.training.network import LossGradient, NetworkTrainer, squared_error_toward
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,7 +23,7 @@ class NetworkMethod(Method):
     epochs: int = 50
 
     @classmethod
-    def suggest(cls, space: Space, screened: Sequence[Screened]) -> Params:
+    def suggest(cls, space: SearchSpace) -> Params:
         return {
             "dropout": space.suggest_float("dropout", 0.0, 0.3),
             "learning_rate": space.suggest_float("learning_rate", 5e-4, 5e-3, log=True),
@@ -38,10 +39,12 @@ class NetworkMethod(Method):
             seed=seed,
         )
 
-    def networks(self, rows: Rows, outputs: int, slope: Slope, seed: int) -> Iterator[Network]:
+    def networks(
+        self, rows: Rows, outputs: int, loss_gradient: LossGradient, seed: int
+    ) -> Iterator[Network]:
         trainer = self.trainer(rows, outputs, seed)
         for _ in range(STEPS):
-            yield trainer.train(self.epochs // STEPS, slope)
+            yield trainer.train(self.epochs // STEPS, loss_gradient)
 
     def fit_toward(self, codes: Floats, rows: Rows, seed: int) -> Iterator[Classifier]:
         """Squared error toward the codes, judged by the distance to the nearest."""

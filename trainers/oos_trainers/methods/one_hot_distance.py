@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from oos_trainers.classifier import Classifier
 from oos_trainers.encodings.codes import one_hot
 from oos_trainers.methods.network_method import NetworkMethod
-from oos_trainers.problem import Problem
+from oos_trainers.model.classifier import Classifier
+from oos_trainers.training.problem import Problem
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,14 +1,13 @@
 """The open-set ensemble on a head that the search picks. On the CNN, the second paper's model."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
-from oos_trainers.arrays import Ints
+from oos_trainers.core.arrays import Ints
 from oos_trainers.detectors.open_ensemble import OpenEnsemble
-from oos_trainers.encodings.screen import Screened
 from oos_trainers.heads.base import Activations, Layer
-from oos_trainers.methods.base import Params, Space
+from oos_trainers.methods.base import Params
 from oos_trainers.methods.detector_method import DetectorMethod
+from oos_trainers.methods.search_space import SearchSpace
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,8 +19,8 @@ class OpenEnsembleMethod(DetectorMethod):
     k: int = 3
 
     @classmethod
-    def suggest(cls, space: Space, screened: Sequence[Screened]) -> Params:
-        params = super().suggest(space, screened)
+    def suggest(cls, space: SearchSpace) -> Params:
+        params = super().suggest(space)
         # The other heads' hidden layers separate classes worse than their outputs do.
         if params["head"] == "network":
             params["layer"] = space.suggest_categorical("layer", ["outputs", "hidden"])

@@ -1,15 +1,15 @@
 """Random dense codes, R(N), under the distance rule."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Final
 
-from oos_trainers.classifier import Classifier
 from oos_trainers.encodings.codes import random_codes
-from oos_trainers.encodings.screen import Screened
-from oos_trainers.methods.base import Params, Space
+from oos_trainers.methods.base import Params
 from oos_trainers.methods.network_method import NetworkMethod
-from oos_trainers.problem import Problem
+from oos_trainers.methods.search_space import SearchSpace
+from oos_trainers.model.classifier import Classifier
+from oos_trainers.training.problem import Problem
 
 SHORTLIST: Final = 64
 
@@ -25,11 +25,11 @@ class RandomEncoding(NetworkMethod):
     code_seed: int = 0
 
     @classmethod
-    def suggest(cls, space: Space, screened: Sequence[Screened]) -> Params:
-        rank = space.suggest_int("screen_rank", 1, min(SHORTLIST, len(screened)), log=True)
-        encoding = screened[rank - 1]
+    def suggest(cls, space: SearchSpace) -> Params:
+        rank = space.suggest_int("screen_rank", 1, min(SHORTLIST, len(space.screened)), log=True)
+        encoding = space.screened[rank - 1]
         codes = {"dimensions": encoding.dimensions, "code_seed": encoding.seed}
-        return super().suggest(space, screened) | codes
+        return super().suggest(space) | codes
 
     def fit(self, problem: Problem, seed: int) -> Iterator[Classifier]:
         codes = random_codes(problem.n_classes, self.dimensions, self.code_seed)

@@ -8,8 +8,8 @@ from typing import Any, TypeAlias, TypeVar
 from pydantic import TypeAdapter, ValidationError
 
 from oos_search.data.bundle import Bundle
-from oos_search.data.examples import Example
 from oos_search.data.source import Source
+from oos_trainers.core.examples import Example
 from oos_trainers.errors import InputError
 
 T = TypeVar("T")

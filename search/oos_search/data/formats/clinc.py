@@ -3,8 +3,8 @@
 from typing import Final
 
 from oos_search.data.bundle import Bundle
-from oos_search.data.examples import Example, Side
 from oos_search.data.formats.base import Export, has_keys, lone_json, shaped
+from oos_trainers.core.examples import Example, Side
 
 SIDES: Final[dict[str, Side]] = {"train": "train", "val": "validation", "test": "test"}
 

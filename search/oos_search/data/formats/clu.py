@@ -6,9 +6,9 @@ from typing import Final
 from pydantic import BaseModel
 
 from oos_search.data.bundle import Bundle
-from oos_search.data.examples import Example, Side
 from oos_search.data.formats import luis
 from oos_search.data.formats.base import Export, has_keys, lone_json, shaped
+from oos_trainers.core.examples import Example, Side
 
 UTTERANCE_KEYS: Final = {"text", "intent", "language", "dataset", "entities"}
 

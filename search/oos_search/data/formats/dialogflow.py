@@ -6,8 +6,8 @@ from collections import defaultdict
 from pydantic import BaseModel, Field
 
 from oos_search.data.bundle import Bundle
-from oos_search.data.examples import Example
 from oos_search.data.formats.base import Export, shaped
+from oos_trainers.core.examples import Example
 from oos_trainers.errors import InputError
 
 

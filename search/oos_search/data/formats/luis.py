@@ -3,8 +3,8 @@
 from pydantic import BaseModel
 
 from oos_search.data.bundle import Bundle
-from oos_search.data.examples import Example
 from oos_search.data.formats.base import Export, has_keys, lone_json, shaped
+from oos_trainers.core.examples import Example
 
 
 class Utterance(BaseModel):

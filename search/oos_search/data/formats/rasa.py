@@ -7,9 +7,9 @@ from typing import Final, Literal
 from pydantic import BaseModel
 
 from oos_search.data.bundle import Bundle
-from oos_search.data.examples import Example
 from oos_search.data.formats.base import Export, shaped
 from oos_search.data.source import Source
+from oos_trainers.core.examples import Example
 
 ENTITY: Final = re.compile(r"\[([^\[\]]+)\](?:\([^()]+\)|\{[^{}]*\}|\[\s*(?:\{[^{}]*\}[\s,]*)+\])")
 NOT_TRAINED: Final = {"tests", "train_test_split"}

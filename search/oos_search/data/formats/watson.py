@@ -6,8 +6,8 @@ from typing import Any
 from pydantic import BaseModel
 
 from oos_search.data.bundle import Bundle
-from oos_search.data.examples import Example
 from oos_search.data.formats.base import Export, has_keys, lone_json, shaped
+from oos_trainers.core.examples import Example
 
 
 class Phrase(BaseModel):

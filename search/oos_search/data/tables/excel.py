@@ -11,8 +11,7 @@ from oos_search.data import limits
 from oos_search.data.bundle import archive, unpack
 from oos_search.data.source import Source
 from oos_search.data.tables.table import Row, Table, Wanted
-from oos_search.wording import some
-from oos_trainers.errors import InputError, first_line
+from oos_trainers.errors import InputError, first_line, quoted
 
 MAX_COLUMNS: Final = 200
 """Further right than this, cells are not read."""
@@ -32,7 +31,7 @@ def read_excel(source: Source, wanted: Wanted) -> Table:
         names = with_header or [name for name, table in sheets.items() if table.rows]
         names = names or list(sheets)[:1]
     if len(names) != 1:
-        raise InputError(f"{source} has the sheets {some(names or sheets)}. Choose with --sheet.")
+        raise InputError(f"{source} has the sheets {quoted(names or sheets)}. Choose with --sheet.")
     return sheets[names[0]]
 
 

@@ -1,0 +1,48 @@
+"""Models for the benchmarks that need no search, fitted in this process."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from oos_search.settings.base import Settings
+from oos_search.workspace.layout import Workspace
+from oos_trainers.core.examples import Example, labels_of, texts_of
+from oos_trainers.core.rows import Rows
+from oos_trainers.estimator import OpenSetClassifier
+from oos_trainers.features.cache import CachedEmbedder
+from oos_trainers.features.defaults import DEFAULT_EMBEDDER
+from oos_trainers.features.embedding import embed_examples, open_embedder
+from oos_trainers.metrics.objective import Objective
+from oos_trainers.metrics.scores import LabelledScores
+from oos_trainers.model.model import Model, with_cache
+from oos_trainers.model_selection.splits import Splits
+from oos_trainers.training.problem import Problem
+
+
+def splits_of(files: dict[str, Path]) -> Splits:
+    return Settings(**files).input_files().splits(embedder_is_chosen=True)
+
+
+def fit(train: Sequence[Example], validation: Sequence[Example], out: Path, **params: Any) -> Model:
+    """The estimator's model. It embeds through the cache of the benchmarks' workspace."""
+
+    def columns(examples: Sequence[Example]) -> tuple[list[str], list[str]]:
+        return texts_of(examples), [row.label or "oos" for row in examples]
+
+    cache, (texts, labels) = Workspace(out).embeddings, columns(validation)
+    estimator = OpenSetClassifier(cache_dir=cache, **params)
+    return with_cache(estimator.fit(*columns(train), X_val=texts, y_val=labels).model_, cache)
+
+
+def scores(model: Model, examples: Sequence[Example]) -> LabelledScores:
+    return model.score(texts_of(examples), labels_of(examples))
+
+
+def embedded(splits: Splits, out: Path) -> tuple[Problem, Rows]:
+    """The problem and the test rows, for benchmarks that time training without embedding."""
+    cached = [CachedEmbedder(open_embedder(DEFAULT_EMBEDDER), Workspace(out).embeddings)]
+    train, validation, test = (
+        embed_examples(side, splits.classes, cached)
+        for side in (splits.train, splits.validation, splits.test)
+    )
+    return Problem(splits.classes, train, validation, Objective.EER), test

@@ -1,0 +1,1 @@
+"""`oos-search check`: what a search would read, and what is wrong with it."""

@@ -1,0 +1,88 @@
+"""`oos-search check`: what a search would read, and what is wrong with it."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from pydantic import BaseModel
+
+from oos_search.checking.neighbours import NearestNeighbours
+from oos_search.process.library_output import library_output_to
+from oos_search.settings.base import Settings
+from oos_search.workspace.layout import Workspace
+from oos_trainers.core.examples import Example, classes_of, labels_of
+from oos_trainers.errors import InputError
+from oos_trainers.features.cache import CachedEmbedder
+from oos_trainers.features.embedding import embed_examples, open_embedder
+
+
+class Overlap(BaseModel):
+    labels: tuple[str, str]
+    share: float
+    """Of either class's nearest neighbours that are of the other, whichever is less."""
+
+
+class Suspect(BaseModel):
+    text: str
+    label: str
+    neighbours: str
+    """The label that its nearest neighbours have."""
+
+
+class Checked(BaseModel):
+    format: str
+    language: str | None
+    classes: int
+    rows: int
+    """In scope, as read, with duplicates."""
+    oos_rows: int
+    rows_by_class: dict[str, int]
+    warnings: list[str]
+    overlapping: list[Overlap] | None = None
+    mislabelled: list[Suspect] | None = None
+
+
+def check_data(settings: Settings, with_embeddings: bool) -> Checked:
+    input_files, has_embedder = settings.input_files(), bool(settings.embedder)
+    try:
+        warnings = input_files.splits(has_embedder).warnings
+    except InputError as refusal:
+        warnings = [*input_files.warnings(has_embedder), f"A search would be refused. {refusal}"]
+    labelled = [example for example in input_files.data.examples if example.label is not None]
+    checked = Checked(
+        format=input_files.data.format,
+        language=input_files.data.language,
+        classes=len(classes_of(labelled)),
+        rows=len(labelled),
+        oos_rows=len(input_files.data.examples) - len(labelled),
+        rows_by_class=dict(Counter(map(str, labels_of(labelled))).most_common()),
+        warnings=warnings,
+    )
+    if with_embeddings and labelled:
+        _compare_neighbours(checked, labelled, settings.for_language(input_files.data.language))
+        checked.warnings += _neighbour_warnings(checked)
+    return checked
+
+
+def _compare_neighbours(checked: Checked, examples: Sequence[Example], settings: Settings) -> None:
+    space, classes = Workspace(settings.workspace), classes_of(examples)
+    examples = list({(row.text, row.label): row for row in examples}.values())
+    with library_output_to(space.log):
+        cached = [CachedEmbedder(open_embedder(e), space.embeddings) for e in settings.embedder]
+        rows = embed_examples(examples, classes, cached)
+    around = NearestNeighbours(rows)
+    checked.overlapping = [
+        Overlap(labels=(classes[one], classes[other]), share=share)
+        for one, other, share in around.overlaps()
+    ]
+    checked.mislabelled = [
+        Suspect(text=examples[row].text, label=classes[rows.labels[row]], neighbours=classes[other])
+        for row, other in around.suspects()
+    ]
+
+
+def _neighbour_warnings(checked: Checked) -> Iterator[str]:
+    if pairs := checked.overlapping:
+        one, other = pairs[0].labels
+        yield f"Pairs of classes that overlap: {len(pairs)}, most of all {one!r} and {other!r}."
+    if rows := checked.mislabelled:
+        yield f"Rows that are probably mislabelled: {len(rows)}, such as {rows[0].text[:60]!r}."

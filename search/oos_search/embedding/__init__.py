@@ -1,1 +1,0 @@
-"""From examples to vectors: each text once, and on a cluster by all of its workers."""

@@ -1,1 +1,0 @@
-"""What can be done with a model once a search has made it."""

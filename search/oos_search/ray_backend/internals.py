@@ -1,0 +1,52 @@
+"""Every use of Ray's private modules. Check this file before raising Ray's upper bound."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from ray._private import ray_constants
+from ray._private.authentication.http_token_authentication import get_auth_headers_if_auth_enabled
+from ray._private.state import state
+from ray._private.utils import get_num_cpus
+
+
+def keep_ray_on_loopback() -> None:
+    """Stop Ray from listening on every interface, and from probing 8.8.8.8 for its own address.
+
+    Ray reads these settings when it is imported, so environment variables would come too late.
+    """
+    ray_constants.ENABLE_RAY_CLUSTER = False
+    ray_constants.RAY_ENABLE_UV_RUN_RUNTIME_ENV = False
+
+
+def usable_cpus() -> float:
+    """The CPUs that Ray would find on this machine, within any container's limit."""
+    return get_num_cpus()
+
+
+def autoscaled_node_resources() -> list[dict[str, float]]:
+    """The resources of each kind of node that the cluster's autoscaler may start."""
+    autoscaler = state.get_cluster_config()
+    groups = autoscaler.node_group_configs if autoscaler else []
+    return [dict(group.resources) for group in groups if group.max_count]
+
+
+def token_headers() -> dict[str, str]:
+    """The HTTP headers that carry Ray's authentication token, if tokens are in use."""
+    return get_auth_headers_if_auth_enabled({})
+
+
+@contextmanager
+def tune_actors_without_runtime_env() -> Iterator[None]:
+    """Let Tune's actors run in workers that have already started.
+
+    Tune gives its actors environment variables of their own, and Ray starts a new worker for any
+    actor that has some. Tune has no option to leave them out.
+    """
+    from ray.tune.execution import class_cache  # Importing Tune here would delay Ray's start.
+
+    before = class_cache.DEFAULT_ENV_VARS, class_cache.ENV_VARS_TO_PROPAGATE
+    class_cache.DEFAULT_ENV_VARS, class_cache.ENV_VARS_TO_PROPAGATE = {}, set()
+    try:
+        yield
+    finally:
+        class_cache.DEFAULT_ENV_VARS, class_cache.ENV_VARS_TO_PROPAGATE = before

@@ -1,0 +1,112 @@
+"""A search's job, as its submitter sees it."""
+
+import asyncio
+import secrets
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Final
+
+from aiohttp import ClientError
+from ray.job_submission import JobStatus
+
+from oos_search.errors import SearchFailedError
+from oos_search.process.progress import Progress
+from oos_search.ray_backend.jobs_client import connect
+from oos_search.ray_backend.log_channel import Inbox
+from oos_search.ray_backend.packing import STOP_SECONDS, pack
+from oos_search.results.schema import State
+from oos_search.settings.base import Settings
+from oos_search.workspace import records
+from oos_search.workspace.layout import SearchFolder
+from oos_search.workspace.locking import read_failure
+
+SILENCE_SECONDS: Final = 120
+
+STATES: Final[dict[JobStatus, State]] = {
+    JobStatus.PENDING: "running",
+    JobStatus.RUNNING: "running",
+    JobStatus.SUCCEEDED: "finished",
+    JobStatus.STOPPED: "stopped",
+    JobStatus.FAILED: "failed",
+}
+
+
+class Job:
+    """The latest job of a search. Resuming submits another, with the trials so far."""
+
+    def __init__(self, folder: SearchFolder, settings: Settings) -> None:
+        self._folder, self._settings = folder, settings
+        self._client = connect(str(settings.cluster))
+        self._id = records.read(folder.job, str) if folder.job.exists() else ""
+
+    def collect(self) -> State:
+        """Bring the folder up to date with what the job has sent."""
+        return self._catch_up(Inbox(self._folder, Progress(quiet=True)))
+
+    def ensure_started(self, progress: Progress) -> None:
+        if self.collect() in ("running", "finished"):
+            return
+        progress.stage(f"Submitting search {self._folder.id} to {self._settings.cluster}")
+        self._folder.failure.unlink(missing_ok=True)
+        self._id = f"oos-search-{self._folder.id}-{secrets.token_hex(2)}"
+        records.write(self._folder.job, self._id)
+        with tempfile.TemporaryDirectory() as scratch:
+            submission = pack(self._folder, self._settings, Path(scratch))
+            self._client.submit_job(submission_id=self._id, **submission)
+
+    def run_to_end(self, progress: Progress) -> None:
+        """Follow the job to its end. An interruption here stops it there."""
+        inbox = Inbox(self._folder, progress)
+        try:
+            self.ensure_started(progress)
+            state = self._follow(inbox)
+        except KeyboardInterrupt:
+            self.stop()
+            raise
+        if state != "finished":
+            raise read_failure(self._folder) or SearchFailedError(
+                f"The cluster's job has {state} ({inbox.last_words or 'with no message'}). "
+                f"Carry on with `oos-search resume {self._folder.id}`."
+            )
+
+    def stop(self) -> None:
+        if self._state() == "running":
+            self._client.stop_job(self._id)
+        deadline = time.monotonic() + 2 * STOP_SECONDS
+        while self._state() == "running" and time.monotonic() < deadline:
+            time.sleep(0.5)
+        self.collect()
+
+    def _follow(self, inbox: Inbox) -> State:
+        last_heard = time.monotonic()
+        while time.monotonic() - last_heard < SILENCE_SECONDS:
+            with suppress(RuntimeError, OSError, ClientError):  # Networks drop connections.
+                if (state := self._catch_up(inbox)) != "running":
+                    return state
+                try:
+                    asyncio.run(self._stream(inbox))
+                finally:
+                    last_heard = time.monotonic()
+            time.sleep(0.5)
+        raise SearchFailedError(
+            f"The cluster no longer answers. When it does, `oos-search resume {self._folder.id}`."
+        )
+
+    def _state(self) -> State | None:
+        """None if the cluster has no such job: it was never submitted, or the head is new."""
+        jobs = (job for job in self._client.list_jobs() if job.submission_id == self._id)
+        return next((STATES[job.status] for job in jobs), None)
+
+    def _catch_up(self, inbox: Inbox) -> State:
+        state = self._state()  # Before the log, so that the log of an ended job is whole.
+        if state:
+            inbox.read(self._client.get_job_logs(self._id)[inbox.characters_read :])
+        return state or "stopped"
+
+    async def _stream(self, inbox: Inbox) -> None:
+        position = 0  # The stream always starts at the log's beginning.
+        async for text in self._client.tail_job_logs(self._id):
+            inbox.read(text[max(0, inbox.characters_read - position) :])
+            position += len(text)

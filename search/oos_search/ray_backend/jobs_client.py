@@ -1,0 +1,60 @@
+"""A Jobs API client, for a cluster that has been found fit to run this code."""
+
+import platform
+from http import HTTPStatus
+from typing import Final
+
+import ray
+import requests
+from ray.exceptions import AuthenticationError
+from ray.job_submission import JobSubmissionClient
+
+from oos_search.process.environment import environment
+from oos_search.ray_backend.internals import token_headers
+from oos_trainers.errors import InputError
+
+TIMEOUT_SECONDS: Final = 10
+
+
+def connect(address: str) -> JobSubmissionClient:
+    headers = _authorisation()
+    theirs = _versions(address, headers)
+    ours = {"Ray": ray.__version__, "Python": _minor(platform.python_version())}
+    for name, version in ours.items():
+        if theirs[name] != version:
+            raise InputError(
+                f"The cluster at {address} runs {name} {theirs[name]}, and this is {version}. "
+                "Install the same on both."
+            )
+    # The client lets RAY_ADDRESS override its argument, and only this override that.
+    with environment(RAY_API_SERVER_ADDRESS=address):
+        return JobSubmissionClient(address, headers=headers)
+
+
+def _authorisation() -> dict[str, str]:
+    try:
+        return token_headers()
+    except AuthenticationError:  # There is no token. Whether one is needed is the cluster's say.
+        return {"authorization": "Bearer none"}
+
+
+def _versions(address: str, headers: dict[str, str]) -> dict[str, str]:
+    # Asked directly, because Ray's client would wait for ever on an address that does not answer.
+    url = f"{address}/api/v0/cluster_metadata"
+    try:
+        response = requests.get(url, headers=headers, timeout=TIMEOUT_SECONDS)
+        if response.status_code in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
+            raise InputError(
+                f"The cluster at {address} refused the token. Set RAY_AUTH_TOKEN to the cluster's."
+            )
+        found = response.json()["data"]
+        return {"Ray": found["rayVersion"], "Python": _minor(found["pythonVersion"])}
+    except (requests.RequestException, KeyError, TypeError):
+        raise InputError(
+            f"No Ray cluster answers at {address}. Give --cluster its dashboard's address, "
+            "such as http://127.0.0.1:8265."
+        ) from None
+
+
+def _minor(version: str) -> str:
+    return ".".join(version.split(".")[:2])

@@ -1,0 +1,64 @@
+"""A private Ray that stays on this machine and out of the user's home folder."""
+
+import os
+import secrets
+import site
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Final
+
+import ray
+
+from oos_search.process.environment import environment
+from oos_search.process.signals import keeping_sigterm
+from oos_search.ray_backend.internals import keep_ray_on_loopback
+
+_TOKEN: Final = secrets.token_hex(32)
+"""One for the process, because Ray reads its token only once."""
+
+
+@contextmanager
+def running_ray(cpus: int | None, preload: Sequence[str] = ()) -> Iterator[None]:
+    """Use the Ray that the caller has connected to, or start one and end it afterwards.
+
+    Each worker of a new Ray imports the modules of `preload` as it starts.
+    """
+    if ray.is_initialized():
+        yield
+        return
+    with tempfile.TemporaryDirectory(prefix="oos-ray-") as home:
+        try:
+            _start(cpus, preload, Path(home))
+            yield
+        finally:
+            ray.shutdown(wait_for_processes=True)
+
+
+def _start(cpus: int | None, preload: Sequence[str], home: Path) -> None:
+    # Unless it finds this file in its home, Ray asks cloud metadata addresses where it runs.
+    (home / "ray_bootstrap_config.yaml").write_text("{}")
+    keep_ray_on_loopback()
+    with (
+        keeping_sigterm(),
+        environment(
+            HOME=str(home),
+            PYTHONUSERBASE=site.getuserbase(),
+            XDG_CACHE_HOME=os.environ.get("XDG_CACHE_HOME", str(Path.home() / ".cache")),
+            RAY_AUTH_TOKEN=os.environ.get("RAY_AUTH_TOKEN", _TOKEN),
+            RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0",
+            RAY_enable_worker_prestart="1",
+            RAY_kill_idle_workers_interval_ms="0",  # They would go just as Tune reserves CPUs.
+            RAY_preload_python_modules=",".join(preload),
+            RAY_prestart_worker_first_driver="0",  # Or `init` would wait for them.
+            RAY_USAGE_STATS_ENABLED="0",
+        ),
+    ):
+        ray.init(
+            address="local",
+            num_cpus=cpus,
+            include_dashboard=False,
+            log_to_driver=False,
+            configure_logging=False,
+        )

@@ -1,0 +1,81 @@
+"""The Ray that a search runs on, and how much of it a trial takes."""
+
+import math
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Final
+
+import ray
+
+from oos_search.process.signals import keeping_sigterm
+from oos_search.ray_backend.internals import autoscaled_node_resources, usable_cpus
+from oos_search.ray_backend.local import running_ray
+from oos_trainers.errors import InputError
+
+GPU_SHARE: Final = 0.25
+"""Of a trial, unless the user says. The networks are small."""
+
+
+def is_ray_job() -> bool:
+    return "RAY_JOB_CONFIG_JSON_ENV_VAR" in os.environ
+
+
+@dataclass(frozen=True)
+class Workers:
+    count: int | None = None
+    """Trials at once. None means as many as fit."""
+    cpus: float = 1
+    gpus: float | None = None
+
+    @contextmanager
+    def connected(self, max_trials: int | None, preload: Sequence[str]) -> Iterator[None]:
+        """To the cluster whose job this is, or else to a private Ray."""
+        if is_ray_job():
+            if not ray.is_initialized():
+                with keeping_sigterm():
+                    ray.init(log_to_driver=False, configure_logging=False)
+            self._check_fit()
+            yield
+        else:
+            with running_ray(self._local_cpus(max_trials), preload):
+                self._check_fit()
+                yield
+
+    def resources(self) -> dict[str, float]:
+        has_gpu = any(node.get("GPU") for node in _possible_nodes())
+        return {"CPU": self.cpus, "GPU": GPU_SHARE * has_gpu if self.gpus is None else self.gpus}
+
+    def at_once(self, needs: dict[str, float]) -> int:
+        """Asked again and again, so that nodes which join are filled."""
+        if self.count:
+            return self.count
+        fitting = sum(_trials_in(node["Resources"], needs) for node in ray.nodes() if node["Alive"])
+        # One trial that waits for room is what makes an autoscaler add a node.
+        return max(1, fitting + is_ray_job())
+
+    def _local_cpus(self, max_trials: int | None) -> int:
+        """No more than the trials can use, because Ray starts a worker for each."""
+        if self.count:
+            return math.ceil(self.count * self.cpus)
+        return math.ceil(min(usable_cpus(), (max_trials or math.inf) * self.cpus))
+
+    def _check_fit(self) -> None:
+        needs = self.resources()
+        if not any(_trials_in(node, needs) for node in _possible_nodes()):
+            raise InputError(
+                f"No node has, or can be started with, the {needs['CPU']:g} CPU and "
+                f"{needs['GPU']:g} GPU that a trial needs. Lower --cpus-per-trial or "
+                "--gpus-per-trial, or add a node."
+            )
+
+
+def _possible_nodes() -> list[dict[str, float]]:
+    """The resources of each live node, and of each kind that an autoscaler may start."""
+    live = [node["Resources"] for node in ray.nodes() if node["Alive"]]
+    return live + autoscaled_node_resources()
+
+
+def _trials_in(node: dict[str, float], needs: dict[str, float]) -> int:
+    return int(min(node.get(name, 0) / amount for name, amount in needs.items() if amount) + 1e-9)

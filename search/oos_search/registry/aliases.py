@@ -1,0 +1,85 @@
+"""The aliases `champion` and `challenger`, and the record of how they moved."""
+
+import json
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Final, Literal
+
+from oos_search.registry.versions import CHALLENGER, CHAMPION, OUTCOME, PENDING, Registry, Version
+from oos_search.tracking.store import FORMAT, Store
+from oos_trainers.model_selection.gate import Verdict
+
+HISTORY: Final = "oos.history."
+"""Each move of `champion` is a tag of the registered model: this prefix, then its time."""
+ABANDONED_SECONDS: Final = 600
+"""A version that is still pending after this long belongs to a search that was killed."""
+
+
+class Aliases:
+    def __init__(self, store: Store) -> None:
+        self._client, self._lock, self._registry = store.client, store.lock, Registry(store)
+
+    @contextmanager
+    def locked_champion(self, version: Version) -> Iterator[Version | None]:
+        """Gives the champion, which no other search replaces meanwhile.
+
+        MLflow has no locks, and searches that share a server may share no disk. But it numbers
+        versions uniquely, so each waits for the verdicts of those before it.
+        """
+        try:
+            while self._is_pending_before(version):
+                time.sleep(1)
+            with self._lock:
+                yield self._registry.look_up(version.name, CHAMPION)
+        except BaseException:  # Those after it must not wait for a verdict that will not come.
+            entry = version.name, str(version.number)
+            if self._client.get_model_version(*entry).tags.get(OUTCOME) == PENDING:
+                self._client.set_model_version_tag(*entry, OUTCOME, "interrupted")
+            raise
+
+    def record(self, version: Version, verdict: Verdict) -> None:
+        name, number = version.name, str(version.number)
+        if not verdict.promoted:
+            self._client.set_registered_model_alias(name, CHALLENGER, number)
+        elif self._registry.look_up(name, CHAMPION) != version:
+            self.set_champion(version, verdict.reason, "promote")
+        self._client.set_model_version_tag(name, number, "oos.reason", verdict.reason)
+        outcome = "promoted" if verdict.promoted else "not promoted"
+        self._client.set_model_version_tag(name, number, OUTCOME, outcome)
+
+    def set_champion(
+        self, version: Version, reason: str, action: Literal["promote", "rollback"]
+    ) -> None:
+        name, before = version.name, self._registry.look_up(version.name, CHAMPION)
+        self._client.set_registered_model_alias(name, CHAMPION, str(version.number))
+        move = {
+            "format": FORMAT,
+            "action": action,
+            "from": before and before.number,
+            "to": version.number,
+            "reason": reason,
+        }
+        self._client.set_registered_model_tag(name, f"{HISTORY}{time.time_ns()}", json.dumps(move))
+        if self._registry.look_up(name, CHALLENGER) == version:
+            self._client.delete_registered_model_alias(name, CHALLENGER)
+
+    def earlier_champions(self, name: str) -> list[int]:
+        """The versions that rollbacks would return to, the next one last."""
+        tags = self._client.get_registered_model(name).tags
+        earlier: list[int] = []
+        for move in (json.loads(tags[key]) for key in sorted(tags) if key.startswith(HISTORY)):
+            if move["action"] == "rollback":
+                del earlier[-1:]
+            elif move["from"]:
+                earlier.append(move["from"])
+        return earlier
+
+    def _is_pending_before(self, version: Version) -> bool:
+        # The settings allow no quote in a name.
+        condition = f"name = '{version.name}' AND tags.`{OUTCOME}` = '{PENDING}'"
+        since = (time.time() - ABANDONED_SECONDS) * 1000
+        return any(
+            int(other.version) < version.number and other.creation_timestamp > since
+            for other in self._client.search_model_versions(condition)
+        )

@@ -1,0 +1,91 @@
+"""Models by the names that users give them, and the commands that act on a registered one."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from oos_search.process.library_output import library_output_to
+from oos_search.results.schema import AddedClasses, Recalibrated, RegisteredModel
+from oos_search.workspace.layout import Workspace
+from oos_trainers.calibration.target_rate import TargetRate
+from oos_trainers.core.examples import Example
+from oos_trainers.errors import InputError
+from oos_trainers.model import storage
+from oos_trainers.model.model import Model
+from oos_trainers.model_selection.gate import ISER_TOLERANCE, Verdict
+
+if TYPE_CHECKING:
+    from oos_search.tracking.store import Store
+
+
+def is_folder(reference: str) -> bool:
+    # A folder that merely shares a model's name must not hide the model.
+    is_path = os.sep in reference and ":" not in reference
+    return is_path or any(Path(reference, n).exists() for n in (storage.MANIFEST, storage.FITTED))
+
+
+@dataclass(frozen=True)
+class ModelCatalogue:
+    """Those of a workspace or a tracking server. MLflow is imported only once it is needed."""
+
+    workspace: str | os.PathLike[str] | None = None
+    tracking_uri: str | None = None
+
+    def load(self, reference: str) -> Model:
+        if is_folder(reference):
+            return storage.load(reference)
+        with self.opened() as store:
+            from oos_search.registry.versions import Registry
+
+            registry = Registry(store)
+            return registry.model(registry.find(reference))
+
+    def add_classes(self, reference: str, examples: Sequence[Example]) -> AddedClasses:
+        with self.opened() as store:
+            from oos_search.registry.new_classes import add_classes
+
+            return add_classes(store, reference, examples)
+
+    def calibrate(
+        self, reference: str, target_rate: TargetRate, examples: Sequence[Example]
+    ) -> Recalibrated:
+        with self.opened() as store:
+            from oos_search.registry.recalibration import recalibrate
+
+            return recalibrate(store, reference, target_rate, examples)
+
+    def promote(self, reference: str, force: bool, iser_tolerance: float | None) -> RegisteredModel:
+        """A bare name stands for its challenger."""
+        with self.opened() as store:
+            from oos_search.registry.promotion import Promotion
+            from oos_search.registry.versions import CHALLENGER, Registry
+
+            version = Registry(store).find(reference, CHALLENGER)
+            if force:
+                return Promotion(store).apply_verdict(version, Verdict(True, "--force was given"))
+            tolerance = ISER_TOLERANCE if iser_tolerance is None else iser_tolerance
+            return Promotion(store).challenge(version, tolerance)
+
+    def rollback(self, reference: str) -> RegisteredModel:
+        with self.opened() as store:
+            from oos_search.registry.promotion import Promotion
+            from oos_search.registry.versions import Registry
+
+            registry = Registry(store)
+            return Promotion(store).rollback(registry.find(registry.find(reference).name))
+
+    @contextmanager
+    def opened(self) -> Iterator["Store"]:
+        space = Workspace(self.workspace)
+        space.require_store(self.tracking_uri, holding="models")
+
+        from oos_search.tracking.store import Store, explaining_failures
+
+        try:
+            with explaining_failures(), library_output_to(space.log):
+                yield Store(space, self.tracking_uri)
+        except OSError as error:
+            raise InputError(f"Cannot use the workspace ({error}). Check --workspace.") from error

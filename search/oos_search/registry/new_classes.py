@@ -1,0 +1,88 @@
+"""Incremental learning: classes join a registered model, and its network stays as it is."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import compress
+
+import numpy as np
+
+from oos_search.registry.promotion import Promotion
+from oos_search.registry.validation_rows import ValidationRows
+from oos_search.registry.versions import Registry
+from oos_search.results.schema import AddedClasses
+from oos_search.tracking.store import Store
+from oos_trainers.calibration.threshold import threshold_for_objective, threshold_with_same_frr
+from oos_trainers.core.examples import Example, classes_of, texts_of
+from oos_trainers.core.rows import Rows
+from oos_trainers.core.text import digests
+from oos_trainers.detectors.base import IncrementalDetector
+from oos_trainers.errors import InputError, quoted
+from oos_trainers.features.embedding import embed_examples
+from oos_trainers.methods.table import METHODS
+from oos_trainers.metrics.intervals import metrics_with_intervals
+from oos_trainers.model.classifier import Classifier
+from oos_trainers.model.fitted import FittedClassifier
+from oos_trainers.model.model import Model
+from oos_trainers.model_selection.held_out import needs_held_out_classes
+from oos_trainers.model_selection.splits import sides_by_hash
+
+
+def add_classes(store: Store, reference: str, examples: Sequence[Example]) -> AddedClasses:
+    """Register the result as a new version, which succeeds the old one if that was champion."""
+    registry = Registry(store)
+    old = registry.find(reference)
+    model = registry.model(old)
+    added = _new_names(examples, model)
+
+    sides, before = sides_by_hash(examples, with_test=False), registry.validation_rows(old)
+    # A new class is often made of texts that were out of scope until now.
+    is_relabelled = np.isin(digests(texts_of(before.examples)), digests(texts_of(examples)))
+    kept = compress(before.examples, ~is_relabelled)
+    stored_rows = ValidationRows(before.objective, [*kept, *sides["validation"]])
+    grown = Model(model.embedders, _grown(model, added, sides["train"], stored_rows))
+
+    version = registry.derive(old, grown, stored_rows, "add-class")
+    return AddedClasses(
+        added=added,
+        before=metrics_with_intervals(model.fitted.validation, model.threshold),
+        after=metrics_with_intervals(grown.fitted.validation, grown.threshold),
+        threshold=grown.threshold,
+        model=Promotion(store).succeed(old, version, "extends"),
+    )
+
+
+def _new_names(examples: Sequence[Example], model: Model) -> tuple[str, ...]:
+    names = classes_of(examples)
+    if known := [name for name in names if name in model.classes]:
+        raise InputError(f"The model already has {quoted(known)}. Give only rows of new classes.")
+    if not names:
+        raise InputError("Every row is out of scope. Give rows of the new classes.")
+    return names
+
+
+def _grown(
+    model: Model, added: Sequence[str], train: Sequence[Example], stored_rows: ValidationRows
+) -> FittedClassifier:
+    classes = (*model.classes, *added)
+    classifier = _taught(model.fitted.classifier, embed_examples(train, classes, model.embedders))
+    validation = embed_examples(stored_rows.examples, classes, model.embedders)
+    scored = classifier.score(validation)
+    if needs_held_out_classes(validation) or model.fitted.calibration:
+        threshold = threshold_with_same_frr(scored, model.fitted.validation, model.threshold)
+    else:
+        threshold = threshold_for_objective(scored.curve, stored_rows.objective)
+    trained_on = np.concatenate([model.fitted.trained_on, digests(texts_of(train))])
+    return FittedClassifier(
+        classes, classifier, threshold, trained_on, digests(validation.inputs.texts), scored
+    )
+
+
+def _taught(classifier: Classifier, rows: Rows) -> Classifier:
+    detector = classifier.detector
+    if not isinstance(detector, IncrementalDetector):
+        able = " or ".join(f"--method {name}" for name, m in METHODS.items() if m.adds_classes)
+        raise InputError(f"This model cannot take new classes. One searched with {able} can.")
+    for label in np.unique(rows.labels):
+        activations = classifier.activations(rows[rows.labels == label].inputs)
+        detector = detector.with_class(activations, seed=int(label))
+    return replace(classifier, detector=detector)

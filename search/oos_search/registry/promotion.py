@@ -1,0 +1,69 @@
+"""Moving the alias `champion`: through the gate, by force, or back."""
+
+from oos_search.registry.aliases import Aliases
+from oos_search.registry.versions import Registry, Version
+from oos_search.results.schema import RegisteredModel
+from oos_search.tracking.store import Store
+from oos_trainers.core.examples import labels_of, texts_of
+from oos_trainers.errors import InputError
+from oos_trainers.model.model import with_cache
+from oos_trainers.model_selection.gate import Gate, Verdict
+
+
+class Promotion:
+    def __init__(self, store: Store) -> None:
+        self._registry, self._aliases = Registry(store), Aliases(store)
+        self._embeddings = store.workspace.embeddings
+
+    def challenge(self, version: Version, iser_tolerance: float) -> RegisteredModel:
+        """On the challenger's validation rows, because nothing may be picked on test rows."""
+        with self._aliases.locked_champion(version) as champion:
+            if champion is None:
+                return self._settle(version, Verdict(True, "there was no champion"))
+            if champion == version:
+                return self._settle(version, Verdict(True, "it was the champion already"))
+            stored_rows = self._registry.validation_rows(version)
+            verdict = Gate(stored_rows.objective, iser_tolerance).compare(
+                with_cache(self._registry.model(version), self._embeddings),
+                with_cache(self._registry.model(champion), self._embeddings),
+                texts_of(stored_rows.examples),
+                labels_of(stored_rows.examples),
+            )
+            return self._settle(version, verdict)
+
+    def apply_verdict(self, version: Version, verdict: Verdict) -> RegisteredModel:
+        with self._aliases.locked_champion(version):
+            return self._settle(version, verdict)
+
+    def succeed(self, old: Version, new: Version, relation: str) -> RegisteredModel:
+        """A version that was made from the champion takes its place with no contest."""
+        with self._aliases.locked_champion(new) as champion:
+            standing = "the champion" if champion == old else "not the champion"
+            reason = f"it {relation} version {old.number}, {standing}"
+            return self._settle(new, Verdict(champion == old, reason))
+
+    def rollback(self, champion: Version) -> RegisteredModel:
+        name = champion.name
+        with self._aliases.locked_champion(champion):
+            if not (earlier := self._aliases.earlier_champions(name)):
+                raise InputError(
+                    f"{name} has no earlier champion. To choose a version, run "
+                    f"`oos-search promote models:/{name}/N --force`."
+                )
+            version = self._registry.find(f"models:/{name}/{earlier[-1]}")
+            verdict = Verdict(True, f"version {champion.number} was rolled back")
+            self._aliases.set_champion(version, verdict.reason, "rollback")
+        return self._described(version, verdict)
+
+    def _settle(self, version: Version, verdict: Verdict) -> RegisteredModel:
+        self._aliases.record(version, verdict)
+        return self._described(version, verdict)
+
+    def _described(self, version: Version, verdict: Verdict) -> RegisteredModel:
+        return RegisteredModel(
+            name=version.name,
+            version=version.number,
+            promoted=verdict.promoted,
+            reason=verdict.reason,
+            path=self._registry.folder(version),
+        )

@@ -1,0 +1,41 @@
+"""A registered model at another operating point, with no new search."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from oos_search.data.faults import unknown_labels
+from oos_search.registry.promotion import Promotion
+from oos_search.registry.versions import Registry
+from oos_search.results.schema import Recalibrated
+from oos_search.tracking.store import Store
+from oos_trainers.calibration.operating_point import with_threshold_for
+from oos_trainers.calibration.target_rate import TargetRate
+from oos_trainers.core.examples import Example
+from oos_trainers.core.text import digests
+from oos_trainers.features.embedding import embed_examples
+
+
+def recalibrate(
+    store: Store, reference: str, target_rate: TargetRate, examples: Sequence[Example]
+) -> Recalibrated:
+    """On the `examples` that are new to the model or, with none, on the scores that it keeps."""
+    registry = Registry(store)
+    old = registry.find(reference)
+    model = registry.model(old)
+    fitted = model.fitted
+    if examples:
+        rows = embed_examples(examples, model.classes, model.embedders)
+        rows = rows[~np.isin(digests(rows.inputs.texts), fitted.learnt_from)]
+        target_rate.require(int(np.sum(rows.is_oos == target_rate.counts_oos)))
+        fitted = fitted.calibrated(rows)
+    fitted, point = with_threshold_for(target_rate, fitted)
+    moved = replace(model, fitted=fitted)
+    version = registry.derive(old, moved, registry.validation_rows(old), "calibrate")
+    return Recalibrated(
+        operating_point=point,
+        threshold=fitted.threshold,
+        model=Promotion(store).succeed(old, version, "moves the threshold of"),
+        warnings=list(unknown_labels(examples, model.classes, "calibration")),
+    )

@@ -1,0 +1,124 @@
+"""Registered models. A workspace keeps a copy of each one that it made or used."""
+
+import re
+import secrets
+import shutil
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Final
+
+from mlflow.entities.model_registry import ModelVersion
+from mlflow.exceptions import MlflowException
+
+from oos_search.registry.packaging import SAVED_MODEL, package
+from oos_search.registry.validation_rows import ValidationRows
+from oos_search.tracking.store import FORMAT_TAG, Store
+from oos_search.workspace import records
+from oos_trainers.errors import InputError
+from oos_trainers.model.model import Model
+from oos_trainers.model.storage import load, save
+
+CHAMPION: Final = "champion"
+CHALLENGER: Final = "challenger"
+OUTCOME: Final = "oos.outcome"
+"""The tag of a version that says how it fared at the gate."""
+PENDING: Final = "pending"
+VALIDATION_ROWS: Final = "validation_rows.json"
+_REFERENCE: Final = re.compile(r"(?:models:/)?(?P<name>[^@/]+)(?:[@/](?P<which>.+))?")
+
+
+@dataclass(frozen=True)
+class Version:
+    name: str
+    number: int
+    run_id: str
+
+
+class Registry:
+    def __init__(self, store: Store) -> None:
+        self._client, self._copies = store.client, store.workspace.models
+        self._store = store
+
+    def register(self, saved: Path, rows: ValidationRows, name: str, run_id: str) -> Version:
+        """Log a saved model on the run, as the next version of `name`, unless that is done."""
+        if registered := self._client.search_model_versions(f"run_id = '{run_id}'"):
+            return _version(registered[0])
+        with tempfile.TemporaryDirectory() as scratch:
+            package(saved, Path(scratch, "model"))
+            records.write(Path(scratch, VALIDATION_ROWS), rows)
+            self._client.log_artifacts(run_id, scratch)
+        self._keep_copy(saved, run_id)
+        try:
+            self._client.create_registered_model(name)
+        except MlflowException as error:
+            if error.error_code != "RESOURCE_ALREADY_EXISTS":
+                raise
+        source = f"{self._client.get_run(run_id).info.artifact_uri}/model"
+        tags = FORMAT_TAG | {OUTCOME: PENDING}
+        return _version(self._client.create_model_version(name, source, run_id, tags))
+
+    def derive(self, old: Version, model: Model, rows: ValidationRows, how: str) -> Version:
+        """Register a model that was made from another, on a run of its own."""
+        tags = FORMAT_TAG | {"kind": how, "from_version": str(old.number)}
+        run = self._client.create_run(self._store.experiment_id(old.name), tags=tags, run_name=how)
+        with tempfile.TemporaryDirectory() as scratch:
+            save(model, saved := Path(scratch, "model"))
+            version = self.register(saved, rows, old.name, run.info.run_id)
+        self._client.set_terminated(version.run_id)
+        return version
+
+    def find(self, reference: str, alias: str = CHAMPION) -> Version:
+        """`models:/NAME@ALIAS`, `models:/NAME/NUMBER`, or a name, which means its `alias`."""
+        parts = _REFERENCE.fullmatch(reference)
+        if parts and (found := self.look_up(parts["name"], parts["which"] or alias)):
+            return found
+        if parts and self.look_up(parts["name"], "latest"):
+            raise InputError(
+                f"{parts['name']} has no version {parts['which'] or alias!r}. "
+                f"Name one as models:/{parts['name']}/N; `oos-search ui` lists them."
+            )
+        names = [model.name for model in self._client.search_registered_models(max_results=20)]
+        known = f"Registered here: {', '.join(names)}" if names else "Nothing is registered here"
+        raise InputError(f"There is no model {reference!r}. {known}; check --workspace.")
+
+    def look_up(self, name: str, which: str) -> Version | None:
+        """`which` is a version's number, an alias, or `latest`."""
+        try:
+            if which.isdecimal():
+                return _version(self._client.get_model_version(name, which))
+            return _version(self._client.get_model_version_by_alias(name, which))
+        except MlflowException as error:
+            if error.error_code in ("RESOURCE_DOES_NOT_EXIST", "INVALID_PARAMETER_VALUE"):
+                return None
+            raise
+
+    def model(self, version: Version) -> Model:
+        return load(self.folder(version))
+
+    def folder(self, version: Version) -> Path:
+        """The version as a folder that `oos_trainers.load` opens."""
+        if not (self._copies / version.run_id).is_dir():
+            with tempfile.TemporaryDirectory() as scratch:
+                path = self._client.download_artifacts(
+                    version.run_id, f"model/{SAVED_MODEL}", scratch
+                )
+                self._keep_copy(Path(path), version.run_id)
+        return self._copies / version.run_id
+
+    def validation_rows(self, version: Version) -> ValidationRows:
+        with tempfile.TemporaryDirectory() as scratch:
+            path = self._client.download_artifacts(version.run_id, VALIDATION_ROWS, scratch)
+            return records.read(Path(path), ValidationRows)
+
+    def _keep_copy(self, saved: Path, run_id: str) -> None:
+        draft = shutil.copytree(saved, self._copies / f".{secrets.token_hex(4)}.draft")
+        with self._store.lock:
+            if (self._copies / run_id).is_dir():  # Another process may be reading it.
+                shutil.rmtree(draft)
+            else:
+                draft.rename(self._copies / run_id)
+
+
+def _version(entity: ModelVersion) -> Version:
+    return Version(entity.name, int(entity.version), str(entity.run_id))

@@ -1,0 +1,37 @@
+"""The program that a cluster runs: python -m oos_search.runs.job_driver FOLDER"""
+
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+from oos_search.process.background import repeating
+from oos_search.ray_backend.log_channel import Outbox
+from oos_search.ray_backend.packing import unpack_credentials
+from oos_search.runs.computing import compute
+from oos_search.runs.runner import resume
+from oos_search.runs.startup import started_workers
+from oos_search.settings.request import read_request
+from oos_search.workspace.layout import SearchFolder, Workspace
+from oos_search.workspace.locking import locked
+
+
+def main(shipped: Path) -> None:
+    unpack_credentials()
+    with tempfile.TemporaryDirectory(prefix="oos-job-") as root:
+        # A copy, because Ray keeps the job's working folder for others to use.
+        folder = SearchFolder(shutil.copytree(shipped, Workspace(root).searches / shipped.name))
+        settings, outbox = read_request(folder), Outbox(folder, sys.stdout)
+        try:
+            with repeating(outbox.send_files, seconds=2):
+                if settings.has_tracking_server:
+                    resume(folder, outbox)
+                else:
+                    with locked(folder, outbox), started_workers(settings, outbox) as workers:
+                        compute(folder, settings, outbox, workers)
+        finally:
+            outbox.send_files()
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

@@ -1,0 +1,92 @@
+"""From a search's outcome to MLflow: runs, a registered version, and perhaps a new champion.
+
+Every step here may be done twice, and has the effect of once.
+"""
+
+import shutil
+import tempfile
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from oos_search.process.background import repeating
+from oos_search.process.progress import Progress
+from oos_search.registry.promotion import Promotion
+from oos_search.registry.validation_rows import ValidationRows
+from oos_search.registry.versions import Registry, Version
+from oos_search.results.schema import RegisteredModel, Result, SearchResult
+from oos_search.settings.base import Settings
+from oos_search.settings.search import SearchSettings
+from oos_search.tracking.runs import Runs
+from oos_search.tracking.store import STORE_ERRORS, Store, with_retries
+from oos_search.tuning.journal import Journal
+from oos_search.workspace import records
+from oos_search.workspace.layout import SearchFolder
+from oos_trainers.model_selection.gate import Verdict
+from oos_trainers.model_selection.splits import Splits
+
+
+def publish(
+    folder: SearchFolder, settings: Settings, progress: Progress, work: Callable[[], None]
+) -> None:
+    """Log the trials while `work` makes the outcome, and then the outcome."""
+    store = store_of(folder, settings)
+    runs = Runs(store, folder, settings)
+    if runs.fetch_result():
+        return
+    try:
+        with repeating(runs.sync):  # On a thread, so that no trial ever waits for the store.
+            work()
+    except BaseException as error:
+        with suppress(*STORE_ERRORS):  # Resuming makes up for it.
+            runs.end("FAILED" if isinstance(error, Exception) else "KILLED")
+        raise
+
+    progress.stage("Recording in MLflow")
+    result = with_retries(lambda: _result(folder, settings, store, runs))
+    records.write(folder.result, result)
+    shutil.rmtree(folder.model, ignore_errors=True)
+    Journal(folder.trials).drop_candidates()
+
+
+def fetch_model(folder: SearchFolder, settings: Settings, model: RegisteredModel) -> None:
+    """Give the workspace its copy of a model that a cluster's job has registered."""
+    registry = Registry(store_of(folder, settings))
+    registry.folder(registry.find(f"models:/{model.name}/{model.version}"))
+
+
+def store_of(folder: SearchFolder, settings: Settings) -> Store:
+    """The one that the search began with, whatever the environment says today."""
+    return Store(folder.workspace, settings.tracking_uri or folder.workspace.database_uri)
+
+
+def _result(folder: SearchFolder, settings: Settings, store: Store, runs: Runs) -> Result:
+    result: Result = records.read(folder.outcome, settings.result_type)
+    runs.sync()
+    result.run_id = runs.parent_id
+    splits = records.read(folder.splits, Splits)
+    runs.log_datasets(splits)
+    if isinstance(result, SearchResult) and isinstance(settings, SearchSettings) and result.best:
+        for trial in filter(None, (result.best, result.baseline, *result.leaderboard)):
+            trial.run_id = runs.run_id(trial.trial)
+        runs.log_winner(result.best, result.metrics())
+        rows = ValidationRows(settings.objective, splits.validation)
+        name = settings.model_name
+        version = Registry(store).register(folder.model, rows, name, runs.parent_id)
+        _put_forward(version, result, settings, Promotion(store))
+    with tempfile.TemporaryDirectory() as scratch:
+        records.write(copy := Path(scratch, folder.result.name), result)
+        runs.log_result(copy)
+    runs.end("FINISHED")
+    return result
+
+
+def _put_forward(
+    version: Version, result: SearchResult, settings: SearchSettings, promotion: Promotion
+) -> None:
+    # Test rows can fail the job, but they never choose the champion.
+    if missed := settings.requirements.missed_by(result.validation, "validation"):
+        result.model = promotion.apply_verdict(version, Verdict(False, missed[0]))
+    else:
+        result.model = promotion.challenge(version, settings.iser_tolerance)
+    result.missed = missed + settings.requirements.missed_by(result.test, "test")

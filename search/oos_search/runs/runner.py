@@ -1,0 +1,160 @@
+"""The life of a search or sweep: started, carried on from wherever it got to, watched, stopped.
+
+It has two halves. Computing needs Ray, and leaves an outcome in the search's folder. Publishing
+needs the MLflow store, and turns the outcome into a result. Either can be done again after a crash,
+and the two can run on different machines. Each takes seconds to import, so it is imported late.
+"""
+
+import shutil
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from typing import TYPE_CHECKING
+
+from oos_search.errors import SearchFailedError
+from oos_search.process.progress import Progress
+from oos_search.results.schema import Result, SearchResult, State, SweepResult, TrialCounts
+from oos_search.settings.base import Settings
+from oos_search.settings.request import read_request, write_request
+from oos_search.tuning.journal import Journal
+from oos_search.workspace import records
+from oos_search.workspace.layout import SearchFolder, Workspace
+from oos_search.workspace.locking import is_locked, locked, read_failure
+from oos_trainers.errors import InputError
+from oos_trainers.model_selection.splits import Splits
+
+if TYPE_CHECKING:
+    from oos_search.ray_backend.job import Job
+
+
+def start(settings: Settings, splits: Splits, progress: Progress, detach: bool) -> Result:
+    folder = Workspace(settings.workspace).new_search(settings.id)
+    records.write(folder.splits, splits)
+    write_request(folder, settings)
+    try:
+        return resume(folder, progress, detach)
+    except InputError:
+        # With nothing to keep, the id can be used again, unless another launch has just taken it.
+        if not (folder.trials.exists() or is_locked(folder)):
+            shutil.rmtree(folder.path)
+        raise
+
+
+def repeat(folder: SearchFolder, settings: Settings, progress: Progress, detach: bool) -> Result:
+    """The command that began a search has been given again, as by a restarted pod."""
+    begun = read_request(folder)
+    if begun != settings.model_copy(update={"embedder": settings.embedder or begun.embedder}):
+        progress.warn(f"Search {folder.id} exists, and keeps the settings that it began with.")
+    return resume(folder, progress, detach)
+
+
+def resume(folder: SearchFolder, progress: Progress, detach: bool = False) -> Result:
+    settings = read_request(folder)
+    if detach and not settings.cluster:
+        raise InputError("Only a search on a cluster can be detached from. Add --cluster.")
+    if not folder.result.exists():
+        with locked(folder, progress):
+            _advance(folder, settings, progress, detach)
+    return _result(folder, settings, "running")
+
+
+def status(folder: SearchFolder) -> Result:
+    """Of a search on a cluster, this also brings home what there is so far."""
+    settings = read_request(folder)
+    state: State = "stopped"
+    if is_locked(folder) and not folder.result.exists():
+        return _unfinished(folder, settings, "running")
+    if settings.cluster and not folder.result.exists():
+        state = _job(folder, settings).collect()
+        if state == "finished":
+            return resume(folder, Progress())
+    return _result(folder, settings, state)
+
+
+def logs(folder: SearchFolder) -> str:
+    settings = read_request(folder)
+    if settings.cluster and not (folder.result.exists() or is_locked(folder)):
+        with suppress(InputError):  # The cluster may be gone, and what came home is still here.
+            _job(folder, settings).collect()
+    paths = (folder.log, folder.cluster_log)
+    return "".join(path.read_text("utf-8", "replace") for path in paths if path.exists())
+
+
+def stop(folder: SearchFolder) -> Result:
+    settings = read_request(folder)
+    if is_locked(folder):
+        folder.stop_request.touch()
+        _wait_until(lambda: not is_locked(folder), folder)
+    elif settings.cluster and not folder.result.exists():
+        _job(folder, settings).stop()
+    return status(folder)
+
+
+def _advance(folder: SearchFolder, settings: Settings, progress: Progress, detach: bool) -> None:
+    is_published_by_job = settings.cluster and settings.has_tracking_server
+    if folder.outcome.exists() and not is_published_by_job:
+        _publish(folder, settings, progress, work=lambda: None)
+    elif not settings.cluster:
+        from oos_search.runs.startup import started_workers
+
+        with started_workers(settings, progress) as workers:
+            from oos_search.runs.computing import compute
+
+            work = partial(compute, folder, settings, progress, workers)
+            _publish(folder, settings, progress, work)
+    elif detach:
+        _job(folder, settings).ensure_started(progress)
+    elif is_published_by_job:
+        _job(folder, settings).run_to_end(progress)
+    else:
+        _publish(folder, settings, progress, partial(_job(folder, settings).run_to_end, progress))
+
+
+def _publish(
+    folder: SearchFolder, settings: Settings, progress: Progress, work: Callable[[], None]
+) -> None:
+    from oos_search.runs.publishing import publish
+
+    publish(folder, settings, progress, work)
+
+
+def _job(folder: SearchFolder, settings: Settings) -> "Job":
+    from oos_search.ray_backend.job import Job
+
+    return Job(folder, settings)
+
+
+def _result(folder: SearchFolder, settings: Settings, state: State) -> Result:
+    """With the paths of this machine, whichever one wrote it. `state` is for an unfinished one."""
+    if not folder.result.exists():
+        return _unfinished(folder, settings, state)
+    result = records.read(folder.result, settings.result_type)
+    if isinstance(result, SweepResult):
+        result.csv, result.plot = folder.sweep_csv, folder.sweep_plot
+    elif result.model and result.run_id:
+        result.model.path = folder.workspace.models / result.run_id
+        if not result.model.path.exists():
+            from oos_search.runs.publishing import fetch_model
+
+            fetch_model(folder, settings, result.model)
+    return result
+
+
+def _unfinished(folder: SearchFolder, settings: Settings, state: State) -> SearchResult:
+    failure = read_failure(folder)
+    return SearchResult(
+        search=folder.id,
+        state="failed" if failure and state != "running" else state,
+        objective=settings.objective,
+        trials=TrialCounts(**Journal(folder.trials).counts()),
+        error=str(failure) if failure else None,
+    )
+
+
+def _wait_until(is_done: Callable[[], bool], folder: SearchFolder, seconds: float = 120) -> None:
+    deadline = time.monotonic() + seconds
+    while not is_done():
+        if time.monotonic() > deadline:
+            raise SearchFailedError(f"Search {folder.id} has not stopped yet. See its logs.")
+        time.sleep(0.5)

@@ -1,0 +1,61 @@
+"""The MLflow UI on a workspace's store."""
+
+import os
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Final
+
+from oos_search.errors import SearchFailedError
+from oos_search.process.ports import listening
+from oos_search.process.signals import stopping_on_sigterm
+from oos_search.workspace.layout import Workspace, is_server
+
+HOST: Final = "127.0.0.1"
+SWITCHES: Final = {
+    "MLFLOW_DISABLE_TELEMETRY": "true",
+    "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",  # Its runners take gigabytes.
+}
+
+
+def show_ui(
+    workspace: Workspace, tracking_uri: str | None, port: int, ready: Callable[[str], None]
+) -> None:
+    """Serve until interrupted. `ready` is given the address once it answers."""
+    uri = workspace.store_uri(tracking_uri)
+    if is_server(uri):
+        ready(uri)
+        return
+    workspace.require_store(tracking_uri, holding="runs")
+    with listening(HOST, port) as probe:
+        port = probe.getsockname()[1]
+
+    command = [sys.executable, "-m", "mlflow", "server", "--workers=1", f"--port={port}"]
+    # In the environment, as anyone on the machine can read a password on a command line.
+    variables = os.environ | SWITCHES | {"MLFLOW_BACKEND_STORE_URI": uri, "MLFLOW_HOST": HOST}
+    workspace.root.mkdir(parents=True, exist_ok=True)
+    with (
+        stopping_on_sigterm(),
+        workspace.log.open("a") as log,
+        subprocess.Popen(command, cwd=workspace.root, env=variables, stdout=log, stderr=log) as ui,
+    ):
+        try:
+            while ui.poll() is None and not _answers(port):
+                time.sleep(0.2)
+            if ui.poll() is None:
+                ready(f"http://{HOST}:{port}/#/experiments")
+            ui.wait()
+        except KeyboardInterrupt:
+            return
+        finally:
+            ui.terminate()
+    raise SearchFailedError(f"The MLflow UI has ended. See {workspace.log}.")
+
+
+def _answers(port: int) -> bool:
+    with suppress(OSError), socket.create_connection((HOST, port), timeout=1):
+        return True
+    return False

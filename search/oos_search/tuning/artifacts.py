@@ -1,0 +1,55 @@
+"""The files that go with a trial's run."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, Final
+
+import numpy as np
+
+from oos_search.plots.encoding import draw_encoding
+from oos_search.tuning.trial import Step, TrialRecord
+from oos_trainers.core.arrays import Floats
+from oos_trainers.encodings.topology import topology
+from oos_trainers.model.classifier import Classifier
+
+FORMAT: Final = 1
+
+
+def write_artifacts(record: TrialRecord, steps: Sequence[Step], folder: Path) -> None:
+    if record.error:
+        (folder / "error.txt").write_text(record.error, encoding="utf-8")
+    if not steps:
+        return
+    best = steps[record.best_step]
+    write_encoding(best.classes, best.codes, folder)
+    if best.candidate:  # A sweep's draw has none: its steps are settings, not progress.
+        _write_topology(best.candidate.classifier, best, folder)
+        if any(not np.array_equal(step.codes, best.codes) for step in steps):
+            path = np.stack([step.codes for step in steps])
+            np.savez_compressed(folder / "codes_path.npz", codes=path, classes=best.classes)
+
+
+def write_encoding(classes: Sequence[str], codes: Floats, folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    _write(folder / "encoding.json", classes=classes, codes=codes.tolist())
+    draw_encoding(classes, codes, folder / "encoding.svg")
+
+
+def read_codes(folder: Path) -> Floats:
+    return np.array(json.loads((folder / "encoding.json").read_bytes())["codes"])
+
+
+def _write_topology(classifier: Classifier, step: Step, folder: Path) -> None:
+    rule = classifier.detector, classifier.codes, step.metrics["threshold"]
+    if layout := topology(*rule):
+        _write(folder / "topology.json", classes=step.classes, **asdict(layout))
+        if classifier.codes.shape[1] <= 3:
+            from oos_search.plots.regions import draw_regions  # A second, which is seldom due.
+
+            draw_regions(*rule, step.classes, folder / "regions.png")
+
+
+def _write(path: Path, **content: Any) -> None:
+    path.write_text(json.dumps({"format": FORMAT, **content}, ensure_ascii=False), encoding="utf-8")

@@ -1,0 +1,202 @@
+"""Runs a plan's trials on Ray Tune. It knows no method, and nothing of texts."""
+
+import logging
+import math
+import tempfile
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from itertools import accumulate
+from types import SimpleNamespace
+from typing import Any, Final
+
+import ray
+from ray import tune
+from ray.tune.experiment import Trial
+from ray.tune.schedulers import ASHAScheduler
+from ray.tune.search import Searcher
+
+from oos_search.process.environment import environment
+from oos_search.ray_backend.internals import tune_actors_without_runtime_env
+from oos_search.ray_backend.workers import Workers
+from oos_search.tuning.actor import FIRST_RUNG, TrialActor
+from oos_search.tuning.trial import Proposal, Step, TrialRecord, TrialSource, TrialState, TrialTask
+
+TUNE_SWITCHES: Final = {
+    "TUNE_DISABLE_AUTO_CALLBACK_LOGGERS": "1",  # The journal is the record.
+    "TUNE_MAX_PENDING_TRIALS_PG": "1000",  # `_Proposer` sets the real limit.
+    "TUNE_GLOBAL_CHECKPOINT_S": "86400",
+    "TUNE_DISABLE_STRICT_METRIC_CHECKING": "1",  # A trial's closing report has no loss.
+    "TUNE_DISABLE_SIGINT_HANDLER": "1",  # Tune would swallow Ctrl-C and return as if finished.
+}
+RETRIES: Final = 3
+"""Of a trial whose worker died."""
+
+logger = logging.getLogger(__name__)
+
+
+def run_trials(
+    source: TrialSource,
+    task: TrialTask,
+    keep: Callable[[TrialRecord, Sequence[Step]], None],
+    workers: Workers,
+    earlier: Sequence[TrialRecord] = (),
+    *,
+    seconds: float | None = None,
+    halving: bool = True,
+) -> None:
+    """Run until the plan or the time ends, and hand each finished trial to `keep`."""
+    # Tune ends by mourning, for every trial, the result files that a switch turns off.
+    logging.getLogger("ray.tune.analysis").setLevel(logging.ERROR)
+    deadline = time.monotonic() + (seconds or math.inf)
+    needs, ahead = workers.resources(), _Lookahead(source)
+    with (
+        environment(**TUNE_SWITCHES),
+        tempfile.TemporaryDirectory(prefix="oos-tune-") as scratch,
+        tune_actors_without_runtime_env(),
+    ):
+        tune.run(
+            TrialActor,
+            config={"task": ray.put(task)},
+            num_samples=-1,
+            search_alg=_Proposer(ahead.take, deadline, lambda: workers.at_once(needs), earlier),
+            scheduler=_Scheduler(deadline, halving, earlier),
+            callbacks=[_Recorder(source, keep), ahead],
+            resources_per_trial=tune.PlacementGroupFactory([needs]),
+            reuse_actors=True,
+            max_failures=RETRIES,
+            raise_on_failed_trial=False,
+            storage_path=scratch,
+            trial_dirname_creator=lambda trial: str(trial.trial_id),
+            verbose=0,
+        )
+
+
+class _Lookahead(tune.Callback):
+    """Asks the plan as soon as a worker has been set to work, so that none waits for a sampler."""
+
+    def __init__(self, source: TrialSource) -> None:
+        self._source, self._is_due = source, False
+        self._ready: list[Proposal | None] = []
+
+    def take(self) -> Proposal | None:
+        return self._ready.pop() if self._ready else self._source.propose()
+
+    def on_trial_start(self, iteration: int, trials: Any, trial: Trial, **info: Any) -> None:
+        self._is_due = True  # Not yet, as Tune calls this before it sends the work.
+
+    def on_step_end(self, iteration: int, trials: Any, **info: Any) -> None:
+        if self._is_due:
+            self._ready, self._is_due = [self.take()], False
+
+
+class _Proposer(Searcher):
+    def __init__(
+        self,
+        propose: Callable[[], Proposal | None],
+        deadline: float,
+        at_once: Callable[[], int],
+        earlier: Sequence[TrialRecord],
+    ) -> None:
+        super().__init__()
+        self._propose, self._deadline = propose, deadline
+        self._at_once = lru_cache(1)(lambda second: at_once())  # Ray takes long to answer.
+        self._has_contender = any(not record.proposal.is_baseline for record in earlier)
+        self._live: set[str] = set()
+
+    def suggest(self, trial_id: str) -> Any:
+        if len(self._live) >= self._at_once(int(time.monotonic())):
+            return None
+        # However short the time, one trial that can win is started.
+        out_of_time = self._has_contender and time.monotonic() > self._deadline
+        proposal = None if out_of_time else self._propose()
+        if proposal is None:
+            return Searcher.FINISHED
+        self._has_contender |= not proposal.is_baseline
+        self._live.add(trial_id)
+        return {"proposal": proposal}
+
+    def on_trial_complete(self, trial_id: str, result: Any = None, error: bool = False) -> None:
+        # `_Recorder` tells the plan, as it alone has the whole trial.
+        self._live.discard(trial_id)
+
+
+class _Scheduler(ASHAScheduler):
+    """ASHA, keeping the better half after 2, 4, 8... steps. The baseline always runs to its end."""
+
+    def __init__(self, deadline: float, halving: bool, earlier: Sequence[TrialRecord]) -> None:
+        super().__init__(
+            "steps", "best_loss", "min", max_t=10**6, grace_period=FIRST_RUNG, reduction_factor=2
+        )
+        self._deadline, self._halving = deadline, halving
+        for record in earlier:  # A resumed search keeps its rungs.
+            if halving and not record.proposal.is_baseline:
+                self._replay(record)
+
+    def _replay(self, record: TrialRecord) -> None:
+        trial: Any = SimpleNamespace(trial_id=f"earlier-{record.proposal.number}")
+        controller: Any = None
+        self.on_trial_add(controller, trial)
+        losses = accumulate((metrics["loss"] for metrics in record.history), min)
+        for steps, loss in enumerate(losses, start=1):
+            super().on_trial_result(controller, trial, {"steps": steps, "best_loss": loss})
+
+    def choose_trial_to_run(self, tune_controller: Any) -> Trial | None:
+        # An idle actor goes to the newest trial. Tune would give it to one whose own actor is
+        # still starting, and drop that actor, so short trials would never fill a second worker.
+        trials = reversed(tune_controller.get_trials())
+        return next((trial for trial in trials if trial.status == Trial.PENDING), None)
+
+    def on_trial_result(self, tune_controller: Any, trial: Trial, result: dict[str, Any]) -> str:
+        if trial.config["proposal"].is_baseline or not self._halving:
+            return self.CONTINUE
+        if time.monotonic() > self._deadline:
+            return self.STOP
+        return super().on_trial_result(tune_controller, trial, result)
+
+
+@dataclass
+class _Running:
+    started: float = field(default_factory=time.time)
+    steps: list[Step] = field(default_factory=list)
+    seconds: float = 0
+
+
+class _Recorder(tune.Callback):
+    def __init__(
+        self, source: TrialSource, keep: Callable[[TrialRecord, Sequence[Step]], None]
+    ) -> None:
+        self._source, self._keep = source, keep
+        self._running: dict[str, _Running] = {}
+
+    def on_trial_start(self, iteration: int, trials: Any, trial: Trial, **info: Any) -> None:
+        # A retried trial starts afresh, and reports its steps again.
+        self._running[trial.trial_id] = _Running()
+
+    def on_trial_result(
+        self, iteration: int, trials: Any, trial: Trial, result: dict[str, Any], **info: Any
+    ) -> None:
+        # Taken out, or Tune would hold on to every trial's weights.
+        running = self._running[trial.trial_id]
+        running.steps += result.pop("taken")
+        running.seconds += result["time_this_iter_s"]
+        if result["done"]:
+            error, was_cut = result.get("error"), "steps" in result
+            state: TrialState = "failed" if error else "stopped_early" if was_cut else "completed"
+            self._finish(trial, state, result["node"], error)
+
+    def on_trial_error(self, iteration: int, trials: Any, trial: Trial, **info: Any) -> None:
+        self._finish(trial, "failed", None, f"The worker died {RETRIES + 1} times.")
+
+    def _finish(self, trial: Trial, state: TrialState, node: str | None, error: str | None) -> None:
+        running = self._running.pop(trial.trial_id, _Running())
+        proposal: Proposal = trial.config["proposal"]
+        if error:
+            logger.error("Trial %d failed.\n%s", proposal.number, error)
+        history = [step.metrics for step in running.steps]
+        links = running.steps[-1].links if running.steps else {}
+        times = running.started, time.time()
+        record = TrialRecord(proposal, state, history, *times, node, error, links, running.seconds)
+        self._keep(record, running.steps)
+        self._source.learn(record)

@@ -1,0 +1,81 @@
+"""Finished trials on disk. This, not Tune's state or MLflow, is the record of a search.
+
+trials/0007.json         the record, written last
+trials/0007/             its artifacts
+trials/0007.safetensors  its candidate, if it is the baseline, the default or its method's best
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+from oos_search.tuning.artifacts import write_artifacts
+from oos_search.tuning.trial import Step, TrialRecord
+from oos_search.workspace import records
+from oos_trainers.core.component import read_component, write_component
+from oos_trainers.training.candidate import Candidate
+
+
+class Journal:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self.records: list[TrialRecord] = []
+        self.refresh()
+
+    def refresh(self) -> None:
+        """Take in the records that another thread or process has added."""
+        known = {self._path(record, ".json") for record in self.records}
+        new = sorted(set(self._folder.glob("*.json")) - known)
+        self.records += [records.read(path, TrialRecord) for path in new]
+
+    def add(self, record: TrialRecord, steps: Sequence[Step]) -> None:
+        self.artifacts(record).mkdir(parents=True, exist_ok=True)
+        write_artifacts(record, steps, self.artifacts(record))
+        candidate = steps[record.best_step].candidate if record.state != "failed" else None
+        rivals = self.ranked([record.proposal.method])
+        leads = candidate is not None and (not rivals or _rank(record) < _rank(rivals[0]))
+        if candidate and (leads or not record.proposal.is_sampled):
+            write_component(candidate, self._path(record, ".safetensors"))
+        records.write(self._path(record, ".json"), record)
+        self.records.append(record)
+        if leads and rivals and rivals[0].proposal.is_sampled:
+            self._path(rivals[0], ".safetensors").unlink(missing_ok=True)
+
+    def ranked(self, methods: Sequence[str]) -> list[TrialRecord]:
+        """The trials that gave a candidate, best first: of these methods, or with none, of all."""
+        allowed = (r for r in self.records if not methods or r.proposal.method in methods)
+        usable = (record for record in allowed if record.state != "failed")
+        return sorted(usable, key=_rank)
+
+    def baseline(self) -> TrialRecord | None:
+        return next(
+            (r for r in self.records if r.proposal.is_baseline and r.state != "failed"), None
+        )
+
+    def seconds_spent(self) -> float:
+        """The time during which any of the trials ran."""
+        spent, counted_to = 0.0, 0.0
+        for record in sorted(self.records, key=lambda record: record.started):
+            spent += max(0, record.ended - max(record.started, counted_to))
+            counted_to = max(counted_to, record.ended)
+        return spent
+
+    def drop_candidates(self) -> None:
+        for path in self._folder.glob("*.safetensors"):
+            path.unlink()
+
+    def counts(self) -> Counter[str]:
+        return Counter(record.state for record in self.records)
+
+    def candidate(self, record: TrialRecord) -> Candidate:
+        return read_component(self._path(record, ".safetensors"), Candidate)
+
+    def artifacts(self, record: TrialRecord) -> Path:
+        return self._path(record, "")
+
+    def _path(self, record: TrialRecord, suffix: str) -> Path:
+        return self._folder / f"{record.proposal.number:04}{suffix}"
+
+
+def _rank(record: TrialRecord) -> tuple[float, int]:
+    return record.metrics["loss"], record.proposal.number

@@ -1,0 +1,85 @@
+"""A search's plan: the baseline, the default, each method once, then what Optuna suggests."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import asdict
+from itertools import count, islice
+from typing import Final
+
+import optuna
+from optuna.samplers import BaseSampler, GPSampler, QMCSampler, RandomSampler, TPESampler
+from optuna.trial import TrialState
+
+from oos_search.settings.search import SamplerName, SearchSettings
+from oos_search.tuning.trial import Proposal, TrialRecord
+from oos_trainers.encodings.screen import ScreenedEncoding
+from oos_trainers.methods.names import BASELINE, DEFAULT_METHOD
+from oos_trainers.methods.search_space import SearchSpace
+from oos_trainers.methods.table import METHODS
+
+SAMPLERS: Final[dict[SamplerName, Callable[[int], BaseSampler]]] = {
+    "tpe": lambda seed: TPESampler(seed=seed, multivariate=True, group=True, constant_liar=True),
+    "random": lambda seed: RandomSampler(seed=seed),
+    "qmc": lambda seed: QMCSampler(seed=seed, scramble=True),
+    "gp": lambda seed: GPSampler(seed=seed),
+}
+
+
+class OptunaTrials:
+    """Asks and tells Optuna itself: Ray's `OptunaSearch` calls a stopped trial complete."""
+
+    def __init__(
+        self,
+        settings: SearchSettings,
+        screened: Sequence[ScreenedEncoding],
+        earlier: Sequence[TrialRecord] = (),
+    ) -> None:
+        """`earlier` has the trials that finished before the search was interrupted."""
+        self._settings, self._screened = settings, screened
+        # Replaying draws no random numbers, so the same seed would propose those trials again.
+        self.study = optuna.create_study(
+            sampler=SAMPLERS[settings.sampler](settings.seed + len(earlier))
+        )
+        self._asked: dict[int, optuna.Trial] = {}
+        # A search from an earlier release may have tried methods that its preset has since lost.
+        known = [
+            r for r in earlier if r.proposal.is_sampled and r.proposal.method in settings.methods
+        ]
+        for record in known:
+            self.study.enqueue_trial(record.proposal.draws)
+            self._ask(record.proposal.number)
+            self.learn(record)
+        tried = {DEFAULT_METHOD, *(record.proposal.method for record in known)}
+        for method in settings.methods:
+            if method not in tried:
+                self.study.enqueue_trial({"method": method})
+        done = {record.proposal.number for record in earlier}
+        numbers = islice(count(), settings.max_trials)
+        self._numbers = (number for number in numbers if number not in done)
+
+    def propose(self) -> Proposal | None:
+        number = next(self._numbers, None)
+        seed = self._settings.seed
+        if number == 0:
+            return Proposal(0, BASELINE, asdict(METHODS[BASELINE]()), seed, is_baseline=True)
+        if number == 1 and DEFAULT_METHOD in self._settings.methods:
+            params = asdict(METHODS[DEFAULT_METHOD]())
+            return Proposal(1, DEFAULT_METHOD, params, seed, is_default=True)
+        return None if number is None else self._ask(number)
+
+    def learn(self, record: TrialRecord) -> None:
+        if not record.proposal.is_sampled:
+            return
+        trial = self._asked.pop(record.proposal.number)
+        if record.state == "completed":
+            self.study.tell(trial, record.metrics["loss"])
+        elif record.state == "stopped_early":
+            trial.report(record.metrics["loss"], step=len(record.history))
+            self.study.tell(trial, state=TrialState.PRUNED)
+        else:
+            self.study.tell(trial, state=TrialState.FAIL)
+
+    def _ask(self, number: int) -> Proposal:
+        trial = self._asked[number] = self.study.ask()
+        method = METHODS[trial.suggest_categorical("method", self._settings.methods)]
+        params = asdict(method(**method.suggest(SearchSpace(trial, self._screened))))
+        return Proposal(number, method.name, params, self._settings.seed + number, trial.params)

@@ -1,0 +1,23 @@
+"""The task of a search's workers: train a proposed method, and report each of its steps."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from oos_search.tuning.trial import Proposal, Step
+from oos_trainers.core.rows import Rows
+from oos_trainers.methods.table import METHODS
+from oos_trainers.model_selection.evaluation import Evaluation, step_metrics
+
+
+@dataclass(frozen=True)
+class TrainingTask:
+    evaluation: Evaluation
+    test: Rows | None = None
+    """A sweep's test rows. They are measured at every step, and pick nothing."""
+
+    def steps(self, proposal: Proposal) -> Iterator[Step]:
+        problem, method = self.evaluation.problem, METHODS[proposal.method](**proposal.params)
+        for candidate in self.evaluation.candidates(method, proposal.seed):
+            metrics = step_metrics(candidate, problem.objective, self.test)
+            classifier = candidate.classifier
+            yield Step(metrics, problem.classes, classifier.codes, candidate, classifier.tags)

@@ -1,0 +1,1 @@
+"""The folders and files in which a workspace keeps its searches."""

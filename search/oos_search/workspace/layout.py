@@ -1,0 +1,92 @@
+"""Where things lie in a workspace."""
+
+import os
+import secrets
+from datetime import UTC, datetime
+from pathlib import Path
+
+from oos_trainers.errors import InputError
+
+
+class SearchFolder:
+    """The durable record of one search or sweep."""
+
+    def __init__(self, path: Path) -> None:
+        self.path, self.id = path, path.name
+        self.request = path / "order.json"
+        self.splits = path / "splits.json"
+        self.trials = path / "trials"
+        self.artifacts = path / "artifacts"
+        """Everything here is logged on the parent run."""
+        self.sweep_csv, self.sweep_plot = self.artifacts / "sweep.csv", self.artifacts / "sweep.png"
+        self.screened = self.artifacts / "screened_encodings.csv"
+        self.report = self.artifacts / "report.html"
+        self.model = path / "model"
+        """The winner, until it is registered."""
+        self.outcome = path / "outcome.json"
+        self.result = path / "result.json"
+        self.failure = path / "failure.json"
+        self.job = path / "job.json"
+        self.log, self.cluster_log = path / "search.log", path / "cluster.log"
+        self.lock, self.stop_request = path / "lock", path / "stop"
+
+    @property
+    def workspace(self) -> "Workspace":
+        return Workspace(self.path.parents[1])
+
+    @property
+    def key(self) -> str:
+        """Unique in the world, where the id is unique only in a workspace."""
+        return (self.path / "key").read_text()
+
+
+class Workspace:
+    def __init__(self, root: str | os.PathLike[str] | None) -> None:
+        self.root = Path(root or "oos-workspace").expanduser().resolve()
+        self.log = self.root / "commands.log"
+        self.database = self.root / "mlflow.db"
+        escaped = str(self.database).replace("%", "%25").replace("?", "%3F")
+        self.database_uri = f"sqlite:///{escaped}"
+        self.artifacts = self.root / "mlflow-artifacts"
+        self.embeddings = self.root / "embeddings"
+        self.models = self.root / "models"
+        self.searches = self.root / "searches"
+
+    def store_uri(self, tracking_uri: str | None) -> str:
+        return tracking_uri or os.environ.get("MLFLOW_TRACKING_URI") or self.database_uri
+
+    def require_store(self, tracking_uri: str | None, holding: str) -> None:
+        """Opening a store that is not there would make an empty one."""
+        if self.store_uri(tracking_uri) == self.database_uri and not self.database.exists():
+            raise InputError(
+                f"{self.root} holds no {holding}. Run a search, or name a --workspace."
+            )
+
+    def new_search(self, search_id: str | None) -> SearchFolder:
+        stamp = f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
+        path = self.searches / (search_id or stamp)
+        try:
+            path.mkdir(parents=True, exist_ok=True)
+            if not (key := path / "key").exists():
+                key.write_text(secrets.token_hex(16))
+        except OSError as error:
+            raise InputError(
+                f"Cannot write in {self.root} ({error.strerror}). Choose another --workspace."
+            ) from None
+        return SearchFolder(path)
+
+    def find(self, search_id: str) -> SearchFolder | None:
+        """By its id, or `latest`."""
+        folders = [f for f in map(SearchFolder, self.searches.glob("*")) if f.request.exists()]
+        matching = (folder for folder in folders if search_id in (folder.id, "latest"))
+        return max(matching, key=lambda folder: folder.request.stat().st_mtime_ns, default=None)
+
+    def search(self, search_id: str) -> SearchFolder:
+        if folder := self.find(search_id):
+            return folder
+        hint = f"The latest is {latest.id}" if (latest := self.find("latest")) else "It has none"
+        raise InputError(f"{self.root} has no search {search_id!r}. {hint}; check --workspace.")
+
+
+def is_server(tracking_uri: str) -> bool:
+    return tracking_uri.startswith(("http://", "https://"))

@@ -1,0 +1,77 @@
+"""One process at a time is in charge of a search's folder."""
+
+import logging
+import os
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from filelock import FileLock, Timeout
+
+from oos_search.errors import SearchFailedError
+from oos_search.process.background import repeating
+from oos_search.process.library_output import library_output_to
+from oos_search.process.progress import Progress
+from oos_search.process.signals import stopping_on_sigterm
+from oos_search.workspace import records
+from oos_search.workspace.layout import SearchFolder
+from oos_trainers.errors import InputError, first_line
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class _Failure:
+    message: str
+    is_input: bool
+
+
+@contextmanager
+def locked(folder: SearchFolder, progress: Progress) -> Iterator[None]:
+    """Hold the folder's lock, heed a request to stop, and write down a failure."""
+
+    def heed_request() -> None:
+        if folder.stop_request.exists():
+            folder.stop_request.unlink()
+            os.kill(os.getpid(), signal.SIGTERM)
+
+    try:
+        # The system releases it when the process dies, however it dies.
+        lock = FileLock(folder.lock).acquire(timeout=2)
+    except Timeout:
+        raise InputError(f"Search {folder.id} is running. Wait, or `oos-search stop` it.") from None
+    folder.failure.unlink(missing_ok=True)
+    folder.stop_request.unlink(missing_ok=True)
+    with (
+        lock,
+        stopping_on_sigterm(),
+        library_output_to(folder.log),
+        progress,
+        repeating(heed_request),
+    ):
+        try:
+            yield
+        except (InputError, SearchFailedError) as error:
+            records.write(folder.failure, _Failure(str(error), isinstance(error, InputError)))
+            raise
+        except Exception as error:
+            logger.exception("The search failed.")
+            message = f"{first_line(error)}. See `oos-search logs {folder.id}`, then `resume` it."
+            records.write(folder.failure, _Failure(message, is_input=False))
+            raise SearchFailedError(message) from error
+
+
+def is_locked(folder: SearchFolder) -> bool:
+    try:
+        with FileLock(folder.lock, timeout=0):
+            return False
+    except Timeout:
+        return True
+
+
+def read_failure(folder: SearchFolder) -> InputError | SearchFailedError | None:
+    if not folder.failure.exists():
+        return None
+    failure = records.read(folder.failure, _Failure)
+    return (InputError if failure.is_input else SearchFailedError)(failure.message)

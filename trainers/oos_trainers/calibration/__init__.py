@@ -1,0 +1,1 @@
+"""How the threshold of a model is set."""

@@ -1,0 +1,61 @@
+"""An error rate that the user names, kept by split conformal calibration."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal, Self
+
+import numpy as np
+
+from oos_trainers.core.arrays import Floats
+from oos_trainers.errors import InputError
+from oos_trainers.metrics.scores import LabelledScores
+
+
+@dataclass(frozen=True)
+class TargetRate:
+    """A new text is as likely to take any rank among n calibration rows as any other.
+
+    So a threshold that is wrong on fewer than `limit` (n + 1) of them has an expected rate of at
+    most `limit`.
+    """
+
+    rate: Literal["frr", "far"]
+    limit: float
+
+    @classmethod
+    def of(cls, max_frr: float | None, max_far: float | None) -> Self | None:
+        for name, rate in (("max_frr", max_frr), ("max_far", max_far)):
+            if rate is not None and not 0 < rate < 1:
+                raise InputError(f"{name} is {rate}. Give a share between 0 and 1.")
+        if max_frr and max_far:
+            raise InputError("One threshold sets both rates. Give --max-frr or --max-far.")
+        return cls("frr", max_frr) if max_frr else cls("far", max_far) if max_far else None
+
+    @property
+    def counts_oos(self) -> bool:
+        return self.rate == "far"
+
+    @property
+    def min_rows(self) -> int:
+        return max(1, math.ceil(round(1 / self.limit, 9)) - 1)
+
+    def scores_of(self, scored: LabelledScores) -> Floats:
+        """Of the rows that its rate counts."""
+        return scored.oos_score[scored.is_oos] if self.counts_oos else scored.in_scope_scores
+
+    def require(self, rows: int) -> None:
+        if rows < self.min_rows:
+            kind = "out-of-scope" if self.counts_oos else "in-scope"
+            raise InputError(
+                f"--max-{self.rate} {self.limit:g} needs {self.min_rows} {kind} rows that the "
+                f"model does not learn from, and {rows} can be spared. Give more, or a higher rate."
+            )
+
+    def threshold(self, scored: LabelledScores) -> float:
+        scores = np.sort(self.scores_of(scored))
+        self.require(len(scores))
+        rank = math.floor(round(self.limit * (len(scores) + 1), 9))
+        # The slack keeps rounding in another batch from moving that row's twins across.
+        if self.counts_oos:
+            return float(scores[rank - 1] - 1e-5 * abs(scores[rank - 1]) - 1e-12)
+        return float(scores[-rank] + 1e-5 * abs(scores[-rank]))

@@ -1,0 +1,61 @@
+"""Texts as a classifier sees them, with and without labels."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Final, Self
+
+import numpy as np
+
+from oos_trainers.core.arrays import Floats, Ints, Mask
+
+OOS: Final = -1
+"""The class index of an out-of-scope row."""
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """Texts with their sentence embeddings, which have unit length."""
+
+    texts: list[str]
+    vectors: Floats
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    def __getitem__(self, which: Ints | Mask | slice) -> Self:
+        positions = np.arange(len(self))[which]
+        return type(self)([self.texts[position] for position in positions], self.vectors[which])
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Inputs with the class index of each, or `OOS`."""
+
+    inputs: Inputs
+    labels: Ints
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def __getitem__(self, which: Ints | Mask | slice) -> Self:
+        return type(self)(self.inputs[which], self.labels[which])
+
+    @property
+    def is_oos(self) -> Mask:
+        return np.equal(self.labels, OOS)
+
+    def with_known_classes(self, known: Ints) -> Self:
+        """Labelled by position in `known`, which is sorted. The other classes are out of scope."""
+        positions = np.searchsorted(known, self.labels)
+        return type(self)(self.inputs, np.where(np.isin(self.labels, known), positions, OOS))
+
+    def __add__(self, other: Self) -> Self:
+        texts = self.inputs.texts + other.inputs.texts
+        vectors = np.concatenate([self.inputs.vectors, other.inputs.vectors])
+        return type(self)(Inputs(texts, vectors), np.concatenate([self.labels, other.labels]))
+
+
+def class_indices(labels: Sequence[str | None], classes: Sequence[str]) -> Ints:
+    """The index of each label in `classes`. Any other label is `OOS`."""
+    index_of: dict[str | None, int] = {name: index for index, name in enumerate(classes)}
+    return np.array([index_of.get(label, OOS) for label in labels], dtype=np.int64)

@@ -1,0 +1,21 @@
+"""Moving arrays to and from the device that torch computes on."""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from oos_trainers.core.arrays import Floats, Ints, Mask
+
+
+def device() -> torch.device:
+    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+def as_tensor(array: Floats | Ints | Mask) -> Tensor:
+    dtype = torch.float32 if np.issubdtype(array.dtype, np.floating) else torch.int64
+    return torch.tensor(array, dtype=dtype, device=device())
+
+
+def as_array(tensor: Tensor) -> Floats:
+    """A copy, which further training leaves alone."""
+    return tensor.detach().cpu().numpy().copy()

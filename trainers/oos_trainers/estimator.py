@@ -1,0 +1,254 @@
+"""The scikit-learn estimator. It fits one method in this process, with no Ray and no MLflow."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import fields
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags, check_random_state
+from sklearn.utils.validation import check_is_fitted
+
+from oos_trainers.calibration.target_rate import TargetRate
+from oos_trainers.core.examples import Example
+from oos_trainers.core.rows import Rows
+from oos_trainers.core.validation import check_same_length, checked_labels, checked_texts
+from oos_trainers.errors import InputError
+from oos_trainers.features.cache import CachedEmbedder
+from oos_trainers.features.defaults import DEFAULT_EMBEDDER
+from oos_trainers.features.embedder import Embedder
+from oos_trainers.features.embedding import embed_examples, open_embedder
+from oos_trainers.methods.base import Method
+from oos_trainers.methods.names import DEFAULT_METHOD
+from oos_trainers.methods.table import METHODS
+from oos_trainers.metrics.objective import Objective
+from oos_trainers.model.model import Model
+from oos_trainers.model.prediction import Prediction
+from oos_trainers.model.storage import export
+from oos_trainers.model_selection.evaluation import Evaluation
+from oos_trainers.model_selection.final_fit import FinalFit
+from oos_trainers.model_selection.problems import make_problem
+from oos_trainers.model_selection.splits import split, with_calibration_rows
+from oos_trainers.model_selection.trial import run_trial
+
+
+class OpenSetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """A text classifier that can answer "none of these".
+
+    It splits off validation rows, trains one method, and sets the threshold, in the same way as
+    a search does for its winner. It does not search: `oos_search.launch` does that.
+
+    Parameters
+    ----------
+    method : str, default="fusion"
+        The name of the method, as `oos-search launch --method` takes it.
+    method_params : dict, optional
+        Settings of the method, under the names that a trial's parameters have.
+    embedder : str or list of str, default="sentence-transformers/all-MiniLM-L6-v2"
+        A sentence-transformers name or folder. The vectors of several embedders are joined.
+    objective : {"eer", "far"}, default="eer"
+        Whether the threshold makes FAR and FRR equal, or holds FRR to 0.1.
+    max_frr : float, optional
+        The share of in-scope texts to reject at most. Some rows are set aside to calibrate it.
+    max_far : float, optional
+        The share of out-of-scope texts to accept at most. Give this or `max_frr`, not both.
+    oos_label : str or int, default="oos"
+        The label of out-of-scope rows in `fit`, and of rejected texts in `predict`. With integer
+        labels, choose an integer such as -1, because scikit-learn's metrics refuse mixed types.
+    cache_dir : str or path, optional
+        A folder in which embeddings are kept, so that cross-validation embeds each text once.
+    random_state : int, RandomState or None, default=0
+        The seed of everything random.
+
+    Attributes
+    ----------
+    model_ : Model
+        The fitted model, as `load` would give it.
+    classes_ : ndarray
+        The distinct labels that `fit` was given, with `oos_label` if any row had it.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from oos_trainers import OpenSetClassifier
+    >>> rows = pd.read_csv("examples/bike_share.csv")
+    >>> classifier = OpenSetClassifier(oos_label="oos").fit(rows.text, rows.label)
+    >>> classifier.predict(["my bike will not unlock", "a recipe for lentil soup"]).tolist()
+    ['unlock_problem', 'oos']
+    """
+
+    def __init__(
+        self,
+        method: str = DEFAULT_METHOD,
+        *,
+        method_params: Mapping[str, Any] | None = None,
+        embedder: str | Sequence[str] = DEFAULT_EMBEDDER,
+        objective: str = "eer",
+        max_frr: float | None = None,
+        max_far: float | None = None,
+        oos_label: str | int = "oos",
+        cache_dir: str | os.PathLike[str] | None = None,
+        random_state: int | np.random.RandomState | None = 0,
+    ) -> None:
+        self.method = method
+        self.method_params = method_params
+        self.embedder = embedder
+        self.objective = objective
+        self.max_frr = max_frr
+        self.max_far = max_far
+        self.oos_label = oos_label
+        self.cache_dir = cache_dir
+        self.random_state = random_state
+
+    def fit(
+        self,
+        X: Iterable[str],
+        y: Iterable[Any],
+        *,
+        X_val: Iterable[str] | None = None,
+        y_val: Iterable[Any] | None = None,
+    ) -> Self:
+        """Train the method and set its threshold.
+
+        Parameters
+        ----------
+        X : list, array or Series of str
+            The texts.
+        y : list, array or Series
+            The label of each text. Out-of-scope rows are welcome, but not needed.
+        X_val, y_val : list, array or Series, optional
+            Validation rows. Without them, 15 % of the in-scope rows and all the out-of-scope rows
+            are taken for validation.
+
+        Returns
+        -------
+        OpenSetClassifier
+            This estimator.
+        """
+        method, objective = self._checked_method(), self._checked_objective()
+        target_rate, seed = TargetRate.of(self.max_frr, self.max_far), self._seed()
+        labels = checked_labels(y)
+        if (X_val is None) != (y_val is None):
+            raise InputError("Give both X_val and y_val, or neither.")
+        validation = None if X_val is None or y_val is None else self._examples(X_val, y_val)
+        splits = split(self._examples(X, labels), validation, with_test=False)
+        if target_rate:
+            splits = with_calibration_rows(splits, target_rate)
+
+        names = [self.embedder] if isinstance(self.embedder, str | os.PathLike) else self.embedder
+        embedders = tuple(open_embedder(os.fspath(name)) for name in names)
+        if not embedders:
+            raise InputError("embedder is empty. Name at least one.")
+
+        def rows(examples: Sequence[Example]) -> Rows:
+            return embed_examples(examples, splits.classes, self._cached(embedders))
+
+        sides = rows(splits.train), rows(splits.validation)
+        problem = make_problem(splits.classes, *sides, objective, [type(method)], embedders[0])
+        evaluation = Evaluation.of(problem, seed)
+        calibration = rows(splits.calibration) if splits.calibration else None
+        final_fit = FinalFit(problem, evaluation, target_rate, calibration)
+        fitted, _ = final_fit.finish(run_trial(evaluation, method, seed))
+
+        self.model_ = Model(embedders, fitted)
+        self.classes_ = np.array(sorted(set(labels), key=_numbers_first), self._label_type(labels))
+        return self
+
+    def predict(self, X: Iterable[str]) -> NDArray[Any]:
+        """Label each text, or reject it.
+
+        Parameters
+        ----------
+        X : list, array or Series of str
+            The texts.
+
+        Returns
+        -------
+        ndarray
+            The label of each text, and `oos_label` for a text that is rejected.
+        """
+        predictions = self._predictions(X)
+        as_given: dict[str | None, Any] = {str(label): label for label in self.classes_.tolist()}
+        labels = [as_given.get(prediction.label, self.oos_label) for prediction in predictions]
+        return np.array(labels, self.classes_.dtype)
+
+    def oos_score(self, X: Iterable[str]) -> NDArray[np.float64]:
+        """Score how far out of scope each text is.
+
+        Parameters
+        ----------
+        X : list, array or Series of str
+            The texts.
+
+        Returns
+        -------
+        ndarray
+            A score for each text. A text that scores above `model_.threshold` is rejected.
+        """
+        return np.array([prediction.oos_score for prediction in self._predictions(X)])
+
+    def save(self, folder: str | os.PathLike[str]) -> None:
+        """Save the model with its embedder, for `load`, `oos-search predict` and `serve`.
+
+        Parameters
+        ----------
+        folder : str or path
+            A folder that is empty, or does not exist yet.
+        """
+        check_is_fitted(self)
+        export(self.model_, Path(folder))
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string, tags.input_tags.two_d_array = True, False
+        return tags
+
+    def _predictions(self, texts: Iterable[str]) -> list[Prediction]:
+        check_is_fitted(self)
+        return Model(self._cached(self.model_.embedders), self.model_.fitted).predict(texts)
+
+    def _cached(self, embedders: tuple[Embedder, ...]) -> tuple[Embedder, ...]:
+        if self.cache_dir is None:
+            return embedders
+        return tuple(CachedEmbedder(embedder, Path(self.cache_dir)) for embedder in embedders)
+
+    def _examples(self, texts: Iterable[str], labels: Iterable[Any]) -> list[Example]:
+        texts, labels = checked_texts(texts), checked_labels(labels)
+        check_same_length(texts, labels)
+        names = (None if label == self.oos_label else str(label) for label in labels)
+        return list(map(Example, texts, names))
+
+    def _label_type(self, labels: Sequence[Any]) -> np.dtype[Any]:
+        """Strings are kept as objects, because an array of strings cuts those that are too long."""
+        dtype = np.array([*labels, self.oos_label]).dtype
+        return dtype if np.issubdtype(dtype, np.number) else np.dtype(object)
+
+    def _checked_method(self) -> Method:
+        if self.method not in METHODS:
+            raise InputError(
+                f"There is no method {self.method!r}. Choose from: {', '.join(METHODS)}."
+            )
+        params, known = self.method_params or {}, [f.name for f in fields(METHODS[self.method])]
+        if unknown := [name for name in params if name not in known]:
+            raise InputError(
+                f"method_params: {self.method} has no setting {unknown[0]!r}. "
+                f"Choose from: {', '.join(known)}."
+            )
+        return METHODS[self.method](**params)
+
+    def _checked_objective(self) -> Objective:
+        if self.objective not in tuple(Objective):
+            raise InputError(f"There is no objective {self.objective!r}. Choose 'eer' or 'far'.")
+        return Objective(self.objective)
+
+    def _seed(self) -> int:
+        if isinstance(self.random_state, int):
+            return self.random_state
+        return int(check_random_state(self.random_state).randint(2**31 - 1))
+
+
+def _numbers_first(label: Any) -> tuple[bool, Any]:
+    return isinstance(label, str), label

@@ -1,0 +1,62 @@
+"""Embeddings on disk, so that each text is embedded once."""
+
+import hashlib
+import sqlite3
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import Final
+
+import numpy as np
+
+from oos_trainers.core.arrays import Floats
+from oos_trainers.features.embedder import Embedder
+
+FORMAT: Final = 1
+TEXTS_A_COMMIT: Final = 512
+
+
+class CachedEmbedder(Embedder):
+    """An embedder behind an SQLite file, which searches that run at once can share."""
+
+    def __init__(
+        self,
+        embedder: Embedder,
+        folder: Path,
+        report: Callable[[int, int], None] = lambda done, total: None,
+        run: Callable[[Embedder, Sequence[list[str]]], Iterable[Floats]] = map,
+    ) -> None:
+        """`run` puts batches of texts through the embedder, here or elsewhere."""
+        super().__init__(embedder.source, embedder.revision)
+        folder.mkdir(parents=True, exist_ok=True)
+        self._embedder, self._report, self._run = embedder, report, run
+        self._path = folder / f"v{FORMAT}-{embedder.fingerprint}.sqlite"
+
+    def __call__(self, texts: list[str]) -> Floats:
+        with closing(sqlite3.connect(self._path, timeout=60)) as database:
+            database.execute("CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, vector)")
+            self._add(database, [text for text in texts if not _find(database, text)])
+            return np.stack([np.frombuffer(_find(database, text), np.float32) for text in texts])
+
+    def save(self, folder: Path) -> None:
+        self._embedder.save(folder)
+
+    def _add(self, database: sqlite3.Connection, texts: list[str]) -> None:
+        texts.sort(key=len)  # Texts of one length go together, which wastes the least on padding.
+        batches = [texts[at : at + TEXTS_A_COMMIT] for at in range(0, len(texts), TEXTS_A_COMMIT)]
+        done = 0
+        for batch, vectors in zip(batches, self._run(self._embedder, batches), strict=True):
+            blobs = (vector.astype(np.float32).tobytes() for vector in vectors)
+            rows = zip(map(_key, batch), blobs, strict=True)
+            with database:
+                database.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?)", rows)
+            self._report(done := done + len(batch), len(texts))
+
+
+def _find(database: sqlite3.Connection, text: str) -> bytes:
+    row = database.execute("SELECT vector FROM vectors WHERE key = ?", [_key(text)]).fetchone()
+    return row[0] if row else b""
+
+
+def _key(text: str) -> bytes:
+    return hashlib.sha256(text.encode()).digest()

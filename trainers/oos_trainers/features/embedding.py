@@ -1,0 +1,44 @@
+"""Embedders turn a text into a vector."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from oos_trainers.core.arrays import Floats
+from oos_trainers.core.examples import Example, labels_of, texts_of
+from oos_trainers.core.geometry import unit_length
+from oos_trainers.core.rows import Inputs, Rows, class_indices
+from oos_trainers.features.embedder import Embedder
+from oos_trainers.features.hub import pinned
+from oos_trainers.features.tf_hub import TfHubEmbedder
+
+
+def locate_embedder(source: str) -> tuple[str, str | None]:
+    """What `open_embedder` will open. It is quick, and refuses a name that means nothing."""
+    return (source, None) if TfHubEmbedder.takes(source) else pinned(source)
+
+
+def open_embedder(source: str, revision: str | None = None) -> Embedder:
+    """`source` is a sentence-transformers name or folder, or something of TensorFlow Hub's."""
+    if TfHubEmbedder.takes(source):
+        return TfHubEmbedder(source)
+    if revision is None:
+        source, revision = pinned(source)
+    # Seconds of imports, which only those who use this kind of embedder should pay.
+    from oos_trainers.features.sentence_transformer import SentenceTransformerEmbedder
+
+    return SentenceTransformerEmbedder(source, revision)
+
+
+def embed(texts: Sequence[str], embedders: Sequence[Callable[[list[str]], Floats]]) -> Inputs:
+    """Embed each distinct text once. Several embedders' vectors are joined, with equal weight."""
+    row_of = {text: row for row, text in enumerate(dict.fromkeys(texts))}
+    joined = np.hstack([unit_length(embedder(list(row_of))) for embedder in embedders])
+    vectors = unit_length(joined).astype(np.float32)
+    return Inputs(list(texts), vectors[[row_of[text] for text in texts]])
+
+
+def embed_examples(
+    examples: Sequence[Example], classes: Sequence[str], embedders: Sequence[Embedder]
+) -> Rows:
+    return Rows(embed(texts_of(examples), embedders), class_indices(labels_of(examples), classes))

@@ -1,0 +1,115 @@
+"""Any sentence-transformers model, from the Hugging Face Hub or a folder."""
+
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Final, SupportsIndex
+
+import numpy as np
+import torch
+from sentence_transformers import SentenceTransformer
+from sentence_transformers.util import batch_to_device
+from torch import Tensor, nn
+from transformers.utils.logging import disable_progress_bar
+
+from oos_trainers.core.arrays import Floats
+from oos_trainers.features.embedder import Embedder
+from oos_trainers.features.hub import cached, unloadable
+from oos_trainers.features.word_vectors import WordVectors
+
+if TYPE_CHECKING:
+    from oos_trainers.features.embedder import Trainable
+
+CPU_BATCH_TOKENS: Final = 1024
+GPU_BATCH_TOKENS: Final = 8192
+MEASURED_CHARACTERS: Final = 2000
+"""Enough of a text to tell which batch it belongs in."""
+
+
+class SentenceTransformerEmbedder(Embedder):
+    requirements = ("sentence-transformers", "transformers")
+
+    def __init__(self, source: str, revision: str | None) -> None:
+        disable_progress_bar()
+        try:
+            self._model = _load(source, revision).eval()
+        # A damaged model fails in whichever of a dozen libraries meets the damage first.
+        except Exception as error:
+            raise unloadable(source, error) from error
+        super().__init__(source, revision)
+
+    def __call__(self, texts: list[str]) -> Floats:
+        """As `encode` does, but that batches by characters, and so spends a third on padding."""
+        if self._model.training:
+            self._model.eval()
+        batches = list(self._batches(texts))
+        with torch.inference_mode():
+            vectors = torch.cat([self._forward([texts[row] for row in rows]) for rows in batches])
+        return vectors.float().cpu().numpy()[np.argsort(np.concatenate(batches))]
+
+    def count_cut(self, texts: Sequence[str]) -> int:
+        window = self._model.max_seq_length or math.inf
+        # A token is at least a byte, so short texts need no look.
+        long = [text for text in texts if len(text.encode()) + 2 > window]
+        tokens = self._model.tokenizer(long, verbose=False)["input_ids"] if long else []
+        return sum(len(ids) > window for ids in tokens)
+
+    def word_vectors(self) -> WordVectors | None:
+        if (encoder := self._model.transformers_model) is None:
+            return None
+        table = encoder.get_input_embeddings().state_dict()["weight"].float().cpu().numpy()
+        return WordVectors.of(self._model.tokenizer.backend_tokenizer, table)
+
+    def trainable(self) -> "Trainable | None":
+        if (encoder := self._model.transformers_model) is None:
+            return None
+
+        def forward(texts: list[str]) -> Tensor:
+            self._model.train()
+            return self._forward(texts)
+
+        # The token table is half of the weights, and few of its rows occur. The pooler is unused.
+        for name, weight in encoder.named_parameters():
+            weight.requires_grad_("embed" not in name and "pooler" not in name)
+        return nn.ParameterList(w for w in encoder.parameters() if w.requires_grad), forward
+
+    def save(self, folder: Path) -> None:
+        self._model.save(str(folder), create_model_card=False)
+
+    def __reduce_ex__(self, protocol: SupportsIndex) -> str | tuple[Any, ...]:
+        """A model from the Hub is pickled as its name and revision, as in a saved model."""
+        if self.revision:
+            return type(self), (self.source, self.revision)
+        return super().__reduce_ex__(protocol)
+
+    def _forward(self, texts: list[str]) -> Tensor:
+        model = self._model
+        features = model.preprocess(texts, model.prompts.get(model.default_prompt_name or ""))
+        vectors: Tensor = model(batch_to_device(features, model.device))["sentence_embedding"]
+        return vectors[:, : model.truncate_dim]
+
+    def _batches(self, texts: list[str]) -> Iterator[list[int]]:
+        """The positions of texts that have about as many tokens as each other."""
+        sizes = self._sizes(texts) if len(texts) > 1 else [1]
+        room = CPU_BATCH_TOKENS if self._model.device.type == "cpu" else GPU_BATCH_TOKENS
+        waiting = np.argsort(sizes, kind="stable").tolist()
+        while waiting:
+            count = max(1, room // max(1, sizes[waiting[-1]]))
+            yield waiting[-count:]
+            del waiting[-count:]
+
+    def _sizes(self, texts: list[str]) -> list[int]:
+        if self._model.transformers_model is None:
+            return [len(text.split()) for text in texts]
+        starts = [text[:MEASURED_CHARACTERS] for text in texts]
+        return list(map(len, self._model.tokenizer(starts, truncation=True)["input_ids"]))
+
+
+def _load(source: str, revision: str | None) -> SentenceTransformer:
+    # By its folder in the cache: given a name, the Hub's client goes online even when it is
+    # told to use local files only.
+    if revision and (snapshot := cached(source, revision)):
+        with suppress(OSError, ValueError, TypeError):  # A download that was cut short.
+            return SentenceTransformer(str(snapshot), local_files_only=True)
+    return SentenceTransformer(source, revision=revision)

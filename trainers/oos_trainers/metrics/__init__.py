@@ -1,0 +1,1 @@
+"""Error rates, error curves and confidence intervals."""

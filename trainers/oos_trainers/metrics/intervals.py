@@ -1,0 +1,101 @@
+"""How far to trust a rate: 95 % intervals, and whether one classifier really leads another."""
+
+import math
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Final
+
+import numpy as np
+
+from oos_trainers.core.arrays import Floats, Ints, Mask
+from oos_trainers.metrics.curve import ErrorCurve
+from oos_trainers.metrics.objective import ISER_WEIGHT, Objective
+from oos_trainers.metrics.scores import LabelledScores
+from oos_trainers.metrics.summary import Interval, Metrics
+
+RESAMPLES: Final = 1000
+BLOCK_ELEMENTS: Final = 2_000_000
+
+
+@dataclass(frozen=True)
+class Lead:
+    """By how much one classifier's error is below another's on the same rows."""
+
+    size: float
+    interval: Interval
+
+    @property
+    def is_noise(self) -> bool:
+        return self.interval[0] <= 0 <= self.interval[1]
+
+
+def metrics_with_intervals(scored: LabelledScores, threshold: float) -> Metrics:
+    """Rates that are counts get Wilson intervals. EER and AUROC get bootstrap intervals."""
+    metrics = scored.rates(threshold)
+    metrics.intervals = rate_intervals(metrics.rates(), metrics.rows, metrics.oos_rows)
+    if scored.has_both_kinds:
+        eers, aurocs = _bootstrap(scored, lambda curves: np.stack([curves.eer(), curves.auroc()]))
+        metrics.intervals |= {"eer": _central(eers), "auroc": _central(aurocs)}
+    return metrics
+
+
+def rate_intervals(rates: Mapping[str, Any], rows: int, oos_rows: int) -> dict[str, Interval]:
+    """Wilson intervals, from the counts alone. EER is taken as the mean of a FAR and an FRR."""
+    inside = rows - oos_rows
+    counts = {"far": oos_rows, "frr": inside, "iser": inside, "eer": 4 * inside * oos_rows // rows}
+    return {name: _wilson(rates[name], n) for name, n in counts.items() if n}
+
+
+def lead(ahead: LabelledScores, behind: LabelledScores, objective: Objective) -> Lead:
+    size = objective.error(behind.curve) - objective.error(ahead.curve)
+    return Lead(float(size), _central(leads_in_objective(ahead, behind, objective)))
+
+
+def leads_in_objective(
+    ahead: LabelledScores, behind: LabelledScores, objective: Objective
+) -> Floats:
+    """A paired bootstrap. Both must have scored the same rows in one order."""
+    return _bootstrap(behind, objective.error) - _bootstrap(ahead, objective.error)
+
+
+def leads_in_loss(ahead: LabelledScores, behind: LabelledScores, objective: Objective) -> Floats:
+    area = partial(objective.loss, iser=0.0)
+    in_area = _bootstrap(behind, area) - _bootstrap(ahead, area)
+    return in_area + ISER_WEIGHT * leads_in_iser(ahead, behind)
+
+
+def leads_in_iser(ahead: LabelledScores, behind: LabelledScores) -> Floats:
+    gains, inside = np.zeros(len(ahead.labels)), ~ahead.is_oos
+    gains[inside] = behind.mislabelled.astype(float) - ahead.mislabelled
+    return np.concatenate([gains[rows[:, inside]].mean(axis=1) for rows in _resamples(~inside)])
+
+
+def _bootstrap(scored: LabelledScores, figure: Callable[[ErrorCurve], Floats]) -> Floats:
+    is_oos = scored.is_oos
+    curves = (ErrorCurve(scored.oos_score[rows], is_oos) for rows in _resamples(is_oos))
+    return np.concatenate(list(map(figure, curves)), axis=-1)
+
+
+def _resamples(is_oos: Mask) -> Iterator[Ints]:
+    """Blocks of (samples, rows), in which each row is replaced by a row of its kind."""
+    # The fixed seed draws the same rows for every classifier, which is what pairs a comparison.
+    rng, step = np.random.default_rng(0), max(1, BLOCK_ELEMENTS // len(is_oos))
+    for start in range(0, RESAMPLES, step):
+        rows = np.empty((min(step, RESAMPLES - start), len(is_oos)), dtype=np.int64)
+        for kind in (is_oos, ~is_oos):
+            rows[:, kind] = rng.choice(np.flatnonzero(kind), (len(rows), int(kind.sum())))
+        yield rows
+
+
+def _central(samples: Floats) -> Interval:
+    low, high = np.quantile(samples, [0.025, 0.975])
+    return float(low), float(high)
+
+
+def _wilson(rate: float, rows: int) -> Interval:
+    # SciPy has this in `stats`, whose import would cost every command a second.
+    spread = 1.959964**2 / rows
+    half_width = math.sqrt(spread * rate * (1 - rate) + spread**2 / 4)
+    low, high = ((rate + spread / 2 + sign * half_width) / (1 + spread) for sign in (-1, 1))
+    return max(low, 0.0), min(high, 1.0)

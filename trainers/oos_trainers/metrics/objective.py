@@ -1,0 +1,33 @@
+"""What a search minimises, and where that puts the threshold."""
+
+from enum import StrEnum
+from typing import Final
+
+from oos_trainers.core.arrays import Floats, Ints
+from oos_trainers.metrics.curve import ErrorCurve
+
+TOLERATED_FRR: Final = 0.1
+"""FAR alone is least when everything is rejected, so the `far` objective fixes FRR here."""
+
+ISER_WEIGHT: Final = 0.3
+"""A half-trained network can detect well and label badly. This keeps it from winning."""
+
+
+class Objective(StrEnum):
+    """`eer`: the equal error rate. `far`: FAR when a tenth of the in-scope rows is rejected."""
+
+    EER = "eer"
+    FAR = "far"
+
+    def error(self, curve: ErrorCurve) -> Floats:
+        """The figure that users choose and see."""
+        return curve.eer() if self is Objective.EER else curve.far_at(TOLERATED_FRR)
+
+    def loss(self, curve: ErrorCurve, iser: Floats | float) -> Floats:
+        """What trials are ranked by: the area around `error`, far less noisy than one point."""
+        up_to_frr = 1.0 if self is Objective.EER else 2 * TOLERATED_FRR
+        return curve.mean_far(up_to_frr) + ISER_WEIGHT * iser
+
+    def point(self, curve: ErrorCurve) -> Ints:
+        """Where on the curve a model operates."""
+        return curve.point_at_eer() if self is Objective.EER else curve.point_at(TOLERATED_FRR)

@@ -1,0 +1,82 @@
+"""The error rates of a classifier on labelled rows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from oos_trainers.core.arrays import Floats, Ints, Mask
+from oos_trainers.core.component import Component
+from oos_trainers.core.rows import OOS
+from oos_trainers.metrics.curve import ErrorCurve
+from oos_trainers.metrics.f1 import macro_f1, pooled_f1
+from oos_trainers.metrics.summary import Metrics
+
+
+@dataclass(frozen=True)
+class LabelledScores(Component, kind="scored"):
+    """A classifier's answers on labelled rows, before any threshold."""
+
+    labels: Ints
+    best_class: Ints
+    oos_score: Floats
+    class_scores: Floats | None = None
+    """The score of every class for each row. Models saved before format 3 do not have it."""
+
+    @classmethod
+    def concatenate(cls, parts: Sequence[Self]) -> Self:
+        class_scores = [part.class_scores for part in parts if part.class_scores is not None]
+        return cls(
+            np.concatenate([part.labels for part in parts]),
+            np.concatenate([part.best_class for part in parts]),
+            np.concatenate([part.oos_score for part in parts]),
+            np.concatenate(class_scores) if len(class_scores) == len(parts) else None,
+        )
+
+    def __getitem__(self, which: Ints | Mask) -> Self:
+        class_scores = None if self.class_scores is None else self.class_scores[which]
+        return type(self)(
+            self.labels[which], self.best_class[which], self.oos_score[which], class_scores
+        )
+
+    @property
+    def is_oos(self) -> Mask:
+        return np.equal(self.labels, OOS)
+
+    @property
+    def has_both_kinds(self) -> bool:
+        return bool(self.is_oos.any() and not self.is_oos.all())
+
+    @property
+    def in_scope_scores(self) -> Floats:
+        return self.oos_score[~self.is_oos]
+
+    @property
+    def mislabelled(self) -> Mask:
+        """For each in-scope row, whether its best class is wrong."""
+        return np.not_equal(self.best_class, self.labels)[~self.is_oos]
+
+    @cached_property
+    def curve(self) -> ErrorCurve:
+        return ErrorCurve(self.oos_score, self.is_oos)
+
+    def rates(self, threshold: float) -> Metrics:
+        rejected = self.oos_score > threshold
+        answers = np.where(rejected, OOS, self.best_class)
+        return Metrics(
+            rows=len(self.labels),
+            oos_rows=int(np.sum(self.is_oos)),
+            eer=float(self.curve.eer()) if self.has_both_kinds else None,
+            far=_share(~rejected[self.is_oos]),
+            frr=_share(rejected[~self.is_oos]),
+            iser=_share(self.mislabelled),
+            auroc=float(self.curve.auroc()) if self.has_both_kinds else None,
+            macro_f1=macro_f1(self.labels, answers),
+            pooled_f1=pooled_f1(self.labels, answers),
+        )
+
+
+def _share(mask: Mask) -> float | None:
+    return float(mask.mean()) if len(mask) else None

@@ -1,0 +1,1 @@
+"""A finished model, its predictions, and how it is saved and loaded."""

@@ -1,0 +1,53 @@
+"""The middle of every model: a head, then a detector."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Final
+
+import numpy as np
+
+from oos_trainers.core.arrays import Floats
+from oos_trainers.core.component import Component
+from oos_trainers.core.rows import Inputs, Rows
+from oos_trainers.detectors.base import Detector, DetectorOutput
+from oos_trainers.heads.base import Activations, Head
+from oos_trainers.metrics.scores import LabelledScores
+
+BLOCK_ROWS: Final = 2048
+"""Rows scored at once, which bounds the memory of every head and detector."""
+
+
+@dataclass(frozen=True)
+class Classifier(Component, kind="classifier"):
+    """What a method trains. `codes` is the class encoding that the head was trained toward."""
+
+    codes: Floats
+    head: Head
+    detector: Detector
+
+    @property
+    def tags(self) -> dict[str, str]:
+        """What it is made of, in terms that hold for every method."""
+        size = str(self.codes.shape[1])
+        return {"dimensions": size, "head": self.head.kind, "detector": self.detector.kind}
+
+    def __call__(self, inputs: Inputs) -> DetectorOutput:
+        blocks = [self.detector(block) for block in self._blocks(inputs)]
+        return DetectorOutput(
+            classes=np.concatenate([block.classes for block in blocks]),
+            oos=np.concatenate([block.oos for block in blocks], dtype=np.float64),
+        )
+
+    def activations(self, inputs: Inputs) -> Activations:
+        blocks = list(self._blocks(inputs))
+        return Activations(
+            hidden=np.concatenate([block.hidden for block in blocks]),
+            outputs=np.concatenate([block.outputs for block in blocks]),
+        )
+
+    def score(self, rows: Rows) -> LabelledScores:
+        return self(rows.inputs).against(rows.labels)
+
+    def _blocks(self, inputs: Inputs) -> Iterator[Activations]:
+        for start in range(0, len(inputs), BLOCK_ROWS):
+            yield self.head(inputs[start : start + BLOCK_ROWS])

@@ -1,0 +1,106 @@
+"""A model as a folder, with no pickle in it.
+
+model.json          the format's version, where each embedder comes from, each file's checksum
+fitted.safetensors  classes, head, detector and threshold
+embedder-N/         an embedder that no hub can supply or, in an export, any embedder
+"""
+
+import hashlib
+import json
+import os
+import tempfile
+from pathlib import Path
+from typing import Final
+
+from safetensors import SafetensorError
+
+from oos_trainers.core.component import read_component, write_component
+from oos_trainers.errors import InputError, first_line
+from oos_trainers.features.embedder import Embedder
+from oos_trainers.features.embedding import open_embedder
+from oos_trainers.model.fitted import FittedClassifier
+from oos_trainers.model.model import Model
+
+FORMAT: Final = 3
+"""Each format only adds to the one before it: new kinds of component, and fields with defaults."""
+MANIFEST: Final = "model.json"
+FITTED: Final = "fitted.safetensors"
+
+
+def save(model: Model, folder: Path, *, with_embedders: bool = False) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    write_component(model.fitted, folder / FITTED)
+    embedders = [
+        _save_embedder(embedder, folder / f"embedder-{index}", with_embedders)
+        for index, embedder in enumerate(model.embedders)
+    ]
+    needed = sorted({name for embedder in model.embedders for name in embedder.requirements})
+    files = sorted(path for path in folder.rglob("*") if path.is_file() and path.name != MANIFEST)
+    sums = {path.relative_to(folder).as_posix(): _checksum(path) for path in files}
+    manifest = {"format": FORMAT, "embedders": embedders, "requirements": needed, "sha256": sums}
+    (folder / MANIFEST).write_text(json.dumps(manifest, indent=2), encoding="utf-8")
+
+
+def export(model: Model, folder: Path) -> None:
+    """Write a folder that needs no network. It appears whole, or not at all."""
+    try:
+        if folder.exists() and any(folder.iterdir()):
+            raise InputError(f"{folder} is not empty. Name a new folder.")
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+            save(model, draft := Path(scratch, "model"), with_embedders=True)
+            draft.replace(folder)
+    except OSError as error:
+        raise InputError(
+            f"Cannot write {folder} ({error.strerror}). Name another folder."
+        ) from None
+
+
+def load(folder: str | os.PathLike[str]) -> Model:
+    """Open a saved model."""
+    folder = Path(folder)
+    if not (folder / MANIFEST).is_file():
+        raise InputError(f"{folder} holds no {MANIFEST}. Name the folder of a saved model.")
+    try:
+        manifest = json.loads((folder / MANIFEST).read_bytes())
+        if manifest["format"] > FORMAT:
+            raise InputError(
+                f"{folder} has model format {manifest['format']}, and this release reads up to "
+                f"{FORMAT}. Upgrade oos-search."
+            )
+        for name, checksum in manifest.get("sha256", {}).items():
+            if _checksum(folder / name) != checksum:
+                raise ValueError(f"{name} has changed")
+        fitted = read_component(folder / FITTED, FittedClassifier)
+        return Model(
+            tuple(_load_embedder(entry, folder) for entry in manifest["embedders"]), fitted
+        )
+    except InputError:
+        raise
+    except (OSError, ValueError, KeyError, TypeError, AttributeError, SafetensorError) as error:
+        raise InputError(
+            f"The model in {folder} is damaged ({first_line(error)}). Copy it again."
+        ) from error
+
+
+def requirements(folder: Path) -> list[str]:
+    """The distributions that a saved model's embedders need."""
+    return list(json.loads((folder / MANIFEST).read_bytes())["requirements"])
+
+
+def _checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _save_embedder(embedder: Embedder, folder: Path, always: bool) -> dict[str, str]:
+    if embedder.revision and not always:
+        return {"name": embedder.source, "revision": embedder.revision}
+    embedder.save(folder)
+    return {"folder": folder.name}
+
+
+def _load_embedder(entry: dict[str, str], folder: Path) -> Embedder:
+    if "folder" in entry:
+        return open_embedder(str((folder / entry["folder"]).resolve(strict=True)))
+    return open_embedder(entry["name"], entry["revision"])

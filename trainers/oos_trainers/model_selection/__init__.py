@@ -1,0 +1,1 @@
+"""How rows are split, how trials are compared, and how the winner becomes a model."""

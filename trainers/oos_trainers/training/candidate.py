@@ -1,0 +1,36 @@
+"""A classifier, with validation scores that can be believed."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import Final
+
+import numpy as np
+
+from oos_trainers.core.component import Component
+from oos_trainers.core.text import digests
+from oos_trainers.metrics.scores import LabelledScores
+from oos_trainers.model.classifier import Classifier
+from oos_trainers.training.problem import Problem
+
+FOLDS: Final = 4
+
+
+@dataclass(frozen=True)
+class Candidate(Component, kind="candidate"):
+    classifier: Classifier
+    validation: LabelledScores
+    """Each row as scored by a classifier that had not learnt from it."""
+
+
+def cross_fitted(
+    fit: Callable[[Problem, int], Iterator[Classifier]], problem: Problem, seed: int
+) -> Iterator[Candidate]:
+    """For a `fit` that reads the validation rows. Each is scored by a refit without its fold."""
+    rows = problem.validation
+    fold_of = digests(rows.inputs.texts) % FOLDS
+    folds = [fold_of == fold for fold in np.unique(fold_of)]
+    original_order = np.argsort(np.argsort(fold_of, kind="stable"))
+    without = [fit(replace(problem, validation=rows[~fold]), seed) for fold in folds]
+    for whole, *others in zip(fit(problem, seed), *without, strict=True):
+        scored = [other.score(rows[fold]) for other, fold in zip(others, folds, strict=True)]
+        yield Candidate(whole, LabelledScores.joined(scored)[original_order])

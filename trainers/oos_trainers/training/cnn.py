@@ -1,0 +1,48 @@
+"""Training Kim's static CNN."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import torch
+
+from oos_trainers.core.rows import Rows
+from oos_trainers.core.tensors import as_array, as_tensor
+from oos_trainers.features.word_vectors import WordVectors
+from oos_trainers.heads.cnn import Cnn, CnnModule, length_buckets, padded_tokens
+from oos_trainers.training.adam import Adam, Batch, cross_entropy
+
+
+class CnnTrainer:
+    """Trains a `Cnn` some epochs at a time."""
+
+    def __init__(
+        self,
+        rows: Rows,
+        words: WordVectors,
+        *,
+        lateral: bool,
+        max_norm: float | None,
+        learning_rate: float,
+        seed: int,
+    ) -> None:
+        torch.manual_seed(seed)
+        self._rng = np.random.default_rng(seed)
+        self._words, self._lateral, self._max_norm = words, lateral, max_norm
+        self._token_ids, self._labels = words.token_ids(rows.inputs.texts), rows.labels
+        self._module = CnnModule(words, int(rows.labels.max()) + 1, lateral)
+        self._descent = Adam(self._module, learning_rate)
+
+    def train(self, epochs: int) -> Cnn:
+        for batch in self._batches(epochs):
+            self._descent.run([batch], cross_entropy)
+            if self._max_norm:
+                self._module.output.weight.data.renorm_(2, dim=0, maxnorm=self._max_norm)
+        return Cnn(self._words, self._lateral, tuple(map(as_array, self._module.parameters())))
+
+    def _batches(self, epochs: int) -> Iterator[Batch]:
+        for _ in range(epochs):
+            # Jitter, or each bucket would hold the same rows in every epoch.
+            buckets = length_buckets(self._token_ids, self._rng.normal(0, 3, len(self._labels)))
+            for index in self._rng.permutation(len(buckets)):
+                tokens = padded_tokens(self._token_ids, buckets[index], self._words)
+                yield tokens, as_tensor(self._labels[buckets[index]])

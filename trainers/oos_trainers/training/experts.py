@@ -1,0 +1,59 @@
+"""Cuts a kernel system that is too large into overlapping systems that are not.
+
+A group of similar classes is fitted on its own rows, and on the other rows that are most like
+them. Far rows would have had weights near zero anyway, so little is lost, and time and memory
+grow only in step with the rows.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Final
+
+import numpy as np
+
+from oos_trainers.core.arrays import Floats, Ints
+from oos_trainers.core.geometry import class_means
+from oos_trainers.core.rows import OOS, Rows
+
+MAX_ROWS: Final = 4096
+MAX_OWN_ROWS: Final = 2048
+SAMPLED_ROWS: Final = 768
+"""From anywhere, to hold an expert's outputs down far from its classes."""
+ANCHORS: Final = 256
+"""Own rows that the others are measured against."""
+
+
+@dataclass(frozen=True)
+class Expert:
+    labels: Ints
+    rows: Ints
+    """In rising order."""
+
+
+def experts(rows: Rows, rng: np.random.Generator) -> Iterator[Expert]:
+    """No class may have more than `MAX_OWN_ROWS`."""
+    labels, sizes = np.unique(rows.labels, return_counts=True)
+    if len(rows) <= MAX_ROWS:
+        yield Expert(labels, np.arange(len(rows)))
+        return
+    vectors, is_class = rows.inputs.vectors, labels != OOS
+    groups = _groups(labels[is_class], sizes[is_class], class_means(vectors, rows.labels)[is_class])
+    for group in filter(len, (*groups, labels[~is_class])):
+        is_own = np.isin(rows.labels, group)
+        anchors = vectors[rng.permutation(np.flatnonzero(is_own))[:ANCHORS]]
+        is_sampled = rng.random(len(rows)) < SAMPLED_ROWS / len(rows)
+        closeness = (vectors @ anchors.T).max(axis=1) + 2 * is_sampled + 4 * is_own
+        yield Expert(group, np.sort(np.argsort(-closeness)[:MAX_ROWS]))
+
+
+def _groups(labels: Ints, sizes: Ints, means: Floats) -> Iterator[Ints]:
+    """Halved along the principal axis of their means, until each is small enough."""
+    if sizes.sum() <= MAX_OWN_ROWS:
+        yield np.sort(labels)
+        return
+    centred = means - means.mean(axis=0)
+    order = np.argsort(centred @ np.linalg.svd(centred, full_matrices=False).Vh[0])
+    parts = -(-sizes.sum() // MAX_OWN_ROWS)
+    cut = np.searchsorted(np.cumsum(sizes[order]), sizes.sum() * (parts // 2) / parts, "right")
+    for half in np.split(order, [np.clip(cut, 1, len(order) - 1)]):
+        yield from _groups(labels[half], sizes[half], means[half])

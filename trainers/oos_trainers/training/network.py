@@ -1,0 +1,79 @@
+"""Training the network of Pinhanez and Cavalin."""
+
+from collections.abc import Callable
+from typing import Final, TypeAlias
+
+import torch
+from torch import Tensor, nn
+
+from oos_trainers.core.arrays import Floats
+from oos_trainers.core.rows import Rows
+from oos_trainers.core.tensors import as_array, as_tensor, device
+from oos_trainers.heads.network import Network
+from oos_trainers.training.adam import LARGEST_BATCH, Adam, shuffled_batches
+
+LossGradient: TypeAlias = Callable[[Tensor, Tensor], Tensor]
+"""The gradient of a loss by a batch's outputs, given those and its class indices."""
+
+MASK_OFFSETS: Final = 2**16
+"""The places in the pool of random numbers at which a dropout mask may start."""
+
+
+def squared_error_toward(codes: Floats) -> LossGradient:
+    targets = as_tensor(codes)
+    return lambda outputs, labels: (outputs - targets[labels]) * (2 / outputs.numel())
+
+
+def cross_entropy_gradient(outputs: Tensor, labels: Tensor) -> Tensor:
+    return (outputs.softmax(dim=1) - nn.functional.one_hot(labels, outputs.shape[1])) / len(labels)
+
+
+class NetworkTrainer:
+    """Trains a `Network` some epochs at a time.
+
+    At this size autograd's fresh arrays and dropout's random numbers cost more than the products.
+    So the gradients are written out, into arrays that stay, and each mask is a window on one pool.
+    """
+
+    def __init__(
+        self,
+        rows: Rows,
+        *,
+        hidden: int,
+        outputs: int,
+        dropout: float,
+        learning_rate: float,
+        seed: int,
+    ) -> None:
+        torch.manual_seed(seed)
+        self._vectors, self._labels = as_tensor(rows.inputs.vectors), as_tensor(rows.labels)
+        layers = nn.Sequential(
+            nn.Linear(self._vectors.shape[1], hidden), nn.Linear(hidden, outputs)
+        )
+        self._descent = Adam(layers, learning_rate)
+        self._weights = [weight.detach() for weight in layers.parameters()]
+        self._gradients = [torch.empty_like(weight) for weight in self._weights]
+        pool = torch.rand(MASK_OFFSETS + LARGEST_BATCH * hidden, device=device())
+        self._masks = (pool >= dropout) / (1 - dropout)
+
+    def train(self, epochs: int, loss_gradient: LossGradient) -> Network:
+        for vectors, labels in shuffled_batches(self._vectors, self._labels, epochs):
+            self._descent.apply(self.gradients(vectors, labels, loss_gradient))
+        return Network(*map(as_array, self._weights))
+
+    def gradients(
+        self, vectors: Tensor, labels: Tensor, loss_gradient: LossGradient
+    ) -> list[Tensor]:
+        first, first_bias, last, last_bias = self._weights
+        hidden = torch.addmm(first_bias, vectors, first.T).relu_()
+        start = int(torch.randint(MASK_OFFSETS, ()))
+        gate = hidden.sign().mul_(self._masks[start : start + hidden.numel()].view_as(hidden))
+        hidden *= gate
+        at_outputs = loss_gradient(torch.addmm(last_bias, hidden, last.T), labels)
+        at_hidden = (at_outputs @ last).mul_(gate)
+
+        torch.mm(at_hidden.T, vectors, out=self._gradients[0])
+        torch.sum(at_hidden, dim=0, out=self._gradients[1])
+        torch.mm(at_outputs.T, hidden, out=self._gradients[2])
+        torch.sum(at_outputs, dim=0, out=self._gradients[3])
+        return self._gradients

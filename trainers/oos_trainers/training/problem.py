@@ -1,0 +1,45 @@
+"""What a method may learn from. Test rows are not part of it, so no method can see them."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+from oos_trainers.core.arrays import Ints
+from oos_trainers.core.rows import Rows
+from oos_trainers.features.word_vectors import WordVectors
+from oos_trainers.metrics.objective import Objective
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Every class has a training row, and every training row has a class."""
+
+    classes: tuple[str, ...]
+    train: Rows
+    validation: Rows
+    objective: Objective
+    word_vectors: WordVectors | None = None
+    negatives: Rows | None = None
+    """Out-of-scope rows that came with the training rows."""
+    encoder: tuple[str, str | None] | None = None
+    """The source and revision of an embedder that can be fine-tuned."""
+
+    @property
+    def n_classes(self) -> int:
+        return len(self.classes)
+
+    @property
+    def train_and_negatives(self) -> Rows:
+        return self.train + self.negatives if self.negatives else self.train
+
+    def with_known_classes(self, known: Ints) -> Self:
+        """Without the rows of the other classes, and without out-of-scope rows."""
+        train, validation = (
+            rows.with_known_classes(known) for rows in (self.train, self.validation)
+        )
+        return replace(
+            self,
+            classes=tuple(self.classes[label] for label in known),
+            train=train[~train.is_oos],
+            validation=validation[~validation.is_oos],
+            negatives=None,
+        )
