@@ -10,18 +10,18 @@ from oos_trainers.core.arrays import Floats
 from oos_trainers.features.embedder import Embedder
 from oos_trainers.features.embedding import open_embedder
 
-_opened = cache(open_embedder)
+_cached_embedder = cache(open_embedder)
 
 
 def _embed(source: str, revision: str | None, texts: list[str]) -> Floats:
-    return _opened(source, revision)(texts)
+    return _cached_embedder(source, revision)(texts)
 
 
 def embed_on_workers(
     workers: Workers, embedder: Embedder, batches: Sequence[list[str]]
 ) -> Iterator[Floats]:
     """The vectors of each batch, in order."""
-    if len(batches) < 2:  # Done sooner than a worker could load the embedder.
+    if len(batches) < 2:  # Embedding here is faster than loading the embedder on a worker.
         yield from map(embedder, batches)
         return
     needs = workers.resources()

@@ -22,7 +22,7 @@ from oos_search.workspace import records
 from oos_search.workspace.layout import SearchFolder
 from oos_search.workspace.locking import read_failure
 
-SILENCE_SECONDS: Final = 120
+UNREACHABLE_SECONDS: Final = 120
 
 STATES: Final[dict[JobStatus, State]] = {
     JobStatus.PENDING: "running",
@@ -57,7 +57,7 @@ class Job:
             self._client.submit_job(submission_id=self._id, **submission)
 
     def run_to_end(self, progress: Progress) -> None:
-        """Follow the job to its end. An interruption here stops it there."""
+        """Follow the job to its end. Interrupting this process also stops the job."""
         inbox = Inbox(self._folder, progress)
         try:
             self.ensure_started(progress)
@@ -67,7 +67,7 @@ class Job:
             raise
         if state != "finished":
             raise read_failure(self._folder) or SearchFailedError(
-                f"The cluster's job has {state} ({inbox.last_words or 'with no message'}). "
+                f"The cluster's job has {state} ({inbox.last_output_line or 'with no message'}). "
                 f"Carry on with `oos-search resume {self._folder.id}`."
             )
 
@@ -81,7 +81,7 @@ class Job:
 
     def _follow(self, inbox: Inbox) -> State:
         last_heard = time.monotonic()
-        while time.monotonic() - last_heard < SILENCE_SECONDS:
+        while time.monotonic() - last_heard < UNREACHABLE_SECONDS:
             with suppress(RuntimeError, OSError, ClientError):  # Networks drop connections.
                 if (state := self._catch_up(inbox)) != "running":
                     return state
@@ -95,12 +95,12 @@ class Job:
         )
 
     def _state(self) -> State | None:
-        """None if the cluster has no such job: it was never submitted, or the head is new."""
+        """None if the cluster has no such job: it was never submitted, or the head restarted."""
         jobs = (job for job in self._client.list_jobs() if job.submission_id == self._id)
         return next((STATES[job.status] for job in jobs), None)
 
     def _catch_up(self, inbox: Inbox) -> State:
-        state = self._state()  # Before the log, so that the log of an ended job is whole.
+        state = self._state()  # Read before the log, so that an ended job's log is complete.
         if state:
             inbox.read(self._client.get_job_logs(self._id)[inbox.characters_read :])
         return state or "stopped"

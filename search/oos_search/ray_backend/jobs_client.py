@@ -1,4 +1,4 @@
-"""A Jobs API client, for a cluster that has been found fit to run this code."""
+"""Connects to a cluster's Jobs API, after checking that its Ray and Python versions match ours."""
 
 import platform
 from http import HTTPStatus
@@ -26,7 +26,7 @@ def connect(address: str) -> JobSubmissionClient:
                 f"The cluster at {address} runs {name} {theirs[name]}, and this is {version}. "
                 "Install the same on both."
             )
-    # The client lets RAY_ADDRESS override its argument, and only this override that.
+    # RAY_ADDRESS overrides the client's argument, and only this variable overrides RAY_ADDRESS.
     with environment(RAY_API_SERVER_ADDRESS=address):
         return JobSubmissionClient(address, headers=headers)
 
@@ -34,7 +34,7 @@ def connect(address: str) -> JobSubmissionClient:
 def _authorisation() -> dict[str, str]:
     try:
         return token_headers()
-    except AuthenticationError:  # There is no token. Whether one is needed is the cluster's say.
+    except AuthenticationError:  # There is no token. The cluster decides whether it needs one.
         return {"authorization": "Bearer none"}
 
 

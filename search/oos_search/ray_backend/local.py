@@ -16,7 +16,7 @@ from oos_search.process.signals import keeping_sigterm
 from oos_search.ray_backend.internals import keep_ray_on_loopback
 
 _TOKEN: Final = secrets.token_hex(32)
-"""One for the process, because Ray reads its token only once."""
+"""One token per process, because Ray reads its token only once."""
 
 
 @contextmanager
@@ -49,7 +49,7 @@ def _start(cpus: int | None, preload: Sequence[str], home: Path) -> None:
             RAY_AUTH_TOKEN=os.environ.get("RAY_AUTH_TOKEN", _TOKEN),
             RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0",
             RAY_enable_worker_prestart="1",
-            RAY_kill_idle_workers_interval_ms="0",  # They would go just as Tune reserves CPUs.
+            RAY_kill_idle_workers_interval_ms="0",  # Or they die as Tune reserves CPUs.
             RAY_preload_python_modules=",".join(preload),
             RAY_prestart_worker_first_driver="0",  # Or `init` would wait for them.
             RAY_USAGE_STATS_ENABLED="0",

@@ -1,4 +1,4 @@
-"""What travels with a job: this code, the search's folder, and the files that its settings name."""
+"""Packs a job's upload: this code, the search's folder, and the files that its settings name."""
 
 import os
 import shutil
@@ -15,7 +15,7 @@ from oos_search.workspace.layout import SearchFolder
 FORWARDED: Final = ("MLFLOW_TRACKING_USERNAME", "MLFLOW_TRACKING_PASSWORD", "MLFLOW_TRACKING_TOKEN")
 CREDENTIALS: Final = "OOS_SEARCH_CREDENTIALS"
 STOP_SECONDS: Final = 30
-"""Between SIGTERM and SIGKILL. Ray's own three are too few to send the last trials home."""
+"""The time from SIGTERM to SIGKILL. Ray's default of 3 s is too short to send the last trials."""
 
 
 def pack(folder: SearchFolder, settings: Settings, into: Path) -> dict[str, Any]:
@@ -24,14 +24,12 @@ def pack(folder: SearchFolder, settings: Settings, into: Path) -> dict[str, Any]
         ignored = shutil.ignore_patterns("__pycache__")
         shutil.copytree(package.__path__[0], into / package.__name__, ignore=ignored)
 
-    left_behind = shutil.ignore_patterns(folder.log.name, folder.job.name, folder.lock.name)
-    copy = SearchFolder(
-        shutil.copytree(folder.path, into / "search" / folder.id, ignore=left_behind)
-    )
+    excluded = shutil.ignore_patterns(folder.log.name, folder.job.name, folder.lock.name)
+    copy = SearchFolder(shutil.copytree(folder.path, into / "search" / folder.id, ignore=excluded))
     if copy.cluster_log.exists():
         copy.cluster_log.rename(copy.log)
 
-    def taken_along(location: str, slot: str) -> str:
+    def pack_input(location: str, slot: str) -> str:
         if not Path(location).exists():
             return location
         relative = Path("inputs", slot, Path(location).name)
@@ -41,10 +39,8 @@ def pack(folder: SearchFolder, settings: Settings, into: Path) -> dict[str, Any]
 
     changes = {
         "cluster": None,
-        "embedder": tuple(
-            taken_along(source, str(n)) for n, source in enumerate(settings.embedder)
-        ),
-        "word_vectors": settings.word_vectors and taken_along(settings.word_vectors, "words"),
+        "embedder": tuple(pack_input(source, str(n)) for n, source in enumerate(settings.embedder)),
+        "word_vectors": settings.word_vectors and pack_input(settings.word_vectors, "words"),
         "tracking_uri": settings.tracking_uri if settings.has_tracking_server else None,
     }
     write_request(copy, settings.model_copy(update=changes))

@@ -15,7 +15,7 @@ from oos_search.ray_backend.local import running_ray
 from oos_trainers.errors import InputError
 
 GPU_SHARE: Final = 0.25
-"""Of a trial, unless the user says. The networks are small."""
+"""The default fraction of a GPU for one trial. The networks are small."""
 
 
 def is_ray_job() -> bool:
@@ -31,7 +31,7 @@ class Workers:
 
     @contextmanager
     def connected(self, max_trials: int | None, preload: Sequence[str]) -> Iterator[None]:
-        """To the cluster whose job this is, or else to a private Ray."""
+        """Connect to the cluster when running as its job. Otherwise use a private local Ray."""
         if is_ray_job():
             if not ray.is_initialized():
                 with keeping_sigterm():
@@ -48,15 +48,15 @@ class Workers:
         return {"CPU": self.cpus, "GPU": GPU_SHARE * has_gpu if self.gpus is None else self.gpus}
 
     def at_once(self, needs: dict[str, float]) -> int:
-        """Asked again and again, so that nodes which join are filled."""
+        """How many trials to run at once. It is polled, so that nodes which join get trials."""
         if self.count:
             return self.count
         fitting = sum(_trials_in(node["Resources"], needs) for node in ray.nodes() if node["Alive"])
-        # One trial that waits for room is what makes an autoscaler add a node.
+        # On a cluster, keep one extra trial pending, which makes an autoscaler add a node.
         return max(1, fitting + is_ray_job())
 
     def _local_cpus(self, max_trials: int | None) -> int:
-        """No more than the trials can use, because Ray starts a worker for each."""
+        """Only as many CPUs as the trials can use, because Ray starts a worker per CPU."""
         if self.count:
             return math.ceil(self.count * self.cpus)
         return math.ceil(min(usable_cpus(), (max_trials or math.inf) * self.cpus))

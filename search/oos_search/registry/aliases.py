@@ -22,17 +22,17 @@ class Aliases:
 
     @contextmanager
     def locked_champion(self, version: Version) -> Iterator[Version | None]:
-        """Gives the champion, which no other search replaces meanwhile.
+        """Yield the champion, and keep other searches from replacing it until the block ends.
 
         MLflow has no locks, and searches that share a server may share no disk. But it numbers
-        versions uniquely, so each waits for the verdicts of those before it.
+        versions uniquely, so each version waits until all earlier ones have a verdict.
         """
         try:
             while self._is_pending_before(version):
                 time.sleep(1)
             with self._lock:
                 yield self._registry.look_up(version.name, CHAMPION)
-        except BaseException:  # Those after it must not wait for a verdict that will not come.
+        except BaseException:  # Later versions must not wait for a verdict that will not come.
             entry = version.name, str(version.number)
             if self._client.get_model_version(*entry).tags.get(OUTCOME) == PENDING:
                 self._client.set_model_version_tag(*entry, OUTCOME, "interrupted")
@@ -65,7 +65,7 @@ class Aliases:
             self._client.delete_registered_model_alias(name, CHALLENGER)
 
     def earlier_champions(self, name: str) -> list[int]:
-        """The versions that rollbacks would return to, the next one last."""
+        """The versions that rollbacks would restore. The next rollback restores the last one."""
         tags = self._client.get_registered_model(name).tags
         earlier: list[int] = []
         for move in (json.loads(tags[key]) for key in sorted(tags) if key.startswith(HISTORY)):
@@ -76,7 +76,7 @@ class Aliases:
         return earlier
 
     def _is_pending_before(self, version: Version) -> bool:
-        # The settings allow no quote in a name.
+        # No escaping is needed, because the settings reject a name that contains a quote.
         condition = f"name = '{version.name}' AND tags.`{OUTCOME}` = '{PENDING}'"
         since = (time.time() - ABANDONED_SECONDS) * 1000
         return any(

@@ -1,4 +1,4 @@
-"""Models by the names that users give them, and the commands that act on a registered one."""
+"""Finds a model by path or registered name, and runs the commands that act on registered ones."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -29,7 +29,7 @@ def is_folder(reference: str) -> bool:
 
 @dataclass(frozen=True)
 class ModelCatalogue:
-    """Those of a workspace or a tracking server. MLflow is imported only once it is needed."""
+    """The models of a workspace or a tracking server. MLflow is imported only when needed."""
 
     workspace: str | os.PathLike[str] | None = None
     tracking_uri: str | None = None
@@ -58,7 +58,7 @@ class ModelCatalogue:
             return recalibrate(store, reference, target_rate, examples)
 
     def promote(self, reference: str, force: bool, iser_tolerance: float | None) -> RegisteredModel:
-        """A bare name stands for its challenger."""
+        """Promote a version if it passes the gate or is forced. A bare name means `@challenger`."""
         with self.opened() as store:
             from oos_search.registry.promotion import Promotion
             from oos_search.registry.versions import CHALLENGER, Registry

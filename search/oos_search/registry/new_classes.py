@@ -1,4 +1,4 @@
-"""Incremental learning: classes join a registered model, and its network stays as it is."""
+"""Incremental learning: adds classes to a registered model without retraining its network."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -28,7 +28,7 @@ from oos_trainers.model_selection.splits import sides_by_hash
 
 
 def add_classes(store: Store, reference: str, examples: Sequence[Example]) -> AddedClasses:
-    """Register the result as a new version, which succeeds the old one if that was champion."""
+    """Register the extended model as a new version, which becomes champion if the old one was."""
     registry = Registry(store)
     old = registry.find(reference)
     model = registry.model(old)
@@ -39,14 +39,14 @@ def add_classes(store: Store, reference: str, examples: Sequence[Example]) -> Ad
     is_relabelled = np.isin(digests(texts_of(before.examples)), digests(texts_of(examples)))
     kept = compress(before.examples, ~is_relabelled)
     stored_rows = ValidationRows(before.objective, [*kept, *sides["validation"]])
-    grown = Model(model.embedders, _grown(model, added, sides["train"], stored_rows))
+    extended = Model(model.embedders, _extend_fitted(model, added, sides["train"], stored_rows))
 
-    version = registry.derive(old, grown, stored_rows, "add-class")
+    version = registry.derive(old, extended, stored_rows, "add-class")
     return AddedClasses(
         added=added,
         before=metrics_with_intervals(model.fitted.validation, model.threshold),
-        after=metrics_with_intervals(grown.fitted.validation, grown.threshold),
-        threshold=grown.threshold,
+        after=metrics_with_intervals(extended.fitted.validation, extended.threshold),
+        threshold=extended.threshold,
         model=Promotion(store).succeed(old, version, "extends"),
     )
 
@@ -60,11 +60,13 @@ def _new_names(examples: Sequence[Example], model: Model) -> tuple[str, ...]:
     return names
 
 
-def _grown(
+def _extend_fitted(
     model: Model, added: Sequence[str], train: Sequence[Example], stored_rows: ValidationRows
 ) -> FittedClassifier:
     classes = (*model.classes, *added)
-    classifier = _taught(model.fitted.classifier, embed_examples(train, classes, model.embedders))
+    classifier = _extend_detector(
+        model.fitted.classifier, embed_examples(train, classes, model.embedders)
+    )
     validation = embed_examples(stored_rows.examples, classes, model.embedders)
     scored = classifier.score(validation)
     if needs_held_out_classes(validation) or model.fitted.calibration:
@@ -77,7 +79,7 @@ def _grown(
     )
 
 
-def _taught(classifier: Classifier, rows: Rows) -> Classifier:
+def _extend_detector(classifier: Classifier, rows: Rows) -> Classifier:
     detector = classifier.detector
     if not isinstance(detector, IncrementalDetector):
         able = " or ".join(f"--method {name}" for name, m in METHODS.items() if m.adds_classes)

@@ -12,7 +12,7 @@ import oos_trainers
 from oos_trainers.model.storage import requirements
 
 SAVED_MODEL: Final = "artifacts/model"
-"""Where the folder that `oos_trainers.load` opens lies inside the package."""
+"""The path, inside the package, of the folder that `oos_trainers.load` opens."""
 
 REQUIREMENTS: Final = (
     "huggingface-hub",
@@ -46,7 +46,7 @@ SIGNATURE: Final = ModelSignature(
 
 
 def package(saved_model: Path, folder: Path) -> None:
-    """`oos_trainers` goes in as code, so the package loads where oos-search is not installed."""
+    """`oos_trainers` is bundled as code, so the package loads where oos-search is not installed."""
     needed = sorted({*REQUIREMENTS, *requirements(saved_model)})
     assert saved_model.name == Path(SAVED_MODEL).name, "MLflow keeps an artifact's own name."
     mlflow.pyfunc.save_model(
@@ -55,6 +55,6 @@ def package(saved_model: Path, folder: Path) -> None:
         artifacts={"model": str(saved_model)},
         code_paths=[str(Path(oos_trainers.__file__).parent)],
         signature=SIGNATURE,
-        # Without the part after "+": no index has "2.13.0+cpu" under that name.
+        # Drop the local version suffix, because PyPI has no version such as "2.13.0+cpu".
         pip_requirements=[f"{name}=={version(name).partition('+')[0]}" for name in needed],
     )

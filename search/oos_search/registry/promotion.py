@@ -1,4 +1,4 @@
-"""Moving the alias `champion`: through the gate, by force, or back."""
+"""Moves the `champion` alias: through the promotion gate, by force, or in a rollback."""
 
 from oos_search.registry.aliases import Aliases
 from oos_search.registry.versions import Registry, Version
@@ -16,12 +16,12 @@ class Promotion:
         self._embeddings = store.workspace.embeddings
 
     def challenge(self, version: Version, iser_tolerance: float) -> RegisteredModel:
-        """On the challenger's validation rows, because nothing may be picked on test rows."""
+        """Compare with the champion on the challenger's validation rows, never on test rows."""
         with self._aliases.locked_champion(version) as champion:
             if champion is None:
-                return self._settle(version, Verdict(True, "there was no champion"))
+                return self._record_verdict(version, Verdict(True, "there was no champion"))
             if champion == version:
-                return self._settle(version, Verdict(True, "it was the champion already"))
+                return self._record_verdict(version, Verdict(True, "it was the champion already"))
             stored_rows = self._registry.validation_rows(version)
             verdict = Gate(stored_rows.objective, iser_tolerance).compare(
                 with_cache(self._registry.model(version), self._embeddings),
@@ -29,18 +29,18 @@ class Promotion:
                 texts_of(stored_rows.examples),
                 labels_of(stored_rows.examples),
             )
-            return self._settle(version, verdict)
+            return self._record_verdict(version, verdict)
 
     def apply_verdict(self, version: Version, verdict: Verdict) -> RegisteredModel:
         with self._aliases.locked_champion(version):
-            return self._settle(version, verdict)
+            return self._record_verdict(version, verdict)
 
     def succeed(self, old: Version, new: Version, relation: str) -> RegisteredModel:
-        """A version that was made from the champion takes its place with no contest."""
+        """Make `new` the champion, without the gate, if it was derived from the champion."""
         with self._aliases.locked_champion(new) as champion:
             standing = "the champion" if champion == old else "not the champion"
             reason = f"it {relation} version {old.number}, {standing}"
-            return self._settle(new, Verdict(champion == old, reason))
+            return self._record_verdict(new, Verdict(champion == old, reason))
 
     def rollback(self, champion: Version) -> RegisteredModel:
         name = champion.name
@@ -53,13 +53,13 @@ class Promotion:
             version = self._registry.find(f"models:/{name}/{earlier[-1]}")
             verdict = Verdict(True, f"version {champion.number} was rolled back")
             self._aliases.set_champion(version, verdict.reason, "rollback")
-        return self._described(version, verdict)
+        return self._registered_model(version, verdict)
 
-    def _settle(self, version: Version, verdict: Verdict) -> RegisteredModel:
+    def _record_verdict(self, version: Version, verdict: Verdict) -> RegisteredModel:
         self._aliases.record(version, verdict)
-        return self._described(version, verdict)
+        return self._registered_model(version, verdict)
 
-    def _described(self, version: Version, verdict: Verdict) -> RegisteredModel:
+    def _registered_model(self, version: Version, verdict: Verdict) -> RegisteredModel:
         return RegisteredModel(
             name=version.name,
             version=version.number,

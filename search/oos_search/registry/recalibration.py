@@ -1,4 +1,4 @@
-"""A registered model at another operating point, with no new search."""
+"""Moves a registered model to another operating point, without a new search."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -20,7 +20,7 @@ from oos_trainers.features.embedding import embed_examples
 def recalibrate(
     store: Store, reference: str, target_rate: TargetRate, examples: Sequence[Example]
 ) -> Recalibrated:
-    """On the `examples` that are new to the model or, with none, on the scores that it keeps."""
+    """Set the threshold on the unseen `examples` or, if none are given, on the stored scores."""
     registry = Registry(store)
     old = registry.find(reference)
     model = registry.model(old)
@@ -31,8 +31,8 @@ def recalibrate(
         target_rate.require(int(np.sum(rows.is_oos == target_rate.counts_oos)))
         fitted = fitted.calibrated(rows)
     fitted, point = with_threshold_for(target_rate, fitted)
-    moved = replace(model, fitted=fitted)
-    version = registry.derive(old, moved, registry.validation_rows(old), "calibrate")
+    recalibrated = replace(model, fitted=fitted)
+    version = registry.derive(old, recalibrated, registry.validation_rows(old), "calibrate")
     return Recalibrated(
         operating_point=point,
         threshold=fitted.threshold,

@@ -1,4 +1,4 @@
-"""The rows that picked a model. They stay with its run, not in the model that ships."""
+"""The rows that a model was selected on. They are stored with its run, not in the model."""
 
 from dataclasses import dataclass
 

@@ -22,7 +22,7 @@ from oos_trainers.model.storage import load, save
 CHAMPION: Final = "champion"
 CHALLENGER: Final = "challenger"
 OUTCOME: Final = "oos.outcome"
-"""The tag of a version that says how it fared at the gate."""
+"""The version tag that holds the outcome of the promotion gate."""
 PENDING: Final = "pending"
 VALIDATION_ROWS: Final = "validation_rows.json"
 _REFERENCE: Final = re.compile(r"(?:models:/)?(?P<name>[^@/]+)(?:[@/](?P<which>.+))?")
@@ -41,7 +41,7 @@ class Registry:
         self._store = store
 
     def register(self, saved: Path, rows: ValidationRows, name: str, run_id: str) -> Version:
-        """Log a saved model on the run, as the next version of `name`, unless that is done."""
+        """Log a saved model as the next version of `name`, unless the run already has one."""
         if registered := self._client.search_model_versions(f"run_id = '{run_id}'"):
             return _version(registered[0])
         with tempfile.TemporaryDirectory() as scratch:
@@ -69,7 +69,7 @@ class Registry:
         return version
 
     def find(self, reference: str, alias: str = CHAMPION) -> Version:
-        """`models:/NAME@ALIAS`, `models:/NAME/NUMBER`, or a name, which means its `alias`."""
+        """Resolve `models:/NAME@ALIAS`, `models:/NAME/NUMBER`, or a bare name with `alias`."""
         parts = _REFERENCE.fullmatch(reference)
         if parts and (found := self.look_up(parts["name"], parts["which"] or alias)):
             return found

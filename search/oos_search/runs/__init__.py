@@ -1,1 +1,1 @@
-"""The life of a search or sweep: starting, computing, publishing, resuming and stopping it."""
+"""The lifecycle of a search or sweep: starting, computing, publishing, resuming and stopping it."""

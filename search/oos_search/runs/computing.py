@@ -1,4 +1,4 @@
-"""From a search's order and splits to its outcome. This is the half that needs Ray."""
+"""Computes a search's outcome from its settings and splits. This phase needs Ray."""
 
 from collections.abc import Callable
 from typing import Any, Final

@@ -1,4 +1,4 @@
-"""The program that a cluster runs: python -m oos_search.runs.job_driver FOLDER"""
+"""The entry point of a cluster job: python -m oos_search.runs.job_driver FOLDER"""
 
 import shutil
 import sys
@@ -19,7 +19,7 @@ from oos_search.workspace.locking import locked
 def main(shipped: Path) -> None:
     unpack_credentials()
     with tempfile.TemporaryDirectory(prefix="oos-job-") as root:
-        # A copy, because Ray keeps the job's working folder for others to use.
+        # Work on a copy, because Ray caches the job's working directory for other jobs.
         folder = SearchFolder(shutil.copytree(shipped, Workspace(root).searches / shipped.name))
         settings, outbox = read_request(folder), Outbox(folder, sys.stdout)
         try:

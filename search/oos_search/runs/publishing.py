@@ -1,6 +1,6 @@
-"""From a search's outcome to MLflow: runs, a registered version, and perhaps a new champion.
+"""Publishes a search's outcome to MLflow: runs, a registered version, and maybe a new champion.
 
-Every step here may be done twice, and has the effect of once.
+Every step is idempotent, so publishing can be repeated after a crash.
 """
 
 import shutil
@@ -27,40 +27,43 @@ from oos_trainers.model_selection.splits import Splits
 
 
 def publish(
-    folder: SearchFolder, settings: Settings, progress: Progress, work: Callable[[], None]
+    folder: SearchFolder,
+    settings: Settings,
+    progress: Progress,
+    compute_outcome: Callable[[], None],
 ) -> None:
-    """Log the trials while `work` makes the outcome, and then the outcome."""
+    """Log trials to MLflow while `compute_outcome` runs, then log the outcome that it wrote."""
     store = store_of(folder, settings)
     runs = Runs(store, folder, settings)
     if runs.fetch_result():
         return
     try:
         with repeating(runs.sync):  # On a thread, so that no trial ever waits for the store.
-            work()
+            compute_outcome()
     except BaseException as error:
-        with suppress(*STORE_ERRORS):  # Resuming makes up for it.
+        with suppress(*STORE_ERRORS):  # Resuming logs whatever is missed here.
             runs.end("FAILED" if isinstance(error, Exception) else "KILLED")
         raise
 
     progress.stage("Recording in MLflow")
-    result = with_retries(lambda: _result(folder, settings, store, runs))
+    result = with_retries(lambda: _log_outcome(folder, settings, store, runs))
     records.write(folder.result, result)
     shutil.rmtree(folder.model, ignore_errors=True)
     Journal(folder.trials).drop_candidates()
 
 
 def fetch_model(folder: SearchFolder, settings: Settings, model: RegisteredModel) -> None:
-    """Give the workspace its copy of a model that a cluster's job has registered."""
+    """Download a model that a cluster job registered into the workspace."""
     registry = Registry(store_of(folder, settings))
     registry.folder(registry.find(f"models:/{model.name}/{model.version}"))
 
 
 def store_of(folder: SearchFolder, settings: Settings) -> Store:
-    """The one that the search began with, whatever the environment says today."""
+    """The store that the search started with, even if the environment now names another."""
     return Store(folder.workspace, settings.tracking_uri or folder.workspace.database_uri)
 
 
-def _result(folder: SearchFolder, settings: Settings, store: Store, runs: Runs) -> Result:
+def _log_outcome(folder: SearchFolder, settings: Settings, store: Store, runs: Runs) -> Result:
     result: Result = records.read(folder.outcome, settings.result_type)
     runs.sync()
     result.run_id = runs.parent_id
@@ -73,7 +76,7 @@ def _result(folder: SearchFolder, settings: Settings, store: Store, runs: Runs) 
         rows = ValidationRows(settings.objective, splits.validation)
         name = settings.model_name
         version = Registry(store).register(folder.model, rows, name, runs.parent_id)
-        _put_forward(version, result, settings, Promotion(store))
+        _consider_for_champion(version, result, settings, Promotion(store))
     with tempfile.TemporaryDirectory() as scratch:
         records.write(copy := Path(scratch, folder.result.name), result)
         runs.log_result(copy)
@@ -81,7 +84,7 @@ def _result(folder: SearchFolder, settings: Settings, store: Store, runs: Runs) 
     return result
 
 
-def _put_forward(
+def _consider_for_champion(
     version: Version, result: SearchResult, settings: SearchSettings, promotion: Promotion
 ) -> None:
     # Test rows can fail the job, but they never choose the champion.

@@ -1,6 +1,6 @@
-"""The life of a search or sweep: started, carried on from wherever it got to, watched, stopped.
+"""Starts, resumes, reports on and stops a search or sweep.
 
-It has two halves. Computing needs Ray, and leaves an outcome in the search's folder. Publishing
+A run has two phases. Computing needs Ray, and writes an outcome in the search's folder. Publishing
 needs the MLflow store, and turns the outcome into a result. Either can be done again after a crash,
 and the two can run on different machines. Each takes seconds to import, so it is imported late.
 """
@@ -35,16 +35,16 @@ def start(settings: Settings, splits: Splits, progress: Progress, detach: bool) 
     try:
         return resume(folder, progress, detach)
     except InputError:
-        # With nothing to keep, the id can be used again, unless another launch has just taken it.
+        # If no trial has run, free the id for reuse, unless another launch has just locked it.
         if not (folder.trials.exists() or is_locked(folder)):
             shutil.rmtree(folder.path)
         raise
 
 
 def repeat(folder: SearchFolder, settings: Settings, progress: Progress, detach: bool) -> Result:
-    """The command that began a search has been given again, as by a restarted pod."""
-    begun = read_request(folder)
-    if begun != settings.model_copy(update={"embedder": settings.embedder or begun.embedder}):
+    """Resume a search whose start command was run again, for example by a restarted pod."""
+    original = read_request(folder)
+    if original != settings.model_copy(update={"embedder": settings.embedder or original.embedder}):
         progress.warn(f"Search {folder.id} exists, and keeps the settings that it began with.")
     return resume(folder, progress, detach)
 
@@ -60,7 +60,7 @@ def resume(folder: SearchFolder, progress: Progress, detach: bool = False) -> Re
 
 
 def status(folder: SearchFolder) -> Result:
-    """Of a search on a cluster, this also brings home what there is so far."""
+    """The search's current state. For a cluster search, this also copies the job's files here."""
     settings = read_request(folder)
     state: State = "stopped"
     if is_locked(folder) and not folder.result.exists():
@@ -75,7 +75,7 @@ def status(folder: SearchFolder) -> Result:
 def logs(folder: SearchFolder) -> str:
     settings = read_request(folder)
     if settings.cluster and not (folder.result.exists() or is_locked(folder)):
-        with suppress(InputError):  # The cluster may be gone, and what came home is still here.
+        with suppress(InputError):  # If the cluster is gone, show the logs already copied.
             _job(folder, settings).collect()
     paths = (folder.log, folder.cluster_log)
     return "".join(path.read_text("utf-8", "replace") for path in paths if path.exists())
@@ -94,15 +94,15 @@ def stop(folder: SearchFolder) -> Result:
 def _advance(folder: SearchFolder, settings: Settings, progress: Progress, detach: bool) -> None:
     is_published_by_job = settings.cluster and settings.has_tracking_server
     if folder.outcome.exists() and not is_published_by_job:
-        _publish(folder, settings, progress, work=lambda: None)
+        _publish(folder, settings, progress, compute_outcome=lambda: None)
     elif not settings.cluster:
         from oos_search.runs.startup import started_workers
 
         with started_workers(settings, progress) as workers:
             from oos_search.runs.computing import compute
 
-            work = partial(compute, folder, settings, progress, workers)
-            _publish(folder, settings, progress, work)
+            compute_outcome = partial(compute, folder, settings, progress, workers)
+            _publish(folder, settings, progress, compute_outcome)
     elif detach:
         _job(folder, settings).ensure_started(progress)
     elif is_published_by_job:
@@ -112,11 +112,14 @@ def _advance(folder: SearchFolder, settings: Settings, progress: Progress, detac
 
 
 def _publish(
-    folder: SearchFolder, settings: Settings, progress: Progress, work: Callable[[], None]
+    folder: SearchFolder,
+    settings: Settings,
+    progress: Progress,
+    compute_outcome: Callable[[], None],
 ) -> None:
     from oos_search.runs.publishing import publish
 
-    publish(folder, settings, progress, work)
+    publish(folder, settings, progress, compute_outcome)
 
 
 def _job(folder: SearchFolder, settings: Settings) -> "Job":
@@ -126,7 +129,7 @@ def _job(folder: SearchFolder, settings: Settings) -> "Job":
 
 
 def _result(folder: SearchFolder, settings: Settings, state: State) -> Result:
-    """With the paths of this machine, whichever one wrote it. `state` is for an unfinished one."""
+    """The stored result, with this machine's paths. `state` applies if there is no result yet."""
     if not folder.result.exists():
         return _unfinished(folder, settings, state)
     result = records.read(folder.result, settings.result_type)

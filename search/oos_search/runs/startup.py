@@ -1,4 +1,4 @@
-"""Starting Ray takes seconds, and so do imports, here and in each worker. They all overlap."""
+"""Starts Ray while this process and the workers do their imports, since each takes seconds."""
 
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -13,12 +13,12 @@ from oos_trainers.features.embedding import locate_embedder
 
 WORKER_IMPORTS: Final = ("oos_search.tuning.preload",)
 CONTROLLER_IMPORTS: Final = ("oos_trainers.methods.table", "oos_search.runs.publishing")
-"""They bring torch and MLflow. Neither may import Ray, which is doing imports of its own."""
+"""These load torch and MLflow on a thread. They must not import Ray, which is importing too."""
 
 
 @contextmanager
 def started_workers(settings: Settings, progress: Progress) -> Iterator[Workers]:
-    for source in settings.embedder:  # A misspelt name need not wait.
+    for source in settings.embedder:  # Report a misspelt name before waiting for Ray.
         locate_embedder(source)
     progress.stage("Starting Ray")
     workers = Workers(settings.workers, settings.cpus_per_trial, settings.gpus_per_trial)

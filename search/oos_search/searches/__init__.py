@@ -1,1 +1,1 @@
-"""Searches: trials that a sampler chooses, and that end in one model."""
+"""Searches: a sampler chooses the trials, and the result is one model."""

@@ -56,8 +56,8 @@ def run_search(settings: SearchSettings, splits: Splits, context: SearchContext)
     progress.stage("Finishing the winner")
     contenders = [r for r in ranked if r is ranked[0] or r.proposal.is_default]
     winner = pick_winner([_finished(r, journal) for r in contenders], len(ranked), evaluation)
-    spared = splits.calibration
-    calibration = context.rows(spared, splits.classes, "calibration") if spared else None
+    reserved = splits.calibration
+    calibration = context.rows(reserved, splits.classes, "calibration") if reserved else None
     final_fit = FinalFit(problem, evaluation, target_rate, calibration)
     fitted, operating_point = final_fit.finish(winner.trials[0])
 
@@ -106,17 +106,17 @@ def _ranked(record: TrialRecord) -> RankedTrial:
 def _baseline(
     journal: Journal, final_fit: FinalFit, winner: FittedClassifier, test: Rows | None
 ) -> Baseline | None:
-    """The softmax baseline's figures, and the winner's lead over it."""
+    """The softmax baseline's metrics, and the winner's lead over it."""
     if (record := journal.baseline()) is None:
         return None
     baseline, _ = final_fit.finish(_finished(record, journal))
     on_test = baseline.score(test) if test else None
     if test and on_test and on_test.has_both_kinds:
-        ahead, behind = winner.score(test), on_test
+        winner_scores, baseline_scores = winner.score(test), on_test
     else:
-        ahead, behind = ranking_scores(winner), ranking_scores(baseline)
+        winner_scores, baseline_scores = ranking_scores(winner), ranking_scores(baseline)
     return Baseline(
         **dict(_ranked(record)),
         test=metrics_with_intervals(on_test, baseline.threshold) if on_test else None,
-        winner_lead=lead(ahead, behind, final_fit.problem.objective),
+        winner_lead=lead(winner_scores, baseline_scores, final_fit.problem.objective),
     )

@@ -1,4 +1,4 @@
-"""A search's screen, and the table that it leaves."""
+"""Screens random encodings for a search, and saves the ranking as a CSV table."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -17,7 +17,7 @@ from oos_trainers.model_selection.evaluation import Evaluation
 def screen_encodings(
     evaluation: Evaluation, settings: SearchSettings, table: Path
 ) -> list[ScreenedEncoding]:
-    """Best first. Empty if no method of the search would use them."""
+    """The screened encodings, best first. Empty if none of the search's methods uses them."""
     if not any(METHODS[name].uses_screen for name in settings.methods):
         return []
     if table.exists():  # The search is being resumed.

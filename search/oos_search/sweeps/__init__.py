@@ -1,1 +1,1 @@
-"""Sweeps: a grid of trials that ends in a table and a plot, where a search ends in a model."""
+"""Sweeps: a fixed grid of trials, whose result is a table and a plot instead of a model."""

@@ -21,7 +21,7 @@ from oos_trainers.training.problem import Problem
 
 @dataclass(frozen=True)
 class Draw:
-    """Hidden classes are in `test` alone."""
+    """One random choice of known and unknown classes. The unknown ones appear only in `test`."""
 
     problem: Problem
     test: Rows
@@ -34,10 +34,12 @@ class Draw:
         test = test[np.isin(test.labels, drawn) | test.is_oos].with_known_classes(np.sort(known))
         return cls(whole.with_known_classes(np.sort(known)), test, frr)
 
-    def train(self, head: str, seed: int) -> "Trained":
+    def train(self, head: str, seed: int) -> "TrainedHead":
         *_, classifier = HEADS[head]().fit(self.problem, seed)
         sides = (self.problem.train, self.problem.validation, self.test)
-        return Trained(self, classifier, *(classifier.activations(rows.inputs) for rows in sides))
+        return TrainedHead(
+            self, classifier, *(classifier.activations(rows.inputs) for rows in sides)
+        )
 
     def step(
         self,
@@ -46,7 +48,11 @@ class Draw:
         test: LabelledScores,
         vote: bool = False,
     ) -> Step:
-        """With `vote`, the ensemble's own vote rejects. With no unknown row, nothing does."""
+        """Measure a detector on the test rows.
+
+        With `vote`, the ensemble's own vote replaces the threshold for `frr`. If no test row is
+        unknown, nothing is rejected.
+        """
         threshold = 0.0 if vote else threshold_rejecting(validation.oos_score, self.frr)
         metrics = test.rates(threshold if test.is_oos.any() else math.inf).rates()
         loss = float(validation.mislabelled.mean())
@@ -54,7 +60,7 @@ class Draw:
 
 
 @dataclass(frozen=True)
-class Trained:
+class TrainedHead:
     """A head with its activations on a draw's rows, on which many detectors can be tried."""
 
     draw: Draw
@@ -70,7 +76,7 @@ class Trained:
 
 
 def known_classes(classes: int, percent: int) -> int:
-    """Rounded down, as in the paper, though never to fewer than a classifier needs."""
+    """The number of known classes: rounded down, as in the paper, but at least two."""
     if percent > 100 or classes < 2:
         raise InputError(
             f"Cannot know {percent} % of {classes} classes. Mend --known or --classes."
@@ -78,12 +84,12 @@ def known_classes(classes: int, percent: int) -> int:
     return max(2, classes * percent // 100)
 
 
-def over_draws(rows: Sequence[dict[str, object]], settings: Sequence[str]) -> pd.DataFrame:
-    """The mean and standard deviation of each figure, for each combination of the settings."""
-    figures = ["macro_f1", "pooled_f1", "eer"]
-    groups = pd.DataFrame(rows, columns=[*settings, *figures]).groupby(list(settings), sort=False)
-    table = groups[figures].agg(["mean", "std"])
-    table.columns = pd.Index(f"{figure}_{kind}" for figure in figures for kind in ("mean", "std"))
+def summarise_draws(rows: Sequence[dict[str, object]], settings: Sequence[str]) -> pd.DataFrame:
+    """The mean and standard deviation of each metric, for each combination of the settings."""
+    metrics = ["macro_f1", "pooled_f1", "eer"]
+    groups = pd.DataFrame(rows, columns=[*settings, *metrics]).groupby(list(settings), sort=False)
+    table = groups[metrics].agg(["mean", "std"])
+    table.columns = pd.Index(f"{metric}_{kind}" for metric in metrics for kind in ("mean", "std"))
     return table.assign(draws=groups.size()).reset_index()
 
 

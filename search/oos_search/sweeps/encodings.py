@@ -9,7 +9,7 @@ import pandas as pd
 
 from oos_search.results.schema import SweepResult
 from oos_search.settings.sweeps import EncodingsSettings
-from oos_search.sweeps.grid import conclude, require_test_rows, run_grid
+from oos_search.sweeps.grid import require_test_rows, run_grid, write_results
 from oos_search.tuning.context import SearchContext
 from oos_search.tuning.training import TrainingTask
 from oos_search.tuning.trial import Proposal, TrialRecord
@@ -29,7 +29,7 @@ from oos_trainers.training.problem import Problem
 RATES: Final = ("eer", "far", "iser")
 
 Encoding = dict[str, Any]
-"""One encoding's figures, by name."""
+"""One encoding's metrics, by name."""
 
 
 def sweep_encodings(
@@ -48,7 +48,7 @@ def sweep_encodings(
     context.progress.stage("Screening encodings")
     rows = [*_trained(records), *_screened(problem, fresh, dimensions, settings)]
     table = pd.DataFrame(rows).astype({"dimensions": "Int64"})
-    return conclude(context, table, settings.kind)
+    return write_results(context, table, settings.kind)
 
 
 def _proposals(settings: EncodingsSettings, dimensions: Sequence[int]) -> list[Proposal]:

@@ -1,4 +1,4 @@
-"""What every sweep does: run a fixed list of trials, and leave a table and a plot."""
+"""What every sweep does: run a fixed list of trials, and write a table and a plot."""
 
 from collections.abc import Sequence
 
@@ -13,7 +13,7 @@ from oos_trainers.model_selection.splits import Splits
 
 
 class Grid:
-    """A plan that learns nothing."""
+    """A trial source that proposes a fixed list and ignores the results."""
 
     def __init__(self, proposals: Sequence[Proposal]) -> None:
         self._waiting = iter(proposals)
@@ -43,8 +43,8 @@ def run_grid(
     return sorted(completed, key=lambda record: record.proposal.number)
 
 
-def conclude(context: SearchContext, table: pd.DataFrame, kind: str) -> SweepResult:
-    from oos_search.plots.sweeps import PLOTS  # A second of imports, which a search is spared.
+def write_results(context: SearchContext, table: pd.DataFrame, kind: str) -> SweepResult:
+    from oos_search.plots.sweeps import PLOTS  # Takes a second, and searches do not need it.
 
     context.folder.artifacts.mkdir(exist_ok=True)
     csv, plot = context.folder.sweep_csv, context.folder.sweep_plot

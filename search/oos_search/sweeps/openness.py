@@ -1,4 +1,4 @@
-"""How detectors fare as more of the classes are unknown."""
+"""Measures detectors as more and more of the classes are unknown."""
 
 import math
 from collections.abc import Iterator
@@ -7,8 +7,8 @@ from itertools import product
 
 from oos_search.results.schema import SweepResult
 from oos_search.settings.sweeps import DETECTORS, OpennessSettings
-from oos_search.sweeps.draws import Draw, known_classes, over_draws, with_settings
-from oos_search.sweeps.grid import conclude, require_test_rows, run_grid
+from oos_search.sweeps.draws import Draw, known_classes, summarise_draws, with_settings
+from oos_search.sweeps.grid import require_test_rows, run_grid, write_results
 from oos_search.tuning.context import SearchContext
 from oos_search.tuning.trial import Proposal, Step
 from oos_trainers.core.rows import Rows
@@ -23,7 +23,7 @@ from oos_trainers.training.problem import Problem
 
 @dataclass(frozen=True)
 class Openness:
-    """A trial is a draw. Its steps are `DETECTORS` on one head, then the other methods."""
+    """Runs one draw per trial. The steps are `DETECTORS` on one head, then the other methods."""
 
     problem: Problem
     test: Rows
@@ -44,7 +44,7 @@ class Openness:
 
 
 def openness(known: int, classes: int) -> float:
-    """Scheirer's, for a model that is to recognise just the classes that it was trained on."""
+    """Scheirer's openness, for a model whose target classes are its training classes."""
     return 1 - math.sqrt(2 * known / (known + classes))
 
 
@@ -57,8 +57,8 @@ def sweep_openness(
     task = Openness(problem, context.rows(splits.test, splits.classes, "test"), settings)
     records = run_grid(context, proposals, task)
     rows = with_settings(records, [{"detector": d} for d in (*DETECTORS, *settings.method)])
-    table = over_draws(list(rows), ("classes", "known", "openness", "detector"))
-    return conclude(context, table, settings.kind)
+    table = summarise_draws(list(rows), ("classes", "known", "openness", "detector"))
+    return write_results(context, table, settings.kind)
 
 
 def _proposals(settings: OpennessSettings, available: int) -> list[Proposal]:

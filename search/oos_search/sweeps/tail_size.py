@@ -1,4 +1,4 @@
-"""How the Weibull models' tail size, distance and number of medoids matter."""
+"""Measures the effect of the Weibull models' tail size, distance and number of medoids."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -6,8 +6,8 @@ from itertools import product
 
 from oos_search.results.schema import SweepResult
 from oos_search.settings.sweeps import TailSizeSettings
-from oos_search.sweeps.draws import Draw, known_classes, over_draws, with_settings
-from oos_search.sweeps.grid import conclude, require_test_rows, run_grid
+from oos_search.sweeps.draws import Draw, known_classes, summarise_draws, with_settings
+from oos_search.sweeps.grid import require_test_rows, run_grid, write_results
 from oos_search.tuning.context import SearchContext
 from oos_search.tuning.trial import Proposal, Step
 from oos_trainers.core.rows import Rows
@@ -20,7 +20,7 @@ from oos_trainers.training.problem import Problem
 
 @dataclass(frozen=True)
 class TailSizes:
-    """A trial is a draw. It trains one head, and reports a step for each detector setting."""
+    """Runs one draw per trial: trains one head, and reports a step for each detector setting."""
 
     problem: Problem
     test: Rows
@@ -49,4 +49,4 @@ def sweep_tail_size(
     task = TailSizes(problem, context.rows(splits.test, splits.classes, "test"), settings)
     records = run_grid(context, proposals, task)
     rows = with_settings(records, [dict(zip(names, values, strict=True)) for values in grid])
-    return conclude(context, over_draws(list(rows), names), settings.kind)
+    return write_results(context, summarise_draws(list(rows), names), settings.kind)

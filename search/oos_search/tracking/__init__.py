@@ -1,9 +1,9 @@
-"""MLflow: runs, registered models and their aliases."""
+"""MLflow tracking: the store, a search's runs, and the UI."""
 
 import os
 
 # Set before MLflow is imported. MLflow's own retries block a call for four minutes, and can
-# make a run twice: `with_retries` and `Runs` retry instead.
+# create a run twice, so `with_retries` and `Runs` retry instead.
 os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
 os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "0")
 os.environ.setdefault("MLFLOW_HTTP_REQUEST_TIMEOUT", "60")

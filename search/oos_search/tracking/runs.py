@@ -68,17 +68,20 @@ class Runs:
         if not waiting:
             return
         in_store = self._ask_store() if self._in_store is None else self._in_store
-        self._in_store = None  # Unknown, should anything below fail.
+        self._in_store = None  # If anything below fails, the next call asks the store again.
         for record in waiting:
             number = record.proposal.number
-            self._logged[number] = self._settle(record, in_store.get(number))
+            self._logged[number] = self._sync_trial(record, in_store.get(number))
         self._in_store = in_store
 
     def log_result(self, path: Path) -> None:
         self._client.log_artifact(self.parent_id, str(path))
 
     def fetch_result(self) -> bool:
-        """Whether the store has the search as finished, by a job whose news never came home."""
+        """Download the result if the store has the search as finished, and return whether it did.
+
+        This covers a job that finished without its result being copied to the submitter.
+        """
         parent = self._earlier_parent()
         if parent is None or parent.info.status != "FINISHED":
             return False
@@ -89,13 +92,13 @@ class Runs:
     def log_datasets(self, splits: Splits) -> None:
         self._client.log_inputs(self.parent_id, datasets(splits, self._settings))
 
-    def log_winner(self, trial: RankedTrial, figures: Mapping[str, float]) -> None:
-        self._client.log_batch(self.parent_id, metrics=metrics(figures, time.time()))
+    def log_winner(self, trial: RankedTrial, values: Mapping[str, float]) -> None:
+        self._client.log_batch(self.parent_id, metrics=metrics(values, time.time()))
         self._client.set_tag(self.parent_id, "method", trial.method)
         self._client.set_tag(self.run_id(trial.trial), "winner", "true")
 
     def end(self, status: str) -> None:
-        """A search that ends before its first trial leaves no run."""
+        """End the parent run. A search that ends before its first trial leaves no run."""
         self.sync()
         if self._logged:
             if self._folder.artifacts.is_dir():
@@ -103,17 +106,18 @@ class Runs:
             self._client.set_terminated(self.parent_id, status)
 
     def _earlier_parent(self) -> Run | None:
-        # Not by id: users choose those, so two workspaces may send the same one to a server.
+        # Search by key, because users choose ids and two workspaces may send a server the same id.
         return next(iter(self._find(f"tags.search_key = '{self._folder.key}'")), None)
 
     def _ask_store(self) -> dict[int, Run]:
         children = self._find(f"tags.mlflow.parentRunId = '{self.parent_id}'")
         return {int(run.data.tags["trial"]): run for run in children}
 
-    def _settle(self, record: TrialRecord, run: Run | None) -> str:
-        """Log the trial, given what the store has under its number."""
+    def _sync_trial(self, record: TrialRecord, run: Run | None) -> str:
+        """Log the trial unless it is logged already. `run` is the store's run with its number."""
         if run and run.info.start_time != milliseconds(record.started):
-            self._client.delete_run(run.info.run_id)  # Its record was lost with a cluster's head.
+            # The run is from an earlier attempt, whose record was lost with a cluster's head node.
+            self._client.delete_run(run.info.run_id)
             run = None
         if run and run.info.status != "RUNNING":
             return str(run.info.run_id)

@@ -19,17 +19,17 @@ from oos_trainers.errors import InputError, first_line
 FORMAT: Final = 1
 FORMAT_TAG: Final = {"oos.format": str(FORMAT)}
 EXPERIMENT_TAGS: Final = {"mlflow.experimentKind": "custom_model_development"}
-"""Or the UI opens on its pages for language-model traces, not on the runs."""
+"""Without this tag, the UI opens on its pages for language-model traces instead of the runs."""
 
 STORE_ERRORS: Final = (MlflowException, RequestException)
-PATIENCE_SECONDS: Final = 600
+RETRY_SECONDS: Final = 600
 
 T = TypeVar("T")
 logger = logging.getLogger(__name__)
 
 
 class Store:
-    """`tracking_uri`, else `MLFLOW_TRACKING_URI`, else SQLite in the workspace."""
+    """The store at `tracking_uri`, else at `MLFLOW_TRACKING_URI`, else the workspace's SQLite."""
 
     def __init__(self, workspace: Workspace, tracking_uri: str | None = None) -> None:
         self.workspace = workspace
@@ -54,13 +54,13 @@ class Store:
 
 
 def with_retries(action: Callable[[], T]) -> T:
-    """Try again while the store is down. A refusal is final."""
-    deadline = time.monotonic() + PATIENCE_SECONDS
+    """Retry while the store is down. A client error (HTTP 4xx) is not retried."""
+    deadline = time.monotonic() + RETRY_SECONDS
     while True:
         try:
             return action()
         except STORE_ERRORS as error:
-            if _is_refusal(error) or time.monotonic() > deadline:
+            if _is_client_error(error) or time.monotonic() > deadline:
                 raise
             logger.warning("Waiting for the MLflow store: %s", first_line(error))
             time.sleep(3)
@@ -68,17 +68,17 @@ def with_retries(action: Callable[[], T]) -> T:
 
 @contextmanager
 def explaining_failures() -> Iterator[None]:
-    """An outage is no bad input: a batch job should try again."""
+    """Explain store errors. An outage is not an `InputError`, so that a batch job retries it."""
     try:
         yield
     except STORE_ERRORS as error:
-        raise (InputError if _is_refusal(error) else SearchFailedError)(
+        raise (InputError if _is_client_error(error) else SearchFailedError)(
             f"Cannot use the MLflow store ({first_line(error)[:200]}). "
             "Check --tracking-uri and MLFLOW_TRACKING_URI."
         ) from error
 
 
-def _is_refusal(error: Exception) -> bool:
+def _is_client_error(error: Exception) -> bool:
     return (
         isinstance(error, MlflowException)
         and error.get_http_status_code() < HTTPStatus.INTERNAL_SERVER_ERROR

@@ -8,7 +8,7 @@ from mlflow.entities import Metric, Param
 from oos_search.tuning.trial import TrialRecord
 
 NOT_APPLICABLE: Final = "n/a"
-LINKS: Final = ("dimensions", "head", "detector")
+CLASSIFIER_TAGS: Final = ("dimensions", "head", "detector")
 
 
 def trial_name(record: TrialRecord) -> str:
@@ -35,14 +35,14 @@ def trial_tags(record: TrialRecord) -> dict[str, str]:
 def trial_params(record: TrialRecord, shared: Collection[str]) -> list[Param]:
     """MLflow's plots drop a run that lacks a parameter, so each run has all that are `shared`."""
     proposal = record.proposal
-    blanks = dict.fromkeys([*shared, *LINKS], NOT_APPLICABLE)
+    blanks = dict.fromkeys([*shared, *CLASSIFIER_TAGS], NOT_APPLICABLE)
     drawn = {name: value for name, value in proposal.draws.items() if name in shared}
     own = drawn | proposal.params | record.links
     return params(blanks | own | {"method": proposal.method, "seed": proposal.seed})
 
 
 def trial_metrics(record: TrialRecord) -> list[Metric]:
-    """The best step's figures under their plain names, and every step's under `curve/`."""
+    """The best step's metrics under their plain names, and every step's under `curve/`."""
     if not record.history:
         return []
     curves = [

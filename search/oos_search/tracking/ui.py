@@ -15,9 +15,9 @@ from oos_search.process.signals import stopping_on_sigterm
 from oos_search.workspace.layout import Workspace, is_server
 
 HOST: Final = "127.0.0.1"
-SWITCHES: Final = {
+SERVER_ENVIRONMENT: Final = {
     "MLFLOW_DISABLE_TELEMETRY": "true",
-    "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",  # Its runners take gigabytes.
+    "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",  # Its job runners use gigabytes of memory.
 }
 
 
@@ -34,8 +34,10 @@ def show_ui(
         port = probe.getsockname()[1]
 
     command = [sys.executable, "-m", "mlflow", "server", "--workers=1", f"--port={port}"]
-    # In the environment, as anyone on the machine can read a password on a command line.
-    variables = os.environ | SWITCHES | {"MLFLOW_BACKEND_STORE_URI": uri, "MLFLOW_HOST": HOST}
+    # The URI may hold a password, so it goes in the environment: any user can read a command line.
+    variables = (
+        os.environ | SERVER_ENVIRONMENT | {"MLFLOW_BACKEND_STORE_URI": uri, "MLFLOW_HOST": HOST}
+    )
     workspace.root.mkdir(parents=True, exist_ok=True)
     with (
         stopping_on_sigterm(),
@@ -43,7 +45,7 @@ def show_ui(
         subprocess.Popen(command, cwd=workspace.root, env=variables, stdout=log, stderr=log) as ui,
     ):
         try:
-            while ui.poll() is None and not _answers(port):
+            while ui.poll() is None and not _is_listening(port):
                 time.sleep(0.2)
             if ui.poll() is None:
                 ready(f"http://{HOST}:{port}/#/experiments")
@@ -55,7 +57,7 @@ def show_ui(
     raise SearchFailedError(f"The MLflow UI has ended. See {workspace.log}.")
 
 
-def _answers(port: int) -> bool:
+def _is_listening(port: int) -> bool:
     with suppress(OSError), socket.create_connection((HOST, port), timeout=1):
         return True
     return False

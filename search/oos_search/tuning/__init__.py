@@ -1,1 +1,1 @@
-"""Trials on Ray Tune: what to try, running it, and keeping the outcome."""
+"""Trials on Ray Tune: proposing them, running them, and recording their results."""

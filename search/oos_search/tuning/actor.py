@@ -17,15 +17,15 @@ from oos_search.tuning.trial import Proposal, Step, TrialTask
 
 FIRST_RUNG: Final = 2
 """ASHA judges a trial after this many steps, and after each doubling."""
-SILENT_SECONDS: Final = 2.0
-"""Between rungs a trial reports only this often, because it stands idle for each answer."""
+REPORT_SECONDS: Final = 2.0
+"""Between rungs a trial reports only this often, because it idles until Tune replies."""
 
 
 class TrialActor(tune.Trainable):
     def setup(self, config: dict[str, Any]) -> None:
-        collect_rarely()  # The work brings torch with it.
+        collect_rarely()  # Loading the task imports torch, which creates many objects.
         self._task: TrialTask = ray.get(config["task"])
-        # Ray says how many threads it may use, but only after a waiting worker has loaded NumPy.
+        # Ray sets OMP_NUM_THREADS only after a prestarted worker has loaded NumPy, so apply it.
         threadpool_limits(int(os.environ["OMP_NUM_THREADS"]))
         self.reset_config(config)
 
@@ -42,18 +42,21 @@ class TrialActor(tune.Trainable):
         try:
             for number, step in enumerate(self._task.steps(proposal), start=1):
                 if step.metrics["loss"] < best_loss:
-                    best_loss, unsent = step.metrics["loss"], [*map(_light, unsent), step]
+                    best_loss, unsent = (
+                        step.metrics["loss"],
+                        [*map(_without_candidate, unsent), step],
+                    )
                 else:
-                    unsent.append(_light(step))
+                    unsent.append(_without_candidate(step))
                 is_rung = number >= FIRST_RUNG and number.bit_count() == 1
-                if is_rung or time.monotonic() > reported + SILENT_SECONDS:
+                if is_rung or time.monotonic() > reported + REPORT_SECONDS:
                     yield {"steps": number, "best_loss": best_loss, "taken": unsent}
                     unsent, reported = [], time.monotonic()
-        # Reported and not raised, because Tune would replace the actor and retry the same fault.
+        # Reported and not raised, because Tune would replace the actor and hit the same error.
         except Exception:
             error = traceback.format_exc()
         yield {"done": True, "taken": unsent, "error": error}
 
 
-def _light(step: Step) -> Step:
+def _without_candidate(step: Step) -> Step:
     return replace(step, candidate=None)

@@ -1,4 +1,4 @@
-"""The files that go with a trial's run."""
+"""The artifacts that are logged with a trial's MLflow run."""
 
 import json
 from collections.abc import Sequence
@@ -24,7 +24,7 @@ def write_artifacts(record: TrialRecord, steps: Sequence[Step], folder: Path) ->
         return
     best = steps[record.best_step]
     write_encoding(best.classes, best.codes, folder)
-    if best.candidate:  # A sweep's draw has none: its steps are settings, not progress.
+    if best.candidate:  # A sweep's draw has none, as its steps compare settings.
         _write_topology(best.candidate.classifier, best, folder)
         if any(not np.array_equal(step.codes, best.codes) for step in steps):
             path = np.stack([step.codes for step in steps])
@@ -46,7 +46,7 @@ def _write_topology(classifier: Classifier, step: Step, folder: Path) -> None:
     if layout := topology(*rule):
         _write(folder / "topology.json", classes=step.classes, **asdict(layout))
         if classifier.codes.shape[1] <= 3:
-            from oos_search.plots.regions import draw_regions  # A second, which is seldom due.
+            from oos_search.plots.regions import draw_regions  # Slow to import, rarely needed.
 
             draw_regions(*rule, step.classes, folder / "regions.png")
 

@@ -34,9 +34,9 @@ class SearchContext:
 
     def rows(self, examples: Sequence[Example], classes: Sequence[str], side: str) -> Rows:
         texts = texts_of(examples)
-        if cut := max(embedder.count_cut(texts) for embedder in self.embedders):
+        if truncated := max(embedder.count_cut(texts) for embedder in self.embedders):
             self.progress.warn(
-                f"{cut} of {len(texts)} {side} texts are longer than the embedder reads. "
+                f"{truncated} of {len(texts)} {side} texts are longer than the embedder reads. "
                 "Only their beginnings count."
             )
         cache, report = self.folder.workspace.embeddings, self.progress.advance
@@ -74,22 +74,24 @@ class SearchContext:
         seconds: float | None = None,
         halving: bool = True,
     ) -> None:
-        def keep(record: TrialRecord, steps: Sequence[Step]) -> None:
+        def save_trial(record: TrialRecord, steps: Sequence[Step]) -> None:
             self.journal.add(record, steps)
-            self.progress.advance(len(self.journal.records), expected, _outcome(record))
+            self.progress.advance(len(self.journal.records), expected, _progress_line(record))
 
         if seconds:
             seconds = max(seconds - self.journal.seconds_spent(), 1e-9)
         self.progress.stage("Running trials")
         earlier = tuple(self.journal.records)
-        run_trials(source, task, keep, self._workers, earlier, seconds=seconds, halving=halving)
+        run_trials(
+            source, task, save_trial, self._workers, earlier, seconds=seconds, halving=halving
+        )
         if failed := self.journal.counts()["failed"]:
             self.progress.warn(
                 f"Trials that failed: {failed}. See `oos-search logs {self.folder.id}`."
             )
 
 
-def _outcome(record: TrialRecord) -> str:
+def _progress_line(record: TrialRecord) -> str:
     eer = record.metrics.get("eer") if record.history else None
-    figure = "" if eer is None else f"EER {eer:.3f}"
-    return f"{record.proposal.method} {record.state.replace('_', ' ')} {figure}"
+    eer_text = "" if eer is None else f"EER {eer:.3f}"
+    return f"{record.proposal.method} {record.state.replace('_', ' ')} {eer_text}"

@@ -1,4 +1,4 @@
-"""Runs a plan's trials on Ray Tune. It knows no method, and nothing of texts."""
+"""Runs a trial source's trials on Ray Tune, independently of any method or data type."""
 
 import logging
 import math
@@ -31,7 +31,7 @@ TUNE_SWITCHES: Final = {
     "TUNE_DISABLE_SIGINT_HANDLER": "1",  # Tune would swallow Ctrl-C and return as if finished.
 }
 RETRIES: Final = 3
-"""Of a trial whose worker died."""
+"""How many times a trial is retried after its worker dies."""
 
 logger = logging.getLogger(__name__)
 
@@ -39,18 +39,18 @@ logger = logging.getLogger(__name__)
 def run_trials(
     source: TrialSource,
     task: TrialTask,
-    keep: Callable[[TrialRecord, Sequence[Step]], None],
+    on_finish: Callable[[TrialRecord, Sequence[Step]], None],
     workers: Workers,
     earlier: Sequence[TrialRecord] = (),
     *,
     seconds: float | None = None,
     halving: bool = True,
 ) -> None:
-    """Run until the plan or the time ends, and hand each finished trial to `keep`."""
-    # Tune ends by mourning, for every trial, the result files that a switch turns off.
+    """Run until the source or the time runs out, passing each finished trial to `on_finish`."""
+    # On exit, Tune warns for every trial about result files that `TUNE_SWITCHES` turns off.
     logging.getLogger("ray.tune.analysis").setLevel(logging.ERROR)
     deadline = time.monotonic() + (seconds or math.inf)
-    needs, ahead = workers.resources(), _Lookahead(source)
+    needs, lookahead = workers.resources(), _Lookahead(source)
     with (
         environment(**TUNE_SWITCHES),
         tempfile.TemporaryDirectory(prefix="oos-tune-") as scratch,
@@ -60,9 +60,9 @@ def run_trials(
             TrialActor,
             config={"task": ray.put(task)},
             num_samples=-1,
-            search_alg=_Proposer(ahead.take, deadline, lambda: workers.at_once(needs), earlier),
+            search_alg=_Proposer(lookahead.take, deadline, lambda: workers.at_once(needs), earlier),
             scheduler=_Scheduler(deadline, halving, earlier),
-            callbacks=[_Recorder(source, keep), ahead],
+            callbacks=[_Recorder(source, on_finish), lookahead],
             resources_per_trial=tune.PlacementGroupFactory([needs]),
             reuse_actors=True,
             max_failures=RETRIES,
@@ -74,7 +74,7 @@ def run_trials(
 
 
 class _Lookahead(tune.Callback):
-    """Asks the plan as soon as a worker has been set to work, so that none waits for a sampler."""
+    """Fetches the next proposal once a trial has started, so no worker waits for the sampler."""
 
     def __init__(self, source: TrialSource) -> None:
         self._source, self._is_due = source, False
@@ -84,7 +84,7 @@ class _Lookahead(tune.Callback):
         return self._ready.pop() if self._ready else self._source.propose()
 
     def on_trial_start(self, iteration: int, trials: Any, trial: Trial, **info: Any) -> None:
-        self._is_due = True  # Not yet, as Tune calls this before it sends the work.
+        self._is_due = True  # Deferred: Tune calls this before it dispatches the trial.
 
     def on_step_end(self, iteration: int, trials: Any, **info: Any) -> None:
         if self._is_due:
@@ -101,14 +101,14 @@ class _Proposer(Searcher):
     ) -> None:
         super().__init__()
         self._propose, self._deadline = propose, deadline
-        self._at_once = lru_cache(1)(lambda second: at_once())  # Ray takes long to answer.
+        self._at_once = lru_cache(1)(lambda second: at_once())  # Slow, so cached for a second.
         self._has_contender = any(not record.proposal.is_baseline for record in earlier)
         self._live: set[str] = set()
 
     def suggest(self, trial_id: str) -> Any:
         if len(self._live) >= self._at_once(int(time.monotonic())):
             return None
-        # However short the time, one trial that can win is started.
+        # Even past the deadline, start at least one trial other than the baseline.
         out_of_time = self._has_contender and time.monotonic() > self._deadline
         proposal = None if out_of_time else self._propose()
         if proposal is None:
@@ -118,7 +118,7 @@ class _Proposer(Searcher):
         return {"proposal": proposal}
 
     def on_trial_complete(self, trial_id: str, result: Any = None, error: bool = False) -> None:
-        # `_Recorder` tells the plan, as it alone has the whole trial.
+        # `_Recorder` reports to the trial source, because only it has all of the trial's steps.
         self._live.discard(trial_id)
 
 
@@ -165,9 +165,9 @@ class _Running:
 
 class _Recorder(tune.Callback):
     def __init__(
-        self, source: TrialSource, keep: Callable[[TrialRecord, Sequence[Step]], None]
+        self, source: TrialSource, on_finish: Callable[[TrialRecord, Sequence[Step]], None]
     ) -> None:
-        self._source, self._keep = source, keep
+        self._source, self._on_finish = source, on_finish
         self._running: dict[str, _Running] = {}
 
     def on_trial_start(self, iteration: int, trials: Any, trial: Trial, **info: Any) -> None:
@@ -177,13 +177,15 @@ class _Recorder(tune.Callback):
     def on_trial_result(
         self, iteration: int, trials: Any, trial: Trial, result: dict[str, Any], **info: Any
     ) -> None:
-        # Taken out, or Tune would hold on to every trial's weights.
+        # Pop the steps from the result, or Tune would keep every trial's weights in memory.
         running = self._running[trial.trial_id]
         running.steps += result.pop("taken")
         running.seconds += result["time_this_iter_s"]
         if result["done"]:
-            error, was_cut = result.get("error"), "steps" in result
-            state: TrialState = "failed" if error else "stopped_early" if was_cut else "completed"
+            error, was_stopped = result.get("error"), "steps" in result
+            state: TrialState = (
+                "failed" if error else "stopped_early" if was_stopped else "completed"
+            )
             self._finish(trial, state, result["node"], error)
 
     def on_trial_error(self, iteration: int, trials: Any, trial: Trial, **info: Any) -> None:
@@ -198,5 +200,5 @@ class _Recorder(tune.Callback):
         links = running.steps[-1].links if running.steps else {}
         times = running.started, time.time()
         record = TrialRecord(proposal, state, history, *times, node, error, links, running.seconds)
-        self._keep(record, running.steps)
+        self._on_finish(record, running.steps)
         self._source.learn(record)

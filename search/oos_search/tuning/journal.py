@@ -23,7 +23,7 @@ class Journal:
         self.refresh()
 
     def refresh(self) -> None:
-        """Take in the records that another thread or process has added."""
+        """Load the records that another thread or process has added."""
         known = {self._path(record, ".json") for record in self.records}
         new = sorted(set(self._folder.glob("*.json")) - known)
         self.records += [records.read(path, TrialRecord) for path in new]
@@ -32,17 +32,19 @@ class Journal:
         self.artifacts(record).mkdir(parents=True, exist_ok=True)
         write_artifacts(record, steps, self.artifacts(record))
         candidate = steps[record.best_step].candidate if record.state != "failed" else None
-        rivals = self.ranked([record.proposal.method])
-        leads = candidate is not None and (not rivals or _rank(record) < _rank(rivals[0]))
-        if candidate and (leads or not record.proposal.is_sampled):
+        same_method = self.ranked([record.proposal.method])
+        is_best = candidate is not None and (
+            not same_method or _rank(record) < _rank(same_method[0])
+        )
+        if candidate and (is_best or not record.proposal.is_sampled):
             write_component(candidate, self._path(record, ".safetensors"))
         records.write(self._path(record, ".json"), record)
         self.records.append(record)
-        if leads and rivals and rivals[0].proposal.is_sampled:
-            self._path(rivals[0], ".safetensors").unlink(missing_ok=True)
+        if is_best and same_method and same_method[0].proposal.is_sampled:
+            self._path(same_method[0], ".safetensors").unlink(missing_ok=True)
 
     def ranked(self, methods: Sequence[str]) -> list[TrialRecord]:
-        """The trials that gave a candidate, best first: of these methods, or with none, of all."""
+        """These methods' trials that did not fail, best first. Empty `methods` means all."""
         allowed = (r for r in self.records if not methods or r.proposal.method in methods)
         usable = (record for record in allowed if record.state != "failed")
         return sorted(usable, key=_rank)
@@ -53,7 +55,7 @@ class Journal:
         )
 
     def seconds_spent(self) -> float:
-        """The time during which any of the trials ran."""
+        """The wall-clock time during which at least one trial was running."""
         spent, counted_to = 0.0, 0.0
         for record in sorted(self.records, key=lambda record: record.started):
             spent += max(0, record.ended - max(record.started, counted_to))

@@ -1,4 +1,4 @@
-"""A search's plan: the baseline, the default, each method once, then what Optuna suggests."""
+"""A search's trial source: the baseline, the default, each method once, then Optuna's choices."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
@@ -25,7 +25,7 @@ SAMPLERS: Final[dict[SamplerName, Callable[[int], BaseSampler]]] = {
 
 
 class OptunaTrials:
-    """Asks and tells Optuna itself: Ray's `OptunaSearch` calls a stopped trial complete."""
+    """Uses Optuna directly, because Ray's `OptunaSearch` reports a stopped trial as complete."""
 
     def __init__(
         self,
@@ -40,7 +40,7 @@ class OptunaTrials:
             sampler=SAMPLERS[settings.sampler](settings.seed + len(earlier))
         )
         self._asked: dict[int, optuna.Trial] = {}
-        # A search from an earlier release may have tried methods that its preset has since lost.
+        # A search from an earlier release may have tried methods no longer in its preset.
         known = [
             r for r in earlier if r.proposal.is_sampled and r.proposal.method in settings.methods
         ]

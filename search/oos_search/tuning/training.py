@@ -13,7 +13,7 @@ from oos_trainers.model_selection.evaluation import Evaluation, step_metrics
 class TrainingTask:
     evaluation: Evaluation
     test: Rows | None = None
-    """A sweep's test rows. They are measured at every step, and pick nothing."""
+    """A sweep's test rows. They are measured at every step, but never used for selection."""
 
     def steps(self, proposal: Proposal) -> Iterator[Step]:
         problem, method = self.evaluation.problem, METHODS[proposal.method](**proposal.params)

@@ -1,4 +1,4 @@
-"""A trial, from proposal to record, and the two sides that the controller joins."""
+"""A trial's proposal, steps and record, and the two interfaces that the controller connects."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -27,18 +27,18 @@ class Proposal:
         return not (self.is_baseline or self.is_default)
 
 
-@dataclass(frozen=True, repr=False)  # Tune prints each report twice, for a log that is off.
+@dataclass(frozen=True, repr=False)  # Tune formats each report twice for a disabled log.
 class Step:
-    """What a trial reports each time that it has trained some more."""
+    """What a trial reports after each stretch of training."""
 
     metrics: dict[str, float]
-    """Among them `loss`, which ranks steps and trials."""
+    """Includes `loss`, which ranks steps and trials."""
     classes: tuple[str, ...]
     codes: Floats
     candidate: Candidate | None
     """Sent only with a trial's best step so far."""
     links: dict[str, str] = field(default_factory=dict)
-    """What `Classifier.links` says of it."""
+    """The classifier's dimensions, head and detector, from `Classifier.tags`."""
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class TrialRecord:
     error: str | None = None
     links: dict[str, str] = field(default_factory=dict)
     seconds: float = 0
-    """That its worker spent on it, without the waits for the controller."""
+    """The time that the worker spent on the trial, excluding waits for the controller."""
 
     @property
     def best_step(self) -> int:
@@ -65,7 +65,7 @@ class TrialRecord:
 
 
 class TrialSource(Protocol):
-    """Decides what to try. Lives with the controller."""
+    """Decides what to try. Runs in the controller's process."""
 
     def propose(self) -> Proposal | None:
         """The next trial, or None when there are no more."""
@@ -74,6 +74,6 @@ class TrialSource(Protocol):
 
 
 class TrialTask(Protocol):
-    """Runs a proposal. Travels to each worker once, with its data."""
+    """Runs a proposal. It is sent to each worker once, with its data."""
 
     def steps(self, proposal: Proposal) -> Iterator[Step]: ...
