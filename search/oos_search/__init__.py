@@ -2,5 +2,6 @@
 
 import lazy_loader
 
-# Lazy, so that `oos-search --help` does not wait for torch. `__init__.pyi` lists the names.
+# Names are imported lazily, so that `oos-search --help` does not wait for torch. They are listed in
+# `__init__.pyi`.
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,4 +1,4 @@
-"""`python -m oos_search` is `oos-search`."""
+"""`python -m oos_search` runs the `oos-search` command."""
 
 from oos_search.cli import main
 

@@ -1,4 +1,4 @@
-"""What Python callers and the command line share."""
+"""The Python API, which the command line also calls."""
 
 import os
 from typing import Any
@@ -25,8 +25,43 @@ def launch(
 ) -> SearchResult:
     """Search for the best model of `data`, register it, and promote it if it is the best so far.
 
-    The options are the flags of `oos-search launch`: `launch("intents.csv", trials=32,
-    method=["max", "random-encoding"], time_budget="10m")`. Raises `InputError` for bad input.
+    Parameters
+    ----------
+    data : str or path, optional
+        The labelled texts: a table or a chatbot export, as a path or a URL. It may be left out
+        only if the `config` file names it.
+    quiet : bool, default=False
+        Whether to hide the progress display and warnings. The result still lists the warnings.
+    detach : bool, default=False
+        Whether to return as soon as the job is submitted. This needs the `cluster` option.
+    **options
+        The flags of `oos-search launch`, with underscores for hyphens, such as `trials=32`,
+        `method=["max", "random-encoding"]` or `time_budget="10m"`. If the workspace already has
+        a search with the given `id`, it is resumed, or returned at once if it has finished.
+
+    Returns
+    -------
+    SearchResult
+        The winning trial, its metrics and the registered model. A detached search that is still
+        running has none of these yet.
+
+    Raises
+    ------
+    InputError
+        If a file or an option cannot be used.
+    SearchFailedError
+        If the search cannot be finished, for example because every trial failed.
+
+    Examples
+    --------
+    >>> import oos_search
+    >>> result = oos_search.launch(
+    ...     "examples/bike_share.csv", preset="fast", trials=2, id="first", quiet=True
+    ... )
+    >>> result.state
+    'finished'
+    >>> result.model.name
+    'bike_share'
     """
     result = _start(SearchSettings.gather({"data": data, **options}), quiet, detach)
     if not isinstance(result, SearchResult):
@@ -35,7 +70,7 @@ def launch(
 
 
 def sweep(kind: str, *, quiet: bool = False, detach: bool = False, **options: Any) -> Result:
-    """The options are the flags of `oos-search sweep KIND`."""
+    """Run a sweep. The options are the flags of `oos-search sweep KIND`."""
     return _start(KINDS[kind].gather(options), quiet, detach)
 
 
@@ -45,15 +80,46 @@ def load(
     workspace: str | os.PathLike[str] | None = None,
     tracking_uri: str | None = None,
 ) -> Model:
-    """Open a registered name (its champion), a `models:/` URI or a saved model's folder."""
+    """Load a model from the registry or from a folder.
+
+    Parameters
+    ----------
+    model : str or path
+        A registered name, which means its champion, a `models:/` URI, or a saved model's folder.
+    workspace : str or path, optional
+        The workspace that the model was registered in. The default is `./oos-workspace`.
+    tracking_uri : str, optional
+        The MLflow store to look in. The default is `MLFLOW_TRACKING_URI` if that is set, and
+        otherwise the workspace's own store.
+
+    Returns
+    -------
+    Model
+        The model, ready to predict.
+
+    Raises
+    ------
+    InputError
+        If the model does not exist or cannot be read.
+
+    Examples
+    --------
+    >>> import oos_search
+    >>> result = oos_search.launch(
+    ...     "examples/bike_share.csv", preset="fast", trials=2, id="first", quiet=True
+    ... )
+    >>> model = oos_search.load("bike_share")
+    >>> model.predict(["my bike will not unlock"])[0].label
+    'unlock_problem'
+    """
     return ModelCatalogue(workspace, tracking_uri).load(os.fspath(model))
 
 
 def _start(settings: Settings, quiet: bool, detach: bool) -> Result:
-    """With the id of a search that the workspace has already, carry that one on."""
-    earlier = Workspace(settings.workspace).find(settings.id) if settings.id else None
-    if earlier:
-        return runner.repeat(earlier, settings, Progress(quiet), detach)
+    """Start a search or sweep, or resume the one in the workspace that has the same id."""
+    existing = Workspace(settings.workspace).find(settings.id) if settings.id else None
+    if existing:
+        return runner.repeat(existing, settings, Progress(quiet), detach)
     input_files = settings.input_files()
     splits = input_files.splits(embedder_is_chosen=bool(settings.embedder))
     if target_rate := settings.target_rate:

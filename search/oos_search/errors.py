@@ -1,4 +1,4 @@
-"""A failure while running, as opposed to bad input."""
+"""The error for a failure at run time. Bad input raises `InputError` instead."""
 
 
 class SearchFailedError(RuntimeError):

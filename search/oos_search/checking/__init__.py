@@ -1,1 +1,1 @@
-"""`oos-search check`: what a search would read, and what is wrong with it."""
+"""Finds problems in a dataset before a search is run on it."""

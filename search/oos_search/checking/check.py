@@ -1,4 +1,4 @@
-"""`oos-search check`: what a search would read, and what is wrong with it."""
+"""`oos-search check`: summarises the data that a search would read, and lists its problems."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -18,7 +18,10 @@ from oos_trainers.features.embedding import embed_examples, open_embedder
 class Overlap(BaseModel):
     labels: tuple[str, str]
     share: float
-    """Of either class's nearest neighbours that are of the other, whichever is less."""
+    """The share of one class's nearest neighbours that belong to the other class.
+
+    It is computed in both directions, and the smaller value is kept.
+    """
 
 
 class Suspect(BaseModel):
@@ -33,7 +36,7 @@ class Checked(BaseModel):
     language: str | None
     classes: int
     rows: int
-    """In scope, as read, with duplicates."""
+    """The number of in-scope rows as read, including duplicates."""
     oos_rows: int
     rows_by_class: dict[str, int]
     warnings: list[str]
@@ -45,8 +48,8 @@ def check_data(settings: Settings, with_embeddings: bool) -> Checked:
     input_files, has_embedder = settings.input_files(), bool(settings.embedder)
     try:
         warnings = input_files.splits(has_embedder).warnings
-    except InputError as refusal:
-        warnings = [*input_files.warnings(has_embedder), f"A search would be refused. {refusal}"]
+    except InputError as error:
+        warnings = [*input_files.warnings(has_embedder), f"A search would be refused. {error}"]
     labelled = [example for example in input_files.data.examples if example.label is not None]
     checked = Checked(
         format=input_files.data.format,
@@ -64,19 +67,19 @@ def check_data(settings: Settings, with_embeddings: bool) -> Checked:
 
 
 def _compare_neighbours(checked: Checked, examples: Sequence[Example], settings: Settings) -> None:
-    space, classes = Workspace(settings.workspace), classes_of(examples)
+    workspace, classes = Workspace(settings.workspace), classes_of(examples)
     examples = list({(row.text, row.label): row for row in examples}.values())
-    with library_output_to(space.log):
-        cached = [CachedEmbedder(open_embedder(e), space.embeddings) for e in settings.embedder]
+    with library_output_to(workspace.log):
+        cached = [CachedEmbedder(open_embedder(e), workspace.embeddings) for e in settings.embedder]
         rows = embed_examples(examples, classes, cached)
-    around = NearestNeighbours(rows)
+    nearest = NearestNeighbours(rows)
     checked.overlapping = [
         Overlap(labels=(classes[one], classes[other]), share=share)
-        for one, other, share in around.overlaps()
+        for one, other, share in nearest.overlaps()
     ]
     checked.mislabelled = [
         Suspect(text=examples[row].text, label=classes[rows.labels[row]], neighbours=classes[other])
-        for row, other in around.suspects()
+        for row, other in nearest.suspects()
     ]
 
 

@@ -23,5 +23,6 @@ WITH_A_MODEL = (predict, evaluate, calibrate, add_class, promote, rollback, expo
 def main() -> None:
     """Find the text classifier that best says "none of these"."""
     collect_rarely()
-    if isinstance(sys.stdout, io.TextIOWrapper):  # A terminal may lack the letters of a text.
+    # The terminal's encoding may not cover every character of a user's text.
+    if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -1,4 +1,4 @@
-"""The command that looks at data."""
+"""The `check` command, which inspects a dataset without training on it."""
 
 from typing import Any
 
@@ -13,7 +13,7 @@ from oos_search.cli import options
 @options.embedder
 @options.everywhere
 def check(embeddings: bool, as_json: bool, **given: Any) -> None:
-    """Count the rows of DATA, and name their faults."""
+    """Count the rows of DATA, and report any problems in them."""
     from oos_search.checking.check import check_data
     from oos_search.cli.summary import show_table
     from oos_search.settings.base import Settings

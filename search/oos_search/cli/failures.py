@@ -1,4 +1,4 @@
-"""Errors as one line and an exit code: 2 for bad input, 1 for a failure while running."""
+"""Prints an error as one line, and exits with 2 for bad input or 1 for a run-time failure."""
 
 import signal
 from typing import Any
@@ -19,5 +19,7 @@ class Commands(click.Group):
             ctx.exit(2 if isinstance(error, InputError) else 1)
         except KeyboardInterrupt as interruption:
             click.echo("Stopped. `oos-search resume` carries a search on.", err=True)
-            by = signal.SIGTERM if isinstance(interruption, Terminated) else signal.SIGINT
-            ctx.exit(128 + by)
+            signal_number = (
+                signal.SIGTERM if isinstance(interruption, Terminated) else signal.SIGINT
+            )
+            ctx.exit(128 + signal_number)

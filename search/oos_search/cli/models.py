@@ -16,7 +16,9 @@ if TYPE_CHECKING:
 @click.command()
 @click.argument("model")
 @click.argument("texts", nargs=-1, metavar="[TEXT]...")
-@click.option("--file", metavar="F", help="Plain lines, a table with a text column, or an export.")
+@click.option(
+    "--file", metavar="F", help="Read texts from plain lines, a table or a chatbot export."
+)
 @options.text_file
 @options.everywhere
 def predict(
@@ -33,7 +35,7 @@ def predict(
     from oos_search.registry.catalogue import ModelCatalogue
     from oos_trainers.core.text import well_formed
 
-    reader = _take_reader(given)
+    reader = _pop_reader(given)
     from_file = reader.texts(file) if file else []
     predictions = (
         ModelCatalogue(**given).load(model).predict([*map(well_formed, texts), *from_file])
@@ -58,14 +60,14 @@ def evaluate(model: str, file: str, as_json: bool, **given: Any) -> None:
     from oos_search.registry.catalogue import ModelCatalogue
     from oos_search.results.requirements import Requirements
 
-    examples = _read(_take_reader(given), file, "test")
+    examples = _read(_pop_reader(given), file, "test")
     required = Requirements(given.pop("require_far"), given.pop("require_eer"))
-    figures = evaluation.evaluate(ModelCatalogue(**given).load(model), examples)
+    metrics = evaluation.evaluate(ModelCatalogue(**given).load(model), examples)
     if as_json:
-        click.echo(figures.model_dump_json())
+        click.echo(metrics.model_dump_json())
     else:
-        show_figures({file: figures})
-    fail_if_any(required.missed_by(figures, "evaluated"))
+        show_figures({file: metrics})
+    fail_if_any(required.missed_by(metrics, "evaluated"))
 
 
 @click.command()
@@ -74,11 +76,11 @@ def evaluate(model: str, file: str, as_json: bool, **given: Any) -> None:
 @options.labelled_file
 @options.everywhere
 def add_class(model: str, file: str, as_json: bool, **given: Any) -> None:
-    """Teach the registered MODEL the classes of FILE, without retraining its network."""
+    """Add the classes of FILE to the registered MODEL, without retraining its network."""
     from oos_search.cli.summary import show_figures, show_version
     from oos_search.registry.catalogue import ModelCatalogue
 
-    examples = _read_to_learn(_take_reader(given), file)
+    examples = _read_to_learn(_pop_reader(given), file)
     result = ModelCatalogue(**given).add_classes(model, examples)
     if as_json:
         click.echo(result.model_dump_json())
@@ -94,14 +96,17 @@ def add_class(model: str, file: str, as_json: bool, **given: Any) -> None:
 @options.labelled_file
 @options.everywhere
 def calibrate(model: str, file: str | None, as_json: bool, **given: Any) -> None:
-    """Move the registered MODEL's threshold to an error rate, on new rows in FILE or its own."""
+    """Set the registered MODEL's threshold to meet a target error rate.
+
+    The threshold is calibrated on the new rows in FILE or, without FILE, on the model's own rows.
+    """
     from oos_search.cli.summary import show_version
     from oos_search.registry.catalogue import ModelCatalogue
     from oos_trainers.calibration.target_rate import TargetRate
 
     if not (target_rate := TargetRate.of(given.pop("max_frr"), given.pop("max_far"))):
         raise click.UsageError("Give --max-frr or --max-far.")
-    reader = _take_reader(given)
+    reader = _pop_reader(given)
     examples = _read_to_learn(reader, file) if file else []
     result = ModelCatalogue(**given).calibrate(model, target_rate, examples)
     _warn(result.warnings)
@@ -113,13 +118,13 @@ def calibrate(model: str, file: str | None, as_json: bool, **given: Any) -> None
 
 
 def _read(reader: "Reader", file: str, side: "Side | None" = None) -> list["Example"]:
-    reading = reader.read(file, side)
-    _warn(reading.notes)
-    return reading.examples
+    contents = reader.read(file, side)
+    _warn(contents.notes)
+    return contents.examples
 
 
 def _read_to_learn(reader: "Reader", file: str) -> list["Example"]:
-    """Rows that the file marks as test rows are left for `evaluate`."""
+    """Read the rows to learn from. Those marked as test rows are left for `evaluate`."""
     return [row for row in _read(reader, file) if row.side != "test"]
 
 
@@ -131,8 +136,8 @@ def _warn(warnings: list[str]) -> None:
         progress.warn(warning)
 
 
-def _take_reader(given: dict[str, Any]) -> "Reader":
-    """Takes the flags that say how to read a file out of `given`."""
+def _pop_reader(given: dict[str, Any]) -> "Reader":
+    """Remove the file-reading flags from `given`, and build a `Reader` from them."""
     from oos_search.data.reading import Reader
 
     return Reader(**{f.name: given.pop(f.name) for f in fields(Reader) if f.name in given})

@@ -14,29 +14,44 @@ def together(*options: Callable[[Command], Command]) -> Callable[[Command], Comm
 
 
 everywhere = together(
-    click.option("--workspace", metavar="DIR", help="Searches, cache and store. [./oos-workspace]"),
     click.option(
-        "--tracking-uri", metavar="URI", help="An MLflow store instead of the workspace's."
+        "--workspace",
+        metavar="DIR",
+        help="The folder for searches, cached embeddings and the MLflow store. [./oos-workspace]",
+    ),
+    click.option(
+        "--tracking-uri", metavar="URI", help="Use this MLflow store instead of the workspace's."
     ),
     click.option("--json", "as_json", is_flag=True, help="Write only JSON to standard output."),
 )
 
 text_file = together(
     click.option(
-        "--language", metavar="L", help="Of the rows to read, or of a table. [the file's]"
+        "--language",
+        metavar="L",
+        help="The language to read from an export, or the language of a table. [the file's]",
     ),
-    click.option("--sheet", metavar="NAME", help="Of a workbook."),
-    click.option("--text-column", metavar="C", help="Its name or, with no header, number from 1."),
+    click.option("--sheet", metavar="NAME", help="The sheet to read from an Excel workbook."),
+    click.option(
+        "--text-column",
+        metavar="C",
+        help="The text column's name or, if there is no header, its number from 1.",
+    ),
 )
 
 labelled_file = together(
     text_file,
-    click.option("--label-column", metavar="C", help="Likewise."),
+    click.option(
+        "--label-column",
+        metavar="C",
+        help="The label column's name or, if there is no header, its number from 1.",
+    ),
     click.option(
         "--oos-label",
         metavar="L",
         multiple=True,
-        help="Means out of scope. [oos, out_of_scope, nlu_fallback, NO_NODES_DETECTED]",
+        help="A label that marks a row as out of scope. "
+        "[oos, out_of_scope, nlu_fallback, NO_NODES_DETECTED]",
     ),
 )
 
@@ -46,35 +61,49 @@ iser_tolerance = click.option(
     "--iser-tolerance",
     type=SHARE,
     metavar="X",
-    help="How much worse a new champion's may be. [0.02]",
+    help="How much higher a new champion's in-scope error rate (ISER) may be. [0.02]",
 )
 
 RATE = click.FloatRange(0, 1, min_open=True, max_open=True)
 
 target_rate = together(
-    click.option("--max-frr", type=RATE, metavar="X", help="In-scope texts to reject, at most."),
     click.option(
-        "--max-far", type=RATE, metavar="X", help="Out-of-scope texts to accept, at most."
+        "--max-frr", type=RATE, metavar="X", help="The largest share of in-scope texts to reject."
+    ),
+    click.option(
+        "--max-far",
+        type=RATE,
+        metavar="X",
+        help="The largest share of out-of-scope texts to accept.",
     ),
 )
 
 requirements = together(
-    click.option("--require-far", type=SHARE, metavar="X", help="Exit with 1 if FAR is higher."),
-    click.option("--require-eer", type=SHARE, metavar="X", help="Likewise."),
+    click.option("--require-far", type=SHARE, metavar="X", help="Exit with 1 if FAR is above X."),
+    click.option("--require-eer", type=SHARE, metavar="X", help="Exit with 1 if EER is above X."),
 )
 
 
 def port(default: int) -> Callable[[Command], Command]:
     kind = click.IntRange(0, 65535)
-    return click.option("--port", type=kind, default=default, help=f"0 takes any. [{default}]")
+    return click.option(
+        "--port",
+        type=kind,
+        default=default,
+        help=f"The port to listen on; 0 picks a free one. [{default}]",
+    )
 
 
-detach = click.option("--detach", is_flag=True, help="Leave the cluster to it, and print the id.")
+detach = click.option(
+    "--detach", is_flag=True, help="Submit to the cluster, print the id, and do not wait."
+)
 
 data_files = together(
     click.argument("data", required=False),
-    click.option("--validation", metavar="F", help="Rows that pick the model and its threshold."),
-    click.option("--test", metavar="F", help="Rows that only measure."),
+    click.option(
+        "--validation", metavar="F", help="Rows used to choose the model and its threshold."
+    ),
+    click.option("--test", metavar="F", help="Rows used only to measure the final model."),
     labelled_file,
 )
 
@@ -82,21 +111,39 @@ embedder = click.option(
     "--embedder",
     metavar="E",
     multiple=True,
-    help="A model's name, TF Hub handle or folder; several are joined. [all-MiniLM-L6-v2]",
+    help="The embedder's name, TF Hub handle or folder. Repeat to concatenate several. "
+    "[all-MiniLM-L6-v2]",
 )
 
 trials_on_data = together(
     data_files,
-    click.option("--name", metavar="MODEL", help="Names the model and experiment. [DATA's name]"),
-    click.option("--config", metavar="F.yaml", help="Settings, under the names of these flags."),
+    click.option(
+        "--name",
+        metavar="MODEL",
+        help="The name of the registered model and the MLflow experiment. [DATA's name]",
+    ),
+    click.option(
+        "--config", metavar="F.yaml", help="A YAML file of settings, named like these flags."
+    ),
     embedder,
     click.option(
-        "--word-vectors", metavar="F", help="word2vec or GloVe, for the CNN. [the embedder's]"
+        "--word-vectors", metavar="F", help="A word2vec or GloVe file for the CNN. [the embedder's]"
     ),
-    click.option("--objective", type=click.Choice(["eer", "far"]), help="What to minimise. [eer]"),
-    click.option("--workers", type=int, metavar="N", help="Trials at once. [one a core]"),
-    click.option("--cpus-per-trial", type=float, metavar="X", help="[1]"),
-    click.option("--gpus-per-trial", type=float, metavar="X", help="[0.25 where there is a GPU]"),
+    click.option(
+        "--objective", type=click.Choice(["eer", "far"]), help="The error rate to minimise. [eer]"
+    ),
+    click.option(
+        "--workers", type=int, metavar="N", help="How many trials run at once. [one per core]"
+    ),
+    click.option(
+        "--cpus-per-trial", type=float, metavar="X", help="CPUs reserved for each trial. [1]"
+    ),
+    click.option(
+        "--gpus-per-trial",
+        type=float,
+        metavar="X",
+        help="The share of a GPU reserved for each trial. [0.25 where there is a GPU]",
+    ),
     click.option(
         "--cluster",
         is_flag=False,
@@ -105,6 +152,6 @@ trials_on_data = together(
         help="Run as a job on this Ray cluster. [RAY_ADDRESS]",
     ),
     detach,
-    click.option("--id", help="Names the search. If the workspace has it, it is resumed."),
-    click.option("--seed", type=int, metavar="S", help="Seeds everything random. [0]"),
+    click.option("--id", help="The search's id. An existing search with this id is resumed."),
+    click.option("--seed", type=int, metavar="S", help="The random seed. [0]"),
 )

@@ -11,11 +11,26 @@ from oos_search.workspace.layout import Workspace
 
 @click.command()
 @options.trials_on_data
-@click.option("--preset", type=click.Choice(["fast", "balanced", "best"]), help="[balanced]")
-@click.option("--method", metavar="M", multiple=True, help="A method that may win. [the preset's]")
-@click.option("--sampler", type=click.Choice(["tpe", "random", "qmc", "gp"]), help="[tpe]")
-@click.option("--trials", type=int, metavar="N", help="Trials in all, the baseline among them.")
-@click.option("--time-budget", metavar="10m", help="The time that trials may take.")
+@click.option(
+    "--preset",
+    type=click.Choice(["fast", "balanced", "best"]),
+    help="Sets the default methods, embedders and budget. [balanced]",
+)
+@click.option(
+    "--method",
+    metavar="M",
+    multiple=True,
+    help="A method to search over. Repeat for several. [the preset's]",
+)
+@click.option(
+    "--sampler",
+    type=click.Choice(["tpe", "random", "qmc", "gp"]),
+    help="The Optuna sampler that proposes trials. [tpe]",
+)
+@click.option(
+    "--trials", type=int, metavar="N", help="The number of trials, including the baseline."
+)
+@click.option("--time-budget", metavar="10m", help="The time limit for all trials together.")
 @options.target_rate
 @options.iser_tolerance
 @options.requirements
@@ -33,7 +48,7 @@ def launch(as_json: bool, **given: Any) -> None:
 @options.detach
 @options.everywhere
 def resume(search: str, detach: bool, as_json: bool, **given: Any) -> None:
-    """Carry on SEARCH, an id or `latest`, with every finished trial kept."""
+    """Resume SEARCH, an id or `latest`, keeping every finished trial."""
     folder = Workspace(given["workspace"]).search(search)
     from oos_search.cli.summary import show_result
     from oos_search.process.progress import Progress
@@ -46,7 +61,10 @@ def resume(search: str, detach: bool, as_json: bool, **given: Any) -> None:
 @click.argument("search")
 @options.everywhere
 def status(search: str, as_json: bool, **given: Any) -> None:
-    """How SEARCH stands. From a cluster, this also brings its results home."""
+    """Show the state of SEARCH.
+
+    If it runs on a cluster, its results so far are also copied to this machine.
+    """
     folder = Workspace(given["workspace"]).search(search)
     from oos_search.cli.summary import show_result
     from oos_search.runs import runner
@@ -70,7 +88,7 @@ def stop(search: str, as_json: bool, **given: Any) -> None:
 @click.argument("search")
 @options.everywhere
 def logs(search: str, as_json: bool, **given: Any) -> None:
-    """The log of SEARCH so far, with Ray's and MLflow's messages."""
+    """Print the log of SEARCH so far, with Ray's and MLflow's messages."""
     folder = Workspace(given["workspace"]).search(search)
     from oos_search.runs import runner
 

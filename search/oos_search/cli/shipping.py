@@ -1,4 +1,4 @@
-"""Commands that put a model to work, and take it back."""
+"""Commands that promote, roll back, export and serve a model."""
 
 import json
 import os
@@ -12,7 +12,7 @@ from oos_search.cli import options
 
 @click.command()
 @click.argument("model")
-@click.option("--force", is_flag=True, help="Whatever the gate would say.")
+@click.option("--force", is_flag=True, help="Promote it even if it is not better.")
 @options.iser_tolerance
 @options.everywhere
 def promote(
@@ -32,7 +32,7 @@ def promote(
 @click.argument("model")
 @options.everywhere
 def rollback(model: str, as_json: bool, **store: Any) -> None:
-    """Make the champion before this one the champion of MODEL again."""
+    """Restore the previous champion of MODEL."""
     from oos_search.cli.summary import show_version
     from oos_search.registry.catalogue import ModelCatalogue
 
@@ -54,12 +54,19 @@ def export(model: str, folder: Path, as_json: bool, **store: Any) -> None:
 
 @click.command()
 @click.argument("model")
-@click.option("--host", default="127.0.0.1", show_default=True)
+@click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
 @options.port(8000)
-@click.option("--token", envvar="OOS_SEARCH_TOKEN", help="Required as a bearer. [OOS_SEARCH_TOKEN]")
+@click.option(
+    "--token",
+    envvar="OOS_SEARCH_TOKEN",
+    help="A bearer token that /predict then requires. [OOS_SEARCH_TOKEN]",
+)
 @options.everywhere
 def serve(model: str, host: str, port: int, token: str | None, as_json: bool, **store: Any) -> None:
-    """Answer POST /predict with MODEL. A name or an alias is followed as it moves."""
+    """Serve MODEL over HTTP, at POST /predict.
+
+    If MODEL is a name or an alias, the server switches to whichever version it points to.
+    """
     if not token and "" in (token, os.environ.get("OOS_SEARCH_TOKEN")):
         raise click.UsageError("The token is empty. Give one, or unset it to serve without.")
     from oos_search.registry.catalogue import ModelCatalogue

@@ -1,4 +1,4 @@
-"""Results as a person reads them."""
+"""Prints results as tables and sentences for the terminal."""
 
 import shlex
 from collections.abc import Mapping, Sequence
@@ -98,7 +98,7 @@ def _show_sweep(result: SweepResult) -> None:
         return f"{value:.3f}" if isinstance(value, float) else "" if value is None else str(value)
 
     header = [column.replace("_", "\n") for column in result.table[0]]
-    # Wider than a small terminal: better scrolled than with figures folded in two.
+    # This is wider than a small terminal, because scrolling is better than wrapped numbers.
     show_table(header, [[cell(value) for value in row.values()] for row in result.table], width=160)
     click.echo(f"Table: {result.csv}\nPlot:  {result.plot}")
 
@@ -133,7 +133,7 @@ def show_table(
 
 
 def _printable(text: str) -> str:
-    """A user's text must not steer the terminal."""
+    """Replace control characters, so that a user's text cannot send terminal escape codes."""
     return "".join(" " if ord(c) < 0x20 or 0x7F <= ord(c) < 0xA0 else c for c in text)
 
 

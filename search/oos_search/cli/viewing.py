@@ -28,10 +28,16 @@ def ui(port: int, as_json: bool, workspace: str | None, tracking_uri: str | None
 
 @click.command()
 @click.argument("search")
-@click.option("--output", "-o", type=click.Path(path_type=Path), metavar="F", help="A copy's path.")
+@click.option(
+    "--output",
+    "-o",
+    type=click.Path(path_type=Path),
+    metavar="F",
+    help="Also write the report to this path.",
+)
 @options.everywhere
 def report(search: str, output: Path | None, as_json: bool, **given: Any) -> None:
-    """Write one HTML page on why the winner of SEARCH won, and log it on the search's run."""
+    """Write an HTML report on why the winner of SEARCH won, and log it to MLflow."""
     folder = Workspace(given["workspace"]).search(search)
     from oos_search.report.page import write_report
 

@@ -1,1 +1,1 @@
-"""From users' files to training, validation and test examples."""
+"""Reads users' files into training, validation and test examples."""

@@ -1,4 +1,4 @@
-"""The JSON and YAML files of a folder or a zip archive. Nothing is unpacked to disk."""
+"""Collects the JSON and YAML files of a folder or zip archive, without unpacking to disk."""
 
 import io
 import os
@@ -25,7 +25,10 @@ def is_bundle(source: Source) -> bool:
 
 
 def files_of(source: Source) -> Bundle:
-    """By their paths inside it, in order. Any other file is a bundle of itself alone."""
+    """Map each file's relative path to its source, sorted by path.
+
+    A source that is neither a folder nor an archive gives a bundle of that one file.
+    """
     if (folder := Path(source.location).expanduser()).is_dir():
         return dict(sorted(_in_folder(folder), key=itemgetter(0)))
     if source.suffix == ".zip":
@@ -38,7 +41,7 @@ def archive(source: Source) -> Iterator[zipfile.ZipFile]:
     try:
         with zipfile.ZipFile(io.BytesIO(source.content)) as opened:
             limits.FILES.check(len(opened.infolist()), source)
-            # Python unpacks the other methods with no bound on memory.
+            # `zipfile` decompresses the other methods (bzip2, LZMA) with no bound on memory.
             if any(entry.compress_type > zipfile.ZIP_DEFLATED for entry in opened.infolist()):
                 raise zipfile.BadZipFile("its compression is not the usual one")
             yield opened
@@ -50,12 +53,13 @@ def archive(source: Source) -> Iterator[zipfile.ZipFile]:
 
 def unpack(opened: zipfile.ZipFile, entry: zipfile.ZipInfo) -> bytes:
     with opened.open(entry) as file:
-        return file.read(entry.file_size + 1)  # Whatever the stream would grow to.
+        # The read is bounded, because the stream may expand far beyond its declared size.
+        return file.read(entry.file_size + 1)
 
 
 def _in_archive(source: Source) -> Iterator[tuple[PurePosixPath, Source]]:
     with archive(source) as opened:
-        # Some Windows tools write their own separator.
+        # Some Windows tools write backslashes as path separators.
         paths = {e: PurePosixPath(e.filename.replace("\\", "/")) for e in opened.infolist()}
         wanted = [entry for entry, path in paths.items() if _is_wanted(path)]
         limits.BYTES.check(sum(entry.file_size for entry in wanted), source)
@@ -69,9 +73,9 @@ def _in_folder(folder: Path) -> Iterator[tuple[PurePosixPath, Source]]:
         folders[:] = filter(_may_hold_data, folders)
         limits.FILES.check(files := files + len(names), folder)
         for path in (Path(parent, name) for name in names):
-            if _is_wanted(inside := PurePosixPath(path.relative_to(folder))) and path.is_file():
+            if _is_wanted(relative := PurePosixPath(path.relative_to(folder))) and path.is_file():
                 limits.BYTES.check(size := size + path.stat().st_size, folder)
-                yield inside, Source(str(path))
+                yield relative, Source(str(path))
 
 
 def _is_wanted(path: PurePosixPath) -> bool:

@@ -1,4 +1,4 @@
-"""What a user should know about their rows before trusting a figure."""
+"""Warnings about problems in the data that make the metrics less reliable."""
 
 import re
 from collections import Counter, defaultdict
@@ -12,26 +12,29 @@ from oos_trainers.metrics.intervals import rate_intervals
 from oos_trainers.model_selection.splits import Splits
 
 TINY_CLASS: Final = 5
-"""Fewer rows than this."""
+"""A class with fewer rows than this gets a warning."""
 USABLE_OOS_ROWS: Final = 50
 
 
 def faults_of_rows(data: Sequence[Example], examples: Sequence[Example]) -> Iterator[str]:
-    """`examples` has the rows of every file, `data` among them."""
+    """Warn about tiny classes, near-duplicate labels and texts that have two labels.
+
+    `data` has the rows of the main file. `examples` has the rows of all files, including those.
+    """
     sizes = Counter(label for label in labels_of(data) if label is not None)
     if tiny := sorted(label for label, size in sizes.items() if size < TINY_CLASS):
         yield f"Classes with fewer than {TINY_CLASS} rows are learnt badly: {quoted(tiny)}."
 
-    spellings = ((re.sub(r"[\s_-]", "", normalise(name)), name) for name in classes_of(examples))
-    if twins := _ambiguous(spellings):
-        shown = "; ".join(quoted(sorted(labels)) for labels in list(twins.values())[:5])
+    normalised = ((re.sub(r"[\s_-]", "", normalise(name)), name) for name in classes_of(examples))
+    if duplicates := _ambiguous(normalised):
+        shown = "; ".join(quoted(sorted(labels)) for labels in list(duplicates.values())[:5])
         yield f"Labels that differ only in case or spacing are different classes: {shown}."
 
     pairs = ((normalise(row.text), row.label or "out of scope") for row in examples)
-    if clashes := _ambiguous(pairs):
-        text, labels = next(iter(clashes.items()))
+    if conflicts := _ambiguous(pairs):
+        text, labels = next(iter(conflicts.items()))
         yield (
-            f"Texts under two labels: {len(clashes)}, "
+            f"Texts under two labels: {len(conflicts)}, "
             f"such as {text[:60]!r} under {quoted(sorted(labels))}."
         )
 
@@ -48,12 +51,12 @@ def faults_of_splits(splits: Splits) -> Iterator[str]:
 
     side, measured = ("test", splits.test) if splits.test else ("validation", splits.validation)
     classes = set(splits.classes)
-    if (outside := sum(label not in classes for label in labels_of(measured))) < USABLE_OOS_ROWS:
+    if (n_oos := sum(label not in classes for label in labels_of(measured))) < USABLE_OOS_ROWS:
         effect = "FAR cannot be measured"
-        if outside:
-            low, high = rate_intervals({"far": 0.2}, outside, outside)["far"]
+        if n_oos:
+            low, high = rate_intervals({"far": 0.2}, n_oos, n_oos)["far"]
             effect = f"a FAR of 0.2 could be anything from {low:.2f} to {high:.2f}"
-        yield f"Too few {side} rows are out of scope ({outside}): {effect}. Add some, labelled oos."
+        yield f"Too few {side} rows are out of scope ({n_oos}): {effect}. Add some, labelled oos."
 
 
 def unknown_labels(examples: Sequence[Example], classes: Sequence[str], side: str) -> Iterator[str]:
@@ -62,7 +65,7 @@ def unknown_labels(examples: Sequence[Example], classes: Sequence[str], side: st
 
 
 def _ambiguous(pairs: Iterable[tuple[str, str]]) -> dict[str, set[str]]:
-    """The keys that come with more than one value."""
+    """Return the keys that occur with more than one value, each with its values."""
     values = defaultdict(set)
     for key, value in pairs:
         values[key].add(value)

@@ -1,4 +1,4 @@
-"""All the files of one search, read, with what is worth a warning in them."""
+"""The data, validation and test files of one search, and the warnings about them."""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -25,16 +25,16 @@ class InputFiles:
         )
 
     def splits(self, embedder_is_chosen: bool) -> Splits:
-        given = (reading.examples if reading else None for reading in (self.validation, self.test))
+        given = (file.examples if file else None for file in (self.validation, self.test))
         splits = split(self.data.examples, *given)
         warnings = [*self.warnings(embedder_is_chosen), *faults_of_splits(splits)]
         return replace(splits, warnings=warnings)
 
     def warnings(self, embedder_is_chosen: bool) -> list[str]:
-        """Those that hold however the rows are split."""
-        readings = [reading for reading in (self.data, self.validation, self.test) if reading]
-        examples: list[Example] = [row for reading in readings for row in reading.examples]
-        warnings = [note for reading in readings for note in reading.notes]
+        """Return the warnings that do not depend on how the rows are split."""
+        files = [file for file in (self.data, self.validation, self.test) if file]
+        examples: list[Example] = [row for file in files for row in file.examples]
+        warnings = [note for file in files for note in file.notes]
         if not (embedder_is_chosen or self.data.language) and look_foreign(texts_of(examples)):
             warnings.append(
                 "The texts do not look English, and the default embedder knows no other language. "

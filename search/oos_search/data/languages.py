@@ -1,4 +1,4 @@
-"""Which language of an export is read, and whether texts are English."""
+"""Chooses which language of an export to read, and guesses whether texts are English."""
 
 import re
 from collections.abc import Collection, Sequence
@@ -11,7 +11,7 @@ ENGLISH_WORDS: Final = re.compile(
     r"(?i)\b(the|my|your?|what|how|can|with|and|of|it|this|have|want|need|please|not|when|where"
     r"|why|are|there|from|does|about|get|thanks|hello|yes|which|that)\b"
 )
-"""Common in English, and in no other widely written language."""
+"""Words that are common in English and in no other widely written language."""
 MIN_TEXTS: Final = 20
 
 
@@ -21,16 +21,18 @@ def choose_language(
     named = sorted(language for language in present if language)
     if not named or (not asked and len(present) == 1):
         return next(iter(present), None)
-    wanted = _folded(asked or default or "en")
-    exact = [language for language in named if _folded(language) == wanted]
-    related = [language for language in named if _root(language) == _root(wanted)]
+    wanted = _normalised(asked or default or "en")
+    exact = [language for language in named if _normalised(language) == wanted]
+    related = [
+        language for language in named if _primary_subtag(language) == _primary_subtag(wanted)
+    ]
     if len(found := exact or related) == 1:
         return found[0]
     raise InputError(f"{source} has rows in {', '.join(named)}. Choose one with --language.")
 
 
 def is_english(language: str) -> bool:
-    return _root(language) in ("en", "eng", "english")
+    return _primary_subtag(language) in ("en", "eng", "english")
 
 
 def look_foreign(texts: Sequence[str]) -> bool:
@@ -44,9 +46,9 @@ def look_foreign(texts: Sequence[str]) -> bool:
     return len(sample) >= MIN_TEXTS and english < len(sample) / 10
 
 
-def _folded(language: str) -> str:
+def _normalised(language: str) -> str:
     return language.strip().lower().replace("_", "-")
 
 
-def _root(language: str) -> str:
-    return _folded(language).partition("-")[0]
+def _primary_subtag(language: str) -> str:
+    return _normalised(language).partition("-")[0]

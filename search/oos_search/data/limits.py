@@ -1,4 +1,4 @@
-"""What is refused as too large. Each limit is checked before the memory for it is taken."""
+"""Size limits on input files. Each is checked before the memory would be allocated."""
 
 from dataclasses import dataclass
 from typing import Final

@@ -1,4 +1,4 @@
-"""Where every data file comes in."""
+"""The entry point for reading a data file of any format."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -23,18 +23,18 @@ OOS_LABELS: Final = ("oos", "out_of_scope", "nlu_fallback", "no_nodes_detected")
 
 @dataclass(frozen=True)
 class FileContents:
-    """What a file turned out to hold."""
+    """The examples read from a file, with its detected format and language."""
 
     format: str
     examples: list[Example]
     language: str | None = None
     notes: list[str] = field(default_factory=list)
-    """Of rows that were passed over."""
+    """Warnings about rows that were skipped."""
 
 
 @dataclass(frozen=True)
 class Reader:
-    """Reads files by the user's flags, whose names its fields have."""
+    """Reads data files. Each field holds the command-line flag of the same name."""
 
     text_column: str | None = None
     label_column: str | None = None
@@ -43,10 +43,10 @@ class Reader:
     sheet: str | None = None
 
     def read(self, location: str, side: Side | None = None) -> FileContents:
-        """Of a file that holds its own splits, `side` picks one."""
+        """Read labelled examples. If the file defines its own splits, `side` selects one."""
         source = Source(location)
         name, export = _recognise(source) or self._from_table(source)
-        found = {key: self._tidied(rows, source) for key, rows in export.by_language.items()}
+        found = {key: self._cleaned(rows, source) for key, rows in export.by_language.items()}
         found = {language: rows for language, rows in found.items() if any(texts_of(rows))}
         if not found:
             raise InputError(f"{source} has no rows. Give it a row for each text.")
@@ -66,7 +66,7 @@ class Reader:
         return FileContents(name, examples, language or self.language, notes)
 
     def texts(self, location: str) -> list[str]:
-        """The texts of an export, the text column of a table or, of any other file, its lines."""
+        """Read texts without labels, from an export, a table's text column or plain lines."""
         source = Source(location)
         if _recognise(source) and not (source.suffix == ".json" and isinstance(source.json, list)):
             return texts_of(self.read(location).examples)
@@ -92,29 +92,31 @@ class Reader:
                 )
             yield row
 
-    def _tidied(self, examples: Iterable[Example], source: Source) -> list[Example]:
+    def _cleaned(self, examples: Iterable[Example], source: Source) -> list[Example]:
         chosen = set(map(normalise, self.oos_label))
 
         @cache
-        def tidy_label(label: str | None) -> str | None:
+        def clean_label(label: str | None) -> str | None:
             if label is None:
                 return None
             limits.LABEL_CHARACTERS.check(len(label), source)
             folded = normalise(label)
-            is_usual = folded in OOS_LABELS or folded.startswith("out_of_scope/")
-            return None if (folded in chosen if chosen else is_usual) else _text(label, source)
+            is_default_oos = folded in OOS_LABELS or folded.startswith("out_of_scope/")
+            return (
+                None if (folded in chosen if chosen else is_default_oos) else _text(label, source)
+            )
 
-        tidied: list[Example] = []
+        cleaned: list[Example] = []
         for row in examples:
-            tidied.append(Example(_text(row.text, source), tidy_label(row.label), row.side))
-            limits.ROWS.check(len(tidied), source)
-            if tidied[-1].text and tidied[-1].label == "":
-                raise InputError(f"{source}: {tidied[-1].text[:40]!r} has no label. Give it one.")
-        return tidied
+            cleaned.append(Example(_text(row.text, source), clean_label(row.label), row.side))
+            limits.ROWS.check(len(cleaned), source)
+            if cleaned[-1].text and cleaned[-1].label == "":
+                raise InputError(f"{source}: {cleaned[-1].text[:40]!r} has no label. Give it one.")
+        return cleaned
 
 
 def _recognise(source: Source) -> tuple[str, Export] | None:
-    """None for a table."""
+    """Return the format's name and the parsed export, or None if the file is a table."""
     if not is_bundle(source) and not source.content.strip():
         raise InputError(f"{source} is empty. Give it a row for each text.")
     files = files_of(source)

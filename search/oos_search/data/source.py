@@ -22,10 +22,10 @@ class Source:
 
     location: str
     unpacked: bytes | None = None
-    """The content of a file that lies in an archive."""
+    """The file's content, if it was read from an archive."""
 
     def __str__(self) -> str:
-        """Without a URL's password or signature, because warnings are logged to MLflow."""
+        """The location without a URL's password or signature, because warnings go to MLflow."""
         shown = re.sub(r"://[^/]*@", "://", self.location)
         return shown.partition("?")[0] if shown.startswith(("http://", "https://")) else shown
 
@@ -47,7 +47,7 @@ class Source:
     def text(self) -> str:
         with suppress(UnicodeDecodeError):
             text = io.TextIOWrapper(io.BytesIO(self.content), encoding="utf-8-sig").read()
-            if "\0" not in text[:2]:  # UTF-16 with no mark.
+            if "\0" not in text[:2]:  # A NUL here means UTF-16 without a byte order mark.
                 return text
         raise InputError(f'{self} is not UTF-8 text. Save it as "CSV UTF-8".')
 
@@ -58,7 +58,7 @@ class Source:
 
     @cached_property
     def yaml(self) -> Any:
-        """Every scalar stays a string, so that a label such as `no` stays one."""
+        """The parsed YAML. Scalars stay strings, so that the label `no` does not become False."""
         try:
             self._check_yaml_limits()
             return yaml.load(self.text, Loader=yaml.CBaseLoader)
@@ -68,7 +68,7 @@ class Source:
             ) from None
 
     def parse_json(self, text: str, first_line_number: int = 1) -> Any:
-        """Numbers stay strings, so that the labels 7 and 1.0 come back as typed."""
+        """Parse JSON. Numbers stay strings, so that the labels 7 and 1.0 come back as typed."""
         try:
             document = _JSON.decode(text)
         except json.JSONDecodeError as error:
@@ -81,7 +81,10 @@ class Source:
         return document
 
     def _check_yaml_limits(self) -> None:
-        """As a stream, because libyaml builds a document by recursion, with no guard."""
+        """Check the limits on the event stream, before the document is built.
+
+        libyaml builds a document recursively and has no depth limit of its own.
+        """
         depth = aliases = 0
         for nodes, event in enumerate(yaml.parse(self.text, Loader=yaml.CBaseLoader)):
             depth += isinstance(event, yaml.CollectionStartEvent)
@@ -93,8 +96,8 @@ class Source:
 
     def _fetch(self) -> bytes:
         try:
-            packing = None if self.suffix == ".zip" else "infer"
-            with fsspec.open(self.location, compression=packing, expand=False) as file:
+            compression = None if self.suffix == ".zip" else "infer"
+            with fsspec.open(self.location, compression=compression, expand=False) as file:
                 return bytes(file.read(limits.BYTES.most + 1))
         except FileNotFoundError:
             raise InputError(f"{self} does not exist. Check the path.") from None

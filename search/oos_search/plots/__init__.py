@@ -1,1 +1,1 @@
-"""Pictures of what a search finds."""
+"""Plots of the results of searches and sweeps."""

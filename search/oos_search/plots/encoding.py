@@ -1,7 +1,7 @@
-"""An encoding's picture: the distances between its classes, and a map of them.
+"""Draws an encoding: a heat map of the distances between its classes, and a 2-D projection.
 
-It is SVG from a template. That takes milliseconds where Matplotlib would hold up the trials, and
-the browser has fonts for every script.
+The picture is SVG from a template. That takes milliseconds, where Matplotlib would delay the
+trials, and the browser has fonts for every writing system.
 """
 
 import base64
@@ -19,18 +19,18 @@ from oos_trainers.core.arrays import Floats
 from oos_trainers.core.geometry import distances
 
 MAX_CLASSES: Final = 200
-"""More labels than this cannot be read, so only the first are drawn."""
+"""Only this many classes are drawn, because more labels would be unreadable."""
 LETTER_WIDTH, LINE_HEIGHT = 6.5, 11
 NEAR, FAR = np.array([8, 48, 107]), np.array([240, 246, 255])
 
 
 def draw_encoding(classes: Sequence[str], codes: Floats, path: Path) -> None:
     shown = codes[:MAX_CLASSES].astype(np.float64)
-    between = distances(shown, shown)
-    apart = between[~np.eye(len(shown), dtype=bool)] if len(shown) > 1 else between
+    pairwise = distances(shown, shown)
+    off_diagonal = pairwise[~np.eye(len(shown), dtype=bool)] if len(shown) > 1 else pairwise
     side = max(420, 11 * len(shown))
     labels = [shortened(name) for name in classes[:MAX_CLASSES]]
-    points = side * (0.5 + 0.42 * _flattened(shown))
+    points = side * (0.5 + 0.42 * _projected(shown))
     picture = render(
         "encoding.svg",
         labels=labels,
@@ -38,16 +38,16 @@ def draw_encoding(classes: Sequence[str], codes: Floats, path: Path) -> None:
         classes=len(classes),
         dimensions=codes.shape[1],
         side=side,
-        heat_map=_heat_map(between),
-        least=apart.min(),
-        most=apart.max(),
+        heat_map=_heat_map(pairwise),
+        least=off_diagonal.min(),
+        most=off_diagonal.max(),
         points=points.round(1).tolist(),
     )
     path.write_text(picture, encoding="utf-8")
 
 
 def _without_overlaps(labels: Sequence[str], points: Floats) -> list[str]:
-    """A class whose name would cover another's name or number gets its number."""
+    """Return each class's name, or its number where the name would overlap another label."""
     widths, names = np.full(len(labels), 2.0 * LETTER_WIDTH), []
     for index, label in enumerate(labels):
         across, down = np.abs(points - points[index]).T
@@ -57,21 +57,21 @@ def _without_overlaps(labels: Sequence[str], points: Floats) -> list[str]:
     return names
 
 
-def _heat_map(between: Floats) -> str:
-    """A PNG with a pixel for each pair, in base64."""
-    shares = between[..., None] / max(between.max(), 1e-12)
+def _heat_map(pairwise: Floats) -> str:
+    """Return a base64 PNG with one pixel for each pair of classes."""
+    shares = pairwise[..., None] / max(pairwise.max(), 1e-12)
     buffer = io.BytesIO()
     Image.fromarray((NEAR + shares**2 * (FAR - NEAR)).astype(np.uint8)).save(buffer, "png")
     return base64.b64encode(buffer.getvalue()).decode()
 
 
-def _flattened(codes: Floats) -> Floats:
-    """On the two principal axes, within [-1, 1]."""
+def _projected(codes: Floats) -> Floats:
+    """Project the codes onto their first two principal axes, scaled to [-1, 1]."""
     centred = codes - codes.mean(axis=0)
-    variances, places = np.linalg.eigh(centred @ centred.T)
+    variances, eigenvectors = np.linalg.eigh(centred @ centred.T)
     if len(codes) < 3 or np.isclose(variances[1], variances[-1]):
         # All classes are equally far apart, as one-hot codes are, so no axis is principal.
         angles = 2 * np.pi * np.arange(len(codes)) / len(codes)
         return np.column_stack([np.cos(angles), np.sin(angles)])
-    points = places[:, -2:] * np.sqrt(np.maximum(variances[-2:], 0))
+    points = eigenvectors[:, -2:] * np.sqrt(np.maximum(variances[-2:], 0))
     return np.asarray(points[:, ::-1] / np.abs(points).max())

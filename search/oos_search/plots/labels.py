@@ -1,4 +1,4 @@
-"""A class's name as a picture shows it."""
+"""Shortens class names for use in plots."""
 
 from typing import Final
 from unicodedata import category

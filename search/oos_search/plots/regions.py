@@ -1,4 +1,4 @@
-"""The regions that a rule accepts, in an output space of up to three dimensions."""
+"""Draws the regions that a detector accepts, in an output space of up to three dimensions."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -18,12 +18,12 @@ from oos_trainers.encodings.topology import grid, half_width
 from oos_trainers.heads.base import Activations
 
 STEPS: Final = {1: 500, 2: 500, 3: 44}
-"""Points along each axis, by the number of dimensions."""
+"""The number of grid points along each axis, by the number of dimensions."""
 DOTS_PER_INCH: Final = 110
 REJECTED: Final = -1
 REJECTED_COLOUR: Final = (0.95, 0.95, 0.95)
 LABEL_STYLE: Final[dict[str, Any]] = {
-    "parse_math": False,  # Labels are users' text, dollar signs and all.
+    "parse_math": False,  # Labels are users' text, so a dollar sign must not start math mode.
     "fontsize": 8,
     "horizontalalignment": "center",
     "verticalalignment": "center",
@@ -35,7 +35,7 @@ LABEL_STYLE: Final[dict[str, Any]] = {
 def draw_regions(
     detector: Detector, codes: Floats, threshold: float, classes: Sequence[str], path: Path
 ) -> None:
-    """Writes a PNG of each class's region, for a detector that has a topology."""
+    """Write a PNG of each class's accepted region, for a detector that has a topology."""
     dimensions = codes.shape[1]
     if dimensions not in STEPS:
         raise ValueError(f"Regions can be drawn in 1 to 3 dimensions, not {dimensions}.")
@@ -48,30 +48,34 @@ def draw_regions(
     figure = Figure(figsize=(7, 7), dpi=DOTS_PER_INCH, layout="constrained")
     figure.suptitle(f"Accepted regions at a threshold of {threshold:.3g}")
     if dimensions == 3:
-        _draw_solid(figure, points, decisions, codes, labels)
+        _draw_3d(figure, points, decisions, codes, labels)
     else:
-        _draw_flat(figure, decisions, codes, labels)
+        _draw_2d(figure, decisions, codes, labels)
     key = Patch(facecolor=REJECTED_COLOUR, edgecolor="grey", label="out of scope")
     figure.legend(handles=[key], loc="outside lower center", frameon=False)
     figure.savefig(path, format="png")
 
 
 def _confident_logit(n_classes: int, threshold: float) -> float:
-    """Logits have no bound. Softmax accepts a class whose logit leads by this much."""
+    """Return a logit lead at which softmax accepts a class.
+
+    Logits are unbounded, so this sets the scale of the plot.
+    """
     return float(np.log(n_classes / np.clip(threshold, 1e-16, 1)))
 
 
 def _decide(detector: Detector, points: Floats, threshold: float) -> Ints:
-    """The class of each point of a grid, or REJECTED."""
+    """Return the predicted class of each grid point, or REJECTED."""
     slices = []
-    for plane in points:  # One at a time, which bounds the memory for many classes.
+    # Scoring one plane at a time bounds the memory when there are many classes.
+    for plane in points:
         outputs = plane.reshape(-1, points.shape[-1])
         scores = detector(Activations(hidden=outputs, outputs=outputs))
         slices.append(np.where(scores.oos > threshold, REJECTED, scores.classes.argmax(axis=1)))
     return np.reshape(slices, points.shape[:-1])
 
 
-def _draw_flat(figure: Figure, decisions: Ints, codes: Floats, labels: Sequence[str]) -> None:
+def _draw_2d(figure: Figure, decisions: Ints, codes: Floats, labels: Sequence[str]) -> None:
     bound = half_width(codes)
     axes = figure.add_subplot(xlabel="output 1", ylabel="output 2")
     if codes.shape[1] == 1:  # A line is drawn as a band.
@@ -82,7 +86,7 @@ def _draw_flat(figure: Figure, decisions: Ints, codes: Floats, labels: Sequence[
         axes.text(x, y, label, **LABEL_STYLE)
 
 
-def _draw_solid(
+def _draw_3d(
     figure: Figure, points: Floats, decisions: Ints, codes: Floats, labels: Sequence[str]
 ) -> None:
     limits = (-half_width(codes), half_width(codes))
@@ -98,7 +102,7 @@ def _draw_solid(
 
 
 def _colours(decisions: Ints) -> Floats:
-    """Red, green and blue on a new last axis."""
+    """Map each decision to an RGB colour, on a new last axis."""
     # Steps of the golden ratio around the colour wheel never return to the same hue.
     hues = colormaps["hsv"]((0.6 + decisions * 0.618034) % 1)[..., :3]
     return np.where(decisions[..., None] == REJECTED, REJECTED_COLOUR, 0.3 + 0.55 * hues)

@@ -1,4 +1,4 @@
-"""The plot that each sweep ends in."""
+"""The summary plot of each kind of sweep."""
 
 from pathlib import Path
 from typing import Final
@@ -28,7 +28,8 @@ def draw_encodings(table: pd.DataFrame, path: Path) -> None:
 
 
 def _rate_by_size(axes: Axes, rows: pd.DataFrame, rate: str) -> None:
-    sizes = rows.dimensions.astype(str)  # Evenly spaced, or 20 and 21 would print as one.
+    # Strings are spaced evenly on the axis. As numbers, 20 and 21 would overlap.
+    sizes = rows.dimensions.astype(str)
     mean, spread = rows[f"{rate}_mean"], rows[f"{rate}_std"].fillna(0)
     axes.errorbar(sizes, mean, spread, fmt="o-", capsize=3, label="mean ± SD, validation rows")
     axes.plot(sizes, rows[f"{rate}_min"], "v-", label="minimum, validation rows")

@@ -1,4 +1,4 @@
-"""Pages and pictures that hold users' text, which is always escaped."""
+"""Renders the HTML and SVG templates. Autoescaping is on, because they include users' text."""
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 

@@ -1,1 +1,1 @@
-"""What a well-behaved process needs: signals, logs, threads, ports. Nothing here knows texts."""
+"""Process-level helpers for signals, logs, threads and ports. None depends on the ML code."""

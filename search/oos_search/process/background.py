@@ -1,4 +1,4 @@
-"""A chore that is done again and again while something else runs."""
+"""Runs a function periodically on a background thread."""
 
 import logging
 import threading
@@ -9,14 +9,17 @@ logger = logging.getLogger(__name__)
 
 
 @contextmanager
-def repeating(chore: Callable[[], None], seconds: float = 0.5) -> Iterator[None]:
-    """On a thread. A failure is logged, and the chore is tried again a little later."""
+def repeating(task: Callable[[], None], seconds: float = 0.5) -> Iterator[None]:
+    """Call `task` on a thread every `seconds`, until the `with` block ends.
+
+    If it raises, the error is logged and the next call comes after a longer pause.
+    """
     done = threading.Event()
 
     def repeat() -> None:
         while not done.wait(seconds):
             try:
-                chore()
+                task()
             except Exception as error:
                 logger.warning("This will be tried again: %s", error)
                 done.wait(10 * seconds)

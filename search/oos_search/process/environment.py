@@ -1,4 +1,4 @@
-"""Environment variables that hold only for a while, for libraries that take no argument."""
+"""Sets environment variables temporarily, for libraries that cannot be configured otherwise."""
 
 import os
 from collections.abc import Iterator

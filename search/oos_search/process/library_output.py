@@ -1,4 +1,4 @@
-"""Libraries' messages go to a log file, so that the terminal shows only the search."""
+"""Redirects library output to a log file, so that the terminal shows only the search."""
 
 import logging
 import warnings

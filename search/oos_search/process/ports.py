@@ -1,4 +1,4 @@
-"""A port, taken before anything slow is done."""
+"""Binds a port early, so that a busy port is reported before any slow work."""
 
 import socket
 
@@ -6,7 +6,7 @@ from oos_trainers.errors import InputError
 
 
 def listening(host: str, port: int) -> socket.socket:
-    """Port 0 means any that is free."""
+    """Return a listening socket. Port 0 picks any free port."""
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         return socket.create_server((host, port), family=family)

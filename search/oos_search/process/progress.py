@@ -1,4 +1,4 @@
-"""The live display. It writes to standard error, which leaves standard output to the result."""
+"""The progress display. It writes to standard error, leaving standard output for the result."""
 
 import logging
 import sys
@@ -13,10 +13,10 @@ logger.setLevel(logging.INFO)
 
 
 class Progress:
-    """One line that changes on a terminal; in a log, a line for each event."""
+    """Shows one live line on a terminal, or prints a line per event when output is redirected."""
 
     def __init__(self, quiet: bool = False) -> None:
-        # Bound to today's stream, which `library_output_to` is about to replace.
+        # Keep the current stderr, because `library_output_to` is about to redirect it.
         self._console = Console(file=sys.stderr, quiet=quiet, markup=False, highlight=False)
         self._bars = Bars(
             SpinnerColumn(),

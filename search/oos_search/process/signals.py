@@ -24,13 +24,13 @@ def stopping_on_sigterm() -> Iterator[None]:
         try:
             yield
         except KeyboardInterrupt as interruption:
-            # Ray's core catches any interruption, and raises a plain one in its place.
+            # Ray's core catches any interruption, and raises a plain KeyboardInterrupt instead.
             raise (Terminated() if arrived.is_set() else interruption) from None
 
 
 @contextmanager
 def keeping_sigterm() -> Iterator[None]:
-    """`ray.init` puts in a handler of its own."""
+    """Restore the SIGTERM handler afterwards, because `ray.init` installs its own."""
     handler = signal.getsignal(signal.SIGTERM)
     try:
         yield
@@ -39,5 +39,6 @@ def keeping_sigterm() -> Iterator[None]:
 
 
 def _handle_sigterm(handler: Any) -> None:
-    if threading.current_thread() is threading.main_thread():  # No other may.
+    # Python lets only the main thread set a signal handler.
+    if threading.current_thread() is threading.main_thread():
         signal.signal(signal.SIGTERM, handler)

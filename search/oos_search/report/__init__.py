@@ -1,1 +1,1 @@
-"""One self-contained page that says why a search's winner won."""
+"""The report: one self-contained HTML page that explains why a search's winner won."""

@@ -1,4 +1,4 @@
-"""The report's charts, as SVG. They hold no text of the user's."""
+"""The report's charts, as SVG. They contain no user text, so they are embedded unescaped."""
 
 import io
 from collections.abc import Mapping
@@ -34,7 +34,7 @@ def histograms(scored: LabelledScores, threshold: float) -> Markup:
 
 
 def pareto_front(trials: pd.DataFrame) -> Markup:
-    """`trials` has the winner first."""
+    """Plot each trial's FAR against its ISER. The first row of `trials` must be the winner."""
     figure, axes = _panel("ISER", "FAR")
     for method, rows in trials.groupby("method"):
         axes.scatter(rows.iser, rows.far, s=22, alpha=0.8, label=str(method))

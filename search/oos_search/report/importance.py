@@ -1,4 +1,4 @@
-"""Which of the sampler's choices mattered."""
+"""Estimates how much each hyperparameter affected the trials' losses."""
 
 from collections.abc import Sequence
 from typing import Final
@@ -12,13 +12,13 @@ MIN_TRIALS: Final = 5
 
 
 def importances(records: Sequence[TrialRecord]) -> dict[str, float]:
-    """Each choice's share in a random forest's account of the trials' losses, largest first."""
+    """Return the importances in a random forest fitted to the trials' losses, largest first."""
     sampled = [record for record in records if record.proposal.draws]
     draws = pd.DataFrame([record.proposal.draws for record in sampled]).astype(object)
     draws = draws.loc[:, draws.nunique() > 1]
     if len(sampled) < MIN_TRIALS or draws.empty:
         return {}
-    # A setting that a trial lacks would only tell the forest its method a second time.
+    # Fill gaps with the mode. A missing setting would only encode the trial's method again.
     filled = draws.fillna(draws.mode().iloc[0]).infer_objects()
     features = pd.get_dummies(filled, prefix_sep="=")
     forest = RandomForestRegressor(n_estimators=200, random_state=0)

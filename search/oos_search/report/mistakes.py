@@ -1,4 +1,4 @@
-"""Where the winner goes wrong."""
+"""Tables of the winning model's errors."""
 
 from collections.abc import Sequence
 from typing import Any, Final
@@ -26,11 +26,11 @@ class Mistakes:
                 "score": scored.oos_score,
             }
         )
-        inside, outside = rows[~scored.is_oos], rows[scored.is_oos]
-        self._sizes = inside.label.value_counts()
-        self._mislabelled = inside[inside.label != inside.answer].sort_values("score")
-        self._accepted = outside[outside.score <= threshold].sort_values("score")
-        self._rejected = inside[inside.score > threshold].sort_values("score", ascending=False)
+        in_scope, out_of_scope = rows[~scored.is_oos], rows[scored.is_oos]
+        self._sizes = in_scope.label.value_counts()
+        self._mislabelled = in_scope[in_scope.label != in_scope.answer].sort_values("score")
+        self._accepted = out_of_scope[out_of_scope.score <= threshold].sort_values("score")
+        self._rejected = in_scope[in_scope.score > threshold].sort_values("score", ascending=False)
         self._threshold = threshold
 
     def confusions(self) -> Table:

@@ -1,4 +1,4 @@
-"""From a finished search's folder to its report."""
+"""Builds the report from a finished search's folder."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -36,7 +36,7 @@ LEADERBOARD: Final = 12
 
 
 def write_report(folder: SearchFolder, copy: Path | None) -> Path:
-    """Keeps it with the search and on its run, and at `copy` too if that is given."""
+    """Write the report to the search's folder and MLflow run, and also to `copy` if given."""
     settings = read_request(folder)
     if not isinstance(settings, SearchSettings):
         raise InputError(f"{folder.id} is a sweep, whose report is its plot. Name a search.")
@@ -60,7 +60,7 @@ def _page(folder: SearchFolder, settings: SearchSettings, result: SearchResult) 
     assert result.best and result.model and result.validation, "The search has finished."
     winner = result.best.trial
     model = with_cache(load(result.model.path), folder.workspace.embeddings)
-    texts, scored = _answers(folder, model)
+    texts, scored = _scored_texts(folder, model)
     journal = Journal(folder.trials)
     ranked = journal.ranked(settings.method)
     if (baseline := journal.baseline()) and baseline not in ranked:
@@ -85,14 +85,14 @@ def _page(folder: SearchFolder, settings: SearchSettings, result: SearchResult) 
     )
 
 
-def _answers(folder: SearchFolder, model: Model) -> tuple[Sequence[str], LabelledScores]:
-    """On the test rows or, where there are none, the validation rows."""
+def _scored_texts(folder: SearchFolder, model: Model) -> tuple[Sequence[str], LabelledScores]:
+    """Score the test rows or, if there are none, the validation rows."""
     splits = records.read(folder.splits, Splits)
     if splits.test:
         return texts_of(splits.test), model.score(texts_of(splits.test), labels_of(splits.test))
     scored = model.score_unseen(texts_of(splits.validation), labels_of(splits.validation))
-    fresh = np.flatnonzero(~np.isnan(scored.oos_score))
-    return [splits.validation[row].text for row in fresh], scored[fresh]
+    unseen = np.flatnonzero(~np.isnan(scored.oos_score))
+    return [splits.validation[row].text for row in unseen], scored[unseen]
 
 
 def _row(record: TrialRecord, journal: Journal, validation: Metrics) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""The error rates that a batch job insists on."""
+"""The highest error rates that `--require-far` and `--require-eer` allow."""
 
 from dataclasses import dataclass
 
@@ -11,13 +11,13 @@ class Requirements:
     eer: float | None = None
 
     def missed_by(self, figures: Metrics | None, side: str) -> list[str]:
-        """A rate that these rows cannot measure counts as missed."""
+        """Describe each requirement that is not met. A rate that is unknown counts as not met."""
         if figures is None:
             return []
         rates = (("FAR", figures.far, self.far), ("EER", figures.eer, self.eer))
         return [
             f"{name} on the {side} rows is {'unknown' if rate is None else f'{rate:.3f}'}, "
-            f"and at most {most:g} is required"
-            for name, rate, most in rates
-            if most is not None and (rate is None or rate > most)
+            f"and at most {limit:g} is required"
+            for name, rate, limit in rates
+            if limit is not None and (rate is None or rate > limit)
         ]

@@ -19,7 +19,7 @@ class TrialCounts(BaseModel):
 
 
 class RankedTrial(BaseModel):
-    """A trial at its best step, with its validation figures."""
+    """A trial at its best step, with its validation metrics."""
 
     trial: int
     method: str
@@ -31,7 +31,11 @@ class RankedTrial(BaseModel):
 class Baseline(RankedTrial):
     test: Metrics | None
     winner_lead: Lead
-    """In the objective, on the test rows if they are of both kinds."""
+    """The winner's lead over the baseline in the objective.
+
+    It is measured on the test rows if they include both in-scope and out-of-scope rows, and
+    otherwise on the validation rows.
+    """
 
 
 class RegisteredModel(BaseModel):
@@ -46,9 +50,9 @@ class RegisteredModel(BaseModel):
 class AddedClasses(BaseModel):
     added: tuple[str, ...]
     before: Metrics
-    """On the old version's validation rows."""
+    """The metrics of the old version on its validation rows."""
     after: Metrics
-    """On those, and the rows of the new classes that were held out."""
+    """The metrics of the new version on those rows and on held-out rows of the new classes."""
     threshold: float
     model: RegisteredModel
 
@@ -72,6 +76,64 @@ class SweepResult(BaseModel):
 
 
 class SearchResult(BaseModel):
+    """The result of a search, as `launch` returns it and `--json` prints it.
+
+    The attributes that describe the winner are None or empty until the search has finished.
+
+    Attributes
+    ----------
+    search : str
+        The search's id.
+    state : {"running", "finished", "stopped", "failed"}
+        The state of the search. A stopped or failed search can be resumed.
+    objective : {"eer", "far"}
+        The error rate that the search minimises.
+    run_id : str or None
+        The id of the search's parent run in MLflow.
+    trials : TrialCounts
+        How many trials completed, stopped early and failed.
+    encodings_screened : int
+        How many random encodings were screened before the trials.
+    stand_in_classes : list of str
+        The held-out classes that served as out-of-scope rows in the `validation` metrics. It is
+        empty if the data had enough out-of-scope rows of its own.
+    best : RankedTrial or None
+        The winning trial, with its method, parameters and validation metrics.
+    why : str or None
+        Why `best` won. It need not be first on the leaderboard.
+    leaderboard : list of RankedTrial
+        The top trials on the validation rows, best first.
+    baseline : Baseline or None
+        The softmax baseline's trial and test metrics, and the winner's lead over it.
+    validation : Metrics or None
+        The winner's validation metrics. They are optimistic, because the same rows chose it.
+    test : Metrics or None
+        The winner's test metrics, or None if there are no test rows.
+    threshold : float or None
+        The out-of-scope score above which the winner rejects a text.
+    operating_point : OperatingPoint or None
+        The outcome of calibrating to a target rate, if `max_frr` or `max_far` was given.
+    model : RegisteredModel or None
+        The registered version: its name, number and folder, and whether and why it was promoted.
+    missed : list of str
+        A message for each rate in `require_far` and `require_eer` that the winner does not meet.
+    error : str or None
+        The error message, if the search failed.
+    warnings : list of str
+        The warnings about the data and the search.
+
+    Examples
+    --------
+    >>> import oos_search
+    >>> result = oos_search.launch(
+    ...     "examples/bike_share.csv", preset="fast", trials=2, id="first", quiet=True
+    ... )
+    >>> result.search, result.state
+    ('first', 'finished')
+    >>> result.validation.eer < 0.3
+    True
+    """
+
     search: str
     state: State
     objective: str
@@ -79,10 +141,8 @@ class SearchResult(BaseModel):
     trials: TrialCounts = TrialCounts()
     encodings_screened: int = 0
     stand_in_classes: list[str] = []
-    """The classes that played out-of-scope rows in the `validation` figures, if any had to."""
     best: RankedTrial | None = None
     why: str | None = None
-    """Why `best` won. It need not lead the leaderboard."""
     leaderboard: list[RankedTrial] = []
     baseline: Baseline | None = None
     validation: Metrics | None = None
@@ -91,11 +151,11 @@ class SearchResult(BaseModel):
     operating_point: OperatingPoint | None = None
     model: RegisteredModel | None = None
     missed: list[str] = []
-    """The required rates that the winner does not meet."""
     error: str | None = None
     warnings: list[str] = []
 
     def metrics(self) -> dict[str, float]:
+        """Return the winner's rates under their MLflow names, such as `validation_eer`."""
         validation = self.validation.rates("validation_") if self.validation else {}
         return validation | (self.test.rates("test_") if self.test else {})
 

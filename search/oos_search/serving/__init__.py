@@ -1,1 +1,1 @@
-"""A model behind an HTTP endpoint."""
+"""Serves a model over HTTP."""

@@ -44,7 +44,7 @@ def serve(
     token: str | None,
     ready: Callable[[str], None],
 ) -> None:
-    """Answer until interrupted. Requests that have begun are finished first."""
+    """Serve until interrupted. Requests in progress are finished first."""
     with listening(host, port) as socket:
         served = ServedModel(reference, models)
         server = uvicorn.Server(uvicorn.Config(make_app(served, token), log_level="warning"))
@@ -54,14 +54,14 @@ def serve(
 
 
 def make_app(served: ServedModel, token: str | None) -> FastAPI:
-    # FastAPI's own pages would load their scripts from the internet.
+    # FastAPI's docs pages are off, because they load their scripts from the internet.
     app = FastAPI(title="oos-search", version=version("oos-search"), docs_url=None, redoc_url=None)
     app.add_middleware(RequestBodyLimitMiddleware, max_body_size=MAX_BYTES)
 
-    @app.post("/predict", dependencies=[Depends(_bearer_of(token))] if token else [])
-    def predict(question: PredictRequest) -> PredictResponse:
+    @app.post("/predict", dependencies=[Depends(_token_check(token))] if token else [])
+    def predict(body: PredictRequest) -> PredictResponse:
         """A prediction for each text, in order."""
-        return served.answer(question.texts)
+        return served.answer(body.texts)
 
     @app.get("/health")
     async def health() -> Health:
@@ -69,14 +69,16 @@ def make_app(served: ServedModel, token: str | None) -> FastAPI:
 
     @app.exception_handler(RequestValidationError)
     async def refuse(request: Request, error: RequestValidationError) -> JSONResponse:
-        # FastAPI's own answer repeats the input, which may be huge, or no valid text.
-        faults = [{key: fault[key] for key in ("loc", "msg", "type")} for fault in error.errors()]
-        return JSONResponse({"detail": faults[:10]}, status.HTTP_422_UNPROCESSABLE_CONTENT)
+        # FastAPI's default response echoes the input, which may be huge or invalid Unicode.
+        details = [
+            {key: detail[key] for key in ("loc", "msg", "type")} for detail in error.errors()
+        ]
+        return JSONResponse({"detail": details[:10]}, status.HTTP_422_UNPROCESSABLE_CONTENT)
 
     return app
 
 
-def _bearer_of(token: str) -> Callable[[HTTPAuthorizationCredentials], None]:
+def _token_check(token: str) -> Callable[[HTTPAuthorizationCredentials], None]:
     def check(given: Annotated[HTTPAuthorizationCredentials, Depends(HTTPBearer())]) -> None:
         if not secrets.compare_digest(given.credentials.encode(), token.encode()):
             headers = {"WWW-Authenticate": "Bearer"}

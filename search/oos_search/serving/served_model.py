@@ -1,4 +1,4 @@
-"""The model that answers, which a new champion replaces between two requests."""
+"""The model being served. A new champion replaces it between requests."""
 
 import logging
 import threading
@@ -17,7 +17,7 @@ logger = logging.getLogger(__name__)
 class Identity:
     name: str
     version: int | None
-    """None for a folder."""
+    """The registered version, or None if the model was loaded from a folder."""
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class ServedModel:
     def __init__(self, reference: str, models: ModelCatalogue) -> None:
         self._reference, self._registry = reference, None
         # One batch already fills every core, and a tokenizer must not be shared between threads.
-        self._one_at_a_time = threading.Lock()
+        self._predict_lock = threading.Lock()
         self._current: tuple[Identity, Model]
         if is_folder(reference):
             self._current = Identity(reference, None), load(reference)
@@ -47,12 +47,15 @@ class ServedModel:
         return self._current[0]
 
     def answer(self, texts: Sequence[str]) -> PredictResponse:
-        with self._one_at_a_time:
+        with self._predict_lock:
             identity, model = self._current
             return PredictResponse(identity, model.predict(texts))
 
     def follow_alias(self) -> None:
-        """The old version answers until the new one is loaded, and stays if that fails."""
+        """Switch to the version that the reference now points to, if it has changed.
+
+        The old version keeps serving until the new one is loaded, and stays if loading fails.
+        """
         if self._registry is None:
             return
         version = self._registry.find(self._reference)

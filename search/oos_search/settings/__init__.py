@@ -1,1 +1,1 @@
-"""What a search or sweep is asked to do, whether by flags, YAML or Python."""
+"""The settings of searches and sweeps, given as flags, YAML or Python arguments."""

@@ -1,4 +1,4 @@
-"""The settings that searches and sweeps share, and how a fault in one is explained."""
+"""The settings that searches and sweeps share, and the messages for invalid ones."""
 
 import os
 import re
@@ -36,7 +36,7 @@ from oos_trainers.metrics.objective import Objective
 
 
 class Settings(BaseModel):
-    """Each field has the name of its flag."""
+    """The settings common to searches and sweeps. Each field is named after its flag."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
@@ -54,7 +54,7 @@ class Settings(BaseModel):
     sheet: str | None = None
     name: str | None = None
     embedder: Names = ()
-    """Empty until `for_language` chooses."""
+    """If the user names no embedder, this is empty until `for_language` fills in the default."""
     word_vectors: Location | None = None
     objective: Objective = Objective.EER
     workers: PositiveInt | None = None
@@ -67,7 +67,7 @@ class Settings(BaseModel):
 
     @classmethod
     def gather(cls, options: Mapping[str, Any]) -> Self:
-        """From options that may name a `config` file."""
+        """Validate the options, merged with the `config` file if they name one."""
         try:
             return cls.model_validate(with_config(options), context="as typed")
         except ValidationError as error:
@@ -75,7 +75,7 @@ class Settings(BaseModel):
 
     @property
     def model_name(self) -> str:
-        """Names the registered model and the MLflow experiment."""
+        """The name of the registered model and of the MLflow experiment."""
         return self.name or re.sub(r"[^\w.-]+", "-", Source(self.data).stem).strip(".-") or "model"
 
     @property
@@ -106,7 +106,10 @@ class Settings(BaseModel):
         return InputFiles.read(reader, self.data, self.validation, self.test)
 
     def for_language(self, language: str | None) -> Self:
-        """With the embedder settled, so that a later release resumes with the same one."""
+        """Return a copy that names its embedder, by default the one for `language`.
+
+        The choice is stored, so that a later release resumes the search with the same embedder.
+        """
         usual = self.english_embedders if is_english(language or "en") else (MULTILINGUAL_EMBEDDER,)
         return self.model_copy(update={"embedder": self.embedder or usual})
 
@@ -135,22 +138,22 @@ class Settings(BaseModel):
 
     @field_validator("embedder", "word_vectors")
     @classmethod
-    def _hold_from_any_folder(cls, value: Any, info: ValidationInfo) -> Any:
-        """A search may be resumed from another folder than the one it was started in."""
+    def _make_paths_absolute(cls, value: Any, info: ValidationInfo) -> Any:
+        """Make local paths absolute, because a search may be resumed from another folder."""
 
-        def anchored(location: str) -> str:
+        def absolute(location: str) -> str:
             return str(Path(location).resolve()) if Path(location).exists() else location
 
         if not (value and info.context):
             return value
-        return anchored(value) if isinstance(value, str) else tuple(map(anchored, value))
+        return absolute(value) if isinstance(value, str) else tuple(map(absolute, value))
 
     @classmethod
     def _explain(cls, error: ValidationError) -> str:
-        fault = error.errors()[0]
-        field = str(fault["loc"][0])
-        if fault["type"] == "extra_forbidden":
+        detail = error.errors()[0]
+        field = str(detail["loc"][0])
+        if detail["type"] == "extra_forbidden":
             return f"There is no setting {field!r}. Choose from: {', '.join(cls.model_fields)}."
-        if fault["type"] == "missing":
+        if detail["type"] == "missing":
             return "No data file is named. Give DATA, or `data:` in the --config file."
-        return f"--{field.replace('_', '-')}: {fault['msg'].removeprefix('Value error, ')}."
+        return f"--{field.replace('_', '-')}: {detail['msg'].removeprefix('Value error, ')}."

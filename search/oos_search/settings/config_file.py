@@ -1,4 +1,4 @@
-"""`--config`: settings in YAML, under the names of the flags."""
+"""Reads the `--config` file: settings in YAML, named like the flags."""
 
 import os
 from collections.abc import Mapping
@@ -9,7 +9,7 @@ from oos_trainers.errors import InputError
 
 
 def with_config(options: Mapping[str, Any]) -> dict[str, Any]:
-    """The options that are given, over those of the `config` file that they name."""
+    """Merge the options with the `config` file that they name. The options take precedence."""
     given = {key: value for key, value in options.items() if value not in (None, ())}
     config = given.pop("config", None)
     return (_read_config(Source(os.fspath(config))) if config else {}) | given

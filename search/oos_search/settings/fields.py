@@ -1,4 +1,4 @@
-"""The kinds of value that a setting takes, as people type them."""
+"""Pydantic field types that parse settings as users type them, such as `10m` or `5,10,20`."""
 
 import os
 import re
@@ -26,7 +26,7 @@ def _path(value: object) -> object:
     return os.fspath(value) if isinstance(value, os.PathLike) else value
 
 
-def _several(value: object) -> list[object]:
+def _as_list(value: object) -> list[object]:
     items = value if isinstance(value, list | tuple) else [value]
     return [_path(item) for item in items]
 
@@ -41,12 +41,12 @@ def _known_methods(names: tuple[str, ...]) -> tuple[str, ...]:
 
 
 def listed(value: object) -> object:
-    """Values, as a list or with commas between them."""
-    return list(dict.fromkeys(v.strip() for item in _several(value) for v in str(item).split(",")))
+    """Split comma-separated values into one list without duplicates."""
+    return list(dict.fromkeys(v.strip() for item in _as_list(value) for v in str(item).split(",")))
 
 
 Location: TypeAlias = Annotated[str, BeforeValidator(_path)]
-Names: TypeAlias = Annotated[tuple[str, ...], BeforeValidator(_several)]
+Names: TypeAlias = Annotated[tuple[str, ...], BeforeValidator(_as_list)]
 Methods: TypeAlias = Annotated[Names, AfterValidator(_known_methods)]
 Counts: TypeAlias = Annotated[tuple[PositiveInt, ...], BeforeValidator(listed)]
 Seconds: TypeAlias = Annotated[float, BeforeValidator(_seconds), Field(gt=0)]

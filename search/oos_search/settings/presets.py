@@ -1,4 +1,4 @@
-"""What a search tries, and for how long, unless it is told."""
+"""The presets, which give a search its default methods, embedders and budget."""
 
 from dataclasses import dataclass
 from typing import Final
@@ -12,19 +12,30 @@ class Preset:
     methods: tuple[str, ...]
     trials: int
     seconds: float
-    """On small data the trials run out first, so that on one worker a seed gives one model."""
+    """The time limit in seconds.
+
+    On small data the trial limit is reached first, so with one worker a seed always gives the same
+    model.
+    """
     encodings: int
     embedders: tuple[str, ...] = (DEFAULT_EMBEDDER,)
-    """For English."""
+    """The default embedders for English texts."""
 
 
-_FEW = (DEFAULT_METHOD, "ces", "random-encoding", BASELINE)
-_MORE = (*_FEW, "kernel-ridge", "one-hot-distance", "max", "knn", "mahalanobis")
+_FAST_METHODS = (DEFAULT_METHOD, "ces", "random-encoding", BASELINE)
+_BALANCED_METHODS = (
+    *_FAST_METHODS,
+    "kernel-ridge",
+    "one-hot-distance",
+    "max",
+    "knn",
+    "mahalanobis",
+)
 PRESETS: Final = {
-    "fast": Preset(_FEW, trials=4, seconds=15, encodings=5_000),
-    "balanced": Preset(_MORE, trials=96, seconds=140, encodings=10_000),
+    "fast": Preset(_FAST_METHODS, trials=4, seconds=15, encodings=5_000),
+    "balanced": Preset(_BALANCED_METHODS, trials=96, seconds=140, encodings=10_000),
     "best": Preset(
-        (*_MORE, "fine-tune"),
+        (*_BALANCED_METHODS, "fine-tune"),
         trials=400,
         seconds=1000,
         encodings=50_000,

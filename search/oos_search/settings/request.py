@@ -1,4 +1,4 @@
-"""What a search was asked to do, on disk: all that a cluster or a later process needs to do it."""
+"""A search's request: its settings, stored so that a cluster or a later process can run it."""
 
 from dataclasses import dataclass
 from typing import Any, Final
@@ -26,5 +26,5 @@ def write_request(folder: SearchFolder, settings: Settings) -> None:
 
 
 def read_request(folder: SearchFolder) -> Settings:
-    order = records.read(folder.request, _Request)
-    return KINDS[order.kind].model_validate(order.settings)
+    request = records.read(folder.request, _Request)
+    return KINDS[request.kind].model_validate(request.settings)

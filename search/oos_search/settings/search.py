@@ -64,7 +64,8 @@ class SearchSettings(Settings):
 
     @property
     def max_trials(self) -> int | None:
-        if self.trials:  # The baseline is one of them, and may not be allowed to win.
+        # The baseline counts as a trial. If it may not win, at least one more trial is needed.
+        if self.trials:
             return max(self.trials, 1 if BASELINE in self.methods else 2)
         return None if self.time_budget else PRESETS[self.preset].trials
 

@@ -14,7 +14,7 @@ from oos_trainers.detectors.medoid_voter import Distance
 from oos_trainers.detectors.open_ensemble import VOTERS
 
 DETECTORS: Final = ("head alone", "openmax", *VOTERS, "open-ensemble", "majority vote")
-"""What the openness sweep compares on one head."""
+"""The detectors that the openness sweep compares, all on the same trained head."""
 
 Distances = Annotated[tuple[Distance, ...], BeforeValidator(listed), Field(min_length=1)]
 
@@ -32,7 +32,7 @@ class DrawSettings(Settings):
     head: Literal["network", "kernel-ridge", "cnn"] = "network"
     draws: PositiveInt = 3
     frr: Annotated[float, Field(ge=0, lt=1)] = 0.2
-    """No validation row is out of scope, so the threshold rejects this share of them."""
+    """The share of validation rows that the threshold rejects. None of them is out of scope."""
 
 
 class TailSizeSettings(DrawSettings):
@@ -53,5 +53,5 @@ class OpennessSettings(DrawSettings):
 
     @field_validator("method")
     @classmethod
-    def _that_are_not_shown_anyway(cls, names: tuple[str, ...]) -> tuple[str, ...]:
+    def _without_detectors(cls, names: tuple[str, ...]) -> tuple[str, ...]:
         return tuple(name for name in names if name not in DETECTORS)

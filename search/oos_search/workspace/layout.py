@@ -1,4 +1,4 @@
-"""Where things lie in a workspace."""
+"""The paths of the files and folders in a workspace."""
 
 import os
 import secrets
@@ -9,7 +9,7 @@ from oos_trainers.errors import InputError
 
 
 class SearchFolder:
-    """The durable record of one search or sweep."""
+    """The folder that stores one search or sweep."""
 
     def __init__(self, path: Path) -> None:
         self.path, self.id = path, path.name
@@ -17,12 +17,12 @@ class SearchFolder:
         self.splits = path / "splits.json"
         self.trials = path / "trials"
         self.artifacts = path / "artifacts"
-        """Everything here is logged on the parent run."""
+        """Every file in this folder is logged to the parent MLflow run."""
         self.sweep_csv, self.sweep_plot = self.artifacts / "sweep.csv", self.artifacts / "sweep.png"
         self.screened = self.artifacts / "screened_encodings.csv"
         self.report = self.artifacts / "report.html"
         self.model = path / "model"
-        """The winner, until it is registered."""
+        """The winning model is kept here until it is registered."""
         self.outcome = path / "outcome.json"
         self.result = path / "result.json"
         self.failure = path / "failure.json"
@@ -36,7 +36,7 @@ class SearchFolder:
 
     @property
     def key(self) -> str:
-        """Unique in the world, where the id is unique only in a workspace."""
+        """A globally unique key for the search. Its id is unique only within a workspace."""
         return (self.path / "key").read_text()
 
 
@@ -56,7 +56,7 @@ class Workspace:
         return tracking_uri or os.environ.get("MLFLOW_TRACKING_URI") or self.database_uri
 
     def require_store(self, tracking_uri: str | None, holding: str) -> None:
-        """Opening a store that is not there would make an empty one."""
+        """Raise if the workspace's store is missing, as opening it would create an empty one."""
         if self.store_uri(tracking_uri) == self.database_uri and not self.database.exists():
             raise InputError(
                 f"{self.root} holds no {holding}. Run a search, or name a --workspace."
@@ -76,7 +76,7 @@ class Workspace:
         return SearchFolder(path)
 
     def find(self, search_id: str) -> SearchFolder | None:
-        """By its id, or `latest`."""
+        """Find a search by its id, or the newest one for `latest`. Return None if none matches."""
         folders = [f for f in map(SearchFolder, self.searches.glob("*")) if f.request.exists()]
         matching = (folder for folder in folders if search_id in (folder.id, "latest"))
         return max(matching, key=lambda folder: folder.request.stat().st_mtime_ns, default=None)

@@ -1,4 +1,4 @@
-"""One process at a time is in charge of a search's folder."""
+"""A file lock, which lets only one process at a time run a search."""
 
 import logging
 import os
@@ -29,15 +29,15 @@ class _Failure:
 
 @contextmanager
 def locked(folder: SearchFolder, progress: Progress) -> Iterator[None]:
-    """Hold the folder's lock, heed a request to stop, and write down a failure."""
+    """Hold the folder's lock, stop when `oos-search stop` asks, and record any failure."""
 
-    def heed_request() -> None:
+    def stop_if_requested() -> None:
         if folder.stop_request.exists():
             folder.stop_request.unlink()
             os.kill(os.getpid(), signal.SIGTERM)
 
     try:
-        # The system releases it when the process dies, however it dies.
+        # The operating system releases the lock when the process ends, even if it is killed.
         lock = FileLock(folder.lock).acquire(timeout=2)
     except Timeout:
         raise InputError(f"Search {folder.id} is running. Wait, or `oos-search stop` it.") from None
@@ -48,7 +48,7 @@ def locked(folder: SearchFolder, progress: Progress) -> Iterator[None]:
         stopping_on_sigterm(),
         library_output_to(folder.log),
         progress,
-        repeating(heed_request),
+        repeating(stop_if_requested),
     ):
         try:
             yield

@@ -1,4 +1,4 @@
-"""JSON files in a workspace: versioned, and never half written."""
+"""Reads and writes a workspace's JSON files, which are versioned and written atomically."""
 
 import json
 import secrets
@@ -16,20 +16,21 @@ FORMAT: Final = 1
 
 T = TypeVar("T")
 
-_adapter: Callable[..., TypeAdapter[Any]] = cache(TypeAdapter)  # Each takes long to build.
+# Adapters are cached because they are slow to build.
+_adapter: Callable[..., TypeAdapter[Any]] = cache(TypeAdapter)
 
 
 def write(path: Path, content: Any) -> None:
-    """`content` is anything that pydantic can turn into JSON."""
+    """Write `content`, which may be anything that pydantic can serialise as JSON."""
     write_atomically(path, to_json({"format": FORMAT, "content": content}))
 
 
 def write_atomically(path: Path, content: bytes) -> None:
-    """A reader, or a crash, sees the old file or the new one."""
+    """Write through a temporary file, so that a crash never leaves `path` half written."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{secrets.token_hex(4)}.draft")
-    draft.write_bytes(content)
-    draft.replace(path)
+    temporary = path.with_name(f".{secrets.token_hex(4)}.draft")
+    temporary.write_bytes(content)
+    temporary.replace(path)
 
 
 def read(path: Path, kind: type[T]) -> T:

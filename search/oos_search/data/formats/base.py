@@ -1,4 +1,4 @@
-"""The interface of a format."""
+"""The interface that every export format implements, and helpers for parsing one."""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
@@ -18,12 +18,12 @@ T = TypeVar("T")
 @dataclass(frozen=True)
 class Export:
     by_language: Mapping[str | None, Iterable[Example]]
-    """Under None where the export names no language."""
+    """The examples of each language. The key is None if the export names no language."""
     default_language: str | None = None
 
 
 Format: TypeAlias = Callable[[Bundle], Export | None]
-"""Gives None for files of another format."""
+"""A function that parses one format. It returns None if the files are in another format."""
 
 
 def lone_json(files: Bundle) -> Source | None:
@@ -36,14 +36,17 @@ def has_keys(document: object, *keys: str) -> bool:
 
 
 def shaped(document: object, shape: type[T], source: Source) -> T:
-    """The message never quotes a value, as exports can hold credentials."""
+    """Validate `document` as the type `shape`.
+
+    The error message never quotes a value, because exports can contain credentials.
+    """
     try:
         result: T = _adapter(shape).validate_python(document)
     except ValidationError as error:
-        fault = error.errors()[0]
-        place = ".".join(map(str, fault["loc"])) or "the top"
+        detail = error.errors()[0]
+        place = ".".join(map(str, detail["loc"])) or "the top"
         raise InputError(
-            f"{source}, at {place}: {fault['msg']}. Mend it, or export again."
+            f"{source}, at {place}: {detail['msg']}. Mend it, or export again."
         ) from None
     return result
 

@@ -40,7 +40,7 @@ def read_clu(files: Bundle) -> Export | None:
         return None
     if has_keys(source.json, "projectFileVersion", "assets"):
         project = shaped(source.json, Project, source)
-    elif _is_upload(source.json):
+    elif _is_utterance_list(source.json):
         project = shaped({"assets": {"utterances": source.json}}, Project, source)
     else:
         return None
@@ -51,8 +51,12 @@ def read_clu(files: Bundle) -> Export | None:
     return Export(by_language, project.metadata.language)
 
 
-def _is_upload(document: object) -> bool:
-    """Any table may have a text, an intent and a language, and a real label `None`."""
+def _is_utterance_list(document: object) -> bool:
+    """Tell whether `document` is a bare list of CLU utterances.
+
+    An ordinary table may also have a text, an intent and a language, and `None` as a real label, so
+    some row must have a field that is specific to CLU.
+    """
     return (
         isinstance(document, list)
         and all(

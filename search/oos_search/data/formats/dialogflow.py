@@ -23,7 +23,7 @@ class Intent(BaseModel):
     name: str
     is_fallback: bool = Field(False, alias="fallbackIntent")
     phrases: list[Phrase] = Field([], alias="userSays")
-    """Only old exports have them here."""
+    """Only old exports keep phrases here. Newer ones have separate `_usersays_` files."""
 
     def examples(self, phrases: list[Phrase]) -> list[Example]:
         label = None if self.is_fallback else self.name
@@ -46,11 +46,11 @@ def read_dialogflow(files: Bundle) -> Export | None:
 
     by_language: dict[str | None, list[Example]] = defaultdict(list)
     for stem, source in sources.items():
-        says = re.fullmatch(r"(?P<intent>.*)_usersays_(?P<language>[\w-]+)", stem)
-        if says and says["intent"] not in sources:
-            raise InputError(f"{source} has no {says['intent']}.json beside it. Export again.")
-        owner = sources[says["intent"]] if says else source
-        intent = shaped(owner.json, Intent, owner)
-        phrases = shaped(source.json, list[Phrase], source) if says else intent.phrases
-        by_language[says["language"].lower() if says else default] += intent.examples(phrases)
+        match = re.fullmatch(r"(?P<intent>.*)_usersays_(?P<language>[\w-]+)", stem)
+        if match and match["intent"] not in sources:
+            raise InputError(f"{source} has no {match['intent']}.json beside it. Export again.")
+        intent_file = sources[match["intent"]] if match else source
+        intent = shaped(intent_file.json, Intent, intent_file)
+        phrases = shaped(source.json, list[Phrase], source) if match else intent.phrases
+        by_language[match["language"].lower() if match else default] += intent.examples(phrases)
     return Export(by_language, default)

@@ -1,4 +1,4 @@
-"""A Microsoft LUIS app. The intent `None` is out of scope, and patterns are not rows."""
+"""A Microsoft LUIS app. The intent `None` is out of scope, and patterns are ignored."""
 
 from pydantic import BaseModel
 

@@ -20,7 +20,7 @@ class Phrase(BaseModel):
 
 
 class Block(BaseModel):
-    """Without an intent, it lists synonyms or patterns."""
+    """An entry under `nlu:`. One without an intent lists synonyms or patterns."""
 
     intent: str | None = None
     examples: str | list[Phrase | str] = ""
@@ -34,12 +34,12 @@ class Block(BaseModel):
 class Document(BaseModel):
     nlu: list[Block] | Literal[""] = ""
     language: str | None = None
-    """Of the project's `config.yml`."""
+    """The language, which only the project's `config.yml` gives."""
 
 
 def read_rasa(files: Bundle) -> Export | None:
     yamls = {path: source for path, source in files.items() if source.suffix in (".yml", ".yaml")}
-    # A project trains on `data` alone. Beside it lie test rows and copies.
+    # Rasa trains only on the `data` folder. Other folders hold test rows and copies.
     with_rows = {
         path: source
         for path, source in yamls.items()
@@ -61,5 +61,5 @@ def read_rasa(files: Bundle) -> Export | None:
 
 
 def _has_key(source: Source, key: str) -> bool:
-    """Without parsing, as a project may hold templates that are no YAML yet."""
+    """Look for a key without parsing, because templates in a project may not be valid YAML."""
     return bool(re.search(rf"""(?m)^ *["']?{key}["']? *:""", source.text))

@@ -31,7 +31,10 @@ class Skill(BaseModel):
     actions: list[Action] = []
 
     def titles(self) -> dict[str, str]:
-        """An actions skill generates its labels. A title replaces one if no other shares it."""
+        """Map the generated intent names of an actions skill to their actions' titles.
+
+        A title is used only if no other action has the same one.
+        """
         uses = Counter(action.title for action in self.actions)
         return {
             str(action.condition.get("intent")): action.title

@@ -1,4 +1,4 @@
-"""Files of rows and columns. Any suffix that is not listed here means delimited text."""
+"""Table readers by file suffix. A file with any other suffix is read as delimited text."""
 
 from collections.abc import Callable
 from typing import Final

@@ -13,14 +13,16 @@ from oos_search.data.tables.table import Column, Row, Table, Wanted
 from oos_trainers.errors import InputError
 
 SEPARATORS: Final = "\t;|,"
-"""A tie goes to the first. Commas come last, as texts are full of them."""
+"""The candidate separators. The first wins a tie, so commas, common in texts, come last."""
 SAMPLE_ROWS: Final = 200
 
 
 def read_delimited(source: Source, wanted: Wanted) -> Table:
     limits.VALUES.check(sum(map(source.text.count, SEPARATORS + "\n")), source)
     csv.field_size_limit(max(csv.field_size_limit(), len(source.text)))
-    separator = max(SEPARATORS, key=lambda separator: _fit(source, separator, wanted.columns))
+    separator = max(
+        SEPARATORS, key=lambda separator: _separator_score(source, separator, wanted.columns)
+    )
     try:
         return Table(source, _rows(source, separator, strict=True), delimited=True)
     except InputError:
@@ -30,8 +32,8 @@ def read_delimited(source: Source, wanted: Wanted) -> Table:
         return Table(source, _rows(source, separator, quoting=csv.QUOTE_NONE), delimited=True)
 
 
-def _fit(source: Source, separator: str, columns: Sequence[Column]) -> tuple[bool, int]:
-    """The right separator shows the header or, failing that, cuts most rows alike."""
+def _separator_score(source: Source, separator: str, columns: Sequence[Column]) -> tuple[bool, int]:
+    """Score a separator by whether it reveals the header, then by how many rows agree in width."""
     table = Table(source, islice(_rows(source, separator), SAMPLE_ROWS))
     widths = Counter(len(row.cells) for row in table.rows if len(row.cells) > 1)
     return table.header(columns) is not None, max(widths.values(), default=0)

@@ -14,9 +14,9 @@ from oos_search.data.tables.table import Row, Table, Wanted
 from oos_trainers.errors import InputError, first_line, quoted
 
 MAX_COLUMNS: Final = 200
-"""Further right than this, cells are not read."""
+"""Cells to the right of this many columns are not read."""
 LAST_ROW: Final = 2**20
-"""Excel's own."""
+"""The largest row number that Excel allows."""
 
 
 def read_excel(source: Source, wanted: Wanted) -> Table:
@@ -36,7 +36,7 @@ def read_excel(source: Source, wanted: Wanted) -> Table:
 
 
 def _check_size(source: Source) -> None:
-    """By counting tags, as parsing that many rows would take a minute."""
+    """Check the size limits by counting XML tags, as parsing too many rows would take a minute."""
     with archive(source) as opened:
         limits.BYTES.check(sum(entry.file_size for entry in opened.infolist()), source)
         sheets = (unpack(opened, e) for e in opened.infolist() if "worksheets/" in e.filename)
@@ -44,15 +44,16 @@ def _check_size(source: Source) -> None:
 
 
 def _sheets(source: Source) -> dict[str, Table]:
-    import openpyxl  # Half a second that no other format needs.
+    import openpyxl  # Imported here because it takes half a second, and no other format needs it.
 
     try:
-        with warnings.catch_warnings(action="ignore"):  # About styles that it would not save.
+        # openpyxl warns about styles that it could not save, which does not matter for reading.
+        with warnings.catch_warnings(action="ignore"):
             book = openpyxl.load_workbook(
                 io.BytesIO(source.content), read_only=True, data_only=True
             )
-            shown = (sheet for sheet in book.worksheets if sheet.sheet_state == "visible")
-            return {sheet.title: Table(source, _rows(sheet)) for sheet in shown}
+            visible = (sheet for sheet in book.worksheets if sheet.sheet_state == "visible")
+            return {sheet.title: Table(source, _rows(sheet)) for sheet in visible}
     except InputError:
         raise
     # openpyxl passes on whatever its parsers raise.
@@ -61,15 +62,16 @@ def _sheets(source: Source) -> dict[str, Table]:
 
 
 def _rows(sheet: Any) -> Iterator[Row]:
-    sheet.reset_dimensions()  # Many programs write wrong ones.
+    sheet.reset_dimensions()  # Many programs store wrong sheet dimensions.
     for line, cells in zip(range(1, LAST_ROW + 1), sheet.iter_rows(), strict=False):
         yield Row(line, [_as_shown(cell) for cell in cells[:MAX_COLUMNS]])
 
 
 def _as_shown(cell: Any) -> str:
-    """Excel keeps the label 007 as the number 7 and the format 000."""
+    """Format a cell as Excel displays it: the label 007 is stored as 7 with the format 000."""
     match value := cell.value:
-        case _ if value is None or cell.data_type == "e":  # Such as #N/A.
+        # The type "e" is an error value, such as #N/A.
+        case _ if value is None or cell.data_type == "e":
             return ""
         case bool():
             return str(value).upper()

@@ -10,7 +10,7 @@ from oos_search.data.tables.table import Row, Table, Wanted
 from oos_trainers.errors import InputError, first_line
 
 BATCH_ROWS: Final = 128
-"""Few, because one long value can stand for every row of a batch."""
+"""Batches are small, because one long value, stored once, can repeat in every row of a batch."""
 
 
 def read_parquet(source: Source, wanted: Wanted) -> Table:
@@ -26,12 +26,12 @@ def read_parquet(source: Source, wanted: Wanted) -> Table:
 
 
 def _rows(file: Any, source: Source) -> Iterator[Row]:
-    about = file.metadata
+    metadata = file.metadata
     # Lists, such as embeddings, are neither texts nor labels.
     names = [field.name for field in file.schema_arrow if not field.type.num_fields]
-    limits.ROWS.check(about.num_rows, source)
-    limits.VALUES.check(about.num_rows * len(names), source)
-    groups = map(about.row_group, range(about.num_row_groups))
+    limits.ROWS.check(metadata.num_rows, source)
+    limits.VALUES.check(metadata.num_rows * len(names), source)
+    groups = map(metadata.row_group, range(metadata.num_row_groups))
     limits.BYTES.check(sum(group.total_byte_size for group in groups), source)
 
     yield Row(0, names)

@@ -1,4 +1,4 @@
-"""Finding the wanted columns in a table as people save it."""
+"""Finds the text and label columns of a table, which may have title rows or no header."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -23,7 +23,7 @@ class Row(NamedTuple):
 
 @dataclass(frozen=True)
 class Column:
-    """A column that a reader needs, by the name or number the user chose, or by a usual name."""
+    """A column to read, found by the name or number that the user chose, or by a usual name."""
 
     role: str
     chosen: str | None = None
@@ -37,7 +37,7 @@ class Column:
         return (self.chosen,) if self.chosen else USUAL_NAMES[self.role]
 
     def positions_in(self, row: Row) -> list[int]:
-        """A cell that is called what the role is called wins over other usual names."""
+        """Find the cells that name this column. `text` or `label` wins over other usual names."""
         cells = [cell.casefold() for cell in row.cells]
         names = {name.strip().casefold() for name in self.names}
         if self.role in names and self.role in cells:
@@ -52,7 +52,7 @@ class Wanted:
 
 
 class Table:
-    """Rows of trimmed cells. Empty rows are dropped; a title may stand above the header."""
+    """Rows of trimmed cells. Empty rows are dropped, and title rows may precede the header."""
 
     def __init__(self, source: Source, rows: Iterable[Row], *, delimited: bool = False) -> None:
         self.source, self._may_split_a_text = source, delimited
@@ -69,7 +69,7 @@ class Table:
         return next((row for row in top if all(c.positions_in(row) for c in columns)), None)
 
     def select(self, columns: Sequence[Column]) -> Iterator[Row]:
-        """The data rows, each cut down to `columns`."""
+        """Yield the data rows, each with only the cells of `columns`."""
         if not self.rows:
             raise InputError(f"{self.source} has only empty rows. Give it a row for each text.")
         if header := self.header(columns):
@@ -78,15 +78,16 @@ class Table:
         else:
             self._drop_title()
             positions = self._positions_without_header(columns)
-            # Columns may be chosen by number in a table that plainly has a header.
+            # The user may choose columns by number even though the table has a header.
             has_header = positions[0] in Column("text").positions_in(self.rows[0])
             body = self.rows[1:] if has_header or self.rows[0].line == 0 else self.rows
         width = len((header or self.rows[0]).cells)
         widest = max(width, min(multimode(len(cells) for _, cells in body), default=0))
         for line, cells in body:
-            # A stray last column hides a text that was cut in two: only an empty cell sticks out.
-            is_pushed = len(cells) > widest and width > max(positions) + 1
-            if self._may_split_a_text and (is_pushed or any(cells[width:])):
+            # If the last column is unused and empty, a text that was split at a separator shows
+            # only as one extra empty cell.
+            is_shifted = len(cells) > widest and width > max(positions) + 1
+            if self._may_split_a_text and (is_shifted or any(cells[width:])):
                 raise InputError(
                     f"{self.source}, line {line}: {len(cells)} cells, where the table has {width}. "
                     "Put quotes around a text that holds the separator."
@@ -112,12 +113,16 @@ class Table:
         numbers = [int(c.chosen) for c in columns if c.chosen and c.chosen.isdecimal()]
         if len(numbers) == len(columns) and all(0 < n <= len(self.rows[0].cells) for n in numbers):
             return [number - 1 for number in numbers]
-        if not any(column.chosen for column in columns) and (plain := self._text_and_label()):
-            return plain[: len(columns)]
+        if not any(column.chosen for column in columns) and (guessed := self._text_and_label()):
+            return guessed[: len(columns)]
         raise self._missing(columns)
 
     def _text_and_label(self) -> list[int] | None:
-        """Two bare columns are plain if the first row is no header: its label comes again."""
+        """Guess the text and label positions in a table of two columns with no header.
+
+        The label column has fewer distinct values. Its first value must occur again, which shows
+        that the first row is data.
+        """
         if any(len(cells) < 2 or any(cells[2:]) for _, cells in self.rows):
             return None
         both = [[cells[at] for _, cells in self.rows] for at in (0, 1)]
@@ -126,10 +131,10 @@ class Table:
         return [text, label] if repeats else None
 
     def _missing(self, columns: Sequence[Column]) -> InputError:
-        def likeness(row: Row) -> tuple[int, int]:
+        def header_score(row: Row) -> tuple[int, int]:
             return sum(bool(c.positions_in(row)) for c in columns), sum(map(bool, row.cells))
 
-        header = max(self.rows[: MAX_TITLE_ROWS + 1], key=likeness)
+        header = max(self.rows[: MAX_TITLE_ROWS + 1], key=header_score)
         column = next(column for column in columns if not column.positions_in(header))
         wanted = repr(column.chosen) if column.chosen else column.role
         found = ", ".join(repr(cell[:30]) for cell in header.cells[:8] if cell)
