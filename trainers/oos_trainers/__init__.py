@@ -1,4 +1,4 @@
-"""The mathematics of oos-search. `load` opens a saved model, with no Ray, Optuna or MLflow."""
+"""Open-set text classifiers. Fitting and loading one needs no Ray, Optuna or MLflow."""
 
 import lazy_loader
 

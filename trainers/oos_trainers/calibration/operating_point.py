@@ -1,4 +1,4 @@
-"""Moves a model's threshold to keep a promise, on the best rows that it has for that."""
+"""Sets a model's threshold to meet a target rate, on the most reliable scores that it has."""
 
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -28,7 +28,7 @@ class OperatingPoint:
 def with_threshold_for(
     target_rate: TargetRate, fitted: FittedClassifier
 ) -> tuple[FittedClassifier, OperatingPoint]:
-    """The model with its new threshold, and what that rests on."""
+    """Return the model with its new threshold, and a record of the rows that set it."""
     basis: Literal["calibration", "validation", "stand-ins"]
     if (
         fitted.calibration

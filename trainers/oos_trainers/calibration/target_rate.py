@@ -1,4 +1,4 @@
-"""An error rate that the user names, kept by split conformal calibration."""
+"""A limit on FRR or FAR that the user sets, met by split conformal calibration."""
 
 import math
 from dataclasses import dataclass
@@ -13,10 +13,11 @@ from oos_trainers.metrics.scores import LabelledScores
 
 @dataclass(frozen=True)
 class TargetRate:
-    """A new text is as likely to take any rank among n calibration rows as any other.
+    """An upper limit on the expected FRR or FAR.
 
-    So a threshold that is wrong on fewer than `limit` (n + 1) of them has an expected rate of at
-    most `limit`.
+    The score of a new text is equally likely to take any rank among those of n calibration rows. So
+    a threshold that is wrong on fewer than `limit` * (n + 1) of them has an expected error rate of
+    at most `limit`.
     """
 
     rate: Literal["frr", "far"]
@@ -40,7 +41,7 @@ class TargetRate:
         return max(1, math.ceil(round(1 / self.limit, 9)) - 1)
 
     def scores_of(self, scored: LabelledScores) -> Floats:
-        """Of the rows that its rate counts."""
+        """The scores of the rows that the rate counts: out-of-scope for FAR, in-scope for FRR."""
         return scored.oos_score[scored.is_oos] if self.counts_oos else scored.in_scope_scores
 
     def require(self, rows: int) -> None:
@@ -55,7 +56,7 @@ class TargetRate:
         scores = np.sort(self.scores_of(scored))
         self.require(len(scores))
         rank = math.floor(round(self.limit * (len(scores) + 1), 9))
-        # The slack keeps rounding in another batch from moving that row's twins across.
+        # Rounding varies between batches. The slack keeps that row's duplicates on the same side.
         if self.counts_oos:
             return float(scores[rank - 1] - 1e-5 * abs(scores[rank - 1]) - 1e-12)
         return float(scores[-rank] + 1e-5 * abs(scores[-rank]))

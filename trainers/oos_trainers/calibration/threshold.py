@@ -15,7 +15,7 @@ PRIOR_FRR_CLASSES: Final = 4
 
 
 def threshold_for_objective(curve: ErrorCurve, objective: Objective) -> float:
-    """The usual threshold. It needs validation rows of both kinds."""
+    """The threshold at the objective's operating point. It needs in-scope and OOS rows."""
     return curve.threshold(int(objective.point(curve)))
 
 
@@ -25,7 +25,7 @@ def threshold_from_held_out_classes(
     """The threshold of a classifier whose validation rows are all in scope.
 
     `held_out` has the scores of the same method, trained without `n_held_out` of the classes.
-    Scores change with the classes, so the FRR carries over and the threshold itself does not.
+    Scores change with the classes, so the FRR is transferred rather than the threshold.
     """
     frr = _frr(held_out, threshold_for_objective(held_out.curve, objective))
     if objective is Objective.EER:
@@ -37,7 +37,7 @@ def threshold_from_held_out_classes(
 def threshold_with_same_frr(
     new: LabelledScores, old: LabelledScores, old_threshold: float
 ) -> float:
-    """The threshold that rejects the same share of in-scope rows in `new` as it was in `old`."""
+    """The threshold that gives `new` the same FRR as `old_threshold` gives `old`."""
     return threshold_rejecting(new.in_scope_scores, _frr(old, old_threshold))
 
 

@@ -59,7 +59,7 @@ def read_component(path: Path, expected: type[ComponentT]) -> ComponentT:
 
 
 def build_component(kind: str, stored_fields: Mapping[str, object]) -> Component:
-    """Import the module that defines `kind`, and no other, and make the component."""
+    """Build a component from its stored fields, importing only the module that defines `kind`."""
     if kind not in _CLASS_OF_KIND:
         import_module(f"oos_trainers.{MODULE_OF_KIND[kind]}")
     cls = _CLASS_OF_KIND[kind]

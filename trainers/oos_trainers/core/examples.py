@@ -1,4 +1,4 @@
-"""Labelled texts, as read."""
+"""Labelled texts, before they are embedded."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ class Example:
     label: str | None
     """None means out of scope."""
     side: Side | None = None
-    """Where the file itself puts the row, if it says."""
+    """The split that the data file assigns the row to, if it assigns one."""
 
 
 def texts_of(examples: Iterable[Example]) -> list[str]:
@@ -25,5 +25,5 @@ def labels_of(examples: Iterable[Example]) -> list[str | None]:
 
 
 def classes_of(examples: Iterable[Example]) -> tuple[str, ...]:
-    """Sorted, so that the order of the rows never decides which class is which."""
+    """Return the distinct classes, sorted so that class indices do not depend on row order."""
     return tuple(sorted({example.label for example in examples if example.label is not None}))

@@ -1,4 +1,4 @@
-"""Texts as a classifier sees them, with and without labels."""
+"""Embedded texts, with and without labels."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -45,7 +45,7 @@ class Rows:
         return np.equal(self.labels, OOS)
 
     def with_known_classes(self, known: Ints) -> Self:
-        """Labelled by position in `known`, which is sorted. The other classes are out of scope."""
+        """Relabel each row by its class's position in the sorted `known`, or else as `OOS`."""
         positions = np.searchsorted(known, self.labels)
         return type(self)(self.inputs, np.where(np.isin(self.labels, known), positions, OOS))
 

@@ -17,5 +17,5 @@ def as_tensor(array: Floats | Ints | Mask) -> Tensor:
 
 
 def as_array(tensor: Tensor) -> Floats:
-    """A copy, which further training leaves alone."""
+    """Copy a tensor to an array, so that further training does not change the result."""
     return tensor.detach().cpu().numpy().copy()

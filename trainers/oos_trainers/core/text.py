@@ -1,4 +1,4 @@
-"""What makes two texts the same text, and what the words of a text are."""
+"""Normalising, tokenising and hashing texts."""
 
 import hashlib
 import re
@@ -12,22 +12,22 @@ from oos_trainers.core.arrays import Ints
 
 
 def normalise(text: str) -> str:
-    """Fold case, width and spacing. Marks stay: in many scripts they are the vowels."""
+    """Normalise case, width and spacing. Combining marks stay: many scripts use them as vowels."""
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
 def well_formed(text: str) -> str:
-    """JSON and a shell can both give half of a surrogate pair, which no tokenizer takes."""
+    """Replace lone surrogates, which JSON or a shell can produce and no tokenizer accepts."""
     return text.encode(errors="replace").decode()
 
 
 def words(text: str) -> list[str]:
-    """By Unicode's rules, and by ICU's dictionaries for scripts that are written without spaces."""
+    """Split into words by Unicode's rules, or by ICU's dictionaries for scripts without spaces."""
     return [piece for piece in WordBreaker(text, "und") if any(map(str.isalnum, piece))]
 
 
 def is_unreadable(text: str) -> bool:
-    """No letter or digit at all, or eight Latin letters and more with no vowel among them."""
+    """Whether the text has no letter or digit, or consists of eight or more Latin consonants."""
     letters = "".join(filter(str.isalnum, normalise(text)))
     return not letters or bool(re.fullmatch(r"[b-df-hj-np-tv-xz]{8,}", letters))
 

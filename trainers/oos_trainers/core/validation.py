@@ -38,9 +38,8 @@ def checked_labels(labels: Iterable[Any]) -> list[Any]:
         )
     checked = [label.item() if isinstance(label, np.generic) else label for label in labels]
     for position, label in enumerate(checked):
-        if (
-            not isinstance(label, str | int | float) or label != label
-        ):  # Only NaN differs from itself.
+        # Only NaN differs from itself.
+        if not isinstance(label, str | int | float) or label != label:
             raise InputError(
                 f"The label at position {position} is {label!r:.40}. Give each text one label, "
                 "which is oos_label if the text is out of scope."

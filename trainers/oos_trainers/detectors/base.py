@@ -15,9 +15,9 @@ from oos_trainers.metrics.scores import LabelledScores
 @dataclass(frozen=True)
 class DetectorOutput:
     classes: Floats
-    """(texts, classes). Larger is a better match."""
+    """Class scores, shaped (texts, classes). Larger is a better match."""
     oos: Floats
-    """(texts,). Larger is more out of scope."""
+    """One out-of-scope score for each text. Larger is more out of scope."""
 
     def against(self, labels: Ints) -> LabelledScores:
         return LabelledScores(
@@ -37,4 +37,4 @@ class IncrementalDetector(Detector):
 
     @abstractmethod
     def with_class(self, activations: Activations, seed: int) -> Self:
-        """With a new last class, from the activations of that class's rows."""
+        """Return a copy with one more class at the end, fitted on that class's activations."""

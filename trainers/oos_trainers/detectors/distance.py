@@ -10,7 +10,10 @@ from oos_trainers.heads.base import Activations
 
 @dataclass(frozen=True)
 class DistanceRule(Detector, kind="distance-rule"):
-    """min over classes i of |z - r_i|. Pinhanez and Cavalin, equations 7 to 9."""
+    """The score is the distance to the nearest code, min over classes i of |z - r_i|.
+
+    Pinhanez and Cavalin, equations 7 to 9.
+    """
 
     codes: Floats
 

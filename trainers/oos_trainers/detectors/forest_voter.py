@@ -17,14 +17,14 @@ LEAF: Final = -1
 
 @dataclass(frozen=True)
 class Forest(Component, kind="isolation-forest"):
-    """The nodes of all trees, end to end. A leaf is its own child."""
+    """An Isolation Forest, with the nodes of its trees concatenated. A leaf is its own child."""
 
     roots: Ints
     children: Ints
     feature: Ints
     cut: Floats
     height: Floats
-    """A leaf's depth, plus the depth that its rows would still have taken to isolate."""
+    """The path length: a leaf's depth, plus the expected depth needed to isolate its rows."""
 
     @classmethod
     def fit(cls, vectors: Floats, seed: int) -> Self:
@@ -47,7 +47,7 @@ class Forest(Component, kind="isolation-forest"):
         )
 
     def __call__(self, vectors: Floats) -> Floats:
-        """The mean height at which the trees isolate each row. An outlier's is small."""
+        """Return each row's mean path length over the trees. Outliers have short paths."""
         rows = np.arange(len(vectors))[:, None]
         nodes = np.tile(self.roots, (len(vectors), 1))
         while True:
@@ -59,7 +59,10 @@ class Forest(Component, kind="isolation-forest"):
 
 @dataclass(frozen=True)
 class ForestVoter(Voter, kind="forest-voter"):
-    """Heights, min-max scaled on each class's own rows. Below every class's least is unknown."""
+    """Scores each class by its forest's path length, min-max scaled on the class's own rows.
+
+    A text is unknown if it falls below the minimum of every class.
+    """
 
     forests: tuple[Forest, ...] = ()
     ranges: tuple[tuple[float, float], ...] = ()
@@ -80,11 +83,11 @@ class ForestVoter(Voter, kind="forest-voter"):
     def __call__(self, vectors: Floats) -> Vote:
         low, high = np.array(self.ranges).T
         heights = np.column_stack([forest(vectors) for forest in self.forests])
-        # The forest of one or two rows gives every text one height. It claims no text.
+        # A forest of one or two rows gives all texts the same path length, so it accepts none.
         scaled = np.where(high - low > 1e-3, (heights - low) / np.maximum(high - low, 1e-3), -1)
         return Vote(affinity=scaled, margin=-scaled.max(axis=1))
 
 
 def _mean_depth(rows: Ints) -> Floats:
-    """Of a failed look-up in a random binary tree of that many rows."""
+    """The mean path length of an unsuccessful search in a random binary tree of `rows` rows."""
     return np.asarray(2 * (digamma(rows) + np.euler_gamma) - 2 * (rows - 1) / rows)

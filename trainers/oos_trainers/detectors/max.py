@@ -8,7 +8,7 @@ from oos_trainers.heads.base import Activations
 
 @dataclass(frozen=True)
 class MaxRule(Detector, kind="max-rule"):
-    """1 - max z. Pinhanez and Cavalin, equation 4."""
+    """The score is 1 - max z, for outputs z. Pinhanez and Cavalin, equation 4."""
 
     def __call__(self, activations: Activations) -> DetectorOutput:
         return DetectorOutput(classes=activations.outputs, oos=1 - activations.outputs.max(axis=1))

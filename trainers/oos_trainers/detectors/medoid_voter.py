@@ -18,19 +18,19 @@ MAX_MEDOID_CANDIDATES: Final = 1000
 
 @dataclass(frozen=True)
 class MedoidVoter(Voter, kind="medoid-voter"):
-    """Prakhya, Venkataram and Kalita, section IV-A.
+    """The Weibull voter of Prakhya, Venkataram and Kalita, section IV-A.
 
     A text's distance to a class is its mean distance to the k medoids. The text is unknown when
-    1 - the sum of its inclusion probabilities beats the largest of them.
+    1 - the sum of its inclusion probabilities exceeds the largest of them.
     """
 
     whitener: Floats | None
-    """For the Mahalanobis distance, on the covariance that the classes share. None means Eucos."""
+    """The whitening matrix for the Mahalanobis distance. None selects the Eucos distance."""
     k: int
     tail_size: int
     medoids: tuple[Floats, ...] = ()
     spreads: tuple[Floats, ...] = ()
-    """The distances of each class's own rows."""
+    """For each class, the mean distance from each of its rows to its medoids."""
     tails: tuple[Weibull, ...] = ()
 
     @classmethod
@@ -51,7 +51,7 @@ class MedoidVoter(Voter, kind="medoid-voter"):
         return replace(self, tail_size=tail_size, tails=tails)
 
     def __call__(self, vectors: Floats) -> Vote:
-        to_medoids = self._between(self._placed(vectors), np.concatenate(self.medoids))
+        to_medoids = self._distances(self._whitened(vectors), np.concatenate(self.medoids))
         ends = np.cumsum([len(medoids) for medoids in self.medoids])
         to_classes = [block.mean(axis=1) for block in np.split(to_medoids, ends[:-1], axis=1)]
         tails = zip(self.tails, to_classes, strict=True)
@@ -66,16 +66,16 @@ class MedoidVoter(Voter, kind="medoid-voter"):
     def _with_medoids_of(self, vectors: Floats, seed: int) -> Self:
         from kmedoids import fasterpam  # It imports scikit-learn, which predicting does not need.
 
-        rows = self._placed(vectors)
-        some = np.random.default_rng(seed).permutation(rows)[:MAX_MEDOID_CANDIDATES]
-        between = np.maximum(self._between(some, some), 0)
-        found = fasterpam(between, min(self.k, len(some)), init="build", n_cpu=1)
-        medoids = some[found.medoids]
-        spread = self._between(rows, medoids).mean(axis=1)
+        rows = self._whitened(vectors)
+        candidates = np.random.default_rng(seed).permutation(rows)[:MAX_MEDOID_CANDIDATES]
+        between = np.maximum(self._distances(candidates, candidates), 0)
+        found = fasterpam(between, min(self.k, len(candidates)), init="build", n_cpu=1)
+        medoids = candidates[found.medoids]
+        spread = self._distances(rows, medoids).mean(axis=1)
         return replace(self, medoids=(*self.medoids, medoids), spreads=(*self.spreads, spread))
 
-    def _placed(self, vectors: Floats) -> Floats:
+    def _whitened(self, vectors: Floats) -> Floats:
         return vectors if self.whitener is None else vectors @ self.whitener
 
-    def _between(self, rows: Floats, points: Floats) -> Floats:
+    def _distances(self, rows: Floats, points: Floats) -> Floats:
         return eucos(rows, points) if self.whitener is None else distances(rows, points)

@@ -12,10 +12,10 @@ from oos_trainers.heads.base import Activations
 
 @dataclass(frozen=True)
 class NearestRows(IncrementalDetector, kind="nearest-rows"):
-    """A class scores the mean cosine of its k nearest rows. Out of scope is 1 - the best score."""
+    """Scores a class by the mean cosine of its k nearest rows. The OOS score is 1 - the best."""
 
     classes: tuple[Floats, ...]
-    """The rows of each."""
+    """The training vectors of each class."""
     k: int
 
     def __call__(self, activations: Activations) -> DetectorOutput:

@@ -17,10 +17,11 @@ VOTERS: Final = ("eucos", "mahalanobis", "isolation-forest")
 
 @dataclass(frozen=True)
 class OpenEnsemble(IncrementalDetector, kind="open-ensemble"):
-    """Prakhya, Venkataram and Kalita, section IV-A: a majority vote, with ties to the first voter.
+    """A majority vote of three voters, with ties going to the first.
 
-    The score is the median of the voters' margins. It is above 0 just when most of them say
-    "unknown", so the paper's vote is one threshold on a continuous score.
+    Prakhya, Venkataram and Kalita, section IV-A. The score is the median of the voters' margins. It
+    is above 0 exactly when most of them say "unknown", so the paper's vote is one threshold on a
+    continuous score.
     """
 
     layer: Layer

@@ -44,8 +44,8 @@ class OpenMax(Detector, kind="openmax"):
         logits = activations.outputs.astype(np.float64)
         to_means = zip(self.tails, eucos(logits, self.means).T, strict=True)
         outlying = np.column_stack([tail.outlier_probability(d) for tail, d in to_means])
-        places = np.argsort(np.argsort(-logits, axis=1), axis=1)
-        given_up = logits * outlying * np.maximum(self.alpha - places, 0) / self.alpha
+        ranks = np.argsort(np.argsort(-logits, axis=1), axis=1)
+        given_up = logits * outlying * np.maximum(self.alpha - ranks, 0) / self.alpha
         revised = np.column_stack([logits - given_up, given_up.sum(axis=1)])
         # Revision can demote an outlier's best class, so the ranking stays the head's own.
         return DetectorOutput(

@@ -11,7 +11,7 @@ from oos_trainers.heads.base import Activations
 
 @dataclass(frozen=True)
 class SoftmaxRule(Detector, kind="softmax-rule"):
-    """1 - max softmax(z). Pinhanez and Cavalin, equation 6."""
+    """The score is 1 - max softmax(z), for outputs z. Pinhanez and Cavalin, equation 6."""
 
     def __call__(self, activations: Activations) -> DetectorOutput:
         # Single precision rounds confident rows to the same probability of 1.

@@ -11,13 +11,13 @@ from oos_trainers.core.component import Component
 @dataclass(frozen=True)
 class Vote:
     affinity: Floats
-    """(texts, classes). The voter's class is the largest."""
+    """Class scores, shaped (texts, classes). The voter votes for the largest."""
     margin: Floats
-    """(texts,). Above 0, the voter says "unknown" instead."""
+    """One value for each text. Above 0, the voter votes "unknown" instead."""
 
 
 class Voter(Component, ABC):
-    """Has a model of each class, made from that class's rows alone, so classes can be added."""
+    """A voter models each class from that class's rows alone, so classes can be added later."""
 
     @abstractmethod
     def __call__(self, vectors: Floats) -> Vote: ...

@@ -11,7 +11,7 @@ from oos_trainers.core.arrays import Floats
 from oos_trainers.core.component import Component
 
 STEEP: Final = 50.0
-"""The shape for a tail with no spread at all: nearly a step, just past the one distance."""
+"""The shape parameter for a constant tail. It gives nearly a step, just past that distance."""
 
 
 @dataclass(frozen=True)
@@ -24,9 +24,9 @@ class Weibull(Component, kind="weibull"):
 
     @classmethod
     def fit(cls, distances: Floats, tail_size: int, pooled: Floats | None = None) -> Self:
-        """By maximum likelihood, on the `tail_size` largest distances or as many as there are.
+        """Fit by maximum likelihood to the `tail_size` largest distances, or to all if fewer.
 
-        A constant tail has no fit, so a class that has one borrows `pooled` distances.
+        A constant tail cannot be fitted, so the `pooled` distances are used in its place.
         """
         tail = np.sort(distances.astype(np.float64))[-tail_size:]
         if len(tail) and np.ptp(tail) > 1e-6:
@@ -41,7 +41,7 @@ class Weibull(Component, kind="weibull"):
         return float(self.least - 1 + self.scale * np.log(2) ** (1 / self.shape))
 
     def hazard(self, distances: Floats) -> Floats:
-        """-log P(inclusion). It goes on growing where the probabilities have rounded to 0 and 1."""
+        """The cumulative hazard, -log P(inclusion), which still grows where P rounds to 0."""
         ratios = np.maximum(distances.astype(np.float64) - self.least + 1, 1e-300) / self.scale
         return np.asarray(np.exp(np.minimum(self.shape * np.log(ratios), 700)))
 
@@ -50,7 +50,7 @@ class Weibull(Component, kind="weibull"):
 
 
 def _maximum_likelihood(logs: Floats) -> tuple[float, float]:
-    """Scale and shape. In log space, because the shape of a narrow tail runs into thousands."""
+    """Return scale and shape. It works in log space, as a narrow tail's shape reaches thousands."""
 
     def slope(log_shape: float) -> float:
         shape = np.exp(log_shape)

@@ -13,7 +13,7 @@ from oos_trainers.heads.base import Activations
 
 @dataclass(frozen=True)
 class WeibullCalibration(Detector, kind="weibull-calibration"):
-    """After the W-SVM of Scheirer, Jain and Boult (2014), without its one-class machine.
+    """The W-SVM of Scheirer, Jain and Boult (2014), without its one-class machine.
 
     P(class) = P(no lower than the class's own rows) P(higher than the other classes' rows),
     each from a Weibull model of the scores nearest the boundary.
@@ -32,10 +32,10 @@ class WeibullCalibration(Detector, kind="weibull-calibration"):
         )
 
     def __call__(self, activations: Activations) -> DetectorOutput:
-        surprises = [
+        negative_logs = [
             members.hazard(-scores) - np.log(others.outlier_probability(scores).clip(min=1e-300))
             for members, others, scores in zip(
                 self.members, self.others, activations.outputs.T, strict=True
             )
         ]
-        return DetectorOutput(activations.outputs, np.log1p(np.min(surprises, axis=0)))
+        return DetectorOutput(activations.outputs, np.log1p(np.min(negative_logs, axis=0)))

@@ -1,1 +1,1 @@
-"""Class encodings: a matrix with a row, the code, for each class."""
+"""Class encodings: matrices with one row per class. That row is the class's code."""

@@ -14,10 +14,10 @@ from oos_trainers.encodings.screen import nearest_codes
 from oos_trainers.training.adam import Adam
 
 GRADIENT_STEPS: Final = 5
-"""Of the closed form, in each iteration."""
+"""The number of gradient steps in each iteration of the closed-form search."""
 
 SHARPNESS: Final = 3.0
-"""Of the sigmoid that stands in for "this pair of rows is in the wrong order"."""
+"""The slope of the sigmoid that approximates "this pair of rows is ranked in the wrong order"."""
 
 
 def push_apart(codes: Floats, class_outputs: Floats, step_size: float) -> Floats:
@@ -31,9 +31,10 @@ def push_apart(codes: Floats, class_outputs: Floats, step_size: float) -> Floats
 
 
 def descend(start: Floats, mix: Floats, is_oos: Mask, anchor: float) -> Iterator[Floats]:
-    """Move the codes down a smooth 1 - AUROC of the screen, whose outputs are `mix @ codes`.
+    """Minimise a smooth 1 - AUROC of the outputs `mix @ codes`, and yield each iteration's codes.
 
-    There are more coordinates than validation rows, so `anchor` charges for leaving `start`.
+    There are more parameters than validation rows, so `anchor` weights an L2 penalty on the
+    distance from `start`.
     """
     length = float(np.linalg.norm(start, axis=1).mean())
     origin, shares, out = as_tensor(start / length), as_tensor(mix), as_tensor(is_oos).bool()
@@ -44,10 +45,12 @@ def descend(start: Floats, mix: Floats, is_oos: Mask, anchor: float) -> Iterator
         for _ in range(GRADIENT_STEPS if has_both_kinds else 0):
             squared, _ = nearest_codes(shares, origin + shift)
             drift = shift.square().sum(dim=1).mean()
-            optimiser.step(_disorder(squared.clamp_min(1e-9).sqrt(), out) + anchor * drift)
+            optimiser.step(
+                _pairwise_ranking_loss(squared.clamp_min(1e-9).sqrt(), out) + anchor * drift
+            )
         yield as_array(origin + shift) * length
 
 
-def _disorder(scores: Tensor, is_oos: Tensor) -> Tensor:
+def _pairwise_ranking_loss(scores: Tensor, is_oos: Tensor) -> Tensor:
     gaps = (scores[~is_oos, None] - scores[None, is_oos]) / scores.std().clamp_min(1e-9)
     return torch.sigmoid(SHARPNESS * gaps).mean()

@@ -4,8 +4,8 @@ import numpy as np
 
 from oos_trainers.core.arrays import Floats
 
-# NumPy freezes RandomState's stream, unlike Generator's, so a logged seed stays good. Seeding one
-# again takes a fiftieth of the time of making one, which was half of the screen's.
+# NumPy freezes RandomState's stream, unlike Generator's, so a logged seed stays good. Reseeding one
+# is fifty times as fast as making a new one, which would take half of the screen's time.
 _STREAM = np.random.RandomState()
 
 

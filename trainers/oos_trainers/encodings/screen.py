@@ -1,4 +1,4 @@
-"""The closed-form screen: judge thousands of encodings for the price of training one.
+"""The closed-form screen: it evaluates thousands of encodings for the cost of training one.
 
 A kernel-ridge head is linear in its targets. If `mix` holds its validation outputs for one-hot
 targets, its outputs for any other codes are `mix @ codes`, with no new fit.
@@ -25,7 +25,7 @@ BATCH_ELEMENTS: Final = 2_000_000
 
 @dataclass(frozen=True)
 class ScreenedEncoding:
-    """`random_codes(classes, dimensions, seed)`, and how it did on the validation rows."""
+    """The encoding `random_codes(classes, dimensions, seed)`, with its validation metrics."""
 
     seed: int
     dimensions: int
@@ -39,7 +39,7 @@ class ScreenedEncoding:
 def screen(
     problem: Problem, dimensions: Sequence[int], count: int, seed: int
 ) -> list[ScreenedEncoding]:
-    """At least `count` random encodings, shared evenly among `dimensions`, best first."""
+    """Evaluate at least `count` random encodings, split evenly among `dimensions`, best first."""
     rng = np.random.default_rng(seed)
     rows = sample(problem.validation, rng)
     mix = as_tensor(screen_head(problem, seed)(rows.inputs).outputs)
@@ -51,7 +51,7 @@ def screen(
         encoding
         for size, its_seeds in zip(dimensions, seeds, strict=True)
         for batch in np.array_split(its_seeds, batches)
-        for encoding in _judge(problem, rows, mix, size, batch.tolist())
+        for encoding in _evaluate(problem, rows, mix, size, batch.tolist())
     ]
     return sorted(screened, key=lambda encoding: encoding.loss)
 
@@ -71,7 +71,7 @@ def nearest_codes(mix: Tensor, codes: Tensor) -> tuple[Tensor, Tensor]:
     return nearest + outputs.square().sum(-1), classes
 
 
-def _judge(
+def _evaluate(
     problem: Problem, rows: Rows, mix: Tensor, dimensions: int, seeds: list[int]
 ) -> list[ScreenedEncoding]:
     codes = np.stack([random_codes(problem.n_classes, dimensions, seed) for seed in seeds])
@@ -81,14 +81,14 @@ def _judge(
     iser = as_array(mislabelled)[:, ~rows.is_oos].mean(axis=1)
     far = curve.far[np.arange(len(seeds)), problem.objective.point(curve)]
     loss = problem.objective.loss(curve, iser)
-    figures = np.column_stack([loss, curve.eer(), far, curve.auroc(), iser])
+    results = np.column_stack([loss, curve.eer(), far, curve.auroc(), iser])
     return [
         ScreenedEncoding(seed, dimensions, *row)
-        for seed, row in zip(seeds, figures.tolist(), strict=True)
+        for seed, row in zip(seeds, results.tolist(), strict=True)
     ]
 
 
 def sample(rows: Rows, rng: np.random.Generator) -> Rows:
-    """Enough rows of each kind to tell encodings apart."""
+    """Subsample the in-scope and out-of-scope rows, keeping enough to tell encodings apart."""
     kinds = (np.flatnonzero(rows.is_oos), np.flatnonzero(~rows.is_oos))
     return rows[np.concatenate([rng.permutation(kind)[:MAX_ROWS_OF_A_KIND] for kind in kinds])]

@@ -22,18 +22,18 @@ Borders: TypeAlias = tuple[tuple[int, ...], ...]
 MAX_CLASSES: Final = 200
 """With more classes, the pairs take too long to find and to log."""
 MAX_DOUBTFUL_PAIRS: Final = 1000
-"""Each pair that triangles of codes leave in doubt costs a least-squares problem."""
+"""The limit on pairs that the triangle test leaves undecided. Each costs a least-squares fit."""
 MAX_DOUBTFUL_COORDINATES: Final = 20_000
-"""Doubtful pairs times dimensions, because those problems grow with the dimensions."""
+"""The limit on undecided pairs times dimensions, as those problems grow with the dimensions."""
 GRID_STEPS: Final = {1: 4097, 2: 257, 3: 49}
-"""Points along each axis, by the number of dimensions."""
+"""The number of grid points along each axis, for each number of dimensions."""
 MARGIN: Final = 1e-6
 """A border must clear the other classes by this much, so that a single point is no border."""
 
 
 @dataclass(frozen=True)
 class Topology:
-    """Classes are given by index. None stands for unknown."""
+    """The layout of a rule's regions. Classes are indices, and None means not computed."""
 
     touching: Pairs | None
     """The pairs of classes whose accepted regions share a border."""
@@ -50,7 +50,7 @@ def topology(detector: Detector, codes: Floats, threshold: float) -> Topology | 
     if not isinstance(detector, MaxRule | SoftmaxRule | DistanceRule):
         return None
     threshold = float(threshold)  # NumPy scalars would spread to the counts, and JSON refuses them.
-    if threshold <= 0:  # No class has any room.
+    if threshold <= 0:  # Every class's region is empty.
         return Topology(touching=(), most_meeting=0, oos_pieces=1, oos_borders=((),))
     if isinstance(detector, MaxRule):
         return _of_max(len(codes), theta=1 - threshold)
@@ -62,12 +62,12 @@ def topology(detector: Detector, codes: Floats, threshold: float) -> Topology | 
 
 
 def half_width(codes: Floats) -> float:
-    """Of the paper's space, the cube [-1, 1]^N, grown to hold any code outside it."""
+    """The half-width of the paper's output space [-1, 1]^N, enlarged to hold every code."""
     return max(1.0, float(np.abs(codes).max()))
 
 
 def grid(bound: float, steps: int, dimensions: int) -> Floats:
-    """(steps, ..., steps, dimensions): evenly spaced points of the cube [-bound, bound]^N."""
+    """Evenly spaced points of [-bound, bound]^N, shaped (steps, ..., steps, dimensions)."""
     axis = np.linspace(-bound, bound, steps)
     return np.stack(np.meshgrid(*[axis] * dimensions, indexing="ij"), axis=-1)
 
@@ -132,7 +132,7 @@ def _touching(codes: Floats, radius: float) -> Pairs | None:
 
 
 def _screen_pairs(squared: Floats, first: int, radius: float) -> tuple[Mask, Mask]:
-    """Which later codes surely touch `first`, and which are in doubt, judging by triangles."""
+    """Test by triangles which later codes surely touch `first`, and which remain undecided."""
     base, left, right = squared[first, :, None], squared[first], squared
     is_third = ~np.eye(len(squared), dtype=bool)
     is_third[:, first] = False
@@ -151,7 +151,10 @@ def _screen_pairs(squared: Floats, first: int, radius: float) -> tuple[Mask, Mas
 
 
 def _voronoi_cell(codes: Floats, own: int) -> tuple[Floats, Floats]:
-    """The points y, taken from the own code, with normals @ y <= offsets. Row k faces code k."""
+    """A code's Voronoi cell, as the points y relative to that code with normals @ y <= offsets.
+
+    Row k is the face shared with code k.
+    """
     to_codes = codes - codes[own]
     axes, bound = np.eye(codes.shape[1]), half_width(codes)
     offsets = [np.sum(to_codes**2, axis=1) / 2, bound - codes[own], bound + codes[own]]
@@ -177,7 +180,7 @@ def _borders_on_grid(codes: Floats, radius: float) -> Borders | None:
     steps = GRID_STEPS[dimensions]
     distinct, classes = np.unique(codes, axis=0, return_index=True)
     distance, nearest = map(np.asarray, KDTree(distinct).query(grid(bound, steps, dimensions)))
-    # The grid would cut the thin wedge between two balls into crumbs, were the balls not shrunk.
+    # The balls are shrunk, or the grid would break the thin wedge between two into false pieces.
     half_cell_diagonal = np.sqrt(dimensions) * bound / (steps - 1)
     pieces, _ = ndimage.label(distance > radius - half_cell_diagonal)
     rejected = distance > radius

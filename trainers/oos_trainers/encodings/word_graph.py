@@ -15,12 +15,12 @@ MIN_WALKS: Final = 4000
 WALKS_A_CLASS: Final = 100
 
 Graph = dict[str, list[str]]
-"""A node's neighbours, each as often as an example links the two."""
+"""Adjacency lists. A neighbour is repeated once for each example that links the two nodes."""
 
 
 def word_graph_codes(texts: Sequence[str], labels: Ints, dimensions: int, seed: int) -> Floats:
-    """Classes that share words get nearby codes, centred and scaled into [-1, 1]."""
-    from gensim.models import Word2Vec  # Seconds of imports, which other methods need not pay.
+    """Return centred codes in [-1, 1]. Classes that share words get nearby codes."""
+    from gensim.models import Word2Vec  # It takes seconds to import.
 
     classes = [_class_node(label) for label in np.unique(labels)]
     graph, rng = _graph(texts, labels), Random(seed)

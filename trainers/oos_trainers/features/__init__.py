@@ -1,1 +1,1 @@
-"""What a head reads of a text: sentence embeddings, character n-grams and word vectors."""
+"""Text features: sentence embeddings, character n-grams and word vectors."""

@@ -17,7 +17,7 @@ TEXTS_A_COMMIT: Final = 512
 
 
 class CachedEmbedder(Embedder):
-    """An embedder behind an SQLite file, which searches that run at once can share."""
+    """An embedder with an SQLite cache, which concurrent searches can share."""
 
     def __init__(
         self,
@@ -26,7 +26,7 @@ class CachedEmbedder(Embedder):
         report: Callable[[int, int], None] = lambda done, total: None,
         run: Callable[[Embedder, Sequence[list[str]]], Iterable[Floats]] = map,
     ) -> None:
-        """`run` puts batches of texts through the embedder, here or elsewhere."""
+        """`run` maps the embedder over batches of texts, in this process or on workers."""
         super().__init__(embedder.source, embedder.revision)
         folder.mkdir(parents=True, exist_ok=True)
         self._embedder, self._report, self._run = embedder, report, run
@@ -42,7 +42,7 @@ class CachedEmbedder(Embedder):
         self._embedder.save(folder)
 
     def _add(self, database: sqlite3.Connection, texts: list[str]) -> None:
-        texts.sort(key=len)  # Texts of one length go together, which wastes the least on padding.
+        texts.sort(key=len)  # Batching texts of similar length minimises padding.
         batches = [texts[at : at + TEXTS_A_COMMIT] for at in range(0, len(texts), TEXTS_A_COMMIT)]
         done = 0
         for batch, vectors in zip(batches, self._run(self._embedder, batches), strict=True):

@@ -14,34 +14,34 @@ if TYPE_CHECKING:
     from torch import Tensor, nn
 
     Trainable: TypeAlias = tuple[nn.Module, Callable[[list[str]], Tensor]]
-    """The weights to train, and the embedding of texts as a function of them."""
+    """The trainable weights, and a differentiable function that embeds texts with them."""
 
 
 class Embedder(ABC):
     """A loaded sentence embedder."""
 
     requirements: ClassVar[tuple[str, ...]]
-    """The distributions that it needs."""
+    """The Python packages that the embedder needs."""
 
     def __init__(self, source: str, revision: str | None) -> None:
         self.source = source
         self.revision = revision
-        """Pins a model from a hub. A folder has none."""
+        """The pinned version of a model from a hub. It is None for a local folder."""
 
     @abstractmethod
     def __call__(self, texts: list[str]) -> Floats:
-        """A vector for each text."""
+        """Return one vector for each text."""
 
     def count_cut(self, texts: Sequence[str]) -> int:
-        """How many of the texts are longer than the embedder reads."""
+        """Count the texts that the embedder truncates."""
         return 0
 
     def word_vectors(self) -> WordVectors | None:
-        """The static vectors of its tokens, if it has such a table."""
+        """Return the static token embeddings, or None if the embedder has no such table."""
         return None
 
     def trainable(self) -> "Trainable | None":
-        """Training what this gives changes the embedder."""
+        """Return what fine-tuning needs, if it is supported. Training changes this embedder."""
         return None
 
     @abstractmethod
@@ -50,7 +50,7 @@ class Embedder(ABC):
 
     @cached_property
     def fingerprint(self) -> str:
-        """Changes whenever the vectors would, so that it can key a cache."""
+        """A cache key that changes whenever the embedder's vectors would."""
         if self.revision:
             return self.revision
         digest = hashlib.sha256()

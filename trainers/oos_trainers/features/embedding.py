@@ -1,4 +1,4 @@
-"""Embedders turn a text into a vector."""
+"""Opening embedders, and embedding texts with them."""
 
 from collections.abc import Callable, Sequence
 
@@ -14,17 +14,17 @@ from oos_trainers.features.tf_hub import TfHubEmbedder
 
 
 def locate_embedder(source: str) -> tuple[str, str | None]:
-    """What `open_embedder` will open. It is quick, and refuses a name that means nothing."""
+    """Resolve the source and revision without loading the model. An unknown name is refused."""
     return (source, None) if TfHubEmbedder.takes(source) else pinned(source)
 
 
 def open_embedder(source: str, revision: str | None = None) -> Embedder:
-    """`source` is a sentence-transformers name or folder, or something of TensorFlow Hub's."""
+    """Load an embedder from a sentence-transformers or TensorFlow Hub name or folder."""
     if TfHubEmbedder.takes(source):
         return TfHubEmbedder(source)
     if revision is None:
         source, revision = pinned(source)
-    # Seconds of imports, which only those who use this kind of embedder should pay.
+    # This import takes seconds, so it waits until this kind of embedder is used.
     from oos_trainers.features.sentence_transformer import SentenceTransformerEmbedder
 
     return SentenceTransformerEmbedder(source, revision)

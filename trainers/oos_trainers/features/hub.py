@@ -1,4 +1,4 @@
-"""Where a sentence-transformers model is. Finding that out needs none of the slow imports."""
+"""Locating a sentence-transformers model without the slow imports that loading it needs."""
 
 from pathlib import Path
 
@@ -8,7 +8,7 @@ from oos_trainers.errors import InputError, first_line
 
 
 def pinned(name: str) -> tuple[str, str | None]:
-    """The full name and the commit, so that a saved model outlives changes on the Hub."""
+    """Resolve a name to its repository and commit, so that saved models survive Hub updates."""
     if Path(name).is_dir():
         return name, None
     repository = name if "/" in name else f"sentence-transformers/{name}"

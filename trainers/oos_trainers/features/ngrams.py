@@ -1,4 +1,4 @@
-"""Character n-grams, which see what an embedder misses: misspellings, names and jargon."""
+"""Character n-grams, which capture what an embedder misses: misspellings, names and jargon."""
 
 import zlib
 from collections.abc import Sequence
@@ -16,14 +16,14 @@ from oos_trainers.core.text import normalise, words
 SIZES: Final = (3, 4, 5)
 BUCKETS: Final = 2**18
 WINDOW: Final = 4000
-"""The characters of a text that are read."""
+"""Only this many characters of a text are read."""
 MAX_GRAMS: Final = 300
-"""A long text keeps its weightiest, or comparing documents would take minutes."""
+"""A text keeps only its highest-weighted n-grams, or comparing documents would take minutes."""
 
 
 @dataclass(frozen=True)
 class CharacterNgrams(Component, kind="spelling"):
-    """The TF-IDF vectors of some rows, as an index from each n-gram to the rows that have it."""
+    """The TF-IDF vectors of some rows, stored as an inverted index from n-grams to rows."""
 
     stored_names: ClassVar = {"idf": "rarity"}
 
@@ -36,24 +36,26 @@ class CharacterNgrams(Component, kind="spelling"):
     @classmethod
     def fit(cls, texts: Sequence[str]) -> Self:
         counted = [_counted_grams(text) for text in texts]
-        having = np.bincount(np.concatenate([grams for grams, _ in counted]), minlength=BUCKETS)
-        idf = (1 + np.log((1 + len(texts)) / (1 + having))).astype(np.float32)
+        frequencies = np.bincount(
+            np.concatenate([grams for grams, _ in counted]), minlength=BUCKETS
+        )
+        idf = (1 + np.log((1 + len(texts)) / (1 + frequencies))).astype(np.float32)
         grams, weights = zip(*(_weighted(*each, idf) for each in counted), strict=True)
         starts = np.cumsum([0, *map(len, grams)], dtype=np.int32)
-        parts = np.concatenate(weights), np.concatenate(grams), starts
-        index = csr_array(parts, shape=(len(texts), BUCKETS)).T.tocsr()
+        csr_arrays = np.concatenate(weights), np.concatenate(grams), starts
+        index = csr_array(csr_arrays, shape=(len(texts), BUCKETS)).T.tocsr()
         return cls(idf, index.indptr, index.indices, index.data, len(texts))
 
     def cosines(self, texts: Sequence[str]) -> Floats:
-        """(texts, rows)"""
+        """The cosine similarity of each text to each indexed row, shaped (texts, rows)."""
         # One at a time, as a product of sparse matrices is slow where its result is dense.
         index = self._index
         weighted = (_weighted(*_counted_grams(text), self.idf) for text in texts)
         return np.stack([weights @ index[grams] for grams, weights in weighted])
 
     def cosines_among(self, rows: Ints) -> Floats:
-        some = self._index[:, rows]
-        return (some.T.tocsr() @ some).toarray()
+        selected = self._index[:, rows]
+        return (selected.T.tocsr() @ selected).toarray()
 
     @property
     def _index(self) -> "csr_array[np.float32]":
@@ -61,7 +63,7 @@ class CharacterNgrams(Component, kind="spelling"):
 
 
 def _weighted(grams: Ints, counts: Ints, idf: Floats) -> tuple[Ints, Floats]:
-    """A text's vector, of unit length."""
+    """Return the n-grams and weights of a text's TF-IDF vector, which has unit length."""
     weights = (1 + np.log(counts, dtype=np.float32)) * idf[grams]
     kept = np.argsort(-weights, kind="stable")[:MAX_GRAMS]
     return grams[kept], weights[kept] / np.linalg.norm(weights[kept])
@@ -74,7 +76,7 @@ def _counted_grams(text: str) -> tuple[Ints, Ints]:
 
 @lru_cache(maxsize=50_000)
 def _grams(word: str) -> tuple[int, ...]:
-    """Saved models depend on this hash."""
+    """Hash the n-grams of a word into buckets. Saved models depend on this hash."""
     padded = f" {word} "
     pieces = (padded[at : at + size] for size in SIZES for at in range(len(padded) - size + 1))
     return tuple(zlib.crc32(piece.encode()) % BUCKETS for piece in pieces)

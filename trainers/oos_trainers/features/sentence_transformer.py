@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 CPU_BATCH_TOKENS: Final = 1024
 GPU_BATCH_TOKENS: Final = 8192
 MEASURED_CHARACTERS: Final = 2000
-"""Enough of a text to tell which batch it belongs in."""
+"""Only this many characters are tokenised to estimate a text's length for batching."""
 
 
 class SentenceTransformerEmbedder(Embedder):
@@ -40,7 +40,7 @@ class SentenceTransformerEmbedder(Embedder):
         super().__init__(source, revision)
 
     def __call__(self, texts: list[str]) -> Floats:
-        """As `encode` does, but that batches by characters, and so spends a third on padding."""
+        """Batch by token count. `encode` sorts by characters and wastes a third on padding."""
         if self._model.training:
             self._model.eval()
         batches = list(self._batches(texts))
@@ -50,7 +50,7 @@ class SentenceTransformerEmbedder(Embedder):
 
     def count_cut(self, texts: Sequence[str]) -> int:
         window = self._model.max_seq_length or math.inf
-        # A token is at least a byte, so short texts need no look.
+        # A token is at least a byte, so short texts need not be tokenised.
         long = [text for text in texts if len(text.encode()) + 2 > window]
         tokens = self._model.tokenizer(long, verbose=False)["input_ids"] if long else []
         return sum(len(ids) > window for ids in tokens)
@@ -90,12 +90,12 @@ class SentenceTransformerEmbedder(Embedder):
         return vectors[:, : model.truncate_dim]
 
     def _batches(self, texts: list[str]) -> Iterator[list[int]]:
-        """The positions of texts that have about as many tokens as each other."""
+        """Yield batches of indices of texts with similar token counts."""
         sizes = self._sizes(texts) if len(texts) > 1 else [1]
-        room = CPU_BATCH_TOKENS if self._model.device.type == "cpu" else GPU_BATCH_TOKENS
+        token_budget = CPU_BATCH_TOKENS if self._model.device.type == "cpu" else GPU_BATCH_TOKENS
         waiting = np.argsort(sizes, kind="stable").tolist()
         while waiting:
-            count = max(1, room // max(1, sizes[waiting[-1]]))
+            count = max(1, token_budget // max(1, sizes[waiting[-1]]))
             yield waiting[-count:]
             del waiting[-count:]
 
@@ -107,7 +107,7 @@ class SentenceTransformerEmbedder(Embedder):
 
 
 def _load(source: str, revision: str | None) -> SentenceTransformer:
-    # By its folder in the cache: given a name, the Hub's client goes online even when it is
+    # Load from the cache's folder. Given a name, the Hub's client goes online even when it is
     # told to use local files only.
     if revision and (snapshot := cached(source, revision)):
         with suppress(OSError, ValueError, TypeError):  # A download that was cut short.

@@ -25,7 +25,7 @@ class TfHubEmbedder(Embedder):
 
     def __init__(self, source: str) -> None:
         handle = HANDLES.get(source, source)
-        # A handle names one version for good, so it is its own revision.
+        # A handle names one immutable version, so its hash serves as the revision.
         revision = hashlib.sha256(handle.encode()).hexdigest() if "://" in handle else None
         super().__init__(handle, revision)
 

@@ -1,4 +1,4 @@
-"""Frozen vectors for the words of a text: what the CNN reads in place of an embedding."""
+"""Static word vectors, which the CNN reads in place of a sentence embedding."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,19 +15,19 @@ from oos_trainers.core.text import words
 from oos_trainers.errors import InputError, first_line
 
 MAX_WORDS: Final = 200_000
-"""Read from a file. Such files list the commonest words first."""
+"""At most this many words are read from a file. Such files list the commonest words first."""
 
 WINDOW: Final = 256
-"""The tokens of a text that are read."""
+"""Only this many tokens of a text are read."""
 
 MEAN_LENGTH: Final = 4.0
-"""Every table is scaled to this, so that one learning rate suits them all."""
+"""Every table is scaled to this mean vector norm, so that one learning rate suits them all."""
 
 
 @dataclass(frozen=True)
 class WordVectors(Component, kind="word-vectors"):
     tokenizer: str
-    """As the JSON of the `tokenizers` library."""
+    """The tokenizer, serialised as JSON by the `tokenizers` library."""
     table: Floats
     """A row for each token, then a last row of zeros."""
 
@@ -38,8 +38,8 @@ class WordVectors(Component, kind="word-vectors"):
 
     @classmethod
     def read(cls, path: str) -> Self:
-        """A word2vec file, binary if it is called `.bin`, or a GloVe file. It may be gzipped."""
-        from gensim.models import KeyedVectors  # Seconds of imports.
+        """Read a word2vec or GloVe file, which may be gzipped. A `.bin` file is read as binary."""
+        from gensim.models import KeyedVectors  # It takes seconds to import.
         from gensim.utils import open as open_any
 
         try:
@@ -54,7 +54,7 @@ class WordVectors(Component, kind="word-vectors"):
                 f"Cannot read word vectors from {path} ({first_line(error)}). Give --word-vectors "
                 "a GloVe or word2vec file; a binary one must be called .bin."
             ) from error
-        unknown = "no such word"  # The row of zeros.
+        unknown = "no such word"  # Unknown words map to the row of zeros.
         tokenizer = Tokenizer(models.WordLevel(found.key_to_index | {unknown: len(found)}, unknown))
         tokenizer.pre_tokenizer = pre_tokenizers.WhitespaceSplit()
         if all(word == word.lower() for word in found.key_to_index):

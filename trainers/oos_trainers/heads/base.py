@@ -15,7 +15,10 @@ Layer: TypeAlias = Literal["hidden", "outputs"]
 
 @dataclass(frozen=True)
 class Activations:
-    """A row for each text, of the layer before the last and of the last (before any softmax)."""
+    """The activations of the last hidden layer and the output layer (before any softmax).
+
+    Both arrays have one row for each text.
+    """
 
     hidden: Floats
     outputs: Floats

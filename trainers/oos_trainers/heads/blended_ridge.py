@@ -1,4 +1,4 @@
-"""Kernel ridge regression on a blend of meaning and spelling, with out of scope as a class."""
+"""Kernel ridge regression on embeddings and character n-grams, with out of scope as a class."""
 
 from dataclasses import dataclass
 from typing import ClassVar, Final
@@ -16,10 +16,11 @@ BLOCK_ELEMENTS: Final = 2_500_000
 
 @dataclass(frozen=True)
 class BlendedRidge(Head, kind="blended-ridge"):
-    """outputs(x) = sum over rows r of exp(2 sharpness (s(x, r) - 1)) weights[r].
+    """outputs(x) = sum over rows r of exp(2 gamma (s(x, r) - 1)) weights[r].
 
-    s is a blend of the embeddings' cosine and the n-grams'. The last output stands for out of
-    scope. `hidden` holds s for the nearest in-scope rows, nearest first.
+    The similarity s is a weighted mean of two cosines: that of the embeddings and that of the
+    character n-grams. The last output stands for out of scope. `hidden` holds s for the nearest
+    in-scope rows, nearest first.
     """
 
     stored_names: ClassVar = {

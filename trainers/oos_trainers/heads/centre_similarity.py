@@ -1,4 +1,4 @@
-"""Centre-based similarity (Fei and Liu, 2016): a text is how much it resembles a class's centre."""
+"""Centre-based similarity (Fei and Liu, 2016): the features are similarities to class centres."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -16,12 +16,15 @@ from oos_trainers.heads.base import Activations, Head
 
 @dataclass(frozen=True)
 class CentreSimilarity(Head, kind="centre-similarity"):
-    """For each class: its words by chi-square, a Rocchio centre, five similarities, and an SVM."""
+    """Scores each class with a linear SVM on five similarities to the class's Rocchio centre.
+
+    Each class has its own words, selected by chi-square.
+    """
 
     vocabulary: tuple[str, ...]
     idf: Floats
     chosen: Ints
-    """(classes, words a class): positions in the vocabulary."""
+    """The vocabulary indices of each class's selected words, shaped (classes, words per class)."""
     centres: Floats
     weights: Floats
     bias: Floats
@@ -34,8 +37,8 @@ class CentreSimilarity(Head, kind="centre-similarity"):
         return Activations(similarities.reshape(len(inputs), -1), outputs)
 
     def similarities(self, counts: csr_array) -> Iterator[Floats]:
-        for telling, centre in zip(self.chosen, self.centres, strict=True):
-            vectors = unit_length(counts[:, telling].toarray() * self.idf[telling])
+        for selected, centre in zip(self.chosen, self.centres, strict=True):
+            vectors = unit_length(counts[:, selected].toarray() * self.idf[selected])
             cosine, gaps = vectors @ centre, np.abs(vectors - centre)
             squares = np.sum(vectors**2, axis=1) + 1
             gower, lorentzian = 1 - gaps.mean(axis=1), 1 - np.log1p(gaps).mean(axis=1)

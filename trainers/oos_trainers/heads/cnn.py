@@ -31,16 +31,16 @@ class _FullKernels(nn.Module):
         # A convolution is a sum of shifted products. Most tokens of a batch are repeats, so
         # multiplying each distinct one once takes a fraction of the time of `Conv1d`.
         taps = iter(self.taps(vectors).split(MAPS, dim=1))
-        peaks = []
+        pooled = []
         for width in WIDTHS:
-            places = tokens.unfold(1, width, 1).unbind(2)
-            maps = [nn.functional.embedding(place, next(taps)) for place in places]
-            peaks.append(sum(maps[1:], maps[0]).max(dim=1).values)
-        return torch.relu(torch.cat(peaks, dim=1) + self.bias)
+            shifted = tokens.unfold(1, width, 1).unbind(2)
+            maps = [nn.functional.embedding(ids, next(taps)) for ids in shifted]
+            pooled.append(sum(maps[1:], maps[0]).max(dim=1).values)
+        return torch.relu(torch.cat(pooled, dim=1) + self.bias)
 
 
 class _LateralKernels(nn.Module):
-    """The paper's future work: kernels one coordinate wide, then a layer that mixes them."""
+    """Depthwise kernels followed by a mixing layer, which the paper proposes as future work."""
 
     def __init__(self, dimensions: int) -> None:
         super().__init__()
@@ -51,8 +51,8 @@ class _LateralKernels(nn.Module):
 
     def forward(self, vectors: Tensor, tokens: Tensor) -> Tensor:
         coordinates = vectors[tokens].mT.contiguous()
-        peaks = [kernel(coordinates).max(dim=2).values for kernel in self.kernels]
-        return torch.relu(self.mix(torch.relu(torch.cat(peaks, dim=1))))
+        pooled = [kernel(coordinates).max(dim=2).values for kernel in self.kernels]
+        return torch.relu(self.mix(torch.relu(torch.cat(pooled, dim=1))))
 
 
 class CnnModule(nn.Module):
@@ -81,7 +81,7 @@ class Cnn(Head, kind="cnn"):
 
     @torch.no_grad()
     def __call__(self, inputs: Inputs) -> Activations:
-        with torch.random.fork_rng(devices=[]):  # Scoring must not shift the training that follows.
+        with torch.random.fork_rng(devices=[]):  # Scoring must not advance the training RNG.
             module = CnnModule(self.words, len(self.weights[-1]), self.lateral).to(device())
         for parameter, weight in zip(module.parameters(), self.weights, strict=True):
             parameter.copy_(as_tensor(weight))
@@ -95,13 +95,13 @@ class Cnn(Head, kind="cnn"):
 
 
 def length_buckets(token_ids: Sequence[list[int]], jitter: Floats) -> list[Ints]:
-    """Batches of rows of about one length."""
+    """Group the rows into batches of similar length, to reduce padding."""
     order = np.argsort(np.array([len(ids) for ids in token_ids]) + jitter)
     return np.split(order, range(BATCH, len(order), BATCH))
 
 
 def padded_tokens(token_ids: Sequence[list[int]], rows: Ints, words: WordVectors) -> Tensor:
-    # Every text ends in a whole window of padding, so a longer neighbour adds nothing new to it.
+    # Every text ends in a whole window of padding, so its features do not depend on its batch.
     length = max(len(token_ids[row]) for row in rows) + max(WIDTHS)
     lines = [token_ids[row] + [words.padding] * (length - len(token_ids[row])) for row in rows]
     return as_tensor(np.array(lines))

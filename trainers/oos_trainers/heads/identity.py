@@ -1,4 +1,4 @@
-"""No head at all, for detectors that read the embedding itself."""
+"""A head that passes the embedding through, for detectors that read it directly."""
 
 from dataclasses import dataclass
 

@@ -42,7 +42,7 @@ class KernelRidge(Head, kind="kernel-ridge"):
         return cls(landmarks.astype(np.float32), weights.astype(np.float32), gamma)
 
     def toward(self, codes: Floats) -> Self:
-        """Of a head that was fitted to one-hot codes: the head that `codes` would have given."""
+        """Convert a head fitted to one-hot targets into the one that `codes` would give."""
         return replace(self, weights=self.weights @ codes)
 
     def __call__(self, inputs: Inputs) -> Activations:

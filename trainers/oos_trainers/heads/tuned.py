@@ -1,4 +1,4 @@
-"""A fine-tuned copy of the encoder, whose vectors join the frozen ones before another head."""
+"""A head that concatenates fine-tuned and frozen embeddings, and passes them to another head."""
 
 import io
 import tempfile
@@ -21,7 +21,7 @@ from oos_trainers.heads.base import Activations, Head
 @dataclass(frozen=True)
 class Tuned(Head, kind="tuned"):
     encoder: NDArray[np.uint8]
-    """Its folder, as a zip archive."""
+    """The fine-tuned encoder's folder, as a zip archive."""
     tuned_share: float
     head: Head
 
@@ -31,7 +31,7 @@ class Tuned(Head, kind="tuned"):
         with tempfile.TemporaryDirectory() as folder, zipfile.ZipFile(archive, "w") as files:
             encoder.save(Path(folder))
             for path in sorted(filter(Path.is_file, Path(folder).rglob("*"))):
-                # With no date, so that one seed gives the same bytes.
+                # Timestamps are left out, so that the same seed gives the same bytes.
                 files.writestr(zipfile.ZipInfo(str(path.relative_to(folder))), path.read_bytes())
         return cls(np.frombuffer(archive.getvalue(), np.uint8), tuned_share, head)
 
@@ -45,7 +45,7 @@ class Tuned(Head, kind="tuned"):
             return open_embedder(folder)
 
     def __getstate__(self) -> dict[str, Any]:
-        """Workers send the archive alone."""
+        """Pickle only the archive, and not the loaded encoder."""
         return {name: value for name, value in vars(self).items() if name != "_opened"}
 
 

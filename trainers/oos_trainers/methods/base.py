@@ -33,12 +33,15 @@ class Method(ABC):
     @classmethod
     @abstractmethod
     def suggest(cls, space: SearchSpace) -> Params:
-        """Draw values for the fields."""
+        """Sample a value for each setting that is searched."""
 
     @abstractmethod
     def fit(self, problem: Problem, seed: int) -> Iterator[Classifier]:
         """Yield a classifier after each step. The search keeps the best."""
 
     def candidates(self, problem: Problem, seed: int) -> Iterator[Candidate]:
-        """Each step with its validation scores. A method that learns those rows overrides this."""
+        """Yield each step's classifier with its validation scores.
+
+        A method that learns from the validation rows overrides this, to keep them out-of-sample.
+        """
         return (Candidate(step, step.score(problem.validation)) for step in self.fit(problem, seed))

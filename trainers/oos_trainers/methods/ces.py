@@ -24,16 +24,16 @@ from oos_trainers.training.problem import Problem
 
 @dataclass(frozen=True, kw_only=True)
 class ClassEncodingSearch(NetworkMethod):
-    """Each step is an iteration: of the paper's algorithm, or of its closed form."""
+    """Each step is one iteration, either of the paper's algorithm or of its closed form."""
 
     name = "ces"
     uses_screen = True
 
     iterations: int = STEPS
     dimensions: int | None = None
-    """N. None means as many as there are classes."""
+    """The length N of a code. None means the number of classes."""
     code_seed: int | None = 0
-    """Of the random codes to start from. None starts from one-hot codes."""
+    """The seed of the initial random codes. None starts from one-hot codes."""
 
     step_size: float = 0.01
     """The paper's lambda. Ten steps of this size go as far as its thousand of 1e-4."""
@@ -78,7 +78,7 @@ class ClassEncodingSearch(NetworkMethod):
     def _by_retraining(self, codes: Floats, problem: Problem, seed: int) -> Iterator[Classifier]:
         rows = problem.train
         trainer = self.trainer(rows, codes.shape[1], seed)
-        # Weights that carry over need only follow the codes' small moves.
+        # A warm-started network needs fewer epochs, because the codes move only a little.
         epochs = self.epochs if self.restart_weights else self.epochs // 5
         while True:
             network = trainer.train(epochs, squared_error_toward(codes))

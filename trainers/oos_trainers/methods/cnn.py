@@ -1,4 +1,4 @@
-"""The second paper's network, under the softmax rule."""
+"""The CNN of Prakhya, Venkataram and Kalita, under the softmax rule."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""What the methods have in common that fit a detector on top of another method's head."""
+"""The base class of methods that fit a detector on top of another method's head."""
 
 from abc import abstractmethod
 from collections.abc import Iterator
@@ -42,12 +42,12 @@ class DetectorMethod(Method):
 
     @abstractmethod
     def detector(self, activations: Activations, labels: Ints, seed: int) -> Detector:
-        """Fitted on the head's activations for the training rows."""
+        """Fit the detector on the head's activations for the training rows."""
 
     def fit(self, problem: Problem, seed: int) -> Iterator[Classifier]:
         steps = HEADS[self.head](**self.head_params).fit(problem, seed)
         for step in steps:
-            # A detector takes longer to fit than a head takes to step, so every other is enough.
+            # Fitting a detector takes longer than a training step, so do it every second step.
             classifier = next(steps, step)
             activations = classifier.activations(problem.train.inputs)
             detector = self.detector(activations, problem.train.labels, seed)

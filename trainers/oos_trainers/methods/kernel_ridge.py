@@ -1,4 +1,4 @@
-"""The screen's head as a method of its own."""
+"""Kernel ridge regression, the head that the screen uses, as a method of its own."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -12,7 +12,7 @@ from oos_trainers.training.problem import Problem
 
 @dataclass(frozen=True, kw_only=True)
 class Max(NetworkMethod):
-    """Squared error, which keeps outputs near [0, 1]; rejects a text whose largest is too small."""
+    """Rejects a text whose largest output is too small. Squared error keeps outputs near [0, 1]."""
 
     name = "max"
 

@@ -1,8 +1,8 @@
-"""The two methods that have a role in every search. Importing this module is quick."""
+"""The names of the baseline and the default method, in a module that is quick to import."""
 
 from typing import Final
 
 BASELINE: Final = "softmax"
-"""Runs in every search, with the first paper's settings."""
+"""The baseline runs in every search, with the settings of Pinhanez and Cavalin."""
 DEFAULT_METHOD: Final = "fusion"
-"""Where it may win, it runs first with its own settings, and wins unless it is clearly beaten."""
+"""If a search includes it, it runs first with its defaults, and wins unless clearly beaten."""

@@ -19,7 +19,7 @@ from oos_trainers.training.adam import Adam, shuffled_batches
 from oos_trainers.training.problem import Problem
 
 STARTING_SCALE: Final = 4.0
-"""Unit vectors are too close together for a softmax over their distances."""
+"""Scales the initial projection, as unit vectors are too close for a softmax over distances."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,8 +52,8 @@ class NearestClassMean(Method):
 
         def loss(projected: Tensor, labels: Tensor) -> Tensor:
             codes = metric(centres)
-            closeness = projected @ codes.T - codes.square().sum(dim=1) / 2
-            return nn.functional.cross_entropy(closeness, labels)
+            logits = projected @ codes.T - codes.square().sum(dim=1) / 2
+            return nn.functional.cross_entropy(logits, labels)
 
         for _ in range(STEPS):
             optimiser.run(shuffled_batches(vectors, as_tensor(rows.labels), epochs=1), loss)

@@ -1,4 +1,4 @@
-"""What the methods that train the first paper's network have in common."""
+"""The base class of methods that train the network of Pinhanez and Cavalin."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -47,6 +47,6 @@ class NetworkMethod(Method):
             yield trainer.train(self.epochs // STEPS, loss_gradient)
 
     def fit_toward(self, codes: Floats, rows: Rows, seed: int) -> Iterator[Classifier]:
-        """Squared error toward the codes, judged by the distance to the nearest."""
+        """Regress onto the codes with squared error, and score by the distance to the nearest."""
         for network in self.networks(rows, codes.shape[1], squared_error_toward(codes), seed):
             yield Classifier(codes, network, DistanceRule(codes))

@@ -1,4 +1,7 @@
-"""The open-set ensemble on a head that the search picks. On the CNN, the second paper's model."""
+"""The open-set ensemble on a head that the search picks.
+
+With the CNN as its head, this is the model of Prakhya, Venkataram and Kalita.
+"""
 
 from dataclasses import dataclass
 

@@ -28,4 +28,4 @@ class SearchSpace:
         self.suggest_int = sampler.suggest_int
         self.suggest_categorical = sampler.suggest_categorical
         self.screened = screened
-        """The random encodings that the screen has judged, best first."""
+        """The random encodings that the screen has evaluated, best first."""

@@ -13,7 +13,7 @@ from oos_trainers.training.problem import Problem
 
 @dataclass(frozen=True, kw_only=True)
 class Softmax(NetworkMethod):
-    """Cross-entropy; rejects a text whose most probable class is not probable enough."""
+    """Trains with cross-entropy, and rejects a text whose largest probability is too small."""
 
     name = "softmax"
 

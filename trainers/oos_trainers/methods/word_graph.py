@@ -1,4 +1,4 @@
-"""Codes that carry knowledge of the classes, under the distance rule."""
+"""Codes learnt from the words that classes share, under the distance rule."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

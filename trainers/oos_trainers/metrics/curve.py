@@ -6,10 +6,10 @@ from oos_trainers.core.arrays import Floats, Ints, Mask
 
 
 class ErrorCurve:
-    """The curve of `scores`, shaped (..., rows), for rows of both kinds.
+    """The FAR-FRR curve of `scores`, of shape (..., rows). It needs in-scope and OOS rows.
 
-    Leading axes are kept, so thousands of encodings or bootstrap samples cost one sort.
-    Point `i` accepts the `i` lowest scores: FAR rises from 0 while FRR falls from 1.
+    Leading axes are batch axes, so thousands of encodings or bootstrap samples cost one sort. Point
+    `i` accepts the `i` lowest scores: FAR rises from 0 while FRR falls from 1.
     """
 
     def __init__(self, scores: Floats, is_oos: Mask) -> None:
@@ -17,7 +17,7 @@ class ErrorCurve:
         self._scores = np.take_along_axis(scores, order, axis=-1)
         rows = len(is_oos)
 
-        # No threshold separates equal scores, so each takes the counts of the last of its kind.
+        # No threshold separates equal scores, so tied scores all take the counts of the last.
         is_last = np.diff(self._scores, axis=-1, append=np.inf) > 0
         last = np.where(is_last, np.arange(rows), rows)
         last = np.minimum.accumulate(last[..., ::-1], axis=-1)[..., ::-1]
@@ -28,7 +28,7 @@ class ErrorCurve:
         self.frr: Floats = np.insert(rejected_in_scope / np.sum(~is_oos), 0, 1.0, axis=-1)
 
     def eer(self) -> Floats:
-        """The rate at which FAR and FRR cross."""
+        """The equal error rate: the rate at which FAR and FRR cross."""
         return self._far_at_zero_of(self.far - self.frr)
 
     def far_at(self, frr: float) -> Floats:
@@ -42,19 +42,19 @@ class ErrorCurve:
         return np.asarray(np.sum(widths * heights, axis=-1) / up_to_frr)
 
     def auroc(self) -> Floats:
-        """The chance that an out-of-scope row scores above an in-scope row."""
+        """The probability that an out-of-scope row scores above an in-scope row."""
         return 1 - self.mean_far(up_to_frr=1.0)
 
     def point_at_eer(self) -> Ints:
-        """Where FAR and FRR are closest."""
+        """The index of the point at which FAR and FRR are closest."""
         return np.asarray(np.argmin(np.abs(self.far - self.frr)[..., 1:], axis=-1) + 1)
 
     def point_at(self, frr: float) -> Ints:
-        """The first point that rejects at most the share `frr` of in-scope rows."""
+        """The index of the first point that rejects at most the share `frr` of in-scope rows."""
         return np.asarray(np.argmax(self.frr <= frr, axis=-1))
 
     def threshold(self, point: int) -> float:
-        """For a single curve."""
+        """The threshold that operates at `point`. The curve must have no batch axes."""
         # Halfway to the next score, so that rounding in another batch cannot flip an answer.
         accepted = self._scores[point - 1]
         rejected = self._scores[self._scores > accepted]

@@ -15,6 +15,6 @@ def macro_f1(labels: Ints, answers: Ints) -> float:
 
 
 def pooled_f1(labels: Ints, answers: Ints) -> float:
-    """F1 of the known classes, pooled as in Prakhya et al. Right rejections do not count."""
+    """Micro-averaged F1 of the known classes (Prakhya et al.). Correct rejections do not count."""
     hits = np.sum((labels == answers) & (labels != OOS))
     return float(2 * hits / max(np.sum(labels != OOS) + np.sum(answers != OOS), 1))

@@ -1,4 +1,4 @@
-"""How far to trust a rate: 95 % intervals, and whether one classifier really leads another."""
+"""95 % confidence intervals for error rates, and paired comparisons of two classifiers."""
 
 import math
 from collections.abc import Callable, Iterator, Mapping
@@ -31,17 +31,20 @@ class Lead:
 
 
 def metrics_with_intervals(scored: LabelledScores, threshold: float) -> Metrics:
-    """Rates that are counts get Wilson intervals. EER and AUROC get bootstrap intervals."""
+    """Compute the metrics. FAR, FRR and ISER get Wilson intervals, EER and AUROC bootstrap ones."""
     metrics = scored.rates(threshold)
     metrics.intervals = rate_intervals(metrics.rates(), metrics.rows, metrics.oos_rows)
     if scored.has_both_kinds:
         eers, aurocs = _bootstrap(scored, lambda curves: np.stack([curves.eer(), curves.auroc()]))
-        metrics.intervals |= {"eer": _central(eers), "auroc": _central(aurocs)}
+        metrics.intervals |= {
+            "eer": _percentile_interval(eers),
+            "auroc": _percentile_interval(aurocs),
+        }
     return metrics
 
 
 def rate_intervals(rates: Mapping[str, Any], rows: int, oos_rows: int) -> dict[str, Interval]:
-    """Wilson intervals, from the counts alone. EER is taken as the mean of a FAR and an FRR."""
+    """Compute Wilson intervals from row counts. EER is treated as the mean of a FAR and an FRR."""
     inside = rows - oos_rows
     counts = {"far": oos_rows, "frr": inside, "iser": inside, "eer": 4 * inside * oos_rows // rows}
     return {name: _wilson(rates[name], n) for name, n in counts.items() if n}
@@ -49,13 +52,16 @@ def rate_intervals(rates: Mapping[str, Any], rows: int, oos_rows: int) -> dict[s
 
 def lead(ahead: LabelledScores, behind: LabelledScores, objective: Objective) -> Lead:
     size = objective.error(behind.curve) - objective.error(ahead.curve)
-    return Lead(float(size), _central(leads_in_objective(ahead, behind, objective)))
+    return Lead(float(size), _percentile_interval(leads_in_objective(ahead, behind, objective)))
 
 
 def leads_in_objective(
     ahead: LabelledScores, behind: LabelledScores, objective: Objective
 ) -> Floats:
-    """A paired bootstrap. Both must have scored the same rows in one order."""
+    """Draw paired bootstrap samples of the error of `behind` minus that of `ahead`.
+
+    Both must have scored the same rows in the same order.
+    """
     return _bootstrap(behind, objective.error) - _bootstrap(ahead, objective.error)
 
 
@@ -71,14 +77,14 @@ def leads_in_iser(ahead: LabelledScores, behind: LabelledScores) -> Floats:
     return np.concatenate([gains[rows[:, inside]].mean(axis=1) for rows in _resamples(~inside)])
 
 
-def _bootstrap(scored: LabelledScores, figure: Callable[[ErrorCurve], Floats]) -> Floats:
+def _bootstrap(scored: LabelledScores, statistic: Callable[[ErrorCurve], Floats]) -> Floats:
     is_oos = scored.is_oos
     curves = (ErrorCurve(scored.oos_score[rows], is_oos) for rows in _resamples(is_oos))
-    return np.concatenate(list(map(figure, curves)), axis=-1)
+    return np.concatenate(list(map(statistic, curves)), axis=-1)
 
 
 def _resamples(is_oos: Mask) -> Iterator[Ints]:
-    """Blocks of (samples, rows), in which each row is replaced by a row of its kind."""
+    """Yield blocks of bootstrap indices, shaped (samples, rows) and stratified by `is_oos`."""
     # The fixed seed draws the same rows for every classifier, which is what pairs a comparison.
     rng, step = np.random.default_rng(0), max(1, BLOCK_ELEMENTS // len(is_oos))
     for start in range(0, RESAMPLES, step):
@@ -88,7 +94,7 @@ def _resamples(is_oos: Mask) -> Iterator[Ints]:
         yield rows
 
 
-def _central(samples: Floats) -> Interval:
+def _percentile_interval(samples: Floats) -> Interval:
     low, high = np.quantile(samples, [0.025, 0.975])
     return float(low), float(high)
 

@@ -1,4 +1,4 @@
-"""What a search minimises, and where that puts the threshold."""
+"""The objective that a search minimises, and the operating point that it implies."""
 
 from enum import StrEnum
 from typing import Final
@@ -10,7 +10,7 @@ TOLERATED_FRR: Final = 0.1
 """FAR alone is least when everything is rejected, so the `far` objective fixes FRR here."""
 
 ISER_WEIGHT: Final = 0.3
-"""A half-trained network can detect well and label badly. This keeps it from winning."""
+"""A half-trained network can detect well and label badly. This weight keeps it from winning."""
 
 
 class Objective(StrEnum):
@@ -20,14 +20,17 @@ class Objective(StrEnum):
     FAR = "far"
 
     def error(self, curve: ErrorCurve) -> Floats:
-        """The figure that users choose and see."""
+        """The error that is reported to users: EER, or FAR at the tolerated FRR."""
         return curve.eer() if self is Objective.EER else curve.far_at(TOLERATED_FRR)
 
     def loss(self, curve: ErrorCurve, iser: Floats | float) -> Floats:
-        """What trials are ranked by: the area around `error`, far less noisy than one point."""
+        """The loss that ranks trials: an area under the curve, plus a penalty for ISER.
+
+        The area around the operating point is far less noisy than `error`, which is one point.
+        """
         up_to_frr = 1.0 if self is Objective.EER else 2 * TOLERATED_FRR
         return curve.mean_far(up_to_frr) + ISER_WEIGHT * iser
 
     def point(self, curve: ErrorCurve) -> Ints:
-        """Where on the curve a model operates."""
+        """The index of the point on the curve at which a model operates."""
         return curve.point_at_eer() if self is Objective.EER else curve.point_at(TOLERATED_FRR)

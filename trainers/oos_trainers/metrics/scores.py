@@ -17,7 +17,7 @@ from oos_trainers.metrics.summary import Metrics
 
 @dataclass(frozen=True)
 class LabelledScores(Component, kind="scored"):
-    """A classifier's answers on labelled rows, before any threshold."""
+    """A classifier's best classes and scores on labelled rows, before a threshold is applied."""
 
     labels: Ints
     best_class: Ints

@@ -1,4 +1,4 @@
-"""The figures that are reported for a classifier on a set of labelled rows."""
+"""The metrics that are reported for a classifier on a set of labelled rows."""
 
 from typing import TypeAlias
 
@@ -8,7 +8,7 @@ Interval: TypeAlias = tuple[float, float]
 
 
 class Metrics(BaseModel):
-    """Error rates at one threshold. A rate is None if the rows lack the kind that it counts."""
+    """Error rates at one threshold. A rate is None if there are no rows to measure it on."""
 
     rows: int
     """The number of rows, in scope and out of scope together."""
@@ -21,7 +21,7 @@ class Metrics(BaseModel):
     macro_f1: float
     pooled_f1: float
     intervals: dict[str, Interval] = {}
-    """The 95 % interval of each rate, by its name, where intervals were worked out."""
+    """The 95 % interval of each rate, by its name, if intervals were computed."""
 
     def rates(self, prefix: str = "") -> dict[str, float]:
         """The rates that could be measured, by name, as MLflow logs them."""

@@ -1,4 +1,4 @@
-"""The middle of every model: a head, then a detector."""
+"""A classifier: a head followed by a detector."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ from oos_trainers.heads.base import Activations, Head
 from oos_trainers.metrics.scores import LabelledScores
 
 BLOCK_ROWS: Final = 2048
-"""Rows scored at once, which bounds the memory of every head and detector."""
+"""The number of rows scored at once. It bounds the memory of every head and detector."""
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Classifier(Component, kind="classifier"):
 
     @property
     def tags(self) -> dict[str, str]:
-        """What it is made of, in terms that hold for every method."""
+        """Tags that describe the classifier. Every method has the same keys."""
         size = str(self.codes.shape[1])
         return {"dimensions": size, "head": self.head.kind, "detector": self.detector.kind}
 

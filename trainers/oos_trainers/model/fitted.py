@@ -16,7 +16,7 @@ from oos_trainers.model.classifier import Classifier
 
 @dataclass(frozen=True)
 class FittedClassifier(Component, kind="fitted"):
-    """Everything in a model that a search learnt."""
+    """Everything that a model has learnt: the whole model except its embedders."""
 
     stored_names: ClassVar = {"held_out": "rehearsal"}
 
@@ -28,27 +28,31 @@ class FittedClassifier(Component, kind="fitted"):
     validated_on: Ints
     """The digests of the validation texts."""
     validation: LabelledScores
-    """Their scores, each from a classifier that had not learnt from that text."""
+    """Out-of-sample scores of the validation texts."""
     calibration: LabelledScores | None = None
-    """The scores of rows that neither trained nor picked it, if it has been given any."""
+    """The scores of the calibration rows, if any. They were not used to train or select it."""
     calibrated_on: Ints = field(default_factory=lambda: np.empty(0, np.uint64))
     held_out: LabelledScores | None = None
-    """If classes stood in for out-of-scope rows: the scores of the classifier without them."""
+    """If classes were held out: the scores of the classifier that was trained without them."""
 
     @property
     def learnt_from(self) -> Ints:
-        """The digests of the texts that trained or picked it."""
+        """The digests of the training and validation texts."""
         return np.append(self.trained_on, self.validated_on)
 
     def __call__(self, inputs: Inputs) -> DetectorOutput:
-        """An unreadable text embeds somewhere, and may land in a class. It is rejected by rule."""
+        """Score the inputs, and force unreadable texts above the threshold.
+
+        The embedding of an unreadable text may land in a class by chance. Texts that were among the
+        training or validation rows keep their scores.
+        """
         scores = self.classifier(inputs)
         unreadable = np.flatnonzero(list(map(is_unreadable, inputs.texts)))
         if not unreadable.size:  # `isin` would sort every digest, which takes as long as the head.
             return scores
-        untaught = unreadable[~np.isin(digests(inputs[unreadable].texts), self.learnt_from)]
-        beyond_all = self.validation.oos_score.max(initial=self.threshold) + 1e-3
-        scores.oos[untaught] = np.maximum(scores.oos[untaught], beyond_all)
+        unseen = unreadable[~np.isin(digests(inputs[unreadable].texts), self.learnt_from)]
+        rejecting_score = self.validation.oos_score.max(initial=self.threshold) + 1e-3
+        scores.oos[unseen] = np.maximum(scores.oos[unseen], rejecting_score)
         return scores
 
     def calibrated(self, rows: Rows) -> Self:

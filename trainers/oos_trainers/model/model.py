@@ -26,26 +26,71 @@ _thread_pools = cache(ThreadpoolController)
 
 @dataclass(frozen=True)
 class Model:
-    """A classifier that can say "none of these". `oos_trainers.load` opens a saved one."""
+    """A fitted text classifier that can answer "none of these".
+
+    Get one from `load`, or as the `model_` of a fitted `OpenSetClassifier`.
+
+    Attributes
+    ----------
+    classes : tuple of str
+        The names of the in-scope classes.
+    threshold : float
+        A text whose out-of-scope score is above this is rejected.
+    embedders : tuple of Embedder
+        The sentence embedders, whose vectors are concatenated.
+    fitted : FittedClassifier
+        The head, the detector, the threshold and the stored validation scores.
+
+    Examples
+    --------
+    >>> from oos_trainers import load
+    >>> model = load("bike_model")
+    >>> "unlock_problem" in model.classes
+    True
+    >>> [prediction] = model.predict(["my bike will not unlock"])
+    >>> prediction.oos_score > model.threshold
+    False
+    """
 
     embedders: tuple[Embedder, ...]
     fitted: FittedClassifier
 
     @property
     def classes(self) -> tuple[str, ...]:
+        """The names of the in-scope classes, in the order of their indices."""
         return self.fitted.classes
 
     @property
     def threshold(self) -> float:
+        """The out-of-scope score above which a text is rejected."""
         return self.fitted.threshold
 
     def predict(self, texts: Iterable[str]) -> list[Prediction]:
-        """A prediction for each text, in order."""
+        """Label each text, or reject it as out of scope.
+
+        Parameters
+        ----------
+        texts : list, array or Series of str
+            The texts. Put a single text in a list.
+
+        Returns
+        -------
+        list of Prediction
+            One prediction for each text, in order.
+
+        Examples
+        --------
+        >>> from oos_trainers import load
+        >>> model = load("bike_model")
+        >>> predictions = model.predict(["my bike will not unlock", "a recipe for lentil soup"])
+        >>> [prediction.label for prediction in predictions]
+        ['unlock_problem', None]
+        """
         texts = checked_texts(texts)
         if not texts:
             return []
         inputs = embed(texts, self.embedders)
-        # NumPy's threads spin on after a product, and would slow torch's in the next call.
+        # BLAS threads busy-wait after a matrix product, which would slow torch in the next call.
         with _thread_pools().limit(limits=1 if len(texts) < FEW_TEXTS else None, user_api="blas"):
             scores = self.fitted(inputs)
         orders = np.argsort(-scores.classes, axis=1, kind="stable")
@@ -55,7 +100,41 @@ class Model:
         return [self._prediction(*row) for row in rows]
 
     def score(self, texts: Sequence[str], labels: Sequence[str | None]) -> LabelledScores:
-        """The answers on labelled texts. None, or a label the model lacks, means out of scope."""
+        """Score labelled texts, to measure the model's error rates.
+
+        Parameters
+        ----------
+        texts : list, array or Series of str
+            The texts.
+        labels : list, array or Series of str or None
+            The true label of each text. None, or a label not in `classes`, means out of scope.
+
+        Returns
+        -------
+        LabelledScores
+            An object that offers:
+
+            - `labels`: each text's true index in `classes`, or -1 if it is out of scope.
+            - `best_class`: the index of each text's best class, whatever the threshold.
+            - `oos_score`: each text's out-of-scope score. Larger is more out of scope.
+            - `curve.eer()`: the equal error rate. It needs in-scope and out-of-scope texts.
+            - `rates(threshold)`: the metrics at a threshold, as the attributes `far`, `frr`,
+              `iser`, `eer`, `auroc`, `macro_f1` and `pooled_f1`.
+
+        Examples
+        --------
+        >>> from oos_trainers import load
+        >>> model = load("bike_model")
+        >>> texts = ["my bike will not unlock", "a recipe for lentil soup"]
+        >>> scores = model.score(texts, ["unlock_problem", None])
+        >>> model.classes[scores.best_class[0]]
+        'unlock_problem'
+        >>> float(scores.curve.eer())
+        0.0
+        >>> rates = scores.rates(model.threshold)
+        >>> rates.far, rates.frr
+        (0.0, 0.0)
+        """
         texts = checked_texts(texts)
         check_same_length(texts, labels)
         return self.fitted.score(
@@ -63,14 +142,41 @@ class Model:
         )
 
     def score_unseen(self, texts: Sequence[str], labels: Sequence[str | None]) -> LabelledScores:
-        """Like `score`, owing nothing to having seen a text. A training text's score is NaN."""
-        now, kept, hashes = self.score(texts, labels), self.fitted.validation, digests(texts)
+        """Score labelled texts out of sample, even if the model has seen some of them.
+
+        A validation text gets its stored out-of-sample score (leave-one-out for the default
+        method). A training text gets NaN. Any other text is scored as by `score`.
+
+        Parameters
+        ----------
+        texts : list, array or Series of str
+            The texts.
+        labels : list, array or Series of str or None
+            The true label of each text. None, or a label not in `classes`, means out of scope.
+
+        Returns
+        -------
+        LabelledScores
+            As from `score`. Drop the rows whose `oos_score` is NaN before computing any rate.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> import pandas as pd
+        >>> from oos_trainers import load
+        >>> rows = pd.read_csv("examples/bike_share.csv")
+        >>> scores = load("bike_model").score_unseen(rows.text, rows.label)
+        >>> unseen = scores[~np.isnan(scores.oos_score)]
+        >>> 0 < len(unseen.labels) < len(rows)
+        True
+        """
+        current, stored, hashes = self.score(texts, labels), self.fitted.validation, digests(texts)
         position = {key: len(texts) + row for row, key in enumerate(self.fitted.validated_on)}
-        scored = LabelledScores.joined([now, kept])[
+        scored = LabelledScores.concatenate([current, stored])[
             np.array([position.get(k, n) for n, k in enumerate(hashes)])
         ]
         oos_score = np.where(np.isin(hashes, self.fitted.trained_on), np.nan, scored.oos_score)
-        return LabelledScores(now.labels, scored.best_class, oos_score)
+        return LabelledScores(current.labels, scored.best_class, oos_score)
 
     def _prediction(
         self, text: str, oos_score: float, class_scores: list[float], order: list[int]

@@ -42,7 +42,7 @@ def save(model: Model, folder: Path, *, with_embedders: bool = False) -> None:
 
 
 def export(model: Model, folder: Path) -> None:
-    """Write a folder that needs no network. It appears whole, or not at all."""
+    """Save the model with its embedders, for use offline. The folder is written atomically."""
     try:
         if folder.exists() and any(folder.iterdir()):
             raise InputError(f"{folder} is not empty. Name a new folder.")
@@ -57,7 +57,31 @@ def export(model: Model, folder: Path) -> None:
 
 
 def load(folder: str | os.PathLike[str]) -> Model:
-    """Open a saved model."""
+    """Open a saved model.
+
+    Parameters
+    ----------
+    folder : str or path
+        The folder of a saved model, such as one that `OpenSetClassifier.save` wrote.
+
+    Returns
+    -------
+    Model
+        The model, ready to predict.
+
+    Raises
+    ------
+    InputError
+        If the folder holds no model, the model is damaged or has a newer format than this release
+        reads, or its embedder cannot be loaded.
+
+    Examples
+    --------
+    >>> from oos_trainers import load
+    >>> model = load("bike_model")
+    >>> model.predict(["my bike will not unlock"])[0].label
+    'unlock_problem'
+    """
     folder = Path(folder)
     if not (folder / MANIFEST).is_file():
         raise InputError(f"{folder} holds no {MANIFEST}. Name the folder of a saved model.")
@@ -84,7 +108,7 @@ def load(folder: str | os.PathLike[str]) -> Model:
 
 
 def requirements(folder: Path) -> list[str]:
-    """The distributions that a saved model's embedders need."""
+    """List the Python packages that a saved model's embedders need."""
     return list(json.loads((folder / MANIFEST).read_bytes())["requirements"])
 
 

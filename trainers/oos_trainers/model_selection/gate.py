@@ -1,4 +1,4 @@
-"""Whether a challenger is better than the champion, beyond the noise of the rows."""
+"""Decides whether a challenger beats the champion by more than sampling noise."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -33,19 +33,22 @@ class Gate:
     def compare(
         self, challenger: Model, champion: Model, texts: Sequence[str], labels: Sequence[str | None]
     ) -> Verdict:
-        """The challenger's classes say what is in scope, for the champion too."""
-        # Its rows could not show that loss, and fewer classes are easier to tell apart.
+        """Compare two models on rows that neither trained on.
+
+        The challenger's classes define what is in scope, for the champion too.
+        """
+        # The challenger's rows cannot reveal a lost class, and fewer classes are an easier task.
         if lost := [name for name in champion.classes if name not in challenger.classes]:
             return Verdict(
                 False, f"it lacks {len(lost)} of the champion's classes, such as {lost[0]!r}"
             )
         classes = challenger.classes
         new, old = (_scored(model, texts, labels, classes) for model in (challenger, champion))
-        fresh = ~np.isnan(new.oos_score + old.oos_score)
-        return self.judge(new[fresh], old[fresh])
+        unseen = ~np.isnan(new.oos_score + old.oos_score)
+        return self.judge(new[unseen], old[unseen])
 
     def judge(self, new: LabelledScores, old: LabelledScores) -> Verdict:
-        """Both are of the same rows, in one order."""
+        """Decide from the two models' scores, which must be of the same rows in the same order."""
         if len(new.mislabelled) < MIN_IN_SCOPE_ROWS:
             return Verdict(False, "too few validation rows are new to both it and the champion")
         new_iser, old_iser = float(new.mislabelled.mean()), float(old.mislabelled.mean())
@@ -72,7 +75,7 @@ class Gate:
 def _scored(
     model: Model, texts: Sequence[str], labels: Sequence[str | None], classes: Sequence[str]
 ) -> LabelledScores:
-    """With the indices of `classes` in place of the model's own."""
+    """Return out-of-sample scores, with class indices that refer to `classes`."""
     own = model.score_unseen(texts, labels)
     translation = class_indices(model.classes, classes)
     return LabelledScores(

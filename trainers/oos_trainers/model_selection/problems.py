@@ -24,15 +24,18 @@ def make_problem(
     embedder: Embedder,
     word_vectors: WordVectors | None = None,
 ) -> Problem:
-    """Add what `methods` need besides the rows. It comes from `embedder`, where that has it."""
+    """Build the problem, with the word vectors and the encoder if any of `methods` needs them.
+
+    They come from `embedder` if it has them, and otherwise from the default embedder.
+    """
     if word_vectors is None and any(method.uses_word_vectors for method in methods):
         word_vectors = embedder.word_vectors() or open_embedder(DEFAULT_EMBEDDER).word_vectors()
     encoder = None
     if any(method.uses_encoder for method in methods):
         encoder = locate_embedder(embedder.source if embedder.trainable() else DEFAULT_EMBEDDER)
-    # A copy among the training rows would give away a validation row that is being left out.
-    is_copy = np.isin(digests(train.inputs.texts), digests(validation.inputs.texts))
-    negatives = train[train.is_oos & ~is_copy]
+    # A duplicate among the training rows would leak into a validation row's leave-one-out score.
+    is_duplicate = np.isin(digests(train.inputs.texts), digests(validation.inputs.texts))
+    negatives = train[train.is_oos & ~is_duplicate]
     return Problem(
         classes, train[~train.is_oos], validation, objective, word_vectors, negatives, encoder
     )

@@ -12,7 +12,7 @@ from oos_trainers.errors import InputError
 from oos_trainers.model_selection.held_out import MIN_OOS_ROWS
 
 HELD_OUT_SHARE: Final = 0.15
-"""Of the in-scope rows, for validation and again for test."""
+"""The share of the in-scope rows that goes to validation. The same share goes to test."""
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Splits:
     test: list[Example]
     """Empty when the user gave validation rows and no test rows."""
     calibration: list[Example] = field(default_factory=list)
-    """They set the threshold for a named error rate, and do nothing else."""
+    """Rows that are used only to set the threshold for a target rate."""
     warnings: list[str] = field(default_factory=list)
 
     @property
@@ -37,7 +37,7 @@ def split(
     *,
     with_test: bool = True,
 ) -> Splits:
-    """Take the sides that are given, and cut the others from `data` by each text's hash."""
+    """Use the splits that are given, and take the others from `data` by each text's hash."""
     validation = validation or [example for example in data if example.side == "validation"]
     test = test or [example for example in data if example.side == "test"]
     data = [example for example in data if example.side in (None, "train")]
@@ -53,7 +53,10 @@ def split(
 
 
 def with_calibration_rows(splits: Splits, target_rate: TargetRate) -> Splits:
-    """Half of the validation rows that the promise counts, or as many as it needs."""
+    """Move half of the validation rows that the target rate counts to the calibration split.
+
+    More are moved if the target rate needs more.
+    """
     if (
         target_rate.counts_oos
         and labels_of(splits.validation).count(None) < 2 * target_rate.min_rows
@@ -65,25 +68,25 @@ def with_calibration_rows(splits: Splits, target_rate: TargetRate) -> Splits:
     ]
     if not counted:  # Held-out classes will give an estimate.
         return splits
-    # By the low bits, since the high ones chose the side.
+    # Use the low bits of the hash, since the high bits chose the split.
     hashes = (digests(texts_of(counted)) % 2**32).tolist()
-    barred = set((digests(trained) % 2**32).tolist())
-    if not target_rate.counts_oos:  # One must stay, to rank trials by.
-        barred.add(max(hashes))
-    free = sorted(key for key in hashes if key not in barred)
-    target_rate.require(len(free))
-    taken = set(free[: max(target_rate.min_rows, len(counted) // 2, 1)])
+    excluded = set((digests(trained) % 2**32).tolist())
+    if not target_rate.counts_oos:  # One in-scope row must stay, to rank trials by.
+        excluded.add(max(hashes))
+    eligible = sorted(key for key in hashes if key not in excluded)
+    target_rate.require(len(eligible))
+    taken = set(eligible[: max(target_rate.min_rows, len(counted) // 2, 1)])
     calibration = [row for row, key in zip(counted, hashes, strict=True) if key in taken]
-    gone = set(map(normalise, texts_of(calibration)))
+    moved = set(map(normalise, texts_of(calibration)))
     return replace(
         splits,
-        validation=[row for row in splits.validation if normalise(row.text) not in gone],
+        validation=[row for row in splits.validation if normalise(row.text) not in moved],
         calibration=calibration,
     )
 
 
 def _with_all_oos_rows_held_out(splits: Splits) -> Splits:
-    """They do most among the validation rows, if those have too few."""
+    """Move the out-of-scope training rows to validation, which has too few and needs them more."""
     return replace(
         splits,
         train=[row for row in splits.train if row.label is not None],
@@ -92,44 +95,51 @@ def _with_all_oos_rows_held_out(splits: Splits) -> Splits:
 
 
 def sides_by_hash(data: Sequence[Example], with_test: bool) -> dict[Side, list[Example]]:
-    places = (digests(texts_of(data)) / 2**64).tolist()
-    side_of = {place: _side(place, with_test) for place in places}
+    positions = (digests(texts_of(data)) / 2**64).tolist()
+    side_of = {position: _side(position, with_test) for position in positions}
 
-    # A class must have a row to train on. It takes the one that came closest, with its twins.
-    trained = {row.label for row, at in zip(data, places, strict=True) if side_of[at] == "train"}
-    for example, place in sorted(zip(data, places, strict=True), key=lambda it: abs(it[1] - 0.5)):
+    # A class with no training row gets the row whose hash came closest, and its duplicates.
+    trained = {row.label for row, at in zip(data, positions, strict=True) if side_of[at] == "train"}
+    for example, position in sorted(
+        zip(data, positions, strict=True), key=lambda it: abs(it[1] - 0.5)
+    ):
         if example.label is not None and example.label not in trained:
-            side_of[place] = "train"
+            side_of[position] = "train"
             trained.add(example.label)
 
     if not any(
-        row.label and side_of[at] == "validation" for row, at in zip(data, places, strict=True)
+        row.label and side_of[at] == "validation" for row, at in zip(data, positions, strict=True)
     ):
-        side_of |= dict.fromkeys(_spare(data, places, side_of), "validation")
+        side_of |= dict.fromkeys(_fallback_validation_row(data, positions, side_of), "validation")
 
     sides: dict[Side, list[Example]] = {"train": [], "validation": [], "test": []}
-    for example, place in zip(data, places, strict=True):
+    for example, position in zip(data, positions, strict=True):
         if example.label is not None:
-            sides[side_of[place]].append(example)
+            sides[side_of[position]].append(example)
         else:  # Out-of-scope rows are scarce, and validation rows can be learnt from too.
-            sides["test" if with_test and place < 0.5 else "validation"].append(example)
+            sides["test" if with_test and position < 0.5 else "validation"].append(example)
     return sides
 
 
-def _spare(data: Sequence[Example], places: list[float], side_of: dict[float, Side]) -> list[float]:
-    """For a file with no validation row: the closest that leaves its classes a training row."""
+def _fallback_validation_row(
+    data: Sequence[Example], positions: list[float], side_of: dict[float, Side]
+) -> list[float]:
+    """Pick a validation row for data whose hashes gave none, and return its position, if any.
+
+    It is the row nearest to the validation range whose class keeps another training row.
+    """
     trained = {
-        (row.label, at) for row, at in zip(data, places, strict=True) if side_of[at] == "train"
+        (row.label, at) for row, at in zip(data, positions, strict=True) if side_of[at] == "train"
     }
     sizes = Counter(label for label, _ in trained)
     needed = {at for label, at in trained if sizes[label] == 1}
-    return sorted({at for row, at in zip(data, places, strict=True) if row.label} - needed)[-1:]
+    return sorted({at for row, at in zip(data, positions, strict=True) if row.label} - needed)[-1:]
 
 
-def _side(place: float, with_test: bool) -> Side:
-    if place >= 1 - HELD_OUT_SHARE:
+def _side(position: float, with_test: bool) -> Side:
+    if position >= 1 - HELD_OUT_SHARE:
         return "validation"
-    return "test" if with_test and place < HELD_OUT_SHARE else "train"
+    return "test" if with_test and position < HELD_OUT_SHARE else "train"
 
 
 def _check(splits: Splits) -> None:

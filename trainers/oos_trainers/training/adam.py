@@ -11,7 +11,7 @@ from torch.optim.adam import adam
 from oos_trainers.core.tensors import device
 
 Loss: TypeAlias = Callable[[Tensor, Tensor], Tensor]
-"""Of a batch's outputs and its class indices."""
+"""A loss function, which takes a batch's outputs and its class indices."""
 
 Batch: TypeAlias = tuple[Tensor, Tensor]
 """A module's input, and the class index of each of its rows."""
@@ -64,7 +64,7 @@ class Adam:
 
 
 def shuffled_batches(vectors: Tensor, labels: Tensor, epochs: int) -> Iterator[Batch]:
-    # A small batch spends its time in Adam, so large sets get larger ones.
+    # With small batches the optimiser step dominates the time, so large data sets get larger ones.
     size = int(np.clip(len(labels) // 64, 64, LARGEST_BATCH))
     for _ in range(epochs):
         for batch in torch.split(torch.randperm(len(labels)), size):

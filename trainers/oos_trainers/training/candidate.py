@@ -1,4 +1,4 @@
-"""A classifier, with validation scores that can be believed."""
+"""A trained classifier with its out-of-sample validation scores."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -19,13 +19,16 @@ FOLDS: Final = 4
 class Candidate(Component, kind="candidate"):
     classifier: Classifier
     validation: LabelledScores
-    """Each row as scored by a classifier that had not learnt from it."""
+    """The score of each validation row, from a classifier that had not learnt from that row."""
 
 
 def cross_fitted(
     fit: Callable[[Problem, int], Iterator[Classifier]], problem: Problem, seed: int
 ) -> Iterator[Candidate]:
-    """For a `fit` that reads the validation rows. Each is scored by a refit without its fold."""
+    """Cross-fit a method whose `fit` learns from the validation rows.
+
+    Each row is scored by a classifier that was refitted without the row's fold.
+    """
     rows = problem.validation
     fold_of = digests(rows.inputs.texts) % FOLDS
     folds = [fold_of == fold for fold in np.unique(fold_of)]
@@ -33,4 +36,4 @@ def cross_fitted(
     without = [fit(replace(problem, validation=rows[~fold]), seed) for fold in folds]
     for whole, *others in zip(fit(problem, seed), *without, strict=True):
         scored = [other.score(rows[fold]) for other, fold in zip(others, folds, strict=True)]
-        yield Candidate(whole, LabelledScores.joined(scored)[original_order])
+        yield Candidate(whole, LabelledScores.concatenate(scored)[original_order])

@@ -24,14 +24,14 @@ def fit_centre_similarity(
     vocabulary = tuple(sorted({word for text in texts for word in words(normalise(text))}))
     counts = word_counts(texts, vocabulary)
     idf = 1 + np.log((1 + len(texts)) / (1 + np.bincount(counts.indices)))
-    # By presence: by counts, one long document would choose its class's words.
+    # Chi-square uses presence. With counts, one long document would decide its class's words.
     present, chosen, centres = counts.sign(), [], []
     for label in np.unique(rows.labels):
         own = rows.labels == label
-        telling = np.argsort(-chi2(present, own)[0], kind="stable")[:words_a_class]
-        vectors = unit_length(counts[:, telling].toarray() * idf[telling])
+        selected = np.argsort(-chi2(present, own)[0], kind="stable")[:words_a_class]
+        vectors = unit_length(counts[:, selected].toarray() * idf[selected])
         centre = ROCCHIO_OWN * vectors[own].mean(0) - ROCCHIO_OTHERS * vectors[~own].mean(0)
-        chosen.append(telling)
+        chosen.append(selected)
         centres.append(unit_length(centre))
     head = CentreSimilarity(
         vocabulary, idf, np.stack(chosen), np.stack(centres), np.empty(0), np.empty(0)

@@ -30,18 +30,18 @@ class CnnTrainer:
         self._words, self._lateral, self._max_norm = words, lateral, max_norm
         self._token_ids, self._labels = words.token_ids(rows.inputs.texts), rows.labels
         self._module = CnnModule(words, int(rows.labels.max()) + 1, lateral)
-        self._descent = Adam(self._module, learning_rate)
+        self._optimiser = Adam(self._module, learning_rate)
 
     def train(self, epochs: int) -> Cnn:
         for batch in self._batches(epochs):
-            self._descent.run([batch], cross_entropy)
+            self._optimiser.run([batch], cross_entropy)
             if self._max_norm:
                 self._module.output.weight.data.renorm_(2, dim=0, maxnorm=self._max_norm)
         return Cnn(self._words, self._lateral, tuple(map(as_array, self._module.parameters())))
 
     def _batches(self, epochs: int) -> Iterator[Batch]:
         for _ in range(epochs):
-            # Jitter, or each bucket would hold the same rows in every epoch.
+            # Without jitter, each bucket would hold the same rows in every epoch.
             buckets = length_buckets(self._token_ids, self._rng.normal(0, 3, len(self._labels)))
             for index in self._rng.permutation(len(buckets)):
                 tokens = padded_tokens(self._token_ids, buckets[index], self._words)

@@ -2,7 +2,7 @@
 
 A group of similar classes is fitted on its own rows, and on the other rows that are most like
 them. Far rows would have had weights near zero anyway, so little is lost, and time and memory
-grow only in step with the rows.
+grow only linearly with the rows.
 """
 
 from collections.abc import Iterator
@@ -18,20 +18,20 @@ from oos_trainers.core.rows import OOS, Rows
 MAX_ROWS: Final = 4096
 MAX_OWN_ROWS: Final = 2048
 SAMPLED_ROWS: Final = 768
-"""From anywhere, to hold an expert's outputs down far from its classes."""
+"""The number of rows sampled at random, to keep an expert's outputs low far from its classes."""
 ANCHORS: Final = 256
-"""Own rows that the others are measured against."""
+"""The number of an expert's own rows to which the similarity of other rows is measured."""
 
 
 @dataclass(frozen=True)
 class Expert:
     labels: Ints
     rows: Ints
-    """In rising order."""
+    """The indices of the rows that it is fitted on, in ascending order."""
 
 
 def experts(rows: Rows, rng: np.random.Generator) -> Iterator[Expert]:
-    """No class may have more than `MAX_OWN_ROWS`."""
+    """Divide the classes among experts. No class may have more than `MAX_OWN_ROWS` rows."""
     labels, sizes = np.unique(rows.labels, return_counts=True)
     if len(rows) <= MAX_ROWS:
         yield Expert(labels, np.arange(len(rows)))
@@ -42,18 +42,20 @@ def experts(rows: Rows, rng: np.random.Generator) -> Iterator[Expert]:
         is_own = np.isin(rows.labels, group)
         anchors = vectors[rng.permutation(np.flatnonzero(is_own))[:ANCHORS]]
         is_sampled = rng.random(len(rows)) < SAMPLED_ROWS / len(rows)
-        closeness = (vectors @ anchors.T).max(axis=1) + 2 * is_sampled + 4 * is_own
-        yield Expert(group, np.sort(np.argsort(-closeness)[:MAX_ROWS]))
+        priority = (vectors @ anchors.T).max(axis=1) + 2 * is_sampled + 4 * is_own
+        yield Expert(group, np.sort(np.argsort(-priority)[:MAX_ROWS]))
 
 
 def _groups(labels: Ints, sizes: Ints, means: Floats) -> Iterator[Ints]:
-    """Halved along the principal axis of their means, until each is small enough."""
+    """Bisect the classes along the principal axis of their means until each group is small."""
     if sizes.sum() <= MAX_OWN_ROWS:
         yield np.sort(labels)
         return
     centred = means - means.mean(axis=0)
     order = np.argsort(centred @ np.linalg.svd(centred, full_matrices=False).Vh[0])
-    parts = -(-sizes.sum() // MAX_OWN_ROWS)
-    cut = np.searchsorted(np.cumsum(sizes[order]), sizes.sum() * (parts // 2) / parts, "right")
+    n_groups = -(-sizes.sum() // MAX_OWN_ROWS)
+    cut = np.searchsorted(
+        np.cumsum(sizes[order]), sizes.sum() * (n_groups // 2) / n_groups, "right"
+    )
     for half in np.split(order, [np.clip(cut, 1, len(order) - 1)]):
         yield from _groups(labels[half], sizes[half], means[half])

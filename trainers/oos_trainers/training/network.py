@@ -13,10 +13,10 @@ from oos_trainers.heads.network import Network
 from oos_trainers.training.adam import LARGEST_BATCH, Adam, shuffled_batches
 
 LossGradient: TypeAlias = Callable[[Tensor, Tensor], Tensor]
-"""The gradient of a loss by a batch's outputs, given those and its class indices."""
+"""Takes a batch's outputs and class indices, and gives the loss's gradient w.r.t. the outputs."""
 
 MASK_OFFSETS: Final = 2**16
-"""The places in the pool of random numbers at which a dropout mask may start."""
+"""The number of offsets in the pool of random numbers at which a dropout mask may start."""
 
 
 def squared_error_toward(codes: Floats) -> LossGradient:
@@ -31,8 +31,9 @@ def cross_entropy_gradient(outputs: Tensor, labels: Tensor) -> Tensor:
 class NetworkTrainer:
     """Trains a `Network` some epochs at a time.
 
-    At this size autograd's fresh arrays and dropout's random numbers cost more than the products.
-    So the gradients are written out, into arrays that stay, and each mask is a window on one pool.
+    At this size, autograd's allocations and dropout's random numbers cost more than the matrix
+    products. So backpropagation is written out and reuses its buffers, and each dropout mask is a
+    slice of one precomputed pool.
     """
 
     def __init__(
@@ -50,7 +51,7 @@ class NetworkTrainer:
         layers = nn.Sequential(
             nn.Linear(self._vectors.shape[1], hidden), nn.Linear(hidden, outputs)
         )
-        self._descent = Adam(layers, learning_rate)
+        self._optimiser = Adam(layers, learning_rate)
         self._weights = [weight.detach() for weight in layers.parameters()]
         self._gradients = [torch.empty_like(weight) for weight in self._weights]
         pool = torch.rand(MASK_OFFSETS + LARGEST_BATCH * hidden, device=device())
@@ -58,7 +59,7 @@ class NetworkTrainer:
 
     def train(self, epochs: int, loss_gradient: LossGradient) -> Network:
         for vectors, labels in shuffled_batches(self._vectors, self._labels, epochs):
-            self._descent.apply(self.gradients(vectors, labels, loss_gradient))
+            self._optimiser.apply(self.gradients(vectors, labels, loss_gradient))
         return Network(*map(as_array, self._weights))
 
     def gradients(
@@ -69,11 +70,11 @@ class NetworkTrainer:
         start = int(torch.randint(MASK_OFFSETS, ()))
         gate = hidden.sign().mul_(self._masks[start : start + hidden.numel()].view_as(hidden))
         hidden *= gate
-        at_outputs = loss_gradient(torch.addmm(last_bias, hidden, last.T), labels)
-        at_hidden = (at_outputs @ last).mul_(gate)
+        output_gradient = loss_gradient(torch.addmm(last_bias, hidden, last.T), labels)
+        hidden_gradient = (output_gradient @ last).mul_(gate)
 
-        torch.mm(at_hidden.T, vectors, out=self._gradients[0])
-        torch.sum(at_hidden, dim=0, out=self._gradients[1])
-        torch.mm(at_outputs.T, hidden, out=self._gradients[2])
-        torch.sum(at_outputs, dim=0, out=self._gradients[3])
+        torch.mm(hidden_gradient.T, vectors, out=self._gradients[0])
+        torch.sum(hidden_gradient, dim=0, out=self._gradients[1])
+        torch.mm(output_gradient.T, hidden, out=self._gradients[2])
+        torch.sum(output_gradient, dim=0, out=self._gradients[3])
         return self._gradients

@@ -11,7 +11,7 @@ from oos_trainers.metrics.objective import Objective
 
 @dataclass(frozen=True)
 class Problem:
-    """Every class has a training row, and every training row has a class."""
+    """The data of a trial. Every class has a training row, and no training row is out of scope."""
 
     classes: tuple[str, ...]
     train: Rows
@@ -32,7 +32,7 @@ class Problem:
         return self.train + self.negatives if self.negatives else self.train
 
     def with_known_classes(self, known: Ints) -> Self:
-        """Without the rows of the other classes, and without out-of-scope rows."""
+        """Keep only the rows of the `known` classes. Out-of-scope rows are dropped too."""
         train, validation = (
             rows.with_known_classes(known) for rows in (self.train, self.validation)
         )

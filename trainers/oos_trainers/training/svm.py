@@ -10,7 +10,10 @@ from oos_trainers.core.arrays import Floats, Ints
 def one_against_the_rest(
     features: Iterable[Floats], labels: Ints, cost: float, seed: int
 ) -> tuple[Floats, Floats]:
-    """Weights and bias. `features` gives, for each class in turn, what its machine sees."""
+    """Fit one SVM per class, and return their weights and biases.
+
+    `features` yields one feature matrix for each class, in class order.
+    """
     from sklearn.svm import LinearSVC  # Predicting does not need it.
 
     machines = [
