@@ -72,8 +72,8 @@ def search():
             "result": result.model_dump(mode="json"),
             "predictions": list(map(asdict, oos_trainers.load(result.model.path).predict(TEXTS))),
         }
-    if "fusion" in METHODS:  # A search that was stopped after its trials, before it had a winner.
-        stopping = patch("oos_search.searches.flow.pick", side_effect=KeyboardInterrupt)
+    if "fusion" in METHODS:  # A search that was stopped after its trials, before it had a model.
+        stopping = patch("oos_search.searches.flow.save", side_effect=KeyboardInterrupt)
         with stopping, suppress(KeyboardInterrupt):
             oos_search.launch("open.csv", id="stopped", name="default", trials=4, **shared)
     Path("answers.json").write_text(json.dumps({"root": str(Path.cwd()), "searches": answers}))

@@ -102,7 +102,7 @@ def test_a_finished_search_shows_its_pinned_result(release):
 def test_a_finished_search_can_be_reported_and_calibrated(release):
     report = run(release, "report", "default")["path"]
     assert release.searches["default"]["result"]["best"]["method"] in (ROOT / report).read_text()
-    assert run(release, "calibrate", "closed", "--max-far", "0.2")["model"]["version"] == 2
+    assert run(release, "calibrate", "closed", "--max-frr", "0.2")["model"]["version"] == 2
 
 
 @pytest.mark.parametrize("release", ["d0bafe0"], indirect=True)

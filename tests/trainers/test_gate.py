@@ -80,7 +80,7 @@ def test_a_bootstrap_draws_the_same_rows_for_detection_and_for_labels():
 
 
 def test_a_bootstrap_never_holds_all_its_samples_at_once():
-    many = LabelledScores.joined([scored(2, seed=seed) for seed in range(100)])
+    many = LabelledScores.concatenate([scored(2, seed=seed) for seed in range(100)])
     tracemalloc.start()
     rates = metrics_with_intervals(many, threshold=1)
     low, high = rates.intervals["eer"]
