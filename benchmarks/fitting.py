@@ -20,7 +20,7 @@ from oos_trainers.training.problem import Problem
 
 
 def splits_of(files: dict[str, Path]) -> Splits:
-    return Settings(**files).input_files().splits(embedder_is_chosen=True)
+    return Settings(**files).input_files().splits()
 
 
 def fit(train: Sequence[Example], validation: Sequence[Example], out: Path, **params: Any) -> Model:
@@ -29,9 +29,10 @@ def fit(train: Sequence[Example], validation: Sequence[Example], out: Path, **pa
     def columns(examples: Sequence[Example]) -> tuple[list[str], list[str]]:
         return texts_of(examples), [row.label or "oos" for row in examples]
 
-    cache, (texts, labels) = Workspace(out).embeddings, columns(validation)
+    cache = Workspace(out).embeddings
+    given = dict(zip(("X_val", "y_val"), columns(validation), strict=True)) if validation else {}
     estimator = OpenSetClassifier(cache_dir=cache, **params)
-    return with_cache(estimator.fit(*columns(train), X_val=texts, y_val=labels).model_, cache)
+    return with_cache(estimator.fit(*columns(train), **given).model_, cache)
 
 
 def scores(model: Model, examples: Sequence[Example]) -> LabelledScores:

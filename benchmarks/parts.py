@@ -10,11 +10,11 @@ import pandas as pd
 from benchmarks.fitting import fit, scores, splits_of
 from benchmarks.ledger import data_argument, out_option, remembered
 from benchmarks.protocols import INTENT_SETS, folds
-from oos_search.settings.presets import PRESETS
 from oos_trainers.calibration.target_rate import TargetRate
 from oos_trainers.core.examples import Example, texts_of
 from oos_trainers.core.text import digests
-from oos_trainers.model_selection.splits import Splits, sides_by_hash
+from oos_trainers.features.defaults import DEFAULT_EMBEDDER, LARGE_EMBEDDER
+from oos_trainers.model_selection.splits import Splits
 
 NO_NGRAMS = {"spelling_share": 0}
 MARGIN_ALONE = NO_NGRAMS | {"code_weight": 0, "neighbour_weight": 0}
@@ -23,8 +23,7 @@ Sides = tuple[list[Example], list[Example]]
 
 
 def training_rows_alone(splits: Splits) -> Sides:
-    sides = sides_by_hash(splits.train, with_test=False)
-    return sides["train"], sides["validation"]
+    return splits.train, []
 
 
 def in_scope_rows_alone(splits: Splits) -> Sides:
@@ -43,7 +42,7 @@ PARTS = {
     "+ n-grams": (training_rows_alone, {}),
     "+ in-scope validation rows": (in_scope_rows_alone, {}),
     "+ out-of-scope rows": (everything, {}),
-    "+ a second embedder": (everything, {"embedder": PRESETS["best"].embedders}),
+    "+ a second embedder": (everything, {"embedder": (DEFAULT_EMBEDDER, LARGE_EMBEDDER)}),
     "fine-tune": (everything, {"method": "fine-tune"}),
 }
 

@@ -45,7 +45,7 @@ def clusters(labels, seed, spread=0.12):
     noise = np.random.default_rng(seed).normal(0, spread, (len(labels), 16))
     vectors = unit_length(np.eye(16)[labels] + noise).astype(np.float32)
     texts = [f"the word{label % 99} and w{row % 5}" for row, label in enumerate(labels)]
-    return Rows(Inputs(texts, vectors), labels)
+    return Rows(Inputs(texts, vectors, texts), labels)
 
 
 def toy_word_vectors():

@@ -29,9 +29,8 @@ def scale(data: Path, out: Path) -> dict[str, float]:
     train, rng = problem.train, np.random.default_rng(0)
     copies = train[np.tile(np.arange(len(train)), 10)]
     noise = 0.02 * rng.standard_normal(copies.inputs.vectors.shape, dtype=np.float32)
-    copies = Rows(
-        Inputs(copies.inputs.texts, unit_length(copies.inputs.vectors + noise)), copies.labels
-    )
+    texts = [f"{text} {number}" for number, text in enumerate(copies.inputs.texts)]
+    copies = Rows(Inputs(texts, unit_length(copies.inputs.vectors + noise), texts), copies.labels)
 
     def cut(rows: Rows) -> Rows:
         labels = np.where(rows.is_oos, rows.labels, 10 * rows.labels + np.arange(len(rows)) % 10)

@@ -120,10 +120,7 @@ def _start(settings: Settings, quiet: bool, detach: bool) -> Result:
     existing = Workspace(settings.workspace).find(settings.id) if settings.id else None
     if existing:
         return runner.repeat(existing, settings, Progress(quiet), detach)
-    input_files = settings.input_files()
-    splits = input_files.splits(embedder_is_chosen=bool(settings.embedder))
+    splits = settings.input_files().splits()
     if target_rate := settings.target_rate:
         splits = with_calibration_rows(splits, target_rate)
-    return runner.start(
-        settings.for_language(input_files.data.language), splits, Progress(quiet), detach
-    )
+    return runner.start(settings, splits, Progress(quiet), detach)

@@ -42,7 +42,7 @@ def launch(ray_running, workspace):
 @pytest.fixture(scope="session")
 def searched(launch):
     """A finished search, whose model is the champion of `bikes`."""
-    return launch(name="bikes", method="random-encoding", trials=6)
+    return launch(name="bikes", method="random-encoding", trials=6, no_refit=True)
 
 
 @pytest.fixture(scope="session")

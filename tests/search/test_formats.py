@@ -13,7 +13,7 @@ from oos_search.data.reading import Reader
 from oos_search.settings.base import Settings
 from oos_trainers import InputError
 from oos_trainers.core.examples import Example
-from oos_trainers.features.defaults import DEFAULT_EMBEDDER, MULTILINGUAL_EMBEDDER
+from oos_trainers.features.defaults import DEFAULT_EMBEDDER, MULTILINGUAL_EMBEDDER, usual_embedder
 from tests.exports import BOT, BUNDLES, FILES, RASA, UTTERANCES, write_folder, write_zip
 from tests.samples import ROOT
 
@@ -60,7 +60,7 @@ def test_a_language_picks_the_rows_and_the_embedder(kind, tmp_path):
         settings = Settings(data=path, language=language)
         reading = settings.input_files().data
         assert (reading.examples, bool(reading.notes)) == (rows, not language)
-        assert settings.for_language(reading.language).embedder == (embedder,)
+        assert usual_embedder(settings.input_files().is_english) == embedder
     with pytest.raises(InputError, match=r"has rows in en.*pt.*--language"):
         Reader(language="fr").read(path)
 

@@ -93,5 +93,5 @@ def test_the_ui_compares_three_encodings_and_previews_one(
         expect(page.locator(".js-plotly-plot").first).to_be_visible()
 
         page.goto(f"{url}/#/experiments/{experiment}/runs/{runs[0].run_id}/artifacts/encoding.svg")
-        page.wait_for_function("[...document.images].quoted(image => image.naturalWidth > 1000)")
+        page.wait_for_function("[...document.images].some(image => image.naturalWidth > 1000)")
     assert not started_by(tmp_path)

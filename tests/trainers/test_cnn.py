@@ -17,7 +17,7 @@ def trained(**settings):
 
 
 def inputs(*texts):
-    return Inputs(list(texts), np.zeros((len(texts), 1)))
+    return Inputs(list(texts), np.zeros((len(texts), 1)), list(texts))
 
 
 def test_the_kernels_are_ordinary_convolutions():

@@ -37,7 +37,7 @@ def test_the_closed_form_gets_no_credit_for_memorising_validation_rows():
     alike = clusters(labels, seed=1, spread=0.3)
     # The rows called out of scope are like the others, so an honest AUROC is about a half.
     validation = Rows(
-        Inputs([str(row) for row in range(160)], alike.inputs.vectors),
+        Inputs(texts := [str(row) for row in range(160)], alike.inputs.vectors, texts),
         np.where(rng.random(160) < 0.5, OOS, labels),
     )
     problem = replace(

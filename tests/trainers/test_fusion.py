@@ -3,59 +3,155 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from sklearn.kernel_ridge import KernelRidge
+from sklearn.metrics.pairwise import rbf_kernel
 
 from oos_trainers.core.rows import OOS, Inputs, Rows
+from oos_trainers.encodings.codes import class_mean_codes, random_codes_for
 from oos_trainers.features.ngrams import CharacterNgrams
-from oos_trainers.methods.fusion import Fusion
-from oos_trainers.training import blended_ridge, experts
+from oos_trainers.methods.fusion import ENCODINGS, Fusion
+from oos_trainers.metrics.objective import Objective
+from oos_trainers.model_selection.ensemble import Ensemble, Member, pick_members
+from oos_trainers.model_selection.evaluation import ranking_loss
+from oos_trainers.training import experts, learnt_rows
 from oos_trainers.training.blended_ridge import fit_blended_ridge
+from oos_trainers.training.problem import Problem
 from tests.samples import clusters, toy_problem
 
 
 def distinct(rows, name):
     texts = [f"{text} {name}{n}" for n, text in enumerate(rows.inputs.texts)]
-    return Rows(Inputs(texts, rows.inputs.vectors), rows.labels)
+    return Rows(Inputs(texts, rows.inputs.vectors, texts), rows.labels)
 
 
 TRAIN = distinct(clusters(list(range(8)) * 20, 0, spread=0.25), "t")
 VALIDATION = distinct(clusters([*range(8), OOS, OOS] * 4, 1, spread=0.25), "v")
 
 
-def fit(validation=VALIDATION, ngram_share=0):
-    return fit_blended_ridge(TRAIN, validation, ngram_share=ngram_share, gamma=1, ridge=0.2, seed=0)
+PROBLEM = Problem(tuple("abcdefgh"), TRAIN, VALIDATION, Objective.EER)
+
+
+def fit(validation=VALIDATION, train=TRAIN, ngram_share=0):
+    problem = replace(PROBLEM, train=train, validation=validation)
+    return fit_blended_ridge(problem, shares=(1 - ngram_share, ngram_share, 0), gamma=1, ridge=0.2)
 
 
 def test_the_head_is_kernel_ridge_regression_with_out_of_scope_last():
     rows, new = TRAIN + VALIDATION, clusters([0, 1, OOS], 2).inputs
     reference = KernelRidge(alpha=0.2, kernel="rbf", gamma=1)
     reference.fit(rows.inputs.vectors, np.eye(9)[rows.labels])
-    assert fit()[0](new).outputs == pytest.approx(reference.predict(new.vectors), abs=1e-4)
+    assert fit().head(new).outputs == pytest.approx(reference.predict(new.vectors), abs=1e-4)
 
 
 @pytest.mark.parametrize("row", [0, 9, 25])
-def test_a_validation_row_is_scored_as_by_a_refit_without_it_or_its_twin(row):
-    _, left_out = fit(VALIDATION + VALIDATION[row : row + 1])
-    refit, _ = fit(VALIDATION[np.arange(len(VALIDATION)) != row])
-    expected = refit(VALIDATION[row : row + 1].inputs)
-    for twin in (row, -1):
-        assert left_out.outputs[twin] == pytest.approx(expected.outputs[0], abs=1e-4)
-        assert left_out.hidden[twin] == pytest.approx(expected.hidden[0], abs=1e-5)
+@pytest.mark.parametrize("twin_label", [None, 3])
+def test_a_validation_row_is_scored_as_by_a_refit_without_it_or_its_twins(row, twin_label):
+    own = VALIDATION[row : row + 1]
+    texts = [f"{own.inputs.texts[0]}?!"]
+    twin = Rows(Inputs(texts, own.inputs.vectors, texts), np.array([twin_label or own.labels[0]]))
+    left_out = fit(VALIDATION + own, TRAIN + twin).validation
+    expected = fit(VALIDATION[np.arange(len(VALIDATION)) != row]).head(own.inputs)
+    for place in (row, -1):
+        assert left_out.outputs[place] == pytest.approx(expected.outputs[0], abs=1e-4)
+        assert left_out.hidden[place] == pytest.approx(expected.hidden[0], abs=1e-5)
+
+
+def test_an_unseen_class_is_scored_as_by_a_refit_without_that_class():
+    whole, rows = fit(), TRAIN + VALIDATION
+    rest, unseen = rows[rows.labels != 7], VALIDATION[VALIDATION.labels == 7].inputs.vectors
+    reference = KernelRidge(alpha=0.2, kernel="rbf", gamma=1)
+    reference.fit(rest.inputs.vectors, np.eye(9)[rest.labels])
+    found = whole.unseen[whole.unseen_labels == 7]
+    assert found.outputs == pytest.approx(reference.predict(unseen), abs=1e-4)
+    nearest = (unseen @ rest[~rest.is_oos].inputs.vectors.T).max(axis=1)
+    assert found.hidden[:, 0] == pytest.approx(nearest, abs=1e-5)
 
 
 def test_experts_come_close_to_the_whole_system(monkeypatch):
-    _, whole = fit(ngram_share=0.4)
+    whole = fit(ngram_share=0.4).validation
     for name, value in (("MAX_ROWS", 140), ("MAX_OWN_ROWS", 50), ("SAMPLED_ROWS", 30)):
         monkeypatch.setattr(experts, name, value)
     assert len(list(experts.experts(TRAIN + VALIDATION, np.random.default_rng(0)))) == 5
-    _, pieced = fit(ngram_share=0.4)
+    pieced = fit(ngram_share=0.4).validation
     assert 0 < np.abs(pieced.outputs - whole.outputs).mean() < 0.02
 
 
 def test_a_class_past_the_cap_is_sampled(monkeypatch):
-    monkeypatch.setattr(blended_ridge, "MAX_OWN_ROWS", 10)
-    head, left_out = fit()
-    assert len(head.vectors) == 8 * 10 + 8
-    assert np.mean(left_out.outputs.argmax(axis=1) == VALIDATION.labels % 9) > 0.8
+    monkeypatch.setattr(learnt_rows, "MAX_OWN_ROWS", 10)
+    capped = fit()
+    assert len(capped.head.is_oos) == 8 * 10 + 8
+    assert np.mean(capped.validation.outputs.argmax(axis=1) == VALIDATION.labels % 9) > 0.8
+
+
+def test_class_mean_codes_have_the_cosines_of_the_means_in_the_kernels_space():
+    rows = (TRAIN + VALIDATION)[~(TRAIN + VALIDATION).is_oos]
+    membership = np.eye(8)[rows.labels]
+    products = membership.T @ rbf_kernel(rows.inputs.vectors, gamma=1) @ membership
+    lengths = np.sqrt(products.diagonal())
+    codes = class_mean_codes(fit().class_cosines)
+    assert codes @ codes.T == pytest.approx(products / np.outer(lengths, lengths), abs=1e-4)
+
+
+@pytest.mark.parametrize("encoding", [*ENCODINGS, "ces"])
+def test_each_encoding_decides_the_scores_and_survives_a_refit(encoding):
+    method = Fusion(encoding=encoding)
+    *_, candidate = method.candidates(PROBLEM, seed=0)
+    codes = candidate.classifier.codes
+    assert np.array_equal(candidate.classifier.detector.codes, codes)
+    [other] = Fusion(encoding="random", code_seed=1).candidates(PROBLEM, seed=0)
+    assert not np.allclose(candidate.validation.oos_score, other.validation.oos_score)
+    more = PROBLEM.with_training_rows(distinct(clusters(list(range(8)), 5), "m"))
+    assert np.array_equal(method.refit(more, 0, 0, codes).classifier.codes, codes)
+
+
+def test_ces_is_ranked_on_scores_that_did_not_move_its_codes():
+    method, noisy = Fusion(encoding="ces", ces_anchor=0.01, spelling_share=0), toy_problem(0.5)
+    noisy = replace(
+        noisy, train=distinct(noisy.train, "t"), validation=distinct(noisy.validation, "v")
+    )
+    *_, last = method.candidates(noisy, seed=0)
+    in_sample = method.refit(noisy, 0, 0, last.classifier.codes)
+    losses = [ranking_loss(each.scores, Objective.EER) for each in (in_sample, last)]
+    assert losses[0] < losses[1]
+
+
+def test_a_random_code_is_the_same_whether_or_not_other_classes_are_held_out():
+    known = np.array([1, 2, 6])
+    smaller = random_codes_for(PROBLEM.with_known_classes(known), 10, seed=3)
+    assert np.array_equal(smaller, random_codes_for(PROBLEM, 10, seed=3)[known])
+
+
+def member(number, method, is_in_portfolio=False):
+    [candidate] = method.candidates(PROBLEM, seed=0)
+    return Member(number, method, 0, 0, candidate.scores, is_in_portfolio)
+
+
+def test_an_ensemble_gives_the_mean_of_its_members_and_holds_their_rows_once():
+    methods = Fusion(), Fusion(spelling_share=0, sharpness=2, encoding="one-hot")
+    ensemble = Ensemble([member(n, each) for n, each in enumerate(methods)], PROBLEM).candidate
+    new = clusters([0, 1, OOS], 2).inputs
+    alone = [next(each.fit(PROBLEM, seed=0))(new).oos for each in methods]
+    assert ensemble.classifier(new).oos == pytest.approx(np.mean(alone, axis=0), abs=1e-5)
+    assert len(ensemble.classifier.head.views.vectors) == len(TRAIN + VALIDATION)
+
+
+def test_a_trial_joins_the_portfolio_only_if_it_helps():
+    weak = member(1, Fusion(), is_in_portfolio=True)
+    is_oos, scores = VALIDATION.is_oos, weak.scores
+    weak = replace(weak, scores=replace(scores, unseen=np.zeros_like(scores.unseen)))
+    perfect, backward = (
+        replace(
+            weak,
+            number=number,
+            is_in_portfolio=False,
+            scores=replace(
+                scores,
+                validation=replace(scores.validation, oos_score=sign * (is_oos - 0.5)),
+                unseen=np.full_like(scores.unseen, sign / 2),
+            ),
+        )
+        for number, sign in ((2, 9.0), (3, -9.0))
+    )
+    assert [m.number for m in pick_members([backward, weak, perfect], PROBLEM)] == [2, 1]
 
 
 def test_spelling_sees_through_a_misspelling():
@@ -64,7 +160,9 @@ def test_spelling_sees_through_a_misspelling():
     cosines = spelling.cosines(["Cancle SUBSCRIPTON", "parcell", "我要取消", "?"])
     assert cosines[:3].argmax(axis=1).tolist() == [0, 1, 2]
     assert not cosines[3].any()
-    assert spelling.cosines_among(np.arange(3)) == pytest.approx(spelling.cosines(rows))
+    assert spelling.cosines_between(np.arange(3), np.arange(3)) == pytest.approx(
+        spelling.cosines(rows)
+    )
     assert spelling.cosines(rows).diagonal() == pytest.approx(1)
 
 

@@ -78,7 +78,9 @@ def test_an_answer_owes_nothing_to_the_other_texts(model):
 
 @pytest.mark.parametrize("model", ["fine-tune"], indirect=True)
 def test_a_tuned_encoder_has_moved_and_travels_with_its_model(model, problem, embedder, tmp_path):
-    frozen, tuned = np.hsplit(model.fitted.classifier.head.head.vectors[: len(problem.train)], 2)
+    frozen, tuned = np.hsplit(
+        model.fitted.classifier.head.head.views.vectors[: len(problem.train)], 2
+    )
     assert embed(problem.train.inputs.texts, [embedder]).vectors * 0.5**0.5 == pytest.approx(
         frozen, abs=1e-5
     )

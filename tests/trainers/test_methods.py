@@ -110,6 +110,6 @@ def test_what_it_suggests_trains_even_on_classes_of_one_row(name):
 
 def test_one_long_document_does_not_choose_its_classs_words():
     texts = ["bike wheel", "bike seat", "bike " + "zzz " * 500, "soup pot", "soup bowl", "soup"]
-    rows = Rows(Inputs(texts, np.zeros((6, 1))), np.repeat([0, 1], 3))
+    rows = Rows(Inputs(texts, np.zeros((6, 1)), texts), np.repeat([0, 1], 3))
     head = fit_centre_similarity(rows, words_a_class=2, cost=1, seed=0)
     assert {head.vocabulary[word] for word in head.chosen[0]} == {"bike", "soup"}

@@ -24,5 +24,5 @@ def test_the_default_is_left_only_on_evidence(gap, held_out, winner):
         trials.append(FinishedTrial(number, Knn(), 0, 0, candidate, is_default=number == 1))
     trials.sort(key=lambda trial: validation_loss(trial.candidate.validation, Objective.EER))
     assert trials[0].number == 2
-    picked = pick_winner(trials, len(trials), Evaluation(toy_problem(), held_out))
-    assert [trial.number for trial in picked.trials] == [winner]
+    picked, _ = pick_winner(trials, len(trials), Evaluation(toy_problem(), held_out))
+    assert picked.number == winner

@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from oos_trainers.calibration.target_rate import TargetRate
 from oos_trainers.core.examples import Example
-from oos_trainers.core.rows import Rows
+from oos_trainers.core.text import clean
 from oos_trainers.core.validation import check_same_length, checked_labels, checked_texts
 from oos_trainers.errors import InputError
 from oos_trainers.features.cache import CachedEmbedder
@@ -143,14 +143,16 @@ class OpenSetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if not embedders:
             raise InputError("embedder is empty. Name at least one.")
 
-        def rows(examples: Sequence[Example]) -> Rows:
-            return embed_examples(examples, splits.classes, self._cached(embedders))
-
-        sides = rows(splits.train), rows(splits.validation)
-        problem = make_problem(splits.classes, *sides, objective, [type(method)], embedders[0])
-        evaluation = Evaluation.of(problem, seed)
-        calibration = rows(splits.calibration) if splits.calibration else None
-        final_fit = FinalFit(problem, evaluation, target_rate, calibration)
+        cached, methods = self._cached(embedders), [type(method)]
+        train, validated = (
+            embed_examples(side, splits.classes, cached, clean)
+            for side in (splits.train, splits.validation)
+        )
+        problem = make_problem(splits.classes, train, validated, objective, methods, embedders[0])
+        evaluation = Evaluation.for_methods(methods, problem, seed, splits.are_alike)
+        final_fit = FinalFit(
+            problem, evaluation, embedders[0].whole_words(), target_rate, splits.calibration, cached
+        )
         fitted, _ = final_fit.finish(run_trial(evaluation, method, seed))
 
         self.model_ = Model(embedders, fitted)

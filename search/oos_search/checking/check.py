@@ -10,8 +10,10 @@ from oos_search.process.library_output import library_output_to
 from oos_search.settings.base import Settings
 from oos_search.workspace.layout import Workspace
 from oos_trainers.core.examples import Example, classes_of, labels_of
+from oos_trainers.core.text import clean
 from oos_trainers.errors import InputError
 from oos_trainers.features.cache import CachedEmbedder
+from oos_trainers.features.defaults import usual_embedder
 from oos_trainers.features.embedding import embed_examples, open_embedder
 
 
@@ -45,11 +47,11 @@ class Checked(BaseModel):
 
 
 def check_data(settings: Settings, with_embeddings: bool) -> Checked:
-    input_files, has_embedder = settings.input_files(), bool(settings.embedder)
+    input_files = settings.input_files()
     try:
-        warnings = input_files.splits(has_embedder).warnings
+        warnings = input_files.splits().warnings
     except InputError as error:
-        warnings = [*input_files.warnings(has_embedder), f"A search would be refused. {error}"]
+        warnings = [*input_files.warnings(), f"A search would be refused. {error}"]
     labelled = [example for example in input_files.data.examples if example.label is not None]
     checked = Checked(
         format=input_files.data.format,
@@ -61,17 +63,20 @@ def check_data(settings: Settings, with_embeddings: bool) -> Checked:
         warnings=warnings,
     )
     if with_embeddings and labelled:
-        _compare_neighbours(checked, labelled, settings.for_language(input_files.data.language))
+        embedders = settings.embedder or [usual_embedder(input_files.is_english)]
+        _compare_neighbours(checked, labelled, embedders, Workspace(settings.workspace))
         checked.warnings += _neighbour_warnings(checked)
     return checked
 
 
-def _compare_neighbours(checked: Checked, examples: Sequence[Example], settings: Settings) -> None:
-    workspace, classes = Workspace(settings.workspace), classes_of(examples)
+def _compare_neighbours(
+    checked: Checked, examples: Sequence[Example], embedders: Sequence[str], workspace: Workspace
+) -> None:
+    classes = classes_of(examples)
     examples = list({(row.text, row.label): row for row in examples}.values())
     with library_output_to(workspace.log):
-        cached = [CachedEmbedder(open_embedder(e), workspace.embeddings) for e in settings.embedder]
-        rows = embed_examples(examples, classes, cached)
+        cached = [CachedEmbedder(open_embedder(e), workspace.embeddings) for e in embedders]
+        rows = embed_examples(examples, classes, cached, clean)
     nearest = NearestNeighbours(rows)
     checked.overlapping = [
         Overlap(labels=(classes[one], classes[other]), share=share)

@@ -112,7 +112,7 @@ embedder = click.option(
     metavar="E",
     multiple=True,
     help="The embedder's name, TF Hub handle or folder. Repeat to concatenate several. "
-    "[all-MiniLM-L6-v2]",
+    "[chosen for the texts]",
 )
 
 trials_on_data = together(

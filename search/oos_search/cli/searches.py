@@ -14,13 +14,13 @@ from oos_search.workspace.layout import Workspace
 @click.option(
     "--preset",
     type=click.Choice(["fast", "balanced", "best"]),
-    help="Sets the default methods, embedders and budget. [balanced]",
+    help="Sets the budget, and the embedders to choose from. [balanced]",
 )
 @click.option(
     "--method",
     metavar="M",
     multiple=True,
-    help="A method to search over. Repeat for several. [the preset's]",
+    help="A method to search over. Repeat for several. [fusion]",
 )
 @click.option(
     "--sampler",
@@ -30,7 +30,15 @@ from oos_search.workspace.layout import Workspace
 @click.option(
     "--trials", type=int, metavar="N", help="The number of trials, including the baseline."
 )
-@click.option("--time-budget", metavar="10m", help="The time limit for all trials together.")
+@click.option(
+    "--time-budget", metavar="10m", help="The time limit for trying embedders and trials."
+)
+@click.option(
+    "--no-refit",
+    is_flag=True,
+    default=None,
+    help="Ship the model that was measured, without then learning the test rows cut from DATA.",
+)
 @options.target_rate
 @options.iser_tolerance
 @options.requirements

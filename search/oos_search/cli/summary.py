@@ -55,6 +55,11 @@ def _show_search(result: SearchResult, given: Mapping[str, Any]) -> None:
     _show_leaderboard(result)
     if result.why:
         click.echo(f"Trial {result.best.trial} wins: {result.why}.")
+    if result.milliseconds_per_text:
+        click.echo(
+            f"The model reads {' + '.join(result.embedders)}, and takes "
+            f"{result.milliseconds_per_text:.0f} ms for a text on this machine."
+        )
 
     columns = {"winner, validation": result.validation}
     if result.test:
@@ -65,6 +70,11 @@ def _show_search(result: SearchResult, given: Mapping[str, Any]) -> None:
     if not result.test:
         click.echo(
             "These are validation figures. The same rows picked the model, so they flatter it."
+        )
+    if result.refit:
+        click.echo(
+            "These figures are of the winner before its last fit. The registered model has also "
+            f"learnt the {result.refit.rows} test rows; --no-refit keeps the measured one."
         )
     if result.stand_in_classes:
         click.echo("The validation FAR and EER are estimates from held-out classes.")
@@ -142,11 +152,17 @@ def _show_leaderboard(result: SearchResult) -> None:
         is_baseline = result.baseline and trial.trial == result.baseline.trial
         method = f"{trial.method} (baseline)" if is_baseline else trial.method
         figures = (f"{trial.metrics[rate]:.3f}" for rate in RATES)
-        return [trial.trial, method, trial.params.get("dimensions", ""), *figures]
+        size = trial.params.get("dimensions")
+        encoding = f"{trial.params.get('encoding', '')} {f'N={size}' if size else ''}".strip()
+        is_member = len(result.ensemble) > 1 and trial.trial in members
+        return [f"{trial.trial}{' *' if is_member else ''}", method, encoding, *figures]
 
-    shown = filter(None, [*result.leaderboard, result.best, result.baseline])
+    members = {trial.trial for trial in result.ensemble}
+    shown = filter(None, [*result.leaderboard, result.best, *result.ensemble, result.baseline])
     rows = {trial.trial: row(trial) for trial in shown}
-    show_table(["trial", "on validation", "N", *map(str.upper, RATES)], list(rows.values()))
+    show_table(["trial", "on validation", "encoding", *map(str.upper, RATES)], list(rows.values()))
+    if len(result.ensemble) > 1:
+        click.echo("The model averages the trials marked *.")
 
 
 def _show_lead(result: SearchResult) -> None:

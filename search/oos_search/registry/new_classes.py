@@ -14,7 +14,7 @@ from oos_search.tracking.store import Store
 from oos_trainers.calibration.threshold import threshold_for_objective, threshold_with_same_frr
 from oos_trainers.core.examples import Example, classes_of, texts_of
 from oos_trainers.core.rows import Rows
-from oos_trainers.core.text import digests
+from oos_trainers.core.text import clean, digests
 from oos_trainers.detectors.base import IncrementalDetector
 from oos_trainers.errors import InputError, quoted
 from oos_trainers.features.embedding import embed_examples
@@ -64,18 +64,29 @@ def _extend_fitted(
     model: Model, added: Sequence[str], train: Sequence[Example], stored_rows: ValidationRows
 ) -> FittedClassifier:
     classes = (*model.classes, *added)
-    classifier = _extend_detector(
-        model.fitted.classifier, embed_examples(train, classes, model.embedders)
+    # New words are no slips, so these texts are cleaned but not corrected.
+    cleaner = clean if model.fitted.cleaner else None
+    rows, validation = (
+        embed_examples(examples, classes, model.embedders, cleaner)
+        for examples in (train, stored_rows.examples)
     )
-    validation = embed_examples(stored_rows.examples, classes, model.embedders)
+    classifier = _extend_detector(model.fitted.classifier, rows)
     scored = classifier.score(validation)
     if needs_held_out_classes(validation) or model.fitted.calibration:
         threshold = threshold_with_same_frr(scored, model.fitted.validation, model.threshold)
     else:
         threshold = threshold_for_objective(scored.curve, stored_rows.objective)
+    learnt = rows + validation
     trained_on = np.concatenate([model.fitted.trained_on, digests(texts_of(train))])
     return FittedClassifier(
-        classes, classifier, threshold, trained_on, digests(validation.inputs.texts), scored
+        classes,
+        classifier,
+        threshold,
+        trained_on,
+        digests(validation.inputs.texts),
+        scored,
+        cleaner=model.fitted.cleaner and model.fitted.cleaner.extended(learnt.inputs.cleaned),
+        learnt_texts=model.fitted.learnt_texts and model.fitted.learnt_texts.extended(learnt),
     )
 
 

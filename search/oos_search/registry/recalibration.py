@@ -14,7 +14,7 @@ from oos_trainers.calibration.operating_point import with_threshold_for
 from oos_trainers.calibration.target_rate import TargetRate
 from oos_trainers.core.examples import Example
 from oos_trainers.core.text import digests
-from oos_trainers.features.embedding import embed_examples
+from oos_trainers.model.model import rows_for
 
 
 def recalibrate(
@@ -26,7 +26,7 @@ def recalibrate(
     model = registry.model(old)
     fitted = model.fitted
     if examples:
-        rows = embed_examples(examples, model.classes, model.embedders)
+        rows = rows_for(model, examples, model.classes)
         rows = rows[~np.isin(digests(rows.inputs.texts), fitted.learnt_from)]
         target_rate.require(int(np.sum(rows.is_oos == target_rate.counts_oos)))
         fitted = fitted.calibrated(rows)

@@ -23,6 +23,7 @@ from oos_search.tuning.journal import Journal
 from oos_search.tuning.trial import TrialRecord
 from oos_search.workspace import records
 from oos_search.workspace.layout import SearchFolder
+from oos_trainers.core.component import read_component
 from oos_trainers.core.examples import labels_of, texts_of
 from oos_trainers.errors import InputError
 from oos_trainers.metrics.intervals import rate_intervals
@@ -61,6 +62,7 @@ def _page(folder: SearchFolder, settings: SearchSettings, result: SearchResult) 
     winner = result.best.trial
     model = with_cache(load(result.model.path), folder.workspace.embeddings)
     texts, scored = _scored_texts(folder, model)
+    threshold = result.refit.measured_threshold if result.refit else model.threshold
     journal = Journal(folder.trials)
     ranked = journal.ranked(settings.method)
     if (baseline := journal.baseline()) and baseline not in ranked:
@@ -76,18 +78,20 @@ def _page(folder: SearchFolder, settings: SearchSettings, result: SearchResult) 
         side="test" if result.test else "validation",
         figures=result.test or result.validation,
         leaderboard=trials[(trials.index < LEADERBOARD) | trials.is_baseline].to_dict("records"),
-        error_curve=charts.error_curve(scored, model.threshold) if scored.has_both_kinds else None,
-        histograms=charts.histograms(scored, model.threshold),
+        error_curve=charts.error_curve(scored, threshold) if scored.has_both_kinds else None,
+        histograms=charts.histograms(scored, threshold),
         pareto_front=charts.pareto_front(trials),
         eer_by_dimensions=charts.eer_by_dimensions(trials, screened),
         importance=charts.importance(shares) if shares else None,
-        mistakes=Mistakes(texts, scored, model.classes, model.threshold),
+        mistakes=Mistakes(texts, scored, model.classes, threshold),
     )
 
 
 def _scored_texts(folder: SearchFolder, model: Model) -> tuple[Sequence[str], LabelledScores]:
     """Score the test rows or, if there are none, the validation rows."""
     splits = records.read(folder.splits, Splits)
+    if folder.test_scores.exists():
+        return texts_of(splits.test), read_component(folder.test_scores, LabelledScores)
     if splits.test:
         return texts_of(splits.test), model.score(texts_of(splits.test), labels_of(splits.test))
     scored = model.score_unseen(texts_of(splits.validation), labels_of(splits.validation))

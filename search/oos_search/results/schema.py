@@ -38,6 +38,15 @@ class Baseline(RankedTrial):
     """
 
 
+class Refit(BaseModel):
+    """The last fit of a winner, which also learnt the rows that it had been measured on."""
+
+    rows: int
+    """The number of test rows that it added."""
+    measured_threshold: float
+    """The threshold before that fit, at which the `validation` and `test` metrics were measured."""
+
+
 class RegisteredModel(BaseModel):
     name: str
     version: int
@@ -97,8 +106,17 @@ class SearchResult(BaseModel):
     stand_in_classes : list of str
         The held-out classes that served as out-of-scope rows in the `validation` metrics. It is
         empty if the data had enough out-of-scope rows of its own.
+    embedders : list of str
+        The names of the embedders that the model uses.
+    embedder_losses : dict
+        For each embedder that the search tried, the validation loss with it and those before it.
+    milliseconds_per_text : float or None
+        The median time that the model took to answer one text, on the machine of the search.
     best : RankedTrial or None
-        The winning trial, with its method, parameters and validation metrics.
+        The winning trial, with its method, parameters and validation metrics. In an ensemble it is
+        the best member.
+    ensemble : list of RankedTrial
+        The trials whose scores the model averages, `best` first.
     why : str or None
         Why `best` won. It need not be first on the leaderboard.
     leaderboard : list of RankedTrial
@@ -109,6 +127,9 @@ class SearchResult(BaseModel):
         The winner's validation metrics. They are optimistic, because the same rows chose it.
     test : Metrics or None
         The winner's test metrics, or None if there are no test rows.
+    refit : Refit or None
+        Set if the registered model has learnt the test rows too. The metrics are then those of the
+        same winner before that last fit.
     threshold : float or None
         The out-of-scope score above which the winner rejects a text.
     operating_point : OperatingPoint or None
@@ -141,12 +162,17 @@ class SearchResult(BaseModel):
     trials: TrialCounts = TrialCounts()
     encodings_screened: int = 0
     stand_in_classes: list[str] = []
+    embedders: list[str] = []
+    embedder_losses: dict[str, float] = {}
+    milliseconds_per_text: float | None = None
     best: RankedTrial | None = None
+    ensemble: list[RankedTrial] = []
     why: str | None = None
     leaderboard: list[RankedTrial] = []
     baseline: Baseline | None = None
     validation: Metrics | None = None
     test: Metrics | None = None
+    refit: Refit | None = None
     threshold: float | None = None
     operating_point: OperatingPoint | None = None
     model: RegisteredModel | None = None

@@ -70,9 +70,11 @@ def _log_outcome(folder: SearchFolder, settings: Settings, store: Store, runs: R
     splits = records.read(folder.splits, Splits)
     runs.log_datasets(splits)
     if isinstance(result, SearchResult) and isinstance(settings, SearchSettings) and result.best:
-        for trial in filter(None, (result.best, result.baseline, *result.leaderboard)):
+        for trial in filter(
+            None, (result.best, result.baseline, *result.leaderboard, *result.ensemble)
+        ):
             trial.run_id = runs.run_id(trial.trial)
-        runs.log_winner(result.best, result.metrics())
+        runs.log_winner(result.best, result.ensemble, result.metrics())
         rows = ValidationRows(settings.objective, splits.validation)
         name = settings.model_name
         version = Registry(store).register(folder.model, rows, name, runs.parent_id)

@@ -1,13 +1,24 @@
 """The steps of a search, in order:
 
-embed -> screen -> trials -> pick on validation -> set the threshold -> measure on test
+choose embedders -> screen -> trials -> average or pick -> set the threshold -> measure -> refit
 """
 
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from statistics import median
+from timeit import timeit
 from typing import Final
 
+import numpy as np
+
 from oos_search.errors import SearchFailedError
-from oos_search.results.schema import Baseline, RankedTrial, SearchResult, TrialCounts
+from oos_search.process.progress import Progress
+from oos_search.results.schema import Baseline, RankedTrial, Refit, SearchResult, TrialCounts
+from oos_search.searches.embedder_choice import choose_embedders
 from oos_search.searches.screening import screen_encodings
+from oos_search.searches.winner import choose_winner, finished_trial
 from oos_search.settings.search import SearchSettings
 from oos_search.tuning.artifacts import write_encoding
 from oos_search.tuning.context import SearchContext
@@ -15,6 +26,8 @@ from oos_search.tuning.journal import Journal
 from oos_search.tuning.sampling import OptunaTrials
 from oos_search.tuning.training import TrainingTask
 from oos_search.tuning.trial import TrialRecord
+from oos_trainers.core.component import write_component
+from oos_trainers.core.examples import texts_of
 from oos_trainers.core.rows import Rows
 from oos_trainers.errors import quoted
 from oos_trainers.methods.table import METHODS
@@ -22,75 +35,117 @@ from oos_trainers.metrics.intervals import lead, metrics_with_intervals
 from oos_trainers.model.fitted import FittedClassifier
 from oos_trainers.model.model import Model
 from oos_trainers.model.storage import save
+from oos_trainers.model_selection.ensemble import Ensemble
 from oos_trainers.model_selection.evaluation import Evaluation
-from oos_trainers.model_selection.final_fit import FinalFit, ranking_scores, validation_metrics
-from oos_trainers.model_selection.picking import pick_winner
+from oos_trainers.model_selection.final_fit import FinalFit, Winner, validation_metrics
+from oos_trainers.model_selection.held_out import needs_held_out_classes
 from oos_trainers.model_selection.splits import Splits
-from oos_trainers.model_selection.trial import FinishedTrial
 
 LEADERBOARD: Final = 5
+TIMED_TEXTS: Final = 9
 
 
 def run_search(settings: SearchSettings, splits: Splits, context: SearchContext) -> SearchResult:
-    progress, journal, target_rate = context.progress, context.journal, settings.target_rate
-    problem = context.problem(splits, settings.methods)
-    evaluation = Evaluation.of(problem, settings.seed)
-    if evaluation.held_out_rows:
-        progress.warn(
-            "There are too few out-of-scope rows to rank trials by, so whole classes stand in for "
-            f"them: {quoted(evaluation.held_out_classes)}. FAR is then an estimate. "
-            "The winner is fitted on all classes."
-        )
-        if target_rate and not splits.calibration:
-            target_rate.require(len(evaluation.held_out_rows))
+    progress, journal, folder = context.progress, context.journal, context.folder
+    features, embedder_choice = choose_embedders(settings, splits, context)
+    problem = context.problem(splits, settings.methods, features)
+    evaluation = plain_evaluation = Evaluation.of(problem, settings.seed)
+    if not embedder_choice.is_from_format_2:
+        methods = [METHODS[name] for name in settings.methods]
+        evaluation = Evaluation.for_methods(methods, problem, settings.seed, splits.are_alike)
+    stand_ins = _stand_in_classes(evaluation, settings, splits, progress)
 
     progress.stage("Screening encodings")
-    screened = screen_encodings(evaluation, settings, context.folder.screened)
-
-    source, task = OptunaTrials(settings, screened, journal.records), TrainingTask(evaluation)
-    context.run_trials(source, task, expected=settings.max_trials, seconds=settings.max_seconds)
-    ranked = journal.ranked(settings.method)
+    screened = screen_encodings(evaluation, settings, folder.screened)
+    source = OptunaTrials(
+        settings,
+        screened,
+        journal.records,
+        n_embedders=len(features.embedders),
+        with_portfolio=evaluation.by_unseen_classes,
+    )
+    seconds = settings.max_seconds and settings.max_seconds - embedder_choice.seconds
+    task = TrainingTask(evaluation, for_baseline=plain_evaluation)
+    context.run_trials(source, task, expected=settings.max_trials, seconds=seconds)
+    ranked = journal.ranked(settings.methods if evaluation.by_unseen_classes else settings.method)
     if not ranked:
-        raise SearchFailedError(f"Every trial failed. See `oos-search logs {context.folder.id}`.")
+        raise SearchFailedError(f"Every trial failed. See `oos-search logs {folder.id}`.")
 
     progress.stage("Finishing the winner")
-    contenders = [r for r in ranked if r is ranked[0] or r.proposal.is_default]
-    winner = pick_winner([_finished(r, journal) for r in contenders], len(ranked), evaluation)
-    reserved = splits.calibration
-    calibration = context.rows(reserved, splits.classes, "calibration") if reserved else None
-    final_fit = FinalFit(problem, evaluation, target_rate, calibration)
-    fitted, operating_point = final_fit.finish(winner.trials[0])
+    choice = choose_winner(ranked, journal, evaluation)
+    words = features.embedders[0].whole_words() if features.cleaner else None
+    final_fit = FinalFit(
+        problem, evaluation, words, settings.target_rate, splits.calibration, features.cached
+    )
+    measured, operating_point = final_fit.finish(choice.winner)
 
-    # The model is final. Only now are the test rows read.
+    # Every choice has been made. Only now are the test rows read.
     progress.stage("Measuring the winner")
-    test = context.rows(splits.test, splits.classes, "test") if splits.test else None
-    write_encoding(problem.classes, fitted.classifier.codes, context.folder.artifacts)
-    save(Model(context.embedders, fitted), context.folder.model)
+    test, shipped, refit = None, measured, None
+    if splits.test:
+        features.warn_of_long_texts(splits.test, "test")
+        test = replace(features, cleaner=measured.cleaner).rows(splits.test, splits.classes)
+    test_scores = measured.score(test) if test else None
+    if test_scores and "test" in splits.cut_by_hash and not settings.no_refit:
+        progress.stage("Fitting the winner on every row")
+        write_component(test_scores, folder.test_scores)
+        rows = features.rows(splits.test, splits.classes)
+        shipped, operating_point = final_fit.with_rows(rows, choice.winner, measured)
+        refit = Refit(rows=len(rows), measured_threshold=measured.threshold)
+
+    model = Model(features.embedders, shipped)
+    write_encoding(problem.classes, shipped.classifier.codes, folder.artifacts)
+    save(model, folder.model)
     return SearchResult(
-        search=context.folder.id,
+        search=folder.id,
         state="finished",
         objective=settings.objective,
         trials=TrialCounts(**journal.counts()),
         encodings_screened=len(screened),
-        stand_in_classes=list(evaluation.held_out_classes),
-        best=_ranked(next(r for r in ranked if r.proposal.number == winner.trials[0].number)),
-        why=winner.reason,
+        stand_in_classes=list(stand_ins),
+        embedders=[Path(embedder.source).name for embedder in features.embedders],
+        embedder_losses=embedder_choice.losses,
+        milliseconds_per_text=_milliseconds_per_text(model, texts_of(splits.validation)),
+        best=_ranked(choice.records[0]),
+        ensemble=[_ranked(record) for record in choice.records],
+        why=choice.reason,
         leaderboard=[_ranked(record) for record in ranked[:LEADERBOARD]],
-        baseline=_baseline(journal, final_fit, fitted, test),
-        validation=validation_metrics(fitted),
-        test=metrics_with_intervals(fitted.score(test), fitted.threshold) if test else None,
-        threshold=fitted.threshold,
+        baseline=_baseline(
+            journal, replace(final_fit, evaluation=plain_evaluation), choice.winner, measured, test
+        ),
+        validation=validation_metrics(measured),
+        test=metrics_with_intervals(test_scores, measured.threshold) if test_scores else None,
+        refit=refit,
+        threshold=shipped.threshold,
         operating_point=operating_point,
         warnings=progress.warnings,
     )
 
 
-def _finished(record: TrialRecord, journal: Journal) -> FinishedTrial:
-    proposal, candidate = record.proposal, journal.candidate(record)
-    method = METHODS[proposal.method](**proposal.params)
-    return FinishedTrial(
-        proposal.number, method, proposal.seed, record.best_step, candidate, proposal.is_default
+def _stand_in_classes(
+    evaluation: Evaluation, settings: SearchSettings, splits: Splits, progress: Progress
+) -> tuple[str, ...]:
+    """The classes that play the part of out-of-scope rows, if the data has too few of those."""
+    if rows := evaluation.held_out_rows:
+        classes = evaluation.held_out_classes
+        how = f"whole classes stand in for them: {quoted(classes)}"
+    elif needs_held_out_classes(rows := evaluation.problem.validation):
+        classes, how = splits.classes, "each class in turn is left out to stand in for them"
+    else:
+        return ()
+    progress.warn(
+        f"There are too few out-of-scope rows to rank trials by, so {how}. FAR is then an "
+        "estimate. The winner is fitted on all classes."
     )
+    if settings.target_rate and not splits.calibration:
+        settings.target_rate.require(len(rows))
+    return classes
+
+
+def _milliseconds_per_text(model: Model, texts: Sequence[str]) -> float:
+    """The median time that this machine takes to answer one text at a time."""
+    seconds = [timeit(partial(model.predict, [text]), number=1) for text in texts[:TIMED_TEXTS]]
+    return 1000 * median(seconds)
 
 
 def _ranked(record: TrialRecord) -> RankedTrial:
@@ -104,19 +159,28 @@ def _ranked(record: TrialRecord) -> RankedTrial:
 
 
 def _baseline(
-    journal: Journal, final_fit: FinalFit, winner: FittedClassifier, test: Rows | None
+    journal: Journal,
+    final_fit: FinalFit,
+    winner: Winner,
+    measured: FittedClassifier,
+    test: Rows | None,
 ) -> Baseline | None:
-    """The softmax baseline's metrics, and the winner's lead over it."""
+    """The softmax baseline's metrics, and the winner's lead over it on the same rows."""
     if (record := journal.baseline()) is None:
         return None
-    baseline, _ = final_fit.finish(_finished(record, journal))
+    trial, evaluation = finished_trial(record, journal), final_fit.evaluation
+    baseline, _ = final_fit.finish(trial)
     on_test = baseline.score(test) if test else None
     if test and on_test and on_test.has_both_kinds:
-        winner_scores, baseline_scores = winner.score(test), on_test
-    else:
-        winner_scores, baseline_scores = ranking_scores(winner), ranking_scores(baseline)
+        ahead, behind = measured.score(test), on_test
+    elif evaluation.held_out_rows and isinstance(winner, Ensemble):
+        ahead = evaluation.completed(winner.refit(evaluation.problem)).validation
+        behind = trial.candidate.validation
+    else:  # The winner may have scored training rows too. They come after the validation rows.
+        behind = trial.candidate.validation
+        ahead = winner.candidate.validation[np.arange(len(behind.labels))]
     return Baseline(
         **dict(_ranked(record)),
         test=metrics_with_intervals(on_test, baseline.threshold) if on_test else None,
-        winner_lead=lead(winner_scores, baseline_scores, final_fit.problem.objective),
+        winner_lead=lead(ahead, behind, final_fit.problem.objective),
     )

@@ -9,7 +9,9 @@ from oos_search.settings.presets import PRESETS
 from oos_search.settings.search import SearchSettings
 from oos_search.workspace.records import write_atomically
 from oos_trainers.encodings.codes import paper_dimensions
+from oos_trainers.encodings.linear_outputs import LinearOutputs
 from oos_trainers.encodings.screen import ScreenedEncoding, screen
+from oos_trainers.methods.fusion import Fusion
 from oos_trainers.methods.table import METHODS
 from oos_trainers.model_selection.evaluation import Evaluation
 
@@ -22,10 +24,12 @@ def screen_encodings(
         return []
     if table.exists():  # The search is being resumed.
         return [ScreenedEncoding(*row) for row in pd.read_csv(table).itertuples(index=False)]
-    problem = evaluation.problem
-    if evaluation.held_out_rows:
+    problem, outputs = evaluation.problem, None
+    if evaluation.by_unseen_classes:
+        outputs = LinearOutputs.left_out(Fusion().fit_head(problem), problem.validation.labels)
+    elif evaluation.held_out_rows:
         problem = replace(problem, validation=problem.validation + evaluation.held_out_rows)
     count = PRESETS[settings.preset].encodings
-    screened = screen(problem, paper_dimensions(problem.n_classes), count, settings.seed)
+    screened = screen(problem, paper_dimensions(problem.n_classes), count, settings.seed, outputs)
     write_atomically(table, pd.DataFrame(screened).to_csv(index=False).encode())
     return screened

@@ -18,7 +18,6 @@ from pydantic import (
 )
 
 from oos_search.data.input_files import InputFiles
-from oos_search.data.languages import is_english
 from oos_search.data.reading import Reader
 from oos_search.data.source import Source
 from oos_search.results.schema import Result, SweepResult
@@ -31,7 +30,6 @@ from oos_search.settings.fields import (
 from oos_search.workspace.layout import is_server
 from oos_trainers.calibration.target_rate import TargetRate
 from oos_trainers.errors import InputError
-from oos_trainers.features.defaults import DEFAULT_EMBEDDER, MULTILINGUAL_EMBEDDER
 from oos_trainers.metrics.objective import Objective
 
 
@@ -54,7 +52,7 @@ class Settings(BaseModel):
     sheet: str | None = None
     name: str | None = None
     embedder: Names = ()
-    """If the user names no embedder, this is empty until `for_language` fills in the default."""
+    """Empty means that the search chooses, or that a sweep takes the usual one for its texts."""
     word_vectors: Location | None = None
     objective: Objective = Objective.EER
     workers: PositiveInt | None = None
@@ -83,10 +81,6 @@ class Settings(BaseModel):
         return is_server(self.tracking_uri or "")
 
     @property
-    def english_embedders(self) -> tuple[str, ...]:
-        return (DEFAULT_EMBEDDER,)
-
-    @property
     def target_rate(self) -> TargetRate | None:
         return None
 
@@ -104,14 +98,6 @@ class Settings(BaseModel):
             self.text_column, self.label_column, self.oos_label, self.language, self.sheet
         )
         return InputFiles.read(reader, self.data, self.validation, self.test)
-
-    def for_language(self, language: str | None) -> Self:
-        """Return a copy that names its embedder, by default the one for `language`.
-
-        The choice is stored, so that a later release resumes the search with the same embedder.
-        """
-        usual = self.english_embedders if is_english(language or "en") else (MULTILINGUAL_EMBEDDER,)
-        return self.model_copy(update={"embedder": self.embedder or usual})
 
     @field_validator("name")
     @classmethod

@@ -1,15 +1,18 @@
-"""The presets, which give a search its default methods, embedders and budget."""
+"""The presets, which give a search its budget and the embedders that it may choose from."""
 
 from dataclasses import dataclass
 from typing import Final
 
-from oos_trainers.features.defaults import DEFAULT_EMBEDDER, LARGE_EMBEDDER
-from oos_trainers.methods.names import BASELINE, DEFAULT_METHOD
+from oos_trainers.features.defaults import (
+    DEFAULT_EMBEDDER,
+    LARGE_EMBEDDER,
+    LARGE_MULTILINGUAL_EMBEDDER,
+    MULTILINGUAL_EMBEDDER,
+)
 
 
 @dataclass(frozen=True)
 class Preset:
-    methods: tuple[str, ...]
     trials: int
     seconds: float
     """The time limit in seconds.
@@ -18,27 +21,40 @@ class Preset:
     model.
     """
     encodings: int
-    embedders: tuple[str, ...] = (DEFAULT_EMBEDDER,)
-    """The default embedders for English texts."""
+    english_embedders: tuple[str, ...]
+    """The first is always used. Each of the others is tried in turn, and may join it."""
+    other_embedders: tuple[str, ...]
+    """The same, for texts in any other language."""
+    embedder_gain: float = 0.03
+    """The share by which one more embedder must lower the loss, to be worth its cost."""
 
 
-_FAST_METHODS = (DEFAULT_METHOD, "ces", "random-encoding", BASELINE)
-_BALANCED_METHODS = (
-    *_FAST_METHODS,
-    "kernel-ridge",
-    "one-hot-distance",
-    "max",
-    "knn",
-    "mahalanobis",
-)
 PRESETS: Final = {
-    "fast": Preset(_FAST_METHODS, trials=4, seconds=15, encodings=5_000),
-    "balanced": Preset(_BALANCED_METHODS, trials=96, seconds=140, encodings=10_000),
+    "fast": Preset(
+        trials=8,
+        seconds=15,
+        encodings=5_000,
+        english_embedders=(DEFAULT_EMBEDDER,),
+        other_embedders=(MULTILINGUAL_EMBEDDER,),
+    ),
+    "balanced": Preset(
+        trials=64,
+        seconds=140,
+        encodings=10_000,
+        english_embedders=(DEFAULT_EMBEDDER, LARGE_EMBEDDER, MULTILINGUAL_EMBEDDER),
+        other_embedders=(MULTILINGUAL_EMBEDDER, LARGE_MULTILINGUAL_EMBEDDER),
+    ),
     "best": Preset(
-        (*_BALANCED_METHODS, "fine-tune"),
         trials=400,
         seconds=1000,
         encodings=50_000,
-        embedders=(DEFAULT_EMBEDDER, LARGE_EMBEDDER),
+        english_embedders=(
+            DEFAULT_EMBEDDER,
+            LARGE_EMBEDDER,
+            MULTILINGUAL_EMBEDDER,
+            LARGE_MULTILINGUAL_EMBEDDER,
+        ),
+        other_embedders=(MULTILINGUAL_EMBEDDER, LARGE_MULTILINGUAL_EMBEDDER, DEFAULT_EMBEDDER),
+        embedder_gain=0.01,
     ),
 }

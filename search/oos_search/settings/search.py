@@ -18,7 +18,7 @@ from oos_search.settings.fields import (
 )
 from oos_search.settings.presets import PRESETS
 from oos_trainers.calibration.target_rate import TargetRate
-from oos_trainers.methods.names import BASELINE
+from oos_trainers.methods.names import BASELINE, DEFAULT_METHOD
 from oos_trainers.model_selection.gate import ISER_TOLERANCE
 
 SamplerName: TypeAlias = Literal["tpe", "random", "qmc", "gp"]
@@ -35,6 +35,7 @@ class SearchSettings(Settings):
     time_budget: Seconds | None = None
     max_frr: Rate | None = None
     max_far: Rate | None = None
+    no_refit: bool = False
     iser_tolerance: Share = ISER_TOLERANCE
     require_far: Share | None = None
     require_eer: Share | None = None
@@ -42,17 +43,13 @@ class SearchSettings(Settings):
     @property
     def methods(self) -> tuple[str, ...]:
         """The methods that may win."""
-        return self.method or PRESETS[self.preset].methods
+        return self.method or (DEFAULT_METHOD,)
 
     @property
     def trial_settings(self) -> set[str]:
         from oos_trainers.methods.table import METHODS
 
         return {field.name for name in (BASELINE, *self.methods) for field in fields(METHODS[name])}
-
-    @property
-    def english_embedders(self) -> tuple[str, ...]:
-        return PRESETS[self.preset].embedders
 
     @property
     def target_rate(self) -> TargetRate | None:

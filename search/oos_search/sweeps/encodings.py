@@ -40,8 +40,7 @@ def sweep_encodings(
         if len({example.label in splits.classes for example in examples}) < 2:
             raise InputError("This sweep needs out-of-scope rows. Add some, labelled 'oos'.")
     dimensions = sorted(set(settings.dimensions)) or paper_dimensions(len(splits.classes))
-    problem = context.problem(splits, settings.method)
-    fresh = context.rows(splits.test, splits.classes, "test")
+    problem, fresh = context.sweep_rows(splits, settings.method)
     records = run_grid(
         context, _proposals(settings, dimensions), TrainingTask(Evaluation(problem), fresh)
     )

@@ -53,8 +53,8 @@ def sweep_openness(
 ) -> SweepResult:
     require_test_rows(splits)
     proposals = _proposals(settings, len(splits.classes))
-    problem = context.problem(splits, [HEADS[settings.head].name, *settings.method])
-    task = Openness(problem, context.rows(splits.test, splits.classes, "test"), settings)
+    problem, test = context.sweep_rows(splits, [HEADS[settings.head].name, *settings.method])
+    task = Openness(problem, test, settings)
     records = run_grid(context, proposals, task)
     rows = with_settings(records, [{"detector": d} for d in (*DETECTORS, *settings.method)])
     table = summarise_draws(list(rows), ("classes", "known", "openness", "detector"))

@@ -45,8 +45,8 @@ def sweep_tail_size(
     proposals = [Proposal(n, "tail-size", params, settings.seed + n) for n in range(settings.draws)]
     names = ("distance", "k", "tail_size")
     grid = product(settings.distance, settings.k, settings.tail_size)
-    problem = context.problem(splits, [HEADS[settings.head].name])
-    task = TailSizes(problem, context.rows(splits.test, splits.classes, "test"), settings)
+    problem, test = context.sweep_rows(splits, [HEADS[settings.head].name])
+    task = TailSizes(problem, test, settings)
     records = run_grid(context, proposals, task)
     rows = with_settings(records, [dict(zip(names, values, strict=True)) for values in grid])
     return write_results(context, summarise_draws(list(rows), names), settings.kind)

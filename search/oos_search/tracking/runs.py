@@ -1,7 +1,7 @@
 """A search as MLflow runs: one parent, and a child for each trial."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Final
@@ -92,10 +92,14 @@ class Runs:
     def log_datasets(self, splits: Splits) -> None:
         self._client.log_inputs(self.parent_id, datasets(splits, self._settings))
 
-    def log_winner(self, trial: RankedTrial, values: Mapping[str, float]) -> None:
+    def log_winner(
+        self, trial: RankedTrial, ensemble: Sequence[RankedTrial], values: Mapping[str, float]
+    ) -> None:
         self._client.log_batch(self.parent_id, metrics=metrics(values, time.time()))
         self._client.set_tag(self.parent_id, "method", trial.method)
         self._client.set_tag(self.run_id(trial.trial), "winner", "true")
+        for member in ensemble:
+            self._client.set_tag(self.run_id(member.trial), "in_ensemble", "true")
 
     def end(self, status: str) -> None:
         """End the parent run. A search that ends before its first trial leaves no run."""

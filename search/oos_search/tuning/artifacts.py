@@ -13,6 +13,7 @@ from oos_search.tuning.trial import Step, TrialRecord
 from oos_trainers.core.arrays import Floats
 from oos_trainers.encodings.topology import topology
 from oos_trainers.model.classifier import Classifier
+from oos_trainers.training.candidate import Candidate
 
 FORMAT: Final = 1
 
@@ -25,7 +26,8 @@ def write_artifacts(record: TrialRecord, steps: Sequence[Step], folder: Path) ->
     best = steps[record.best_step]
     write_encoding(best.classes, best.codes, folder)
     if best.candidate:  # A sweep's draw has none, as its steps compare settings.
-        _write_topology(best.candidate.classifier, best, folder)
+        if isinstance(best.candidate, Candidate):
+            _write_topology(best.candidate.classifier, best, folder)
         if any(not np.array_equal(step.codes, best.codes) for step in steps):
             path = np.stack([step.codes for step in steps])
             np.savez_compressed(folder / "codes_path.npz", codes=path, classes=best.classes)

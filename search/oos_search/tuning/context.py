@@ -1,20 +1,18 @@
 """What every search and sweep works with: its folder, embedders and workers."""
 
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Callable, Sequence
 
 from oos_search.process.progress import Progress
-from oos_search.ray_backend.embedding import embed_on_workers
-from oos_search.ray_backend.workers import Workers, is_ray_job
+from oos_search.ray_backend.workers import Workers
 from oos_search.settings.base import Settings
 from oos_search.tuning.controller import run_trials
+from oos_search.tuning.features import Features
 from oos_search.tuning.journal import Journal
 from oos_search.tuning.trial import Step, TrialRecord, TrialSource, TrialTask
 from oos_search.workspace.layout import SearchFolder
-from oos_trainers.core.examples import Example, texts_of
 from oos_trainers.core.rows import Rows
-from oos_trainers.features.cache import CachedEmbedder
-from oos_trainers.features.embedding import embed_examples, open_embedder
+from oos_trainers.features.defaults import usual_embedder
+from oos_trainers.features.embedding import open_embedder
 from oos_trainers.features.word_vectors import WordVectors
 from oos_trainers.methods.table import METHODS
 from oos_trainers.model_selection.problems import make_problem
@@ -26,44 +24,41 @@ class SearchContext:
     def __init__(
         self, settings: Settings, folder: SearchFolder, progress: Progress, workers: Workers
     ) -> None:
-        progress.stage("Loading the embedder")
-        self.embedders = tuple(map(open_embedder, settings.embedder))
         self.folder, self.progress = folder, progress
         self._settings, self._workers = settings, workers
         self.journal = Journal(folder.trials)
 
-    def rows(self, examples: Sequence[Example], classes: Sequence[str], side: str) -> Rows:
-        texts = texts_of(examples)
-        if truncated := max(embedder.count_cut(texts) for embedder in self.embedders):
-            self.progress.warn(
-                f"{truncated} of {len(texts)} {side} texts are longer than the embedder reads. "
-                "Only their beginnings count."
-            )
-        cache, report = self.folder.workspace.embeddings, self.progress.advance
-        run = partial(embed_on_workers, self._workers) if is_ray_job() else map
-        embedders = [CachedEmbedder(embedder, cache, report, run) for embedder in self.embedders]
-        return embed_examples(examples, classes, embedders)
+    def features(
+        self, sources: Sequence[str], cleaner: Callable[[str], str] | None = None
+    ) -> Features:
+        embedders, cache = tuple(map(open_embedder, sources)), self.folder.workspace.embeddings
+        return Features(embedders, cleaner, cache, self.progress, self._workers)
 
-    def problem(self, splits: Splits, method_names: Sequence[str]) -> Problem:
-        methods, settings, word_vectors = (
-            [METHODS[name] for name in method_names],
-            self._settings,
-            None,
-        )
+    def problem(self, splits: Splits, method_names: Sequence[str], features: Features) -> Problem:
+        settings, methods = self._settings, [METHODS[name] for name in method_names]
+        word_vectors = None
         if settings.word_vectors and any(method.uses_word_vectors for method in methods):
             word_vectors = WordVectors.read(settings.word_vectors)
         self.progress.stage("Embedding")
-        train = self.rows(splits.train, splits.classes, "training")
-        validation = self.rows(splits.validation, splits.classes, "validation")
+        features.warn_of_long_texts(splits.train, "training")
+        features.warn_of_long_texts(splits.validation, "validation")
         return make_problem(
             splits.classes,
-            train,
-            validation,
+            features.rows(splits.train, splits.classes),
+            features.rows(splits.validation, splits.classes),
             settings.objective,
             methods,
-            self.embedders[0],
+            features.embedders[0],
             word_vectors,
         )
+
+    def sweep_rows(self, splits: Splits, method_names: Sequence[str]) -> tuple[Problem, Rows]:
+        """A sweep's problem and test rows. As in the papers, the texts are not cleaned."""
+        self.progress.stage("Loading the embedder")
+        features = self.features(self._settings.embedder or [usual_embedder(splits.is_english)])
+        problem = self.problem(splits, method_names, features)
+        features.warn_of_long_texts(splits.test, "test")
+        return problem, features.rows(splits.test, splits.classes)
 
     def run_trials(
         self,
@@ -78,7 +73,7 @@ class SearchContext:
             self.journal.add(record, steps)
             self.progress.advance(len(self.journal.records), expected, _progress_line(record))
 
-        if seconds:
+        if seconds is not None:
             seconds = max(seconds - self.journal.seconds_spent(), 1e-9)
         self.progress.stage("Running trials")
         earlier = tuple(self.journal.records)

@@ -2,18 +2,22 @@
 
 trials/0007.json         the record, written last
 trials/0007/             its artifacts
-trials/0007.safetensors  its candidate, if it is the baseline, the default or its method's best
+trials/0007.safetensors  its candidate, or only its scores, if it can still be part of the winner
 """
 
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Final
 
 from oos_search.tuning.artifacts import write_artifacts
 from oos_search.tuning.trial import Step, TrialRecord
 from oos_search.workspace import records
 from oos_trainers.core.component import read_component, write_component
-from oos_trainers.training.candidate import Candidate
+from oos_trainers.training.candidate import Candidate, TrialScores
+
+ENSEMBLE_CANDIDATES: Final = 32
+"""This many of the best trials may join an ensemble."""
 
 
 class Journal:
@@ -32,16 +36,15 @@ class Journal:
         self.artifacts(record).mkdir(parents=True, exist_ok=True)
         write_artifacts(record, steps, self.artifacts(record))
         candidate = steps[record.best_step].candidate if record.state != "failed" else None
-        same_method = self.ranked([record.proposal.method])
-        is_best = candidate is not None and (
-            not same_method or _rank(record) < _rank(same_method[0])
-        )
-        if candidate and (is_best or not record.proposal.is_sampled):
+        places = ENSEMBLE_CANDIDATES if isinstance(candidate, TrialScores) else 1
+        rivals = [*self.ranked([record.proposal.method])[:places], record] if candidate else []
+        dropped = [r for r in sorted(rivals, key=_rank)[places:] if r.proposal.is_sampled]
+        if candidate and record not in dropped:
             write_component(candidate, self._path(record, ".safetensors"))
         records.write(self._path(record, ".json"), record)
         self.records.append(record)
-        if is_best and same_method and same_method[0].proposal.is_sampled:
-            self._path(same_method[0], ".safetensors").unlink(missing_ok=True)
+        for loser in dropped:
+            self._path(loser, ".safetensors").unlink(missing_ok=True)
 
     def ranked(self, methods: Sequence[str]) -> list[TrialRecord]:
         """These methods' trials that did not fail, best first. Empty `methods` means all."""
@@ -71,6 +74,9 @@ class Journal:
 
     def candidate(self, record: TrialRecord) -> Candidate:
         return read_component(self._path(record, ".safetensors"), Candidate)
+
+    def scores(self, record: TrialRecord) -> TrialScores:
+        return read_component(self._path(record, ".safetensors"), TrialScores)
 
     def artifacts(self, record: TrialRecord) -> Path:
         return self._path(record, "")

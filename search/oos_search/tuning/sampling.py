@@ -1,5 +1,6 @@
-"""A search's trial source: the baseline, the default, each method once, then Optuna's choices."""
+"""A search's trial source: the baseline, the portfolio, each method once, then Optuna's choices."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from itertools import count, islice
@@ -13,6 +14,7 @@ from oos_search.settings.search import SamplerName, SearchSettings
 from oos_search.tuning.trial import Proposal, TrialRecord
 from oos_trainers.encodings.screen import ScreenedEncoding
 from oos_trainers.methods.names import BASELINE, DEFAULT_METHOD
+from oos_trainers.methods.portfolio import portfolio
 from oos_trainers.methods.search_space import SearchSpace
 from oos_trainers.methods.table import METHODS
 
@@ -32,9 +34,15 @@ class OptunaTrials:
         settings: SearchSettings,
         screened: Sequence[ScreenedEncoding],
         earlier: Sequence[TrialRecord] = (),
+        *,
+        n_embedders: int = 1,
+        with_portfolio: bool = False,
     ) -> None:
         """`earlier` has the trials that finished before the search was interrupted."""
-        self._settings, self._screened = settings, screened
+        self._settings, self._screened, self._n_embedders = settings, screened, n_embedders
+        self._with_portfolio = with_portfolio
+        starts = portfolio(n_embedders)[: None if with_portfolio else 1]
+        self._starts = starts if DEFAULT_METHOD in settings.methods else []
         # Replaying draws no random numbers, so the same seed would propose those trials again.
         self.study = optuna.create_study(
             sampler=SAMPLERS[settings.sampler](settings.seed + len(earlier))
@@ -48,10 +56,11 @@ class OptunaTrials:
             self.study.enqueue_trial(record.proposal.draws)
             self._ask(record.proposal.number)
             self.learn(record)
-        tried = {DEFAULT_METHOD, *(record.proposal.method for record in known)}
+        tried = Counter(record.proposal.method for record in known)
         for method in settings.methods:
-            if method not in tried:
-                self.study.enqueue_trial({"method": method})
+            for draws in METHODS[method].first_draws()[tried[method] :]:
+                if with_portfolio or method != DEFAULT_METHOD:
+                    self.study.enqueue_trial(draws | {"method": method})
         done = {record.proposal.number for record in earlier}
         numbers = islice(count(), settings.max_trials)
         self._numbers = (number for number in numbers if number not in done)
@@ -61,10 +70,16 @@ class OptunaTrials:
         seed = self._settings.seed
         if number == 0:
             return Proposal(0, BASELINE, asdict(METHODS[BASELINE]()), seed, is_baseline=True)
-        if number == 1 and DEFAULT_METHOD in self._settings.methods:
-            params = asdict(METHODS[DEFAULT_METHOD]())
-            return Proposal(1, DEFAULT_METHOD, params, seed, is_default=True)
-        return None if number is None else self._ask(number)
+        if number is None or number > len(self._starts):
+            return None if number is None else self._ask(number)
+        return Proposal(
+            number,
+            DEFAULT_METHOD,
+            asdict(self._starts[number - 1]),
+            seed,
+            is_default=number == 1,
+            is_in_portfolio=self._with_portfolio,
+        )
 
     def learn(self, record: TrialRecord) -> None:
         if not record.proposal.is_sampled:
@@ -81,5 +96,6 @@ class OptunaTrials:
     def _ask(self, number: int) -> Proposal:
         trial = self._asked[number] = self.study.ask()
         method = METHODS[trial.suggest_categorical("method", self._settings.methods)]
-        params = asdict(method(**method.suggest(SearchSpace(trial, self._screened))))
+        space = SearchSpace(trial, self._screened, self._n_embedders)
+        params = asdict(method(**method.suggest(space)))
         return Proposal(number, method.name, params, self._settings.seed + number, trial.params)

@@ -14,10 +14,14 @@ class TrainingTask:
     evaluation: Evaluation
     test: Rows | None = None
     """A sweep's test rows. They are measured at every step, but never used for selection."""
+    for_baseline: Evaluation | None = None
+    """How the baseline is evaluated, if it cannot be evaluated like the other trials."""
 
     def steps(self, proposal: Proposal) -> Iterator[Step]:
-        problem, method = self.evaluation.problem, METHODS[proposal.method](**proposal.params)
-        for candidate in self.evaluation.candidates(method, proposal.seed):
+        evaluation = (self.for_baseline if proposal.is_baseline else None) or self.evaluation
+        problem, method = evaluation.problem, METHODS[proposal.method](**proposal.params)
+        for candidate in evaluation.candidates(method, proposal.seed):
             metrics = step_metrics(candidate, problem.objective, self.test)
+            kept = candidate.scores if evaluation.by_unseen_classes else candidate
             classifier = candidate.classifier
-            yield Step(metrics, problem.classes, classifier.codes, candidate, classifier.tags)
+            yield Step(metrics, problem.classes, classifier.codes, kept, classifier.tags)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol, TypeAlias
 
 from oos_trainers.core.arrays import Floats
-from oos_trainers.training.candidate import Candidate
+from oos_trainers.training.candidate import Candidate, TrialScores
 
 TrialState: TypeAlias = Literal["completed", "stopped_early", "failed"]
 
@@ -21,10 +21,11 @@ class Proposal:
     """What the sampler chose to arrive at `params`."""
     is_baseline: bool = False
     is_default: bool = False
+    is_in_portfolio: bool = False
 
     @property
     def is_sampled(self) -> bool:
-        return not (self.is_baseline or self.is_default)
+        return not (self.is_baseline or self.is_default or self.is_in_portfolio)
 
 
 @dataclass(frozen=True, repr=False)  # Tune formats each report twice for a disabled log.
@@ -35,8 +36,8 @@ class Step:
     """Includes `loss`, which ranks steps and trials."""
     classes: tuple[str, ...]
     codes: Floats
-    candidate: Candidate | None
-    """Sent only with a trial's best step so far."""
+    candidate: Candidate | TrialScores | None
+    """Sent only with a trial's best step so far. A member of an ensemble sends no weights."""
     links: dict[str, str] = field(default_factory=dict)
     """The classifier's dimensions, head and detector, from `Classifier.tags`."""
 

@@ -58,5 +58,12 @@ class TargetRate:
         rank = math.floor(round(self.limit * (len(scores) + 1), 9))
         # Rounding varies between batches. The slack keeps that row's duplicates on the same side.
         if self.counts_oos:
-            return float(scores[rank - 1] - 1e-5 * abs(scores[rank - 1]) - 1e-12)
+            lowest = min(scores[rank - 1], scores[np.isfinite(scores)].max(initial=0))
+            return float(lowest - 1e-5 * abs(lowest) - 1e-12)
+        if np.isinf(scores[-rank]):
+            raise InputError(
+                f"--max-frr {self.limit:g} cannot be kept: {np.isinf(scores).sum()} of "
+                f"{len(scores)} in-scope calibration texts are unreadable, and so always rejected. "
+                "Add such texts to the training rows, or give a higher rate."
+            )
         return float(scores[-rank] + 1e-5 * abs(scores[-rank]))

@@ -5,7 +5,7 @@ import json
 from collections.abc import Mapping
 from importlib import import_module
 from pathlib import Path
-from typing import Any, ClassVar, Final, TypeAlias, TypeVar
+from typing import Any, ClassVar, Final, Self, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -37,6 +37,12 @@ class Component:
             cls.kind = kind
             _CLASS_OF_KIND[kind] = cls
 
+    @classmethod
+    def from_stored(cls, fields: dict[str, Any]) -> Self:
+        """Build it from stored fields. A subclass overrides this to read an older layout."""
+        renamed = {stored: name for name, stored in cls.stored_names.items()}
+        return cls(**{renamed.get(name, name): value for name, value in fields.items()})
+
 
 ComponentT = TypeVar("ComponentT", bound=Component)
 
@@ -62,9 +68,7 @@ def build_component(kind: str, stored_fields: Mapping[str, object]) -> Component
     """Build a component from its stored fields, importing only the module that defines `kind`."""
     if kind not in _CLASS_OF_KIND:
         import_module(f"oos_trainers.{MODULE_OF_KIND[kind]}")
-    cls = _CLASS_OF_KIND[kind]
-    renamed = {stored: name for name, stored in cls.stored_names.items()}
-    return cls(**{renamed.get(name, name): value for name, value in stored_fields.items()})
+    return _CLASS_OF_KIND[kind].from_stored(dict(stored_fields))
 
 
 def _flatten(value: object, arrays: Arrays) -> object:

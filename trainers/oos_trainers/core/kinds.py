@@ -3,6 +3,7 @@
 from typing import Final
 
 MODULE_OF_KIND: Final = {
+    "averaged-scores": "detectors.averaged",
     "blended-ridge": "heads.blended_ridge",
     "candidate": "training.candidate",
     "centre-similarity": "heads.centre_similarity",
@@ -15,6 +16,7 @@ MODULE_OF_KIND: Final = {
     "identity": "heads.identity",
     "isolation-forest": "detectors.forest_voter",
     "kernel-ridge": "heads.kernel_ridge",
+    "learnt-texts": "model.learnt_texts",
     "linear": "heads.linear",
     "max-rule": "detectors.max",
     "medoid-voter": "detectors.medoid_voter",
@@ -23,10 +25,14 @@ MODULE_OF_KIND: Final = {
     "network": "heads.network",
     "open-ensemble": "detectors.open_ensemble",
     "openmax": "detectors.openmax",
+    "regression": "heads.blended_ridge",
     "scored": "metrics.scores",
     "softmax-rule": "detectors.softmax",
     "spelling": "features.ngrams",
+    "text-cleaner": "features.cleaning",
+    "trial-scores": "training.candidate",
     "tuned": "heads.tuned",
+    "views": "features.views",
     "weibull": "detectors.weibull",
     "weibull-calibration": "detectors.weibull_calibration",
     "word-vectors": "features.word_vectors",

@@ -17,14 +17,25 @@ class Inputs:
     """Texts with their sentence embeddings, which have unit length."""
 
     texts: list[str]
+    """The texts as they were typed. Their digests identify the rows."""
     vectors: Floats
+    cleaned: list[str]
+    """The texts as they were embedded. Heads that read text read these."""
+    widths: tuple[int, ...] = ()
+    """The number of columns of `vectors` that each embedder fills. Empty means one embedder."""
 
     def __len__(self) -> int:
         return len(self.texts)
 
     def __getitem__(self, which: Ints | Mask | slice) -> Self:
         positions = np.arange(len(self))[which]
-        return type(self)([self.texts[position] for position in positions], self.vectors[which])
+        texts, cleaned = ([each[at] for at in positions] for each in (self.texts, self.cleaned))
+        return type(self)(texts, self.vectors[which], cleaned, self.widths)
+
+    def __add__(self, other: Self) -> Self:
+        vectors = np.concatenate([self.vectors, other.vectors])
+        texts, cleaned = self.texts + other.texts, self.cleaned + other.cleaned
+        return type(self)(texts, vectors, cleaned, self.widths)
 
 
 @dataclass(frozen=True)
@@ -50,9 +61,7 @@ class Rows:
         return type(self)(self.inputs, np.where(np.isin(self.labels, known), positions, OOS))
 
     def __add__(self, other: Self) -> Self:
-        texts = self.inputs.texts + other.inputs.texts
-        vectors = np.concatenate([self.inputs.vectors, other.inputs.vectors])
-        return type(self)(Inputs(texts, vectors), np.concatenate([self.labels, other.labels]))
+        return type(self)(self.inputs + other.inputs, np.concatenate([self.labels, other.labels]))
 
 
 def class_indices(labels: Sequence[str | None], classes: Sequence[str]) -> Ints:

@@ -4,16 +4,48 @@ import hashlib
 import re
 import unicodedata
 from collections.abc import Iterable
+from typing import Final
 
 import numpy as np
 from icu4py.breakers import WordBreaker
 
 from oos_trainers.core.arrays import Ints
 
+_EMOJI_MODIFIERS: Final = re.compile("[\U0001f3fb-\U0001f3ff\ufe0e\ufe0f]|\u200d[\u2640\u2642]")
+_SYMBOL_RUN: Final = re.compile(r"([^\w\x00-\x7f])(?: ?\1)*")
+
 
 def normalise(text: str) -> str:
     """Normalise case, width and spacing. Combining marks stay: many scripts use them as vowels."""
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
+def clean(text: str) -> str:
+    """Normalise a text, and spell out its emoji, which most embedders cannot tell apart.
+
+    Skin tones and genders are dropped, and an emoji that is repeated counts once.
+    """
+    plain = _EMOJI_MODIFIERS.sub("", normalise(text))
+    return " ".join(_SYMBOL_RUN.sub(_emoji_name, plain).split())
+
+
+def without_punctuation(text: str) -> str:
+    """The words of a normalised text, or the whole text if it has none."""
+    return " ".join(words(text)) or text
+
+
+def symbols(text: str) -> set[str]:
+    """The characters that are neither letters, digits nor spaces, without emoji modifiers."""
+    plain = _EMOJI_MODIFIERS.sub("", normalise(text))
+    return {character for character in plain if not character.isalnum() and character != " "}
+
+
+def is_emoji(character: str) -> bool:
+    return unicodedata.category(character) == "So"
+
+
+def _emoji_name(run: re.Match[str]) -> str:
+    return f" {unicodedata.name(run[1]).lower()} " if is_emoji(run[1]) else run[0]
 
 
 def well_formed(text: str) -> str:

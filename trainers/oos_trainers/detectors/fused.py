@@ -1,47 +1,71 @@
 """A weighted sum of three standardised scores, which tend to fail on different texts."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Final, Self
 
 import numpy as np
 
-from oos_trainers.core.arrays import Floats
+from oos_trainers.core.arrays import Floats, Ints
+from oos_trainers.core.geometry import distances
 from oos_trainers.detectors.base import Detector, DetectorOutput
 from oos_trainers.heads.base import Activations
 
 PRIOR_SPREAD: Final = 0.2
 PRIOR_SPREAD_ROWS: Final = 5
 """The prior standard deviation counts as this many rows, to steady the scale on small data."""
+BOOST_LIMIT: Final = 0.9
+"""The boost of a tiny class raises its output no further than this, where 1 is a perfect match."""
 
 
 @dataclass(frozen=True)
 class FusedScores(Detector, kind="fused-scores"):
-    """Fuses three scores from a `BlendedRidge`, with class outputs z and out-of-scope output o.
+    """Fuses three scores of a `BlendedRidge`, with class outputs z and out-of-scope output o.
 
-    They are the margin o - max z, the distance from z to the nearest one-hot code, and 1 - the mean
-    similarity of the nearest in-scope rows.
+    1. The margin: `oos_weight` o - max z.
+    2. The distance from z R to the nearest row of the class encoding R. The head is linear, so z R
+       is what it would output if it had been trained toward R.
+    3. One minus the mean similarity of the nearest in-scope rows.
     """
 
     neighbours: int
     centres: Floats
     weights: Floats
+    codes: Floats | None = None
+    """The encoding R. None, in models saved before format 3, means one-hot codes."""
+    boosts: Floats | None = None
+    """A factor for each class's output. Ridge regression shrinks a tiny class's toward 0."""
+    oos_weight: float = 1.0
 
-    @classmethod
-    def fit(cls, in_scope: Activations, neighbours: int, shares: Floats) -> Self:
-        """Standardise the scores on in-scope activations, which must be out-of-sample."""
-        scores = _scores(in_scope, neighbours)
+    def standardised(self, in_scope: Activations) -> Self:
+        """Scale the weights by each score's spread on in-scope, out-of-sample activations."""
+        scores = self._scores(in_scope, None)
         squares = len(scores) * scores.var(axis=0) + PRIOR_SPREAD_ROWS * PRIOR_SPREAD**2
         deviations = np.sqrt(squares / (len(scores) + PRIOR_SPREAD_ROWS))
-        return cls(neighbours, scores.mean(axis=0), shares / shares.sum() / deviations)
+        weights = self.weights / self.weights.sum() / deviations
+        return replace(self, centres=scores.mean(axis=0), weights=weights)
 
-    def __call__(self, activations: Activations) -> DetectorOutput:
-        fused = (_scores(activations, self.neighbours) - self.centres) @ self.weights
-        return DetectorOutput(classes=activations.outputs[:, :-1], oos=fused)
+    def __call__(self, activations: Activations, absent: Ints | None = None) -> DetectorOutput:
+        """`absent` names, for each row, a class that the head did not learn."""
+        fused = (self._scores(activations, absent) - self.centres) @ self.weights
+        classes = activations.outputs[:, :-1]
+        return DetectorOutput(classes if self.boosts is None else classes * self.boosts, fused)
 
+    def _scores(self, activations: Activations, absent: Ints | None) -> Floats:
+        outputs = self._evened(activations.outputs[:, :-1].astype(np.float64))
+        margin = self.oos_weight * activations.outputs[:, -1] - outputs.max(axis=1)
+        codes = np.eye(outputs.shape[1]) if self.codes is None else self.codes
+        to_codes = distances(outputs @ codes, codes)
+        if absent is not None:
+            to_codes[np.arange(len(absent)), absent] = np.inf
+        to_rows = 1 - activations.hidden[:, : self.neighbours].mean(axis=1)
+        return np.column_stack([margin, to_codes.min(axis=1), to_rows])
 
-def _scores(activations: Activations, neighbours: int) -> Floats:
-    classes, oos_output = activations.outputs[:, :-1].astype(np.float64), activations.outputs[:, -1]
-    best = classes.max(axis=1)
-    to_code = np.sqrt(np.maximum(np.sum(classes**2, axis=1) - 2 * best + 1, 0))
-    to_rows = 1 - activations.hidden[:, :neighbours].mean(axis=1)
-    return np.column_stack([oos_output - best, to_code, to_rows])
+    def _evened(self, outputs: Floats) -> Floats:
+        """Where a tiny class is the best, make the outputs look as if it were of the usual size."""
+        if self.boosts is None:
+            return outputs
+        rows, best = np.arange(len(outputs)), np.argmax(outputs * self.boosts, axis=1)
+        boost, top = self.boosts[best], outputs[rows, best]
+        evened = outputs / boost[:, None]
+        evened[rows, best] = np.maximum(top, np.minimum(top * boost, BOOST_LIMIT))
+        return np.asarray(evened)

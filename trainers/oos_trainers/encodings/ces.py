@@ -7,10 +7,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from oos_trainers.core.arrays import Floats, Mask
+from oos_trainers.core.arrays import Floats
 from oos_trainers.core.geometry import unit_length
 from oos_trainers.core.tensors import as_array, as_tensor
-from oos_trainers.encodings.screen import nearest_codes
+from oos_trainers.encodings.linear_outputs import LinearOutputs
 from oos_trainers.training.adam import Adam
 
 GRADIENT_STEPS: Final = 5
@@ -30,20 +30,21 @@ def push_apart(codes: Floats, class_outputs: Floats, step_size: float) -> Floats
     return np.asarray(np.clip(codes + step_size * np.stack(gradients), -1, 1), dtype=np.float32)
 
 
-def descend(start: Floats, mix: Floats, is_oos: Mask, anchor: float) -> Iterator[Floats]:
-    """Minimise a smooth 1 - AUROC of the outputs `mix @ codes`, and yield each iteration's codes.
+def descend(start: Floats, outputs: LinearOutputs, anchor: float) -> Iterator[Floats]:
+    """Minimise a smooth 1 - AUROC of the distance rule, and yield each iteration's codes.
 
     There are more parameters than validation rows, so `anchor` weights an L2 penalty on the
     distance from `start`.
     """
     length = float(np.linalg.norm(start, axis=1).mean())
-    origin, shares, out = as_tensor(start / length), as_tensor(mix), as_tensor(is_oos).bool()
+    is_oos = outputs.is_oos
+    origin, out = as_tensor(start / length), as_tensor(is_oos).bool()
     shift = nn.Parameter(torch.zeros_like(origin))
     optimiser = Adam(nn.ParameterList([shift]), learning_rate=0.03 / start.shape[1] ** 0.5)
     has_both_kinds = is_oos.any() and not is_oos.all()
     while True:
         for _ in range(GRADIENT_STEPS if has_both_kinds else 0):
-            squared, _ = nearest_codes(shares, origin + shift)
+            squared, _ = outputs.nearest_codes(origin + shift)
             drift = shift.square().sum(dim=1).mean()
             optimiser.step(
                 _pairwise_ranking_loss(squared.clamp_min(1e-9).sqrt(), out) + anchor * drift

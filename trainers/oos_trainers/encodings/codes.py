@@ -1,8 +1,9 @@
-"""The encodings that need no data."""
+"""The encodings that need no search."""
 
 import numpy as np
 
 from oos_trainers.core.arrays import Floats
+from oos_trainers.training.problem import Problem
 
 # NumPy freezes RandomState's stream, unlike Generator's, so a logged seed stays good. Reseeding one
 # is fifty times as fast as making a new one, which would take half of the screen's time.
@@ -17,6 +18,20 @@ def random_codes(n_classes: int, dimensions: int, seed: int) -> Floats:
     """R(N): codes uniform in [-1, 1]^N."""
     _STREAM.seed(seed)
     return _STREAM.uniform(-1, 1, (n_classes, dimensions)).astype(np.float32)
+
+
+def random_codes_for(problem: Problem, dimensions: int, seed: int) -> Floats:
+    """Random codes in which a class has the same code whether or not others are held out."""
+    if problem.class_positions is None:
+        return random_codes(problem.n_classes, dimensions, seed)
+    positions = problem.class_positions
+    return random_codes(int(positions.max()) + 1, dimensions, seed)[positions]
+
+
+def class_mean_codes(cosines: Floats) -> Floats:
+    """Unit codes with the given cosines between classes: the matrix's symmetric square root."""
+    variances, axes = np.linalg.eigh(cosines.astype(np.float64))
+    return np.asarray(axes * np.sqrt(np.maximum(variances, 0)) @ axes.T, dtype=np.float32)
 
 
 def paper_dimensions(n_classes: int) -> list[int]:

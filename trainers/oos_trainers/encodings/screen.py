@@ -1,8 +1,4 @@
-"""The closed-form screen: it evaluates thousands of encodings for the cost of training one.
-
-A kernel-ridge head is linear in its targets. If `mix` holds its validation outputs for one-hot
-targets, its outputs for any other codes are `mix @ codes`, with no new fit.
-"""
+"""The closed-form screen: it evaluates thousands of encodings for the cost of training one."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,11 +6,10 @@ from typing import Final
 
 import numpy as np
 import torch
-from torch import Tensor
 
-from oos_trainers.core.rows import Rows
 from oos_trainers.core.tensors import as_array, as_tensor
-from oos_trainers.encodings.codes import one_hot, random_codes
+from oos_trainers.encodings.codes import one_hot, random_codes_for
+from oos_trainers.encodings.linear_outputs import LinearOutputs
 from oos_trainers.heads.kernel_ridge import KernelRidge
 from oos_trainers.metrics.curve import ErrorCurve
 from oos_trainers.training.problem import Problem
@@ -37,21 +32,28 @@ class ScreenedEncoding:
 
 
 def screen(
-    problem: Problem, dimensions: Sequence[int], count: int, seed: int
+    problem: Problem,
+    dimensions: Sequence[int],
+    count: int,
+    seed: int,
+    outputs: LinearOutputs | None = None,
 ) -> list[ScreenedEncoding]:
-    """Evaluate at least `count` random encodings, split evenly among `dimensions`, best first."""
+    """Evaluate at least `count` random encodings, split evenly among `dimensions`, best first.
+
+    They are judged on `outputs`, by default those of `screen_head` on the validation rows.
+    """
     rng = np.random.default_rng(seed)
-    rows = sample(problem.validation, rng)
-    mix = as_tensor(screen_head(problem, seed)(rows.inputs).outputs)
+    outputs = outputs or LinearOutputs.of_head(screen_head(problem, seed), problem.validation)
+    outputs = outputs.sample(MAX_ROWS_OF_A_KIND, rng)
 
     each = -(-count // len(dimensions))
     seeds = rng.choice(2**31, (len(dimensions), each), replace=False)
-    batches = min(each, -(-each * mix.numel() // BATCH_ELEMENTS))
+    batches = min(each, -(-each * outputs.mix.size // BATCH_ELEMENTS))
     screened = [
         encoding
         for size, its_seeds in zip(dimensions, seeds, strict=True)
         for batch in np.array_split(its_seeds, batches)
-        for encoding in _evaluate(problem, rows, mix, size, batch.tolist())
+        for encoding in _evaluate(problem, outputs, size, batch.tolist())
     ]
     return sorted(screened, key=lambda encoding: encoding.loss)
 
@@ -60,25 +62,14 @@ def screen_head(problem: Problem, seed: int) -> KernelRidge:
     return KernelRidge.fit(problem.train, one_hot(problem.n_classes), seed=seed)
 
 
-def nearest_codes(mix: Tensor, codes: Tensor) -> tuple[Tensor, Tensor]:
-    """For outputs `mix @ codes`, the squared distance to the nearest code, and its class.
-
-    `codes` is (..., classes, N). The result is differentiable in it.
-    """
-    outputs = mix @ codes
-    to_codes = codes.square().sum(-1).unsqueeze(-2) - 2 * outputs @ codes.mT
-    nearest, classes = to_codes.min(dim=-1)
-    return nearest + outputs.square().sum(-1), classes
-
-
 def _evaluate(
-    problem: Problem, rows: Rows, mix: Tensor, dimensions: int, seeds: list[int]
+    problem: Problem, outputs: LinearOutputs, dimensions: int, seeds: list[int]
 ) -> list[ScreenedEncoding]:
-    codes = np.stack([random_codes(problem.n_classes, dimensions, seed) for seed in seeds])
-    scores, classes = nearest_codes(mix, as_tensor(codes))
-    curve = ErrorCurve(as_array(scores), rows.is_oos)
-    mislabelled = torch.ne(classes, as_tensor(rows.labels))
-    iser = as_array(mislabelled)[:, ~rows.is_oos].mean(axis=1)
+    codes = np.stack([random_codes_for(problem, dimensions, seed) for seed in seeds])
+    scores, classes = outputs.nearest_codes(as_tensor(codes))
+    curve = ErrorCurve(as_array(scores), outputs.is_oos)
+    mislabelled = torch.ne(classes, as_tensor(outputs.labels))
+    iser = as_array(mislabelled)[:, ~outputs.is_oos].mean(axis=1)
     far = curve.far[np.arange(len(seeds)), problem.objective.point(curve)]
     loss = problem.objective.loss(curve, iser)
     results = np.column_stack([loss, curve.eer(), far, curve.auroc(), iser])
@@ -86,9 +77,3 @@ def _evaluate(
         ScreenedEncoding(seed, dimensions, *row)
         for seed, row in zip(seeds, results.tolist(), strict=True)
     ]
-
-
-def sample(rows: Rows, rng: np.random.Generator) -> Rows:
-    """Subsample the in-scope and out-of-scope rows, keeping enough to tell encodings apart."""
-    kinds = (np.flatnonzero(rows.is_oos), np.flatnonzero(~rows.is_oos))
-    return rows[np.concatenate([rng.permutation(kind)[:MAX_ROWS_OF_A_KIND] for kind in kinds])]

@@ -33,13 +33,21 @@ class CachedEmbedder(Embedder):
         self._path = folder / f"v{FORMAT}-{embedder.fingerprint}.sqlite"
 
     def __call__(self, texts: list[str]) -> Floats:
-        with closing(sqlite3.connect(self._path, timeout=60)) as database:
-            database.execute("CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, vector)")
+        with self._opened() as database:
             self._add(database, [text for text in texts if not _find(database, text)])
             return np.stack([np.frombuffer(_find(database, text), np.float32) for text in texts])
 
+    def count_missing(self, texts: Iterable[str]) -> int:
+        with self._opened() as database:
+            return sum(not _find(database, text) for text in set(texts))
+
     def save(self, folder: Path) -> None:
         self._embedder.save(folder)
+
+    def _opened(self) -> closing[sqlite3.Connection]:
+        database = sqlite3.connect(self._path, timeout=60)
+        database.execute("CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, vector)")
+        return closing(database)
 
     def _add(self, database: sqlite3.Connection, texts: list[str]) -> None:
         texts.sort(key=len)  # Batching texts of similar length minimises padding.

@@ -36,6 +36,10 @@ class Embedder(ABC):
         """Count the texts that the embedder truncates."""
         return 0
 
+    def whole_words(self) -> list[str]:
+        """List the words that the embedder's tokenizer does not split."""
+        return []
+
     def word_vectors(self) -> WordVectors | None:
         """Return the static token embeddings, or None if the embedder has no such table."""
         return None

@@ -30,15 +30,25 @@ def open_embedder(source: str, revision: str | None = None) -> Embedder:
     return SentenceTransformerEmbedder(source, revision)
 
 
-def embed(texts: Sequence[str], embedders: Sequence[Callable[[list[str]], Floats]]) -> Inputs:
+def embed(
+    texts: Sequence[str],
+    embedders: Sequence[Callable[[list[str]], Floats]],
+    cleaner: Callable[[str], str] | None = None,
+) -> Inputs:
     """Embed each distinct text once. Several embedders' vectors are joined, with equal weight."""
-    row_of = {text: row for row, text in enumerate(dict.fromkeys(texts))}
-    joined = np.hstack([unit_length(embedder(list(row_of))) for embedder in embedders])
-    vectors = unit_length(joined).astype(np.float32)
-    return Inputs(list(texts), vectors[[row_of[text] for text in texts]])
+    cleaned = list(map(cleaner, texts) if cleaner else texts)
+    row_of = {text: row for row, text in enumerate(dict.fromkeys(cleaned))}
+    parts = [unit_length(embedder(list(row_of))) for embedder in embedders]
+    vectors = unit_length(np.hstack(parts)).astype(np.float32)
+    widths = tuple(part.shape[1] for part in parts)
+    return Inputs(list(texts), vectors[[row_of[text] for text in cleaned]], cleaned, widths)
 
 
 def embed_examples(
-    examples: Sequence[Example], classes: Sequence[str], embedders: Sequence[Embedder]
+    examples: Sequence[Example],
+    classes: Sequence[str],
+    embedders: Sequence[Embedder],
+    cleaner: Callable[[str], str] | None = None,
 ) -> Rows:
-    return Rows(embed(texts_of(examples), embedders), class_indices(labels_of(examples), classes))
+    inputs = embed(texts_of(examples), embedders, cleaner)
+    return Rows(inputs, class_indices(labels_of(examples), classes))

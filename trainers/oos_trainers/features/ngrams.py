@@ -53,9 +53,9 @@ class CharacterNgrams(Component, kind="spelling"):
         weighted = (_weighted(*_counted_grams(text), self.idf) for text in texts)
         return np.stack([weights @ index[grams] for grams, weights in weighted])
 
-    def cosines_among(self, rows: Ints) -> Floats:
-        selected = self._index[:, rows]
-        return (selected.T.tocsr() @ selected).toarray()
+    def cosines_between(self, rows: Ints, columns: Ints) -> Floats:
+        index = self._index
+        return (index[:, rows].T.tocsr() @ index[:, columns]).toarray()
 
     @property
     def _index(self) -> "csr_array[np.float32]":

@@ -55,6 +55,12 @@ class SentenceTransformerEmbedder(Embedder):
         tokens = self._model.tokenizer(long, verbose=False)["input_ids"] if long else []
         return sum(len(ids) > window for ids in tokens)
 
+    def whole_words(self) -> list[str]:
+        tokens = self._model.tokenizer.get_vocab()
+        # SentencePiece and byte-level tokenizers mark the start of a word, and WordPiece the rest.
+        starts = [token[1:] for token in tokens if token.startswith(("▁", "Ġ"))]
+        return [word for word in starts or tokens if word.isalpha()]
+
     def word_vectors(self) -> WordVectors | None:
         if (encoder := self._model.transformers_model) is None:
             return None

@@ -1,12 +1,13 @@
 """The interface of a head."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal, Self, TypeAlias
 
 import numpy as np
 
-from oos_trainers.core.arrays import Floats, Ints
+from oos_trainers.core.arrays import Floats, Ints, Mask
 from oos_trainers.core.component import Component
 from oos_trainers.core.rows import Inputs
 
@@ -22,6 +23,16 @@ class Activations:
 
     hidden: Floats
     outputs: Floats
+
+    @classmethod
+    def concatenate(cls, blocks: Sequence[Self]) -> Self:
+        return cls(
+            hidden=np.concatenate([block.hidden for block in blocks]),
+            outputs=np.concatenate([block.outputs for block in blocks]),
+        )
+
+    def __getitem__(self, which: Ints | Mask) -> Self:
+        return type(self)(self.hidden[which], self.outputs[which])
 
     def of(self, layer: Layer) -> Floats:
         return self.hidden if layer == "hidden" else self.outputs

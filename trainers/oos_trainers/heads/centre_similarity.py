@@ -31,7 +31,7 @@ class CentreSimilarity(Head, kind="centre-similarity"):
 
     def __call__(self, inputs: Inputs) -> Activations:
         similarities = np.stack(
-            list(self.similarities(word_counts(inputs.texts, self.vocabulary))), 1
+            list(self.similarities(word_counts(inputs.cleaned, self.vocabulary))), 1
         )
         outputs = np.sum(similarities * self.weights, axis=2) + self.bias
         return Activations(similarities.reshape(len(inputs), -1), outputs)

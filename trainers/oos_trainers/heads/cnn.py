@@ -85,7 +85,7 @@ class Cnn(Head, kind="cnn"):
             module = CnnModule(self.words, len(self.weights[-1]), self.lateral).to(device())
         for parameter, weight in zip(module.parameters(), self.weights, strict=True):
             parameter.copy_(as_tensor(weight))
-        token_ids = self.words.token_ids(inputs.texts)
+        token_ids = self.words.token_ids(inputs.cleaned)
         buckets = length_buckets(token_ids, np.zeros(len(inputs)))
         hidden = torch.cat(
             [module.hidden(padded_tokens(token_ids, b, self.words)) for b in buckets]

@@ -50,6 +50,6 @@ class Tuned(Head, kind="tuned"):
 
 
 def joined(inputs: Inputs, encoder: Embedder, tuned_share: float) -> Inputs:
-    tuned = embed(inputs.texts, [encoder]).vectors
+    tuned = embed(inputs.cleaned, [encoder]).vectors
     both: Floats = np.hstack([(1 - tuned_share) ** 0.5 * inputs.vectors, tuned_share**0.5 * tuned])
-    return Inputs(inputs.texts, both)
+    return Inputs(inputs.texts, both, inputs.cleaned)

@@ -3,8 +3,10 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any, ClassVar, Final, TypeAlias
 
+from oos_trainers.core.arrays import Floats
 from oos_trainers.methods.search_space import SearchSpace
 from oos_trainers.model.classifier import Classifier
 from oos_trainers.training.candidate import Candidate
@@ -27,6 +29,8 @@ class Method(ABC):
     """Whether `fit` may need the problem's word vectors."""
     uses_encoder: ClassVar[bool] = False
     """Whether `fit` needs the problem's encoder."""
+    scores_unseen_classes: ClassVar[bool] = False
+    """Whether its candidates have `unseen` scores, so that no class needs to be held out."""
     adds_classes: ClassVar[bool] = False
     """Whether its detector is an `IncrementalDetector`."""
 
@@ -34,6 +38,11 @@ class Method(ABC):
     @abstractmethod
     def suggest(cls, space: SearchSpace) -> Params:
         """Sample a value for each setting that is searched."""
+
+    @classmethod
+    def first_draws(cls) -> list[Params]:
+        """What `suggest` is to draw in the method's first trials. The sampler fills in the rest."""
+        return [{}]
 
     @abstractmethod
     def fit(self, problem: Problem, seed: int) -> Iterator[Classifier]:
@@ -45,3 +54,7 @@ class Method(ABC):
         A method that learns from the validation rows overrides this, to keep them out-of-sample.
         """
         return (Candidate(step, step.score(problem.validation)) for step in self.fit(problem, seed))
+
+    def refit(self, problem: Problem, seed: int, step: int, codes: Floats) -> Candidate:
+        """Train again up to a step, on more rows or more classes. `codes` are that step's."""
+        return next(islice(self.candidates(problem, seed), step, None))

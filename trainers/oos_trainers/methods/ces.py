@@ -10,8 +10,9 @@ from oos_trainers.core.arrays import Floats
 from oos_trainers.core.geometry import class_means
 from oos_trainers.detectors.distance import DistanceRule
 from oos_trainers.encodings.ces import descend, push_apart
-from oos_trainers.encodings.codes import one_hot, random_codes
-from oos_trainers.encodings.screen import sample
+from oos_trainers.encodings.codes import one_hot, random_codes_for
+from oos_trainers.encodings.linear_outputs import LinearOutputs
+from oos_trainers.encodings.screen import MAX_ROWS_OF_A_KIND
 from oos_trainers.heads.kernel_ridge import KernelRidge
 from oos_trainers.methods.base import STEPS, Params
 from oos_trainers.methods.network_method import NetworkMethod
@@ -66,7 +67,7 @@ class ClassEncodingSearch(NetworkMethod):
             codes = one_hot(problem.n_classes)
         else:
             size = self.dimensions or problem.n_classes
-            codes = random_codes(problem.n_classes, size, self.code_seed)
+            codes = random_codes_for(problem, size, self.code_seed)
         search = self._through_screen if self.closed_form else self._by_retraining
         return islice(search(codes, problem, seed), self.iterations)
 
@@ -92,6 +93,7 @@ class ClassEncodingSearch(NetworkMethod):
     def _through_screen(self, start: Floats, problem: Problem, seed: int) -> Iterator[Classifier]:
         targets = one_hot(problem.n_classes)
         head = KernelRidge.fit(problem.train, targets, seed=seed, gamma=self.kernel_gamma)
-        rows = sample(problem.validation, np.random.default_rng(seed))
-        for codes in descend(start, head(rows.inputs).outputs, rows.is_oos, self.anchor):
+        outputs = LinearOutputs.of_head(head, problem.validation)
+        sample = outputs.sample(MAX_ROWS_OF_A_KIND, np.random.default_rng(seed))
+        for codes in descend(start, sample, self.anchor):
             yield Classifier(codes, head.toward(codes), DistanceRule(codes))

@@ -2,16 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Final
 
-from oos_trainers.encodings.codes import random_codes
+from oos_trainers.encodings.codes import random_codes_for
 from oos_trainers.methods.base import Params
 from oos_trainers.methods.network_method import NetworkMethod
-from oos_trainers.methods.search_space import SearchSpace
+from oos_trainers.methods.search_space import SearchSpace, suggest_screened_codes
 from oos_trainers.model.classifier import Classifier
 from oos_trainers.training.problem import Problem
-
-SHORTLIST: Final = 64
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,11 +23,9 @@ class RandomEncoding(NetworkMethod):
 
     @classmethod
     def suggest(cls, space: SearchSpace) -> Params:
-        rank = space.suggest_int("screen_rank", 1, min(SHORTLIST, len(space.screened)), log=True)
-        encoding = space.screened[rank - 1]
-        codes = {"dimensions": encoding.dimensions, "code_seed": encoding.seed}
+        codes = suggest_screened_codes(space)
         return super().suggest(space) | codes
 
     def fit(self, problem: Problem, seed: int) -> Iterator[Classifier]:
-        codes = random_codes(problem.n_classes, self.dimensions, self.code_seed)
+        codes = random_codes_for(problem, self.dimensions, self.code_seed)
         return self.fit_toward(codes, problem.train, seed)

@@ -1,9 +1,11 @@
 """Where a method draws its settings from."""
 
 from collections.abc import Sequence
-from typing import Any, Protocol
+from typing import Any, Final, Protocol
 
 from oos_trainers.encodings.screen import ScreenedEncoding
+
+SHORTLIST: Final = 64
 
 
 class Sampler(Protocol):
@@ -23,9 +25,19 @@ class SearchSpace:
     must give it the same range.
     """
 
-    def __init__(self, sampler: Sampler, screened: Sequence[ScreenedEncoding] = ()) -> None:
+    def __init__(
+        self, sampler: Sampler, screened: Sequence[ScreenedEncoding] = (), n_embedders: int = 1
+    ) -> None:
         self.suggest_float = sampler.suggest_float
         self.suggest_int = sampler.suggest_int
         self.suggest_categorical = sampler.suggest_categorical
+        self.n_embedders = n_embedders
         self.screened = screened
         """The random encodings that the screen has evaluated, best first."""
+
+
+def suggest_screened_codes(space: SearchSpace) -> dict[str, int]:
+    """The `dimensions` and `code_seed` of one of the encodings that did best in the screen."""
+    rank = space.suggest_int("screen_rank", 1, min(SHORTLIST, len(space.screened)), log=True)
+    encoding = space.screened[rank - 1]
+    return {"dimensions": encoding.dimensions, "code_seed": encoding.seed}

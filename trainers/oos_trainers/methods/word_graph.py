@@ -20,5 +20,5 @@ class WordGraph(NetworkMethod):
 
     def fit(self, problem: Problem, seed: int) -> Iterator[Classifier]:
         rows = problem.train
-        codes = word_graph_codes(rows.inputs.texts, rows.labels, self.dimensions, seed)
+        codes = word_graph_codes(rows.inputs.cleaned, rows.labels, self.dimensions, seed)
         return self.fit_toward(codes, rows, seed)

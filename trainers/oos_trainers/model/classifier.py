@@ -39,11 +39,7 @@ class Classifier(Component, kind="classifier"):
         )
 
     def activations(self, inputs: Inputs) -> Activations:
-        blocks = list(self._blocks(inputs))
-        return Activations(
-            hidden=np.concatenate([block.hidden for block in blocks]),
-            outputs=np.concatenate([block.outputs for block in blocks]),
-        )
+        return Activations.concatenate(list(self._blocks(inputs)))
 
     def score(self, rows: Rows) -> LabelledScores:
         return self(rows.inputs).against(rows.labels)

@@ -1,17 +1,22 @@
 """A classifier with its threshold, and the record of the rows that it has seen."""
 
 from dataclasses import dataclass, field, replace
-from typing import ClassVar, Self
+from typing import ClassVar, Final, Self
 
 import numpy as np
 
-from oos_trainers.core.arrays import Ints
+from oos_trainers.core.arrays import Ints, Mask
 from oos_trainers.core.component import Component
-from oos_trainers.core.rows import Inputs, Rows
+from oos_trainers.core.rows import OOS, Inputs, Rows
 from oos_trainers.core.text import digests, is_unreadable
 from oos_trainers.detectors.base import DetectorOutput
+from oos_trainers.features.cleaning import TextCleaner
 from oos_trainers.metrics.scores import LabelledScores
 from oos_trainers.model.classifier import Classifier
+from oos_trainers.model.learnt_texts import LearntTexts, consists_of
+
+SCORE_STEP: Final = 1e-3
+"""The amount by which a rule moves a score past the one that it must beat."""
 
 
 @dataclass(frozen=True)
@@ -33,7 +38,10 @@ class FittedClassifier(Component, kind="fitted"):
     """The scores of the calibration rows, if any. They were not used to train or select it."""
     calibrated_on: Ints = field(default_factory=lambda: np.empty(0, np.uint64))
     held_out: LabelledScores | None = None
-    """If classes were held out: the scores of the classifier that was trained without them."""
+    """With too few out-of-scope rows: scores in which unseen classes play their part."""
+    cleaner: TextCleaner | None = None
+    """Models saved before format 3 read texts as they are typed."""
+    learnt_texts: LearntTexts | None = None
 
     @property
     def learnt_from(self) -> Ints:
@@ -41,22 +49,42 @@ class FittedClassifier(Component, kind="fitted"):
         return np.append(self.trained_on, self.validated_on)
 
     def __call__(self, inputs: Inputs) -> DetectorOutput:
-        """Score the inputs, and force unreadable texts above the threshold.
+        """Score the inputs, and then apply two rules that overrule the classifier.
 
-        The embedding of an unreadable text may land in a class by chance. Texts that were among the
-        training or validation rows keep their scores.
+        An unreadable text is rejected, because its embedding may land in a class by chance. A text
+        that was learnt under one label gets that label.
         """
-        scores = self.classifier(inputs)
-        unreadable = np.flatnonzero(list(map(is_unreadable, inputs.texts)))
-        if not unreadable.size:  # `isin` would sort every digest, which takes as long as the head.
-            return scores
-        unseen = unreadable[~np.isin(digests(inputs[unreadable].texts), self.learnt_from)]
-        rejecting_score = self.validation.oos_score.max(initial=self.threshold) + 1e-3
-        scores.oos[unseen] = np.maximum(scores.oos[unseen], rejecting_score)
+        scores, rejected = self.classifier(inputs), self._unreadable(inputs)
+        if self.learnt_texts:
+            rows, labels = self.learnt_texts.find(inputs)
+            rejected[rows] = labels == OOS
+            rows, labels = rows[labels != OOS], labels[labels != OOS]
+            scores.oos[rows] = np.minimum(scores.oos[rows], self.threshold)
+            wrong = scores.classes[rows].argmax(axis=1) != labels
+            rows, labels = rows[wrong], labels[wrong]
+            scores.classes[rows, labels] = scores.classes[rows].max(axis=1) + SCORE_STEP
+        if rejected.any():
+            rejecting_score = self.validation.oos_score.max(initial=self.threshold) + SCORE_STEP
+            scores.oos[rejected] = np.maximum(scores.oos[rejected], rejecting_score)
         return scores
 
     def calibrated(self, rows: Rows) -> Self:
-        return replace(self, calibration=self.score(rows), calibrated_on=digests(rows.inputs.texts))
+        """Store the rows' scores. An unreadable text's is infinite: no threshold accepts it."""
+        scores = self.classifier.score(rows)
+        scores.oos_score[self._unreadable(rows.inputs)] = np.inf
+        return replace(self, calibration=scores, calibrated_on=digests(rows.inputs.texts))
 
     def score(self, rows: Rows) -> LabelledScores:
         return self(rows.inputs).against(rows.labels)
+
+    def _unreadable(self, inputs: Inputs) -> Mask:
+        """Which texts are unreadable, apart from those that were taught as in scope."""
+        unreadable = np.array(list(map(is_unreadable, inputs.texts)), dtype=bool)
+        texts = inputs[unreadable].texts
+        if self.learnt_texts:
+            taught = self.learnt_texts.taught_symbols
+            unreadable[unreadable] = [not consists_of(text, taught) for text in texts]
+        elif texts:
+            in_scope = np.append(self.trained_on, self.validated_on[~self.validation.is_oos])
+            unreadable[unreadable] = ~np.isin(digests(texts), in_scope)
+        return unreadable

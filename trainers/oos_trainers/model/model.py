@@ -9,12 +9,13 @@ from typing import Final
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
+from oos_trainers.core.examples import Example
 from oos_trainers.core.rows import Rows, class_indices
 from oos_trainers.core.text import digests
 from oos_trainers.core.validation import check_same_length, checked_texts
 from oos_trainers.features.cache import CachedEmbedder
 from oos_trainers.features.embedder import Embedder
-from oos_trainers.features.embedding import embed
+from oos_trainers.features.embedding import embed, embed_examples
 from oos_trainers.metrics.scores import LabelledScores
 from oos_trainers.model.fitted import FittedClassifier
 from oos_trainers.model.prediction import Prediction, Ranked
@@ -89,7 +90,7 @@ class Model:
         texts = checked_texts(texts)
         if not texts:
             return []
-        inputs = embed(texts, self.embedders)
+        inputs = embed(texts, self.embedders, self.fitted.cleaner)
         # BLAS threads busy-wait after a matrix product, which would slow torch in the next call.
         with _thread_pools().limit(limits=1 if len(texts) < FEW_TEXTS else None, user_api="blas"):
             scores = self.fitted(inputs)
@@ -138,7 +139,10 @@ class Model:
         texts = checked_texts(texts)
         check_same_length(texts, labels)
         return self.fitted.score(
-            Rows(embed(texts, self.embedders), class_indices(labels, self.classes))
+            Rows(
+                embed(texts, self.embedders, self.fitted.cleaner),
+                class_indices(labels, self.classes),
+            )
         )
 
     def score_unseen(self, texts: Sequence[str], labels: Sequence[str | None]) -> LabelledScores:
@@ -176,7 +180,7 @@ class Model:
             np.array([position.get(k, n) for n, k in enumerate(hashes)])
         ]
         oos_score = np.where(np.isin(hashes, self.fitted.trained_on), np.nan, scored.oos_score)
-        return LabelledScores(current.labels, scored.best_class, oos_score)
+        return LabelledScores(current.labels, scored.best_class, oos_score, scored.class_scores)
 
     def _prediction(
         self, text: str, oos_score: float, class_scores: list[float], order: list[int]
@@ -190,3 +194,8 @@ class Model:
 def with_cache(model: Model, folder: Path) -> Model:
     """The same model, with its embeddings kept in `folder`."""
     return replace(model, embedders=tuple(CachedEmbedder(each, folder) for each in model.embedders))
+
+
+def rows_for(model: Model, examples: Sequence[Example], classes: Sequence[str]) -> Rows:
+    """Clean and embed the examples as the model does when it predicts."""
+    return embed_examples(examples, classes, model.embedders, model.fitted.cleaner)

@@ -1,7 +1,6 @@
 """Which trial wins. The best of many looks better than it is, so it needs a clear lead."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Final
 
 import numpy as np
@@ -18,25 +17,23 @@ HELD_OUT_CLASS_NOISE: Final = 0.05
 """One held-out class favours some trials by about this much, which resampling rows cannot show."""
 
 
-@dataclass(frozen=True)
-class Winner:
-    trials: tuple[FinishedTrial, ...]
-    """The trials that make up the model, the most important first."""
-    reason: str
+def pick_winner(
+    ranked: Sequence[FinishedTrial], n_trials: int, evaluation: Evaluation
+) -> tuple[FinishedTrial, str]:
+    """Return the winner and the reason.
 
-
-def pick_winner(ranked: Sequence[FinishedTrial], n_trials: int, evaluation: Evaluation) -> Winner:
-    """`ranked` holds the best of the `n_trials` trials first, and the default if that has run."""
+    `ranked` holds the best of the `n_trials` trials first, and the default if that has run.
+    """
     best = ranked[0]
     default = next((trial for trial in ranked if trial.is_default), best)
     if default is best:
-        return Winner((best,), "it has the lowest validation loss")
+        return best, "it has the lowest validation loss"
     ahead, behind = best.candidate.validation, default.candidate.validation
     n_held_out = len(evaluation.held_out_classes)
     margin = HELD_OUT_CLASS_NOISE / n_held_out**0.5 if n_held_out else 0
     if len(ahead.mislabelled) >= MIN_IN_SCOPE_ROWS:
         doubt = np.mean(leads_in_loss(ahead, behind, evaluation.problem.objective) <= margin)
         if doubt <= RISK / n_trials:
-            return Winner((best,), "its validation loss is below the default's beyond the noise")
+            return best, "its validation loss is below the default's beyond the noise"
     reason = f"it is the default, and the lead of trial {best.number} is inside the noise"
-    return Winner((default,), reason)
+    return default, reason

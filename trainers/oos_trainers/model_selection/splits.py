@@ -24,10 +24,18 @@ class Splits:
     calibration: list[Example] = field(default_factory=list)
     """Rows that are used only to set the threshold for a target rate."""
     warnings: list[str] = field(default_factory=list)
+    cut_by_hash: tuple[Side, ...] = ()
+    """The sides that were cut from the training file, as opposed to given by the user."""
+    is_english: bool = True
 
     @property
     def classes(self) -> tuple[str, ...]:
         return classes_of(self.train)
+
+    @property
+    def are_alike(self) -> bool:
+        """Whether the training and validation rows are samples of one file."""
+        return "validation" in self.cut_by_hash
 
 
 def split(
@@ -47,7 +55,10 @@ def split(
             splits = _with_all_oos_rows_held_out(splits)
     else:
         sides = sides_by_hash(data, with_test=with_test and not test)
-        splits = Splits(sides["train"], sides["validation"], sides["test"] or list(test))
+        cut: tuple[Side, ...] = ("validation", "test") if sides["test"] else ("validation",)
+        splits = Splits(
+            sides["train"], sides["validation"], sides["test"] or list(test), cut_by_hash=cut
+        )
     _check(splits)
     return splits
 

@@ -1,70 +1,104 @@
-"""Fitting the head of `fusion`, with leave-one-out outputs in closed form."""
+"""Fits the head of `fusion`, with its left-out outputs in closed form.
 
-from dataclasses import replace
+Let M = K + ridge I and W = M^-1 Y. The outputs on a block B of rows are Y_B - ridge W_B. Had the
+block been left out, they would be Y_B - ((M^-1)_BB)^-1 W_B. So one inverse serves to leave out each
+row alone, and each whole class.
+"""
+
+from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import cho_solve, cholesky, solve_triangular
+from scipy.linalg import inv
 
 from oos_trainers.core.arrays import Floats, Ints
-from oos_trainers.core.rows import Rows
-from oos_trainers.core.text import digests
-from oos_trainers.features.ngrams import CharacterNgrams
+from oos_trainers.core.rows import OOS
 from oos_trainers.heads.base import Activations
-from oos_trainers.heads.blended_ridge import BlendedRidge
-from oos_trainers.training.experts import MAX_OWN_ROWS, experts
+from oos_trainers.heads.blended_ridge import BLOCK_ELEMENTS, BlendedRidge, Regression, nearest
+from oos_trainers.training.experts import MAX_ROWS
+from oos_trainers.training.learnt_rows import LearntRows
+from oos_trainers.training.problem import Problem
+
+
+@dataclass(frozen=True)
+class RidgeFit:
+    head: BlendedRidge
+    validation: Activations
+    """The activations of each validation row, had that row not been learnt."""
+    unseen: Activations
+    """The activations of in-scope validation rows, had their whole class not been learnt."""
+    unseen_labels: Ints
+    class_sizes: Ints
+    class_cosines: Floats
+    """The cosines between the classes' means in the kernel's feature space."""
 
 
 def fit_blended_ridge(
-    train: Rows,
-    validation: Rows,
-    *,
-    ngram_share: float,
-    gamma: float,
-    ridge: float,
-    seed: int,
-) -> tuple[BlendedRidge, Activations]:
-    """Learns both, and gives each validation row's activations as if it had been left out."""
-    rng = np.random.default_rng(seed)
-    rows, first_validated, own_row = _learnt_rows(train, validation, rng)
-    ngrams = CharacterNgrams.fit(rows.inputs.texts) if ngram_share else None
-    weights = np.zeros((len(rows), train.labels.max() + 2), np.float32)
-    head = BlendedRidge(rows.inputs.vectors, rows.is_oos, ngrams, ngram_share, gamma, weights)
+    problem: Problem, *, shares: tuple[float, ...], gamma: float, ridge: float
+) -> RidgeFit:
+    learnt = LearntRows.of(problem)
+    labels, places = learnt.rows.labels, learnt.validation_places
+    shape = len(labels), problem.n_classes + 1
+    weights, row_effect, class_effect = (np.zeros(shape, np.float32) for _ in range(3))
+    regression = Regression(shares, gamma, weights)
+    for expert in learnt.experts:
+        rows, cells = expert.rows, np.ix_(expert.rows, expert.labels)
+        system = regression.kernel(learnt.similarity(shares, rows, rows))
+        system[np.diag_indices_from(system)] += ridge
+        inverse = inv(system, overwrite_a=True, check_finite=False, assume_a="pos")
+        solution = inverse @ np.equal.outer(labels[rows], expert.labels).astype(np.float32)
+        weights[cells] = solution
+        row_effect[cells] = _own_effect(inverse, solution, learnt.twins[rows]) - ridge * solution
+        class_effect[cells] = _own_effect(inverse, solution, labels[rows]) - ridge * solution
+    head = BlendedRidge(learnt.views, learnt.rows.is_oos, (regression,))
 
-    own_pull = np.zeros((len(rows) + 1, weights.shape[1]), np.float32)
-    for expert in experts(rows, rng):
-        targets = np.equal.outer(rows.labels[expert.rows], expert.labels).astype(np.float32)
-        validated = expert.rows[expert.rows >= first_validated]
-        solution, pull = _solve(head.kernel_among(expert.rows), targets, ridge, len(validated))
-        weights[np.ix_(expert.rows, expert.labels)] = solution
-        own_pull[np.ix_(validated, expert.labels)] = pull
-
-    seen = head.activations(validation.inputs, left_out=own_row)
-    return head, replace(seen, outputs=seen.outputs - own_pull[own_row])
-
-
-def _learnt_rows(train: Rows, validation: Rows, rng: np.random.Generator) -> tuple[Rows, int, Ints]:
-    """The rows, where the validation rows begin among them, and each one's place there or -1."""
-    # A text that came twice would vouch for itself when it is left out once.
-    hashes = digests(validation.inputs.texts)
-    _, distinct, twin = np.unique(hashes, return_index=True, return_inverse=True)
-    rows = train + validation[distinct]
-    is_kept = np.ones(len(rows), dtype=bool)
-    labels, sizes = np.unique(rows.labels, return_counts=True)
-    for label in labels[sizes > MAX_OWN_ROWS]:
-        is_kept[rng.permutation(np.flatnonzero(rows.labels == label))[MAX_OWN_ROWS:]] = False
-    places = np.where(is_kept, np.cumsum(is_kept) - 1, -1)
-    return rows[is_kept], int(is_kept[: len(train)].sum()), places[len(train) :][twin]
+    scored = np.unique(places[places >= 0])
+    blocks = np.array_split(scored, 1 + len(scored) * len(labels) // BLOCK_ELEMENTS)
+    pairs = [_left_out(learnt, regression, rows, row_effect, class_effect) for rows in blocks]
+    alone, with_class = (Activations.concatenate(each) for each in zip(*pairs, strict=True))
+    order = np.searchsorted(scored, places)
+    if (unlearnt := places < 0).any():
+        alone = Activations.concatenate([alone, head(problem.validation.inputs[unlearnt])])
+        order[unlearnt] = len(scored) + np.arange(unlearnt.sum())
+    in_scope = labels[scored] != OOS
+    return RidgeFit(
+        head,
+        validation=alone[order],
+        unseen=with_class[in_scope],
+        unseen_labels=labels[scored][in_scope],
+        class_sizes=np.bincount(labels[labels != OOS]),
+        class_cosines=_class_cosines(learnt, regression, problem.n_classes),
+    )
 
 
-def _solve(kernel: Floats, targets: Floats, ridge: float, last: int) -> tuple[Floats, Floats]:
-    """The weights, and by how much each of the `last` rows has moved its own outputs.
+def _own_effect(inverse: Floats, solution: Floats, block_of_row: Ints) -> Floats:
+    """((M^-1)_BB)^-1 W_B, for each block B of rows that share a number."""
+    effect = solution / inverse.diagonal()[:, None]
+    numbers, sizes = np.unique(block_of_row, return_counts=True)
+    for number in numbers[sizes > 1]:
+        block = np.flatnonzero(block_of_row == number)
+        effect[block] = np.linalg.solve(inverse[np.ix_(block, block)], solution[block])
+    return np.asarray(effect)
 
-    With M = kernel + ridge I, row i's output is y - ridge w, and y - w / (M^-1)_ii without that
-    row. The last block of M^-1 needs only the last block of M's Cholesky factor.
-    """
-    kernel[np.diag_indices_from(kernel)] += ridge
-    factor = cholesky(kernel.T, lower=True, overwrite_a=True, check_finite=False)
-    weights = cho_solve((factor, True), targets, check_finite=False)
-    tail = slice(len(factor) - last, None)
-    inverse = solve_triangular(factor[tail, tail], np.eye(last, dtype=np.float32), lower=True)
-    return weights, weights[tail] * (1 / np.sum(inverse**2, axis=0) - ridge)[:, None]
+
+def _left_out(
+    learnt: LearntRows, regression: Regression, rows: Ints, row_effect: Floats, class_effect: Floats
+) -> tuple[Activations, Activations]:
+    """The activations of `rows` when each is left out with its twins, and with its class."""
+    labels, is_oos = learnt.rows.labels, learnt.rows.is_oos
+    similarity = learnt.similarity(regression.shares, rows, np.arange(len(labels)))
+    outputs = regression.kernel(similarity) @ regression.weights
+    is_twin, is_classmate = (np.equal.outer(of[rows], of) for of in (learnt.twins, labels))
+    return (
+        Activations(nearest(similarity, is_oos | is_twin), outputs - row_effect[rows]),
+        Activations(nearest(similarity, is_oos | is_classmate), outputs - class_effect[rows]),
+    )
+
+
+def _class_cosines(learnt: LearntRows, regression: Regression, n_classes: int) -> Floats:
+    labels, each = learnt.rows.labels, max(2, MAX_ROWS // n_classes)
+    rows = np.sort(np.concatenate([np.flatnonzero(labels == n)[:each] for n in range(n_classes)]))
+    membership = np.equal.outer(labels[rows], np.arange(n_classes)).astype(np.float32)
+    kernel = regression.kernel(learnt.similarity(regression.shares, rows, rows))
+    products = membership.T @ kernel @ membership
+    lengths = np.sqrt(products.diagonal())
+    return np.asarray(products / np.outer(lengths, lengths))

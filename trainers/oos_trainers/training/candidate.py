@@ -6,7 +6,9 @@ from typing import Final
 
 import numpy as np
 
+from oos_trainers.core.arrays import Floats
 from oos_trainers.core.component import Component
+from oos_trainers.core.rows import OOS
 from oos_trainers.core.text import digests
 from oos_trainers.metrics.scores import LabelledScores
 from oos_trainers.model.classifier import Classifier
@@ -16,10 +18,33 @@ FOLDS: Final = 4
 
 
 @dataclass(frozen=True)
+class TrialScores(Component, kind="trial-scores"):
+    """A candidate without its weights: all that is needed to rank it, and to average it."""
+
+    codes: Floats
+    validation: LabelledScores
+    unseen: Floats | None
+
+    @property
+    def with_unseen_classes(self) -> LabelledScores:
+        """The in-scope validation rows, and the rows of left-out classes as out-of-scope rows."""
+        assert self.unseen is not None, "The method scores unseen classes."
+        labels, validation = np.full(len(self.unseen), OOS), self.validation
+        unseen = LabelledScores(labels, np.zeros_like(labels), self.unseen)
+        return LabelledScores.concatenate([validation[~validation.is_oos], unseen])
+
+
+@dataclass(frozen=True)
 class Candidate(Component, kind="candidate"):
     classifier: Classifier
     validation: LabelledScores
     """The score of each validation row, from a classifier that had not learnt from that row."""
+    unseen: Floats | None = None
+    """Out-of-scope scores of validation rows, each from a classifier without the row's class."""
+
+    @property
+    def scores(self) -> TrialScores:
+        return TrialScores(self.classifier.codes, self.validation, self.unseen)
 
 
 def cross_fitted(

@@ -20,7 +20,7 @@ def fit_centre_similarity(
 ) -> CentreSimilarity:
     from sklearn.feature_selection import chi2  # It takes a second to import.
 
-    texts = rows.inputs.texts
+    texts = rows.inputs.cleaned
     vocabulary = tuple(sorted({word for text in texts for word in words(normalise(text))}))
     counts = word_counts(texts, vocabulary)
     idf = 1 + np.log((1 + len(texts)) / (1 + np.bincount(counts.indices)))

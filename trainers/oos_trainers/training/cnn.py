@@ -28,7 +28,7 @@ class CnnTrainer:
         torch.manual_seed(seed)
         self._rng = np.random.default_rng(seed)
         self._words, self._lateral, self._max_norm = words, lateral, max_norm
-        self._token_ids, self._labels = words.token_ids(rows.inputs.texts), rows.labels
+        self._token_ids, self._labels = words.token_ids(rows.inputs.cleaned), rows.labels
         self._module = CnnModule(words, int(rows.labels.max()) + 1, lateral)
         self._optimiser = Adam(self._module, learning_rate)
 

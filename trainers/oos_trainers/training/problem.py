@@ -9,7 +9,7 @@ from oos_trainers.features.word_vectors import WordVectors
 from oos_trainers.metrics.objective import Objective
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Problem:
     """The data of a trial. Every class has a training row, and no training row is out of scope."""
 
@@ -22,6 +22,8 @@ class Problem:
     """Out-of-scope rows that came with the training rows."""
     encoder: tuple[str, str | None] | None = None
     """The source and revision of an embedder that can be fine-tuned."""
+    class_positions: Ints | None = None
+    """If classes were dropped, the index that each remaining class had before."""
 
     @property
     def n_classes(self) -> int:
@@ -30,6 +32,14 @@ class Problem:
     @property
     def train_and_negatives(self) -> Rows:
         return self.train + self.negatives if self.negatives else self.train
+
+    @property
+    def all_rows(self) -> Rows:
+        return self.train_and_negatives + self.validation
+
+    def with_training_rows(self, rows: Rows) -> Self:
+        negatives = self.negatives + rows[rows.is_oos] if self.negatives else rows[rows.is_oos]
+        return replace(self, train=self.train + rows[~rows.is_oos], negatives=negatives)
 
     def with_known_classes(self, known: Ints) -> Self:
         """Keep only the rows of the `known` classes. Out-of-scope rows are dropped too."""
@@ -42,4 +52,5 @@ class Problem:
             train=train[~train.is_oos],
             validation=validation[~validation.is_oos],
             negatives=None,
+            class_positions=known,
         )

@@ -1,0 +1,97 @@
+"""Whether answers survive real typing, on the suite: python -m benchmarks.behaviours DATA"""
+
+import time
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from random import Random
+
+import click
+import numpy as np
+import pandas as pd
+
+import oos_search
+from benchmarks.fitting import fit, splits_of
+from benchmarks.ledger import data_argument, out_option, remembered
+from benchmarks.protocols import SUITE, folds
+from benchmarks.searches import search
+from oos_search.ray_backend.local import running_ray
+from oos_search.runs.startup import WORKER_IMPORTS
+from oos_search.workspace.layout import Workspace
+from oos_trainers.core.arrays import Mask
+from oos_trainers.core.examples import Example
+from oos_trainers.core.geometry import class_means, unit_length
+from oos_trainers.features.defaults import usual_embedder
+from oos_trainers.model.model import Model, rows_for, with_cache
+from oos_trainers.model_selection.splits import Splits
+
+TINY_ROWS = 3
+TINY_SHARE = 4
+"""One class in this many is cut to `TINY_ROWS` rows."""
+
+
+def with_swap(text: str, rng: Random) -> str:
+    """Swap one pair of neighbouring letters."""
+    places = [n for n in range(len(text) - 1) if text[n : n + 2].isalpha()]
+    if not places:
+        return text
+    at = rng.choice(places)
+    return text[:at] + text[at + 1] + text[at] + text[at + 2 :]
+
+
+def right_answers(model: Model, rows: Sequence[Example], change: Callable[[str], str]) -> Mask:
+    predictions = model.predict([change(row.text) for row in rows])
+    return np.array([p.label == row.label for p, row in zip(predictions, rows, strict=True)])
+
+
+def typing(splits: Splits, model: Model) -> dict[str, float]:
+    """The number of right answers after a change to every text, over the number before."""
+    rows, rng = [row for row in splits.test if row.label], Random(0)
+    before = right_answers(model, rows, str).sum()
+    changes = {"capitals": str.upper, "one swap": partial(with_swap, rng=rng)}
+    return {name: right_answers(model, rows, f).sum() / before for name, f in changes.items()}
+
+
+def tiny_classes(splits: Splits, out: Path, embedder: str) -> dict[str, float]:
+    """The share of the tiny classes' test rows whose best class is right."""
+    tiny, seen = set(splits.classes[::TINY_SHARE]), Counter[str | None]()
+    kept = []
+    for row in splits.train + splits.validation:
+        seen[row.label] += 1
+        if row.label not in tiny or seen[row.label] <= TINY_ROWS:
+            kept.append(row)
+    model = fit(kept, [], out, embedder=embedder)
+    learnt = rows_for(model, [row for row in kept if row.label], model.classes)
+    test = rows_for(model, [row for row in splits.test if row.label in tiny], model.classes)
+    means = unit_length(class_means(learnt.inputs.vectors, learnt.labels))
+    return {
+        "tiny classes": float(1 - model.fitted.score(test).mislabelled.mean()),
+        "by class means": float(np.mean((test.inputs.vectors @ means.T).argmax(1) == test.labels)),
+    }
+
+
+def measure(files: dict[str, Path], out: Path) -> dict[str, float]:
+    splits, name = splits_of(files), f"behaviours-{time.time_ns()}"
+    search(out, name=name, preset="fast", **files)
+    model = with_cache(oos_search.load(name, workspace=out), Workspace(out).embeddings)
+    return typing(splits, model) | tiny_classes(splits, out, usual_embedder(splits.is_english))
+
+
+@click.command(help=__doc__)
+@data_argument
+@out_option
+def main(data: Path, out: Path) -> None:
+    with running_ray(cpus=None, preload=WORKER_IMPORTS):
+        table = pd.DataFrame(
+            {
+                name: remembered(out, {"behaviours": name}, partial(measure, files, out))
+                for name in SUITE
+                for files in folds(data, name, out)
+            }
+        )
+    click.echo(table.assign(mean=table.mean(axis=1)).round(3).to_string())
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,105 @@
+"""Chooses the portfolio, and checks it by leaving each set out: python -m benchmarks.portfolio DATA
+
+It reads no test row. Each set of the suite gives two tasks: learn the training rows and measure on
+the validation rows; and learn half of the validation rows too, and measure on the other half.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import click
+import numpy as np
+from scipy.stats import gmean
+
+from benchmarks.fitting import splits_of
+from benchmarks.ledger import data_argument, out_option
+from benchmarks.protocols import SUITE, folds
+from oos_search.settings.presets import PRESETS
+from oos_search.workspace.layout import Workspace
+from oos_trainers.core.rows import Rows
+from oos_trainers.core.text import clean
+from oos_trainers.detectors.base import DetectorOutput
+from oos_trainers.features.cache import CachedEmbedder
+from oos_trainers.features.embedding import embed_examples, open_embedder
+from oos_trainers.methods.fusion import Fusion
+from oos_trainers.metrics.objective import Objective
+from oos_trainers.metrics.scores import LabelledScores
+from oos_trainers.model_selection.evaluation import Evaluation, validation_loss
+from oos_trainers.model_selection.problems import make_problem
+from oos_trainers.model_selection.splits import split
+from oos_trainers.training.problem import Problem
+
+SIZE = 3
+GRID = [
+    {"spelling_share": share, "sharpness": gamma, "smoothing": ridge, "encoding": encoding} | more
+    for share, (gamma, ridge), encoding, more in product(
+        (0.1, 0.4, 0.8, 1.0),
+        ((0.4, 0.05), (0.8, 0.1), (1.5, 0.3)),
+        ("class-means", "one-hot"),
+        ({}, {"code_weight": 3.0}, {"neighbour_weight": 1.0}),
+    )
+]
+
+Task = tuple[Problem, Rows]
+
+
+def tasks(data: Path, name: str, out: Path) -> Iterator[Task]:
+    splits = splits_of(*folds(data, name, out))
+    preset = PRESETS["balanced"]
+    sources = (preset.english_embedders if splits.is_english else preset.other_embedders)[:2]
+    cached = [CachedEmbedder(open_embedder(each), Workspace(out).embeddings) for each in sources]
+    day_one = split(splits.train, with_test=False)
+    half = replace(splits, validation=splits.validation[::2])
+    for learnt, fresh in ((day_one, splits.validation), (half, splits.validation[1::2])):
+        train, validation, measured = (
+            embed_examples(side, splits.classes, cached, clean)
+            for side in (learnt.train, learnt.validation, fresh)
+        )
+        problem = make_problem(splits.classes, train, validation, Objective.EER, [], cached[0])
+        yield Evaluation.for_methods([Fusion], problem, 0, learnt.are_alike).problem, measured
+
+
+def fresh_scores(task: Task, params: dict[str, Any]) -> LabelledScores:
+    """The mean scores of the settings with each embedder alone, or with all if they say so."""
+    problem, fresh = task
+    return next(Fusion(**params).fit(problem, seed=0)).score(fresh)
+
+
+def loss(members: list[LabelledScores]) -> float:
+    classes = np.mean([member.class_scores for member in members], axis=0)
+    oos = np.mean([member.oos_score for member in members], axis=0)
+    return validation_loss(DetectorOutput(classes, oos).against(members[0].labels), Objective.EER)
+
+
+def relative_loss(chosen: list[int], scores: list[list[LabelledScores]]) -> float:
+    """The geometric mean, over tasks, of the loss of some settings over that of the default."""
+    return gmean([loss([task[n] for n in chosen]) / loss([task[-1]]) for task in scores])
+
+
+def greedy(scores: list[list[LabelledScores]]) -> list[int]:
+    chosen = [-1]
+    for _ in range(SIZE - 1):
+        chosen.append(min(range(len(GRID)), key=lambda n: relative_loss([*chosen, n], scores)))
+    return chosen
+
+
+@click.command(help=__doc__)
+@data_argument
+@out_option
+def main(data: Path, out: Path) -> None:
+    scores = {
+        name: [[fresh_scores(task, p) for p in [*GRID, {}]] for task in tasks(data, name, out)]
+        for name in SUITE
+    }
+    for name in SUITE:
+        others = [task for other in SUITE if other != name for task in scores[other]]
+        click.echo(f"{name}, left out: {relative_loss(greedy(others), scores[name]):.3f}")
+    for index in greedy([task for each in scores.values() for task in each])[1:]:
+        click.echo(GRID[index])
+
+
+if __name__ == "__main__":
+    main()

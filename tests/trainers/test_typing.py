@@ -1,0 +1,98 @@
+"""Texts as people really type them."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from oos_trainers.core.rows import Inputs, Rows
+from oos_trainers.core.text import clean, digests
+from oos_trainers.errors import InputError
+from oos_trainers.estimator import OpenSetClassifier
+from oos_trainers.features.cleaning import TextCleaner
+from oos_trainers.model.learnt_texts import LearntTexts
+from tests.samples import EXAMPLE
+
+ROWS = pd.read_csv(EXAMPLE)
+
+
+@pytest.fixture(scope="module")
+def fit(tmp_path_factory):
+    cache = tmp_path_factory.mktemp("embeddings")
+
+    def fit(*more, rows=ROWS, validation=(), **params):
+        texts, labels = zip(*zip(rows.text, rows.label, strict=True), *more, strict=True)
+        given = dict(zip(("X_val", "y_val"), zip(*validation, strict=True), strict=False))
+        return OpenSetClassifier(cache_dir=cache, **params).fit(texts, labels, **given)
+
+    return fit
+
+
+@pytest.mark.parametrize(
+    ("typed", "cleaned"),
+    [
+        ("Where  IS it", "where is it"),
+        ("👍🏽👍 👍", "thumbs up sign"),
+        ("no🙅\u200d♀\ufe0f", "no face with no good gesture"),
+        ("¿¿qué?? 5 €", "¿¿qué?? 5 €"),
+    ],
+)
+def test_cleaning(typed, cleaned):
+    assert clean(typed) == clean(cleaned) == cleaned
+
+
+@pytest.mark.parametrize(
+    ("typed", "corrected"),
+    [
+        ("teh bkie", "the bike"),
+        ("a rare elepahnt", "a rare elephant"),
+        ("pasword", "password"),
+        ("unlockthebike", "unlock the bike"),
+        ("form bake zyzzyva 取消订单", "form bake zyzzyva 取消订单"),
+    ],
+)
+def test_only_unknown_words_are_corrected(embedder, typed, corrected):
+    cleaner = TextCleaner.fit(["unlock the bike", "password from"], embedder.whole_words())
+    assert cleaner(typed) == corrected
+
+
+@pytest.mark.parametrize("method", ["fusion", "knn"])
+def test_a_learnt_text_gets_its_label_but_no_left_out_score_knows(fit, method):
+    odd = [(f"what is the capital of {land}", "pricing") for land in ("chad", "fiji")]
+    model = fit(odd[0], validation=[*ROWS.to_numpy()[::9], odd[1]], method=method)
+    assert model.predict([text.upper() for text, _ in odd]).tolist() == ["pricing"] * 2
+    assert (model.predict(ROWS.text) == ROWS.label).all()
+    left_out = model.model_.score_unseen(ROWS.text[::9], ROWS.label[::9])
+    assert left_out.mislabelled.any() or method == "knn"
+
+
+def test_a_text_of_two_labels_is_left_to_the_classifier():
+    texts = ["yes", "Yes", "no"]
+    rows = Rows(Inputs(texts, np.zeros((3, 1)), list(map(clean, texts))), np.array([0, 1, 1]))
+    assert [found.tolist() for found in LearntTexts.of(rows).find(rows.inputs)] == [[2], [1]]
+
+
+def test_labelling_an_unreadable_text_out_of_scope_keeps_it_rejected(fit):
+    model = fit(("???", "oos"), (":)", "pricing")).model_
+    lenient = replace(model, fitted=replace(model.fitted, threshold=1e6))
+    assert [p.out_of_scope for p in lenient.predict(["???", "!!", ":))"])] == [True, True, False]
+
+
+def test_a_named_frr_counts_the_unreadable_texts_that_are_always_rejected(fit):
+    readable = [(text, label) for text, label in ROWS.to_numpy()[1::2] if label != "oos"]
+    unreadable = [(chr(0x1F400 + n), "pricing") for n in range(16)]
+    params = {"rows": ROWS[::2], "validation": readable + unreadable}
+    model = fit(**params, max_frr=0.2).model_
+    texts = [t for t, _ in readable + unreadable if digests([t]) in model.fitted.calibrated_on]
+    assert np.mean([p.out_of_scope for p in model.predict(texts)]) <= 0.2
+    assert np.isinf(model.fitted.calibration.oos_score).any()
+    with pytest.raises(InputError, match="are unreadable"):
+        fit(rows=ROWS[::2], validation=readable[:40] + unreadable, max_frr=0.05)
+
+
+def test_classes_of_three_rows_hold_their_own_beside_large_ones(fit):
+    is_tiny = ROWS.label.isin(["lost_item", "pricing", "ride_history"])
+    is_kept = ~is_tiny | (ROWS.groupby("label").cumcount() < 3)
+    model, rest = fit(rows=ROWS[is_kept]).model_, ROWS[~is_kept]
+    assert model.score(rest.text, rest.label).mislabelled.mean() < 0.5

@@ -1,0 +1,67 @@
+"""The outputs of a linear head on labelled rows, from which any encoding can be judged.
+
+A kernel-ridge head is linear in its targets. If `mix` holds its outputs for one-hot targets, its
+outputs for any other codes are `mix @ codes`, with no new fit.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from torch import Tensor
+
+from oos_trainers.core.arrays import Floats, Ints, Mask
+from oos_trainers.core.rows import OOS, Rows
+from oos_trainers.core.tensors import as_tensor
+from oos_trainers.heads.base import Head
+from oos_trainers.training.blended_ridge import RidgeFit
+
+
+@dataclass(frozen=True)
+class LinearOutputs:
+    mix: Floats
+    labels: Ints
+    absent: Ints
+    """For each row, the class that was left out of the fit that gave its outputs, or `OOS`."""
+
+    @classmethod
+    def of_head(cls, head: Head, rows: Rows) -> Self:
+        return cls(head(rows.inputs).outputs, rows.labels, np.full(len(rows), OOS))
+
+    @classmethod
+    def left_out(cls, fit: RidgeFit, labels: Ints) -> Self:
+        """The validation rows of `fusion`, and then its rows of unseen classes as out of scope."""
+        return cls(
+            np.concatenate([fit.validation.outputs, fit.unseen.outputs])[:, :-1],
+            np.concatenate([labels, np.full(len(fit.unseen_labels), OOS)]),
+            np.concatenate([np.full(len(labels), OOS), fit.unseen_labels]),
+        )
+
+    def __getitem__(self, which: Ints | Mask) -> Self:
+        return type(self)(self.mix[which], self.labels[which], self.absent[which])
+
+    @property
+    def is_oos(self) -> Mask:
+        return np.equal(self.labels, OOS)
+
+    def sample(self, of_a_kind: int, rng: np.random.Generator) -> Self:
+        """At most this many in-scope rows, and as many out-of-scope ones."""
+        kinds = (np.flatnonzero(self.is_oos), np.flatnonzero(~self.is_oos))
+        return self[np.concatenate([rng.permutation(kind)[:of_a_kind] for kind in kinds])]
+
+    def nearest_codes(self, codes: Tensor) -> tuple[Tensor, Tensor]:
+        """For each row, the squared distance to the nearest code, and that code's class.
+
+        `codes` is (..., classes, N). The result is differentiable in it.
+        """
+        mix, barrier = self._tensors
+        outputs = mix @ codes
+        to_codes = codes.square().sum(-1).unsqueeze(-2) + barrier - 2 * outputs @ codes.mT
+        nearest, classes = to_codes.min(dim=-1)
+        return nearest + outputs.square().sum(-1), classes
+
+    @cached_property
+    def _tensors(self) -> tuple[Tensor, Tensor]:
+        is_absent = np.equal.outer(self.absent, np.arange(self.mix.shape[1]))
+        return as_tensor(self.mix), as_tensor(np.where(is_absent, np.inf, 0))

@@ -1,0 +1,116 @@
+"""Cleans the texts that a model is asked about, and corrects their slips of the hand."""
+
+import math
+import re
+import zlib
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Final, Self
+
+import numpy as np
+
+from oos_trainers.core.arrays import Ints
+from oos_trainers.core.component import Component
+from oos_trainers.core.text import clean
+
+WORD: Final = re.compile(r"\b[^\W\d_]{3,30}\b")
+MIN_LETTERS_TO_EDIT: Final = 6
+"""A shorter word is one edit away from too many others."""
+MIN_LETTERS_TO_SPLIT: Final = 7
+MIN_UNLEARNT_PIECE: Final = 4
+"""Tokenizers hold many short fragments, which would let any word be split."""
+
+
+@dataclass(frozen=True)
+class TextCleaner(Component, kind="text-cleaner"):
+    """Applies `clean`, and then corrects each word that neither the model nor its embedder knows.
+
+    It tries, in order: swapping two neighbouring letters, one edit that gives a learnt word, and
+    splitting the word into known ones. A text that the model learnt is never changed.
+    """
+
+    learnt_words: tuple[str, ...]
+    """The words of the learnt texts, the commonest first."""
+    embedder_words: Ints
+    """The CRC-32 of each word that the embedder knows."""
+
+    @classmethod
+    def fit(cls, cleaned_texts: Iterable[str], embedder_words: Iterable[str]) -> Self:
+        hashes = np.array([_hash(word.casefold()) for word in embedder_words], np.uint32)
+        return cls((), np.unique(hashes)).extended(cleaned_texts)
+
+    def extended(self, cleaned_texts: Iterable[str]) -> Self:
+        counts = Counter(word for text in cleaned_texts for word in re.findall(r"[^\W\d_]+", text))
+        new = (word for word, _ in counts.most_common() if word not in self._rank)
+        return replace(self, learnt_words=(*self.learnt_words, *new))
+
+    def __call__(self, text: str) -> str:
+        return WORD.sub(lambda word: self._corrected(word[0]), clean(text))
+
+    def _corrected(self, word: str) -> str:
+        # Scripts with no capitals, such as Chinese and Hindi, are not typed letter by letter.
+        if self._is_known(word) or word.upper() == word:
+            return word
+        return self._swapped(word) or self._edited(word) or self._split(word) or word
+
+    def _swapped(self, word: str) -> str | None:
+        swaps = (word[:n] + word[n + 1] + word[n] + word[n + 2 :] for n in range(len(word) - 1))
+        return min(filter(self._is_piece, swaps), key=self._cost, default=None)
+
+    def _edited(self, word: str) -> str | None:
+        """Two words are one edit apart if deleting at most a letter of each makes them equal."""
+        if len(word) < MIN_LETTERS_TO_EDIT:
+            return None
+        near = (self._word_of_deletion.get(deletion) for deletion in _deletions(word))
+        return min(filter(None, near), key=self._cost, default=None)
+
+    def _split(self, word: str) -> str | None:
+        """The likeliest split into known words, by dynamic programming."""
+        if len(word) < MIN_LETTERS_TO_SPLIT:
+            return None
+        best: dict[int, tuple[float, list[str]]] = {0: (0.0, [])}
+        for end in range(1, len(word) + 1):
+            splits = [
+                (cost + self._cost(piece), [*pieces, piece])
+                for start, (cost, pieces) in best.items()
+                if self._is_piece(piece := word[start:end])
+            ]
+            if splits:
+                best[end] = min(splits)
+        _, pieces = best.get(len(word), (0, []))
+        # A split into many tiny pieces is a coincidence.
+        return " ".join(pieces) if 2.5 * len(pieces) <= len(word) else None
+
+    def _is_known(self, word: str) -> bool:
+        return word in self._rank or _hash(word) in self._embedder_words
+
+    def _is_piece(self, word: str) -> bool:
+        return self._is_known(word) if len(word) >= MIN_UNLEARNT_PIECE else word in self._rank
+
+    def _cost(self, word: str) -> float:
+        """Minus the log of a word's probability, by Zipf's law."""
+        return math.log(10 * (1 + self._rank.get(word, 10 * len(self._rank))))
+
+    @cached_property
+    def _rank(self) -> dict[str, int]:
+        return {word: rank for rank, word in enumerate(self.learnt_words)}
+
+    @cached_property
+    def _embedder_words(self) -> frozenset[int]:
+        return frozenset(self.embedder_words.tolist())
+
+    @cached_property
+    def _word_of_deletion(self) -> dict[str, str]:
+        rarest_first = filter(WORD.fullmatch, reversed(self.learnt_words))
+        return {deletion: word for word in rarest_first for deletion in _deletions(word)}
+
+
+def _deletions(word: str) -> Iterator[str]:
+    """The word itself, and the word without each of its letters."""
+    return (word[:n] + word[n + 1 :] for n in range(len(word) + 1))
+
+
+def _hash(word: str) -> int:
+    return zlib.crc32(word.encode())

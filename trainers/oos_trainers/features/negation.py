@@ -1,0 +1,23 @@
+"""Whether a text is negated. Embedders put "I want it" very close to "I do not want it"."""
+
+import re
+from collections.abc import Sequence
+from typing import Final
+
+import numpy as np
+
+from oos_trainers.core.arrays import Mask
+
+_NEGATIONS: Final = {
+    "English": r"no|not|never|nothing|none|nope|cannot|\w+n['\u2019]t|(?:do|does|did|ca|wo|is)nt",
+    "German and Dutch": r"nicht|nichts|kein\w*|nein|nie|niet|geen",
+    "French": r"ne|pas|non|jamais|rien",
+    "Spanish and Portuguese": r"nunca|nada|não",
+    "Russian": "\u043d\u0435|\u043d\u0435\u0442",
+}
+_NEGATION: Final = re.compile(rf"\b(?:{'|'.join(_NEGATIONS.values())})\b")
+"""Saved models depend on this pattern."""
+
+
+def are_negated(cleaned_texts: Sequence[str]) -> Mask:
+    return np.array([bool(_NEGATION.search(text)) for text in cleaned_texts], dtype=bool)
