@@ -34,16 +34,16 @@ from oos_trainers.training.problem import Problem
 
 SIZE = 3
 GRID = [
-    {"spelling_share": share, "sharpness": gamma, "smoothing": ridge, "encoding": encoding} | more
-    for share, (gamma, ridge), encoding, more in product(
-        (0.1, 0.4, 0.8, 1.0),
-        ((0.4, 0.05), (0.8, 0.1), (1.5, 0.3)),
-        ("class-means", "one-hot"),
-        ({}, {"code_weight": 3.0}, {"neighbour_weight": 1.0}),
+    {"spelling_share": share, "sharpness": gamma, "smoothing": ridge, "each_alone": each_alone}
+    for (share, each_alone), (gamma, ridge) in product(
+        ((0.1, False), (0.6, False), (1.0, False), (0.1, True), (0.4, True)),
+        ((0.4, 0.05), (0.8, 0.1), (1.5, 0.2)),
     )
 ]
+"""With `each_alone`, an entry stands for one trial on each embedder."""
 
 Task = tuple[Problem, Rows]
+Members = list[LabelledScores]
 
 
 def tasks(data: Path, name: str, out: Path) -> Iterator[Task]:
@@ -62,24 +62,25 @@ def tasks(data: Path, name: str, out: Path) -> Iterator[Task]:
         yield Evaluation.for_methods([Fusion], problem, 0, learnt.are_alike).problem, measured
 
 
-def fresh_scores(task: Task, params: dict[str, Any]) -> LabelledScores:
-    """The mean scores of the settings with each embedder alone, or with all if they say so."""
+def fresh_scores(task: Task, each_alone: bool = False, **params: Any) -> Members:
     problem, fresh = task
-    return next(Fusion(**params).fit(problem, seed=0)).score(fresh)
+    views = range(len(fresh.inputs.widths)) if each_alone else [None]
+    methods = (Fusion(**params, only_embedder=view) for view in views)
+    return [next(method.fit(problem, seed=0)).score(fresh) for method in methods]
 
 
-def loss(members: list[LabelledScores]) -> float:
+def loss(members: Members) -> float:
     classes = np.mean([member.class_scores for member in members], axis=0)
     oos = np.mean([member.oos_score for member in members], axis=0)
     return validation_loss(DetectorOutput(classes, oos).against(members[0].labels), Objective.EER)
 
 
-def relative_loss(chosen: list[int], scores: list[list[LabelledScores]]) -> float:
+def relative_loss(chosen: list[int], scores: list[list[Members]]) -> float:
     """The geometric mean, over tasks, of the loss of some settings over that of the default."""
-    return gmean([loss([task[n] for n in chosen]) / loss([task[-1]]) for task in scores])
+    return gmean([loss([m for n in chosen for m in task[n]]) / loss(task[-1]) for task in scores])
 
 
-def greedy(scores: list[list[LabelledScores]]) -> list[int]:
+def greedy(scores: list[list[Members]]) -> list[int]:
     chosen = [-1]
     for _ in range(SIZE - 1):
         chosen.append(min(range(len(GRID)), key=lambda n: relative_loss([*chosen, n], scores)))
@@ -91,7 +92,7 @@ def greedy(scores: list[list[LabelledScores]]) -> list[int]:
 @out_option
 def main(data: Path, out: Path) -> None:
     scores = {
-        name: [[fresh_scores(task, p) for p in [*GRID, {}]] for task in tasks(data, name, out)]
+        name: [[fresh_scores(task, **p) for p in [*GRID, {}]] for task in tasks(data, name, out)]
         for name in SUITE
     }
     for name in SUITE:

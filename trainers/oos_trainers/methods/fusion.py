@@ -42,7 +42,7 @@ class Fusion(Method):
 
     only_embedder: int | None = None
     """The index of the one embedder to read. None reads them all, with equal weight."""
-    spelling_share: float = 0.4
+    spelling_share: float = 0.3
     """The share of the character n-grams in the similarity."""
     negation_share: float = 0.06
     sharpness: float = 0.8
@@ -58,11 +58,11 @@ class Fusion(Method):
     """The length N of a random code. None means the number of classes."""
     code_seed: int = 0
 
-    code_weight: float = 1.5
+    code_weight: float = 2.0
     """The weight of the distance to the nearest code, beside the margin's weight of 1."""
-    neighbour_weight: float = 0.3
+    neighbour_weight: float = 0.1
     neighbours: int = 3
-    oos_weight: float = 1.5
+    oos_weight: float = 2.0
     """The weight of the out-of-scope output in the margin."""
 
     def __post_init__(self) -> None:

@@ -7,10 +7,10 @@ from oos_trainers.methods.fusion import Fusion
 
 
 def portfolio(n_embedders: int) -> list[Fusion]:
-    """The default comes first. The others err on different texts, as each reads fewer views."""
+    """The default comes first. The others lean on the n-grams, or on one embedder each."""
     alone = range(n_embedders) if n_embedders > 1 else [None]
     return [
         Fusion(),
-        Fusion(spelling_share=0.8),
+        Fusion(spelling_share=0.6, sharpness=1.5, smoothing=0.2),
         *(Fusion(only_embedder=index, spelling_share=0.1) for index in alone),
     ]
