@@ -10,6 +10,7 @@ from oos_trainers.calibration.threshold import threshold_for_objective
 from oos_trainers.core.rows import Rows
 from oos_trainers.core.text import digests
 from oos_trainers.methods.base import Method
+from oos_trainers.metrics.curve import ErrorCurve
 from oos_trainers.metrics.objective import Objective
 from oos_trainers.metrics.scores import LabelledScores
 from oos_trainers.model_selection.held_out import (
@@ -88,6 +89,21 @@ def measured_scores(scores: TrialScores) -> LabelledScores:
     return scores.with_unseen_classes
 
 
+def operating_threshold(scores: TrialScores, objective: Objective) -> float:
+    """The threshold at the objective's operating point, with tomorrow's topics in mind.
+
+    An out-of-scope row is easy to reject when other rows of its topic were learnt. So if there are
+    scores of unseen classes too, as many of those count as there are out-of-scope rows.
+    """
+    measured = measured_scores(scores)
+    oos_score, is_oos = measured.oos_score, measured.is_oos
+    if scores.unseen is not None:
+        count = int(is_oos.sum())
+        unseen = np.quantile(scores.unseen, (np.arange(count) + 0.5) / count)
+        oos_score, is_oos = np.append(oos_score, unseen), np.append(is_oos, np.ones(count, bool))
+    return threshold_for_objective(ErrorCurve(oos_score, is_oos), objective)
+
+
 def ranking_loss(scores: TrialScores, objective: Objective) -> float:
     """The number by which steps and trials are ranked. Lower is better.
 
@@ -114,7 +130,7 @@ def step_metrics(
     A sweep also gives its `test` rows, whose rates get the prefix `fresh_` and pick nothing.
     """
     loss, scores = ranking_loss(candidate.scores, objective), measured_scores(candidate.scores)
-    threshold = threshold_for_objective(scores.curve, objective)
+    threshold = operating_threshold(candidate.scores, objective)
     metrics = {"loss": loss, "threshold": threshold, **scores.rates(threshold).rates()}
     if test:
         metrics |= candidate.classifier.score(test).rates(threshold).rates("fresh_")

@@ -8,7 +8,6 @@ from typing import Protocol
 from oos_trainers.calibration.operating_point import OperatingPoint, with_threshold_for
 from oos_trainers.calibration.target_rate import TargetRate
 from oos_trainers.calibration.threshold import (
-    threshold_for_objective,
     threshold_from_held_out_classes,
     threshold_with_same_frr,
 )
@@ -24,7 +23,7 @@ from oos_trainers.metrics.summary import Metrics
 from oos_trainers.model.classifier import Classifier
 from oos_trainers.model.fitted import SCORE_STEP, FittedClassifier
 from oos_trainers.model.learnt_texts import LearntTexts, consists_of, taught_symbols
-from oos_trainers.model_selection.evaluation import Evaluation
+from oos_trainers.model_selection.evaluation import Evaluation, operating_threshold
 from oos_trainers.model_selection.held_out import needs_held_out_classes
 from oos_trainers.training.candidate import Candidate
 from oos_trainers.training.problem import Problem
@@ -68,7 +67,8 @@ class FinalFit:
                 validation, held_out, n_held_out, problem.objective
             )
         else:
-            threshold = threshold_for_objective(validation.curve, problem.objective)
+            scores = replace(candidate.scores, validation=validation)
+            threshold = operating_threshold(scores, problem.objective)
         return self._fitted(problem, candidate.classifier, threshold, validation, held_out)
 
     def with_rows(
