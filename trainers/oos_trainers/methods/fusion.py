@@ -21,7 +21,7 @@ from oos_trainers.methods.search_space import SearchSpace, suggest_screened_code
 from oos_trainers.model.classifier import Classifier
 from oos_trainers.training.blended_ridge import RidgeFit, fit_blended_ridge
 from oos_trainers.training.candidate import Candidate
-from oos_trainers.training.problem import Problem
+from oos_trainers.training.problem import Problem, once_per_problem
 
 ENCODINGS: Final = ("class-means", "one-hot", "random", "word-graph")
 CES_ITERATIONS: Final = 4
@@ -110,7 +110,7 @@ class Fusion(Method):
         if self.encoding == "ces":
             yield from self._ces(fit, problem, seed)
         else:
-            yield self._candidate(fit, problem, self._codes(self.encoding, fit, problem, seed))
+            yield self._candidate(fit, problem, self._codes(self.encoding, fit, problem))
 
     def refit(self, problem: Problem, seed: int, step: int, codes: Floats) -> Candidate:
         """Keep the trial's codes, so that the encoding that was logged is the one that ships."""
@@ -130,7 +130,7 @@ class Fusion(Method):
         content = np.append((1 - self.spelling_share) * embedders, self.spelling_share)
         return (*((1 - self.negation_share) * content).tolist(), self.negation_share)
 
-    def _codes(self, encoding: str, fit: RidgeFit, problem: Problem, seed: int) -> Floats:
+    def _codes(self, encoding: str, fit: RidgeFit, problem: Problem) -> Floats:
         match encoding:
             case "class-means":
                 return class_mean_codes(fit.class_cosines)
@@ -138,9 +138,7 @@ class Fusion(Method):
                 dimensions = self.dimensions or problem.n_classes
                 return random_codes_for(problem, dimensions, self.code_seed)
             case "word-graph":
-                rows = problem.all_rows[~problem.all_rows.is_oos]
-                texts = rows.inputs.cleaned
-                return word_graph_codes(texts, rows.labels, WORD_GRAPH_DIMENSIONS, seed)
+                return _word_graph_codes(problem)
             case _:
                 return one_hot(problem.n_classes)
 
@@ -166,7 +164,7 @@ class Fusion(Method):
 
         An unseen class's rows all fall in one fold, so a gain must carry over to other classes.
         """
-        start, rng = self._codes(self.ces_start, fit, problem, seed), np.random.default_rng(seed)
+        start, rng = self._codes(self.ces_start, fit, problem), np.random.default_rng(seed)
         outputs = LinearOutputs.left_out(fit, problem.validation.labels)
         row_folds = digests(problem.validation.inputs.texts).astype(np.int64) % CES_FOLDS
         class_folds = rng.permutation(problem.n_classes)[fit.unseen_labels] % CES_FOLDS
@@ -180,3 +178,10 @@ class Fusion(Method):
             scores = np.choose(row_folds, [fold.validation.oos_score for fold in folds])
             unseen = np.choose(class_folds, np.array([fold.unseen for fold in folds]))
             yield Candidate(whole.classifier, replace(whole.validation, oos_score=scores), unseen)
+
+
+@once_per_problem
+def _word_graph_codes(problem: Problem) -> Floats:
+    """They take ten times as long as the head, so all trials share one seed."""
+    rows = problem.all_rows[~problem.all_rows.is_oos]
+    return word_graph_codes(rows.inputs.cleaned, rows.labels, WORD_GRAPH_DIMENSIONS, seed=0)

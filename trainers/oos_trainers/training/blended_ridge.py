@@ -15,7 +15,7 @@ from oos_trainers.core.rows import OOS
 from oos_trainers.heads.base import Activations
 from oos_trainers.heads.blended_ridge import BLOCK_ELEMENTS, BlendedRidge, Regression, nearest
 from oos_trainers.training.experts import MAX_ROWS
-from oos_trainers.training.learnt_rows import LearntRows
+from oos_trainers.training.learnt_rows import Similarity, learnt_rows_of
 from oos_trainers.training.problem import Problem
 
 
@@ -35,14 +35,14 @@ class RidgeFit:
 def fit_blended_ridge(
     problem: Problem, *, shares: tuple[float, ...], gamma: float, ridge: float
 ) -> RidgeFit:
-    learnt = LearntRows.of(problem)
+    learnt = learnt_rows_of(problem)
     labels, places = learnt.rows.labels, learnt.validation_places
     shape = len(labels), problem.n_classes + 1
     weights, row_effect, class_effect = (np.zeros(shape, np.float32) for _ in range(3))
-    regression = Regression(shares, gamma, weights)
+    regression, between = Regression(shares, gamma, weights), learnt.similarity(shares)
     for expert in learnt.experts:
         rows, cells = expert.rows, np.ix_(expert.rows, expert.labels)
-        system = regression.kernel(learnt.similarity(shares, rows, rows))
+        system = regression.kernel(between(rows, rows))
         system[np.diag_indices_from(system)] += ridge
         inverse = inv(system, overwrite_a=True, check_finite=False, assume_a="pos")
         solution = inverse @ np.equal.outer(labels[rows], expert.labels).astype(np.float32)
@@ -53,8 +53,18 @@ def fit_blended_ridge(
 
     scored = np.unique(places[places >= 0])
     blocks = np.array_split(scored, 1 + len(scored) * len(labels) // BLOCK_ELEMENTS)
-    pairs = [_left_out(learnt, regression, rows, row_effect, class_effect) for rows in blocks]
-    alone, with_class = (Activations.concatenate(each) for each in zip(*pairs, strict=True))
+    alone_blocks: list[Activations] = []
+    class_blocks: list[Activations] = []
+    for rows in blocks:
+        similarity = between(rows, np.arange(len(labels)))
+        outputs = regression.kernel(similarity) @ weights
+        for found, block_of_row, effect in (
+            (alone_blocks, learnt.twins, row_effect),
+            (class_blocks, labels, class_effect),
+        ):
+            passed_over = head.is_oos | np.equal.outer(block_of_row[rows], block_of_row)
+            found.append(Activations(nearest(similarity, passed_over), outputs - effect[rows]))
+    alone, with_class = map(Activations.concatenate, (alone_blocks, class_blocks))
     order = np.searchsorted(scored, places)
     if (unlearnt := places < 0).any():
         alone = Activations.concatenate([alone, head(problem.validation.inputs[unlearnt])])
@@ -66,7 +76,7 @@ def fit_blended_ridge(
         unseen=with_class[in_scope],
         unseen_labels=labels[scored][in_scope],
         class_sizes=np.bincount(labels[labels != OOS]),
-        class_cosines=_class_cosines(learnt, regression, problem.n_classes),
+        class_cosines=_class_cosines(labels, regression, between),
     )
 
 
@@ -80,25 +90,12 @@ def _own_effect(inverse: Floats, solution: Floats, block_of_row: Ints) -> Floats
     return np.asarray(effect)
 
 
-def _left_out(
-    learnt: LearntRows, regression: Regression, rows: Ints, row_effect: Floats, class_effect: Floats
-) -> tuple[Activations, Activations]:
-    """The activations of `rows` when each is left out with its twins, and with its class."""
-    labels, is_oos = learnt.rows.labels, learnt.rows.is_oos
-    similarity = learnt.similarity(regression.shares, rows, np.arange(len(labels)))
-    outputs = regression.kernel(similarity) @ regression.weights
-    is_twin, is_classmate = (np.equal.outer(of[rows], of) for of in (learnt.twins, labels))
-    return (
-        Activations(nearest(similarity, is_oos | is_twin), outputs - row_effect[rows]),
-        Activations(nearest(similarity, is_oos | is_classmate), outputs - class_effect[rows]),
-    )
-
-
-def _class_cosines(learnt: LearntRows, regression: Regression, n_classes: int) -> Floats:
-    labels, each = learnt.rows.labels, max(2, MAX_ROWS // n_classes)
+def _class_cosines(labels: Ints, regression: Regression, between: Similarity) -> Floats:
+    n_classes = labels.max() + 1
+    each = max(2, MAX_ROWS // n_classes)
     rows = np.sort(np.concatenate([np.flatnonzero(labels == n)[:each] for n in range(n_classes)]))
     membership = np.equal.outer(labels[rows], np.arange(n_classes)).astype(np.float32)
-    kernel = regression.kernel(learnt.similarity(regression.shares, rows, rows))
+    kernel = regression.kernel(between(rows, rows))
     products = membership.T @ kernel @ membership
     lengths = np.sqrt(products.diagonal())
     return np.asarray(products / np.outer(lengths, lengths))

@@ -1,8 +1,7 @@
 """The rows that `fusion` learns, with the similarities that all trials on them share."""
 
-from collections.abc import Sequence
-from typing import Final
-from weakref import WeakKeyDictionary
+from collections.abc import Callable, Sequence
+from typing import TypeAlias
 
 import numpy as np
 
@@ -10,9 +9,10 @@ from oos_trainers.core.arrays import Floats, Ints
 from oos_trainers.core.text import digests, without_punctuation
 from oos_trainers.features.views import Views, blend
 from oos_trainers.training.experts import MAX_OWN_ROWS, experts
-from oos_trainers.training.problem import Problem
+from oos_trainers.training.problem import Problem, once_per_problem
 
-_OF_PROBLEM: Final["WeakKeyDictionary[Problem, LearntRows]"] = WeakKeyDictionary()
+Similarity: TypeAlias = Callable[[Ints, Ints], Floats]
+"""Gives the blended similarity of some rows to others, which must be in ascending order."""
 
 
 class LearntRows:
@@ -46,16 +46,15 @@ class LearntRows:
             self.views.similarities_between(every, every) if len(self.experts) == 1 else None
         )
 
-    @classmethod
-    def of(cls, problem: Problem) -> "LearntRows":
-        """Build it once for each problem, as a worker runs many trials on one."""
-        if problem not in _OF_PROBLEM:
-            _OF_PROBLEM[problem] = cls(problem)
-        return _OF_PROBLEM[problem]
-
-    def similarity(self, shares: Sequence[float], rows: Ints, columns: Ints) -> Floats:
-        """The blended similarity of some rows to others. `columns` must be in ascending order."""
+    def similarity(self, shares: Sequence[float]) -> Similarity:
         if self._similarities is None:
-            return blend(self.views.similarities_between(rows, columns), shares)
-        blended = blend([view[rows] for view in self._similarities], shares)
-        return blended if len(columns) == len(self.rows) else blended[:, columns]
+            return lambda *rows: blend(self.views.similarities_between(*rows), shares)
+        blended = blend(self._similarities, shares)
+
+        def between(rows: Ints, columns: Ints) -> Floats:
+            return blended[rows] if len(columns) == len(blended) else blended[rows][:, columns]
+
+        return between
+
+
+learnt_rows_of = once_per_problem(LearntRows)

@@ -1,12 +1,16 @@
 """What a method may learn from. Test rows are not part of it, so no method can see them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Self, TypeVar
+from weakref import WeakKeyDictionary
 
 from oos_trainers.core.arrays import Ints
 from oos_trainers.core.rows import Rows
 from oos_trainers.features.word_vectors import WordVectors
 from oos_trainers.metrics.objective import Objective
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,3 +58,15 @@ class Problem:
             negatives=None,
             class_positions=known,
         )
+
+
+def once_per_problem(build: Callable[[Problem], T]) -> Callable[[Problem], T]:
+    """Cache a function for as long as its problem lives, since a worker runs many trials on one."""
+    built: WeakKeyDictionary[Problem, T] = WeakKeyDictionary()
+
+    def cached(problem: Problem) -> T:
+        if problem not in built:
+            built[problem] = build(problem)
+        return built[problem]
+
+    return cached
