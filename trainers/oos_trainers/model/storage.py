@@ -22,7 +22,7 @@ from oos_trainers.model.fitted import FittedClassifier
 from oos_trainers.model.model import Model
 
 FORMAT: Final = 3
-"""Each format only adds to the one before it: new kinds of component, and fields with defaults."""
+"""A later format adds components, and fields with defaults. See also `Component.from_stored`."""
 MANIFEST: Final = "model.json"
 FITTED: Final = "fitted.safetensors"
 
