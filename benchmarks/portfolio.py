@@ -1,7 +1,8 @@
 """Chooses the portfolio, and checks it by leaving each set out: python -m benchmarks.portfolio DATA
 
 It reads no test row. Each set of the suite gives two tasks: learn the training rows and measure on
-the validation rows; and learn half of the validation rows too, and measure on the other half.
+the validation rows; and learn half of the validation rows too, but only every second one of their
+out-of-scope topics, and measure on the other half.
 """
 
 from collections.abc import Iterator
@@ -12,6 +13,7 @@ from typing import Any
 
 import click
 import numpy as np
+import pandas as pd
 from scipy.stats import gmean
 
 from benchmarks.fitting import splits_of
@@ -47,18 +49,18 @@ Members = list[LabelledScores]
 
 
 def tasks(data: Path, name: str, out: Path) -> Iterator[Task]:
-    splits = splits_of(*folds(data, name, out))
+    [files] = folds(data, name, out)
+    splits, table = splits_of(files), pd.read_csv(files["validation"], keep_default_na=False)
+    new_topics = sorted(set(table.true_class[table.label == "oos"]))[1::2]
+    unknown = set(table.text[table.true_class.isin(new_topics)])
     preset = PRESETS["balanced"]
     sources = (preset.english_embedders if splits.is_english else preset.other_embedders)[:2]
     cached = [CachedEmbedder(open_embedder(each), Workspace(out).embeddings) for each in sources]
     day_one = split(splits.train, with_test=False)
-    half = replace(splits, validation=splits.validation[::2])
+    half = replace(splits, validation=[r for r in splits.validation[::2] if r.text not in unknown])
     for learnt, fresh in ((day_one, splits.validation), (half, splits.validation[1::2])):
-        train, validation, measured = (
-            embed_examples(side, splits.classes, cached, clean)
-            for side in (learnt.train, learnt.validation, fresh)
-        )
-        problem = make_problem(splits.classes, train, validation, Objective.EER, [], cached[0])
+        problem = make_problem(learnt, cached, clean, Objective.EER)
+        measured = embed_examples(fresh, splits.classes, cached, clean)
         yield Evaluation.for_methods([Fusion], problem, 0, learnt.are_alike).problem, measured
 
 

@@ -18,8 +18,12 @@ def search_commands(environment: dict[str, str]) -> dict[str, list[str]]:
         for argument in container["args"]
     ]
     entrypoint = read("rayjob/rayjob.yaml")["spec"]["entrypoint"]
-    # Kustomize copies the Job's spec into the CronJob, as test_manifests.py checks.
-    return {"Job": job, "CronJob": list(job), "RayJob": _shell_words(entrypoint, environment)}
+    return {"Job": job, "RayJob": _shell_words(entrypoint, environment)}
+
+
+def nightly_command() -> list[str]:
+    [patch] = read("cronjob/loop.yaml")
+    return patch["value"]
 
 
 def pod_environment(name, workspace, config, folder):

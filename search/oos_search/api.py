@@ -13,7 +13,6 @@ from oos_search.settings.search import SearchSettings
 from oos_search.workspace.layout import Workspace
 from oos_trainers.errors import InputError
 from oos_trainers.model.model import Model
-from oos_trainers.model_selection.splits import with_calibration_rows
 
 
 def launch(
@@ -120,7 +119,8 @@ def _start(settings: Settings, quiet: bool, detach: bool) -> Result:
     existing = Workspace(settings.workspace).find(settings.id) if settings.id else None
     if existing:
         return runner.repeat(existing, settings, Progress(quiet), detach)
-    splits = settings.input_files().splits()
-    if target_rate := settings.target_rate:
-        splits = with_calibration_rows(splits, target_rate)
-    return runner.start(settings, splits, Progress(quiet), detach)
+    splits, progress = settings.splits(), Progress(quiet)
+    if unchanged := runner.unchanged_search(settings, splits):
+        progress.warn(f"Nothing has changed since search {unchanged.id}, so its result stands.")
+        return runner.resume(unchanged, progress)
+    return runner.start(settings, splits, progress, detach)

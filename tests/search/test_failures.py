@@ -27,7 +27,6 @@ def test_no_run_is_lost_or_doubled(ray_running, workspace, cli, client, children
     shutil.copy(workspace / "mlflow.db", store)  # Has its tables, which take long to make.
     config = f"method: max\ntrials: {TRIALS}\ntracking-uri: {uri}"
     commands = search_commands(pod_environment("hardy", workspace, config, tmp_path))
-    assert commands["Job"] == commands["CronJob"]
 
     def finished():
         return len(list(folder.glob("trials/*.json")))

@@ -1,5 +1,6 @@
 """The files in deploy/, as far as they can be checked without a container engine."""
 
+import copy
 import gzip
 import json
 import secrets
@@ -15,7 +16,7 @@ import yaml
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from tests.manifests import KUBERNETES, read, search_commands
+from tests.manifests import KUBERNETES, nightly_command, read, search_commands
 from tests.samples import ROOT
 
 DEFINITION = ROOT.parent / "shared/reference/ray.io_rayjobs.yaml.gz"
@@ -177,9 +178,11 @@ def test_a_pod_that_may_be_root_is_refused(kubectl):
     assert "violates PodSecurity" in kubectl(*DRY_RUN, stdin=pod, check=False).stderr
 
 
-def test_the_cronjob_runs_the_job():
+def test_the_cronjob_runs_the_loop_in_the_jobs_pod():
     (job,), (cronjob,) = rendered("job"), rendered("cronjob")
-    assert cronjob["spec"]["jobTemplate"]["spec"] == job["spec"]
+    expected = copy.deepcopy(job["spec"])
+    expected["template"]["spec"]["containers"][0]["args"] = nightly_command()
+    assert cronjob["spec"]["jobTemplate"]["spec"] == expected
 
 
 def test_every_container_takes_the_one_image():
@@ -192,7 +195,7 @@ def test_every_container_takes_the_one_image():
 def test_all_kinds_make_one_command_from_the_config_map():
     settings = read("common/settings.yaml")["data"]
     commands = search_commands(settings | {"OOS_ID": "night-1", "OOS_DATA": "my $data.csv"})
-    assert commands["Job"] == commands["CronJob"] == commands["RayJob"]
+    assert commands["Job"] == commands["RayJob"]
     assert commands["Job"][:3] == ["oos-search", "launch", "my $data.csv"]
 
 

@@ -43,7 +43,8 @@ def test_a_clearly_better_search_is_promoted_and_an_eighth_of_the_rows_is_not(ri
     assert aliases(client, "rivals") == {"champion": 2, "challenger": 3}
     tags = client.get_model_version("rivals", "3").tags
     assert tags["oos.reason"] == rivals.eighth.model.reason
-    assert "90% are needed" in tags["oos.reason"]
+    assert "so it is worse" in tags["oos.reason"]
+    assert "promote models:/rivals/3 --force" in tags["oos.reason"]
 
 
 def test_promote_and_rollback_move_the_answers_and_keep_the_history(

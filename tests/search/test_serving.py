@@ -40,6 +40,7 @@ def server(command, health, folder, **variables):
 @pytest.fixture(scope="module")
 def url(rivals, workspace, tmp_path_factory):
     command = [*OOS_SEARCH, "serve", "rivals", "--workspace", workspace]
+    command.append(f"--log={workspace / 'traffic.jsonl'}")
     folder = tmp_path_factory.mktemp("serve")
     with server(command, "/health", folder, OOS_SEARCH_TOKEN="s3cret") as url:
         yield url
@@ -62,8 +63,11 @@ def assert_agree(predictions, expected):
     assert scores[0] == pytest.approx(scores[1], abs=1e-4)
 
 
-def test_serve_agrees_with_predict(url, expected):
+def test_serve_agrees_with_predict_and_its_log_can_be_reviewed(url, expected, workspace, cli):
     assert_agree(post(url, TEXTS).json()["predictions"], expected)
+    last = json.loads((log := workspace / "traffic.jsonl").read_text().splitlines()[-1])
+    assert (last["text"], last["version"], last["label"]) == ("=1+1", 2, expected[-1]["label"])
+    assert cli("review", "rivals", log, "--json")[0]["rows"] >= len(TEXTS) - 1
 
 
 def test_an_export_agrees_with_no_network_no_cache_and_no_pickle(expected, cli, tmp_path):

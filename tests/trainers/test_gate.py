@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from scipy.stats import binomtest
 
+from oos_trainers.calibration.target_rate import TargetRate
 from oos_trainers.core.rows import OOS
 from oos_trainers.metrics.intervals import (
     RESAMPLES,
@@ -15,7 +16,7 @@ from oos_trainers.metrics.intervals import (
 )
 from oos_trainers.metrics.objective import ISER_WEIGHT, Objective
 from oos_trainers.metrics.scores import LabelledScores
-from oos_trainers.model_selection.gate import Gate
+from oos_trainers.model_selection.gate import Contender, Gate
 from tests.samples import TINY_TEXTS, tiny_model
 
 GATE = Gate(Objective.EER)
@@ -28,24 +29,58 @@ def scored(gap, wrong=0, seed=0):
     return LabelledScores(LABELS, best_class, noise + gap * (LABELS == OOS))
 
 
+def judge(new, old, gate=GATE, **options):
+    """Scores stand for a model whose threshold is at their EER."""
+
+    def contender(each):
+        if isinstance(each, Contender):
+            return each
+        return Contender(each, float(np.median(each.oos_score)) if each.has_both_kinds else np.inf)
+
+    return gate.judge(contender(new), contender(old), **options)
+
+
 def test_a_lead_inside_the_noise_is_not_enough():
     new, old = scored(1.3, seed=1), scored(1.1)
     assert new.curve.eer() < old.curve.eer()
-    assert not GATE.judge(new, old).promoted
-    assert not GATE.judge(old, old).promoted
-    assert GATE.judge(scored(2.5, seed=1), old).promoted
+    assert not judge(new, old).promoted
+    assert not judge(old, old).promoted
+    assert judge(scored(2.5, seed=1), old).promoted
 
 
 def test_better_detection_does_not_buy_worse_labels():
-    assert GATE.judge(scored(3, wrong=2), scored(1)).promoted
-    assert "ISER 0.030" in GATE.judge(scored(3, wrong=3), scored(1)).reason
-    assert replace(GATE, iser_tolerance=0.05).judge(scored(3, wrong=3), scored(1)).promoted
+    old = Contender(scored(1), 0.5, TargetRate("frr", 0.5))
+    assert judge(scored(3, wrong=2), old).promoted
+    assert "ISER 0.030" in judge(scored(3, wrong=3), old).reason
+    assert judge(scored(3, wrong=3), old, replace(GATE, iser_tolerance=0.05)).promoted
 
 
 def test_without_out_of_scope_rows_the_labels_decide():
-    verdict = GATE.judge(scored(0)[LABELS == 0], scored(0, wrong=10)[LABELS == 0])
+    verdict = judge(scored(0)[LABELS == 0], scored(0, wrong=10)[LABELS == 0])
     assert verdict.promoted
-    assert verdict.reason.startswith("ISER")
+    assert "rows, ISER" in verdict.reason
+
+
+def test_the_threshold_counts_both_ways_unless_the_user_named_a_rate():
+    sound, strict = Contender(scored(3), 1.5), Contender(scored(3), -0.3)
+    assert judge(sound, strict).promoted
+    assert not judge(Contender(scored(5), -1), sound).promoted
+    named = replace(strict, target_rate=TargetRate("far", 0.01))
+    assert "--max-far 0.01" in judge(replace(sound, threshold=2.5), named).reason
+    assert judge(replace(named, scores=scored(5)), sound).promoted
+    assert judge(replace(sound, target_rate=TargetRate("frr", 0.1)), strict).promoted
+
+
+def test_a_lead_must_outlast_the_optimism_of_picking():
+    new, old = Contender(scored(1.6), 0.8), Contender(scored(1.1), 0.55)
+    assert judge(new, old).promoted
+    assert not judge(replace(new, optimism=0.08), old).promoted
+    assert judge(replace(new, optimism=0.08), replace(old, optimism=0.08)).promoted
+
+
+def test_reviewed_rows_promote_a_model_that_is_no_worse():
+    assert judge(scored(2), scored(2), new_labels=50).promoted
+    assert not judge(scored(1), scored(2), new_labels=50).promoted
 
 
 def test_lacking_a_class_counts_against_either_model(embedder):

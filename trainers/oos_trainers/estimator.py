@@ -20,7 +20,7 @@ from oos_trainers.errors import InputError
 from oos_trainers.features.cache import CachedEmbedder
 from oos_trainers.features.defaults import DEFAULT_EMBEDDER
 from oos_trainers.features.embedder import Embedder
-from oos_trainers.features.embedding import embed_examples, open_embedder
+from oos_trainers.features.embedding import open_embedder
 from oos_trainers.methods.base import Method
 from oos_trainers.methods.names import DEFAULT_METHOD
 from oos_trainers.methods.table import METHODS
@@ -30,7 +30,7 @@ from oos_trainers.model.prediction import Prediction
 from oos_trainers.model.storage import export
 from oos_trainers.model_selection.evaluation import Evaluation
 from oos_trainers.model_selection.final_fit import FinalFit
-from oos_trainers.model_selection.problems import make_problem
+from oos_trainers.model_selection.problems import equipped_for, make_problem
 from oos_trainers.model_selection.splits import split, with_calibration_rows
 from oos_trainers.model_selection.trial import run_trial
 
@@ -144,11 +144,9 @@ class OpenSetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             raise InputError("embedder is empty. Name at least one.")
 
         cached, methods = self._cached(embedders), [type(method)]
-        train, validated = (
-            embed_examples(side, splits.classes, cached, clean)
-            for side in (splits.train, splits.validation)
+        problem = equipped_for(
+            methods, make_problem(splits, cached, clean, objective), embedders[0]
         )
-        problem = make_problem(splits.classes, train, validated, objective, methods, embedders[0])
         evaluation = Evaluation.for_methods(methods, problem, seed, splits.are_alike)
         final_fit = FinalFit(
             problem, evaluation, embedders[0].whole_words(), target_rate, splits.calibration, cached

@@ -7,6 +7,8 @@ replacements:
       - select: {kind: CronJob}
         fieldPaths: [spec.jobTemplate.spec]
 patches:
+  - path: loop.yaml
+    target: {kind: Job}
   # The Job only lends its spec: this keeps it out of the output.
   - patch: |
       apiVersion: batch/v1

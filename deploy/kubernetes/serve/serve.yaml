@@ -19,7 +19,12 @@ spec:
       containers:
         - name: serve
           image: oos-search
-          args: [oos-search, serve, $(OOS_NAME), --host=0.0.0.0, --workspace=/tmp/workspace]
+          args:
+            - sh
+            - -c
+            - >-
+              exec oos-search serve "$OOS_NAME" --host=0.0.0.0 --workspace=/tmp/workspace
+              ${OOS_TRAFFIC:+--log="$OOS_TRAFFIC/logs/traffic.jsonl"}
           envFrom:
             - configMapRef: {name: oos-search}
             - secretRef: {name: oos-search}

@@ -7,7 +7,8 @@ import click
 
 from oos_search.cli.checking import check
 from oos_search.cli.failures import Commands
-from oos_search.cli.models import add_class, calibrate, evaluate, predict
+from oos_search.cli.models import add_class, calibrate, predict
+from oos_search.cli.reviewing import compare, evaluate, review
 from oos_search.cli.searches import launch, logs, resume, status, stop
 from oos_search.cli.shipping import export, promote, rollback, serve
 from oos_search.cli.sweeps import sweep
@@ -15,10 +16,11 @@ from oos_search.cli.viewing import report, ui
 from oos_search.process.garbage_collection import collect_rarely
 
 SEARCHING = (check, launch, resume, status, logs, stop, sweep, report, ui)
-WITH_A_MODEL = (predict, evaluate, calibrate, add_class, promote, rollback, export, serve)
+REVIEWING = (evaluate, compare, review)
+WITH_A_MODEL = (predict, calibrate, add_class, promote, rollback, export, serve)
 
 
-@click.group(cls=Commands, commands=[*SEARCHING, *WITH_A_MODEL])
+@click.group(cls=Commands, commands=[*SEARCHING, *REVIEWING, *WITH_A_MODEL])
 @click.version_option(package_name="oos-search")
 def main() -> None:
     """Find the text classifier that best says "none of these"."""

@@ -34,6 +34,18 @@ from oos_search.workspace.layout import Workspace
     "--time-budget", metavar="10m", help="The time limit for trying embedders and trials."
 )
 @click.option(
+    "--reviewed",
+    metavar="F",
+    multiple=True,
+    help="A filled queue of `review` to learn from, or a folder of them. Repeat for several.",
+)
+@click.option(
+    "--if-changed",
+    is_flag=True,
+    default=None,
+    help="Do not search if the model's last search had the same rows and settings.",
+)
+@click.option(
     "--no-refit",
     is_flag=True,
     default=None,

@@ -61,8 +61,21 @@ def export(model: str, folder: Path, as_json: bool, **store: Any) -> None:
     envvar="OOS_SEARCH_TOKEN",
     help="A bearer token that /predict then requires. [OOS_SEARCH_TOKEN]",
 )
+@click.option(
+    "--log",
+    metavar="F.jsonl",
+    help="Append each text and its answer to this file or s3:// URL, for `review`.",
+)
 @options.everywhere
-def serve(model: str, host: str, port: int, token: str | None, as_json: bool, **store: Any) -> None:
+def serve(
+    model: str,
+    host: str,
+    port: int,
+    token: str | None,
+    log: str | None,
+    as_json: bool,
+    **store: Any,
+) -> None:
     """Serve MODEL over HTTP, at POST /predict.
 
     If MODEL is a name or an alias, the server switches to whichever version it points to.
@@ -71,8 +84,11 @@ def serve(model: str, host: str, port: int, token: str | None, as_json: bool, **
         raise click.UsageError("The token is empty. Give one, or unset it to serve without.")
     from oos_search.registry.catalogue import ModelCatalogue
     from oos_search.serving import app
+    from oos_search.serving.traffic_log import TrafficLog
 
     def ready(url: str) -> None:
         click.echo(json.dumps({"url": url}) if as_json else f"Serving {model} at {url}/predict")
 
-    app.serve(model, ModelCatalogue(**store), host, port, token, ready)
+    app.serve(
+        model, ModelCatalogue(**store), host, port, token, ready, TrafficLog(log) if log else None
+    )

@@ -1,7 +1,7 @@
 """The entry point for reading a data file of any format."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Final
 
@@ -11,6 +11,7 @@ from oos_search.data.formats import FORMATS
 from oos_search.data.formats.base import Export
 from oos_search.data.languages import choose_language
 from oos_search.data.source import Source
+from oos_search.data.spreadsheet import unguarded
 from oos_search.data.tables import TABLES
 from oos_search.data.tables.delimited import read_delimited
 from oos_search.data.tables.table import Column, Row, Wanted
@@ -19,6 +20,8 @@ from oos_trainers.core.text import normalise, well_formed
 from oos_trainers.errors import InputError
 
 OOS_LABELS: Final = ("oos", "out_of_scope", "nlu_fallback", "no_nodes_detected")
+WRITTEN_OOS_LABEL: Final = "oos"
+"""The label of an out-of-scope text in the tables that the product writes."""
 
 
 @dataclass(frozen=True)
@@ -75,6 +78,19 @@ class Reader:
             return [_text(text, source) for _, (text,) in rows]
         limits.ROWS.check(source.text.count("\n"), source)
         return [text for line in source.text.split("\n") if (text := _text(line, source))]
+
+    def read_queue(self, location: str) -> list[Example]:
+        """Read the rows of a review queue that have been given a label."""
+        source, columns = Source(location), (Column("text", "text"), Column("label", "label"))
+        table = TABLES.get(source.suffix, read_delimited)(source, Wanted(columns))
+        if not table.header(columns):
+            columns = Column("text", self.text_column), Column("label", self.label_column)
+        rows = (map(unguarded, cells) for _, cells in table.select(columns) if all(cells))
+        # The queue suggests "oos", whatever the data calls its out-of-scope rows.
+        reader = replace(
+            self, oos_label=(*self.oos_label, WRITTEN_OOS_LABEL) if self.oos_label else ()
+        )
+        return reader._cleaned((Example(text, label) for text, label in rows), source)
 
     def _from_table(self, source: Source) -> tuple[str, Export]:
         columns = Column("text", self.text_column), Column("label", self.label_column)

@@ -3,7 +3,8 @@
 import io
 import json
 import re
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import PurePath
@@ -95,25 +96,34 @@ class Source:
             limits.YAML_NODES.check(nodes, self)
 
     def _fetch(self) -> bytes:
-        try:
-            compression = None if self.suffix == ".zip" else "infer"
-            with fsspec.open(self.location, compression=compression, expand=False) as file:
-                return bytes(file.read(limits.BYTES.most + 1))
-        except FileNotFoundError:
-            raise InputError(f"{self} does not exist. Check the path.") from None
-        except ImportError as error:
-            raise InputError(
-                f"Cannot read {self} ({first_line(error)}). For S3, run `pip install '.[s3]'`."
-            ) from None
-        # Each of fsspec's file systems has errors of its own, with no common base.
-        except Exception as error:
-            raise InputError(
-                f"Cannot read {self} ({first_line(error)}). Check the path and any keys."
-            ) from None
+        compression = None if self.suffix == ".zip" else "infer"
+        with (
+            explaining_file_errors("read", self.location),
+            fsspec.open(self.location, compression=compression, expand=False) as file,
+        ):
+            return bytes(file.read(limits.BYTES.most + 1))
 
     @property
     def _path(self) -> PurePath:
         return PurePath(str(self).removesuffix(".gz"))
+
+
+@contextmanager
+def explaining_file_errors(verb: str, location: str) -> Iterator[None]:
+    shown = Source(location)
+    try:
+        yield
+    except FileNotFoundError:
+        raise InputError(f"{shown} does not exist. Check the path.") from None
+    except ImportError as error:
+        raise InputError(
+            f"Cannot {verb} {shown} ({first_line(error)}). For S3, run `pip install '.[s3]'`."
+        ) from None
+    # Each of fsspec's file systems has errors of its own, with no common base.
+    except Exception as error:
+        raise InputError(
+            f"Cannot {verb} {shown} ({first_line(error)}). Check the path and any keys."
+        ) from None
 
 
 _JSON = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=str)

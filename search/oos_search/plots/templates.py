@@ -1,6 +1,9 @@
 """Renders the HTML and SVG templates. Autoescaping is on, because they include users' text."""
 
+import re
+
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
 
 _ENVIRONMENT = Environment(
     loader=PackageLoader("oos_search", "templates"),
@@ -9,6 +12,14 @@ _ENVIRONMENT = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
+
+
+def _breakable(name: str) -> Markup:
+    """Let a line break after the separators of a class's name, so that none falls in a word."""
+    return Markup("<wbr>").join(re.split(r"(?<=[_/.:])(?=\w)|(?<=[a-z])(?=[A-Z])", name))
+
+
+_ENVIRONMENT.filters["breakable"] = _breakable
 
 
 def render(template: str, **values: object) -> str:

@@ -78,9 +78,10 @@ class ModelCatalogue:
             return Promotion(store).rollback(registry.find(registry.find(reference).name))
 
     @contextmanager
-    def opened(self) -> Iterator["Store"]:
+    def opened(self, create: bool = False) -> Iterator["Store"]:
         space = Workspace(self.workspace)
-        space.require_store(self.tracking_uri, holding="models")
+        if not create:
+            space.require_store(self.tracking_uri, holding="models")
 
         from oos_search.tracking.store import Store, explaining_failures
 

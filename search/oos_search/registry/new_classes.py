@@ -1,8 +1,7 @@
-"""Incremental learning: adds classes to a registered model without retraining its network."""
+"""Adds classes to a registered model, with no search, and registers the result."""
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import compress
 
 import numpy as np
 
@@ -11,19 +10,16 @@ from oos_search.registry.validation_rows import ValidationRows
 from oos_search.registry.versions import Registry
 from oos_search.results.schema import AddedClasses
 from oos_search.tracking.store import Store
-from oos_trainers.calibration.threshold import threshold_for_objective, threshold_with_same_frr
+from oos_trainers.calibration.operating_point import OperatingPoint, with_threshold_for
+from oos_trainers.calibration.target_rate import TargetRate
 from oos_trainers.core.examples import Example, classes_of, texts_of
-from oos_trainers.core.rows import Rows
-from oos_trainers.core.text import clean, digests
-from oos_trainers.detectors.base import IncrementalDetector
+from oos_trainers.core.text import clean, normalise
 from oos_trainers.errors import InputError, quoted
 from oos_trainers.features.embedding import embed_examples
-from oos_trainers.methods.table import METHODS
 from oos_trainers.metrics.intervals import metrics_with_intervals
-from oos_trainers.model.classifier import Classifier
 from oos_trainers.model.fitted import FittedClassifier
-from oos_trainers.model.model import Model
-from oos_trainers.model_selection.held_out import needs_held_out_classes
+from oos_trainers.model.model import Model, rows_for, with_cache
+from oos_trainers.model_selection.new_classes import with_new_classes
 from oos_trainers.model_selection.splits import sides_by_hash
 
 
@@ -34,12 +30,30 @@ def add_classes(store: Store, reference: str, examples: Sequence[Example]) -> Ad
     model = registry.model(old)
     added = _new_names(examples, model)
 
-    sides, before = sides_by_hash(examples, with_test=False), registry.validation_rows(old)
-    # A new class is often made of texts that were out of scope until now.
-    is_relabelled = np.isin(digests(texts_of(before.examples)), digests(texts_of(examples)))
-    kept = compress(before.examples, ~is_relabelled)
-    stored_rows = ValidationRows(before.objective, [*kept, *sides["validation"]])
-    extended = Model(model.embedders, _extend_fitted(model, added, sides["train"], stored_rows))
+    classes, before = (*model.classes, *added), registry.validation_rows(old)
+    sides, texts = sides_by_hash(examples, with_test=False), set(map(normalise, texts_of(examples)))
+
+    def kept(rows: Sequence[Example]) -> list[Example]:
+        return [row for row in rows if normalise(row.text) not in texts]
+
+    stored_rows = replace(
+        before,
+        examples=kept(before.examples) + sides["validation"],
+        training=kept(before.training),
+        calibration=kept(before.calibration),
+    )
+    # A new word is no slip, so these texts are cleaned but not corrected.
+    cleaner, new = clean if model.fitted.cleaner else None, sides["train"] + sides["validation"]
+    embedders = with_cache(model, store.workspace.embeddings).embedders
+    rows = embed_examples(new + before.examples, classes, embedders, cleaner)
+    train, validation, old_validation = (
+        rows[part] for part in np.split(np.arange(len(rows)), [len(sides["train"]), len(new)])
+    )
+    fitted = with_new_classes(
+        model.fitted, classes, train, validation, old_validation, before.objective
+    )
+    fitted, point, warnings = _with_named_rate(Model(embedders, fitted), model, stored_rows)
+    extended = Model(model.embedders, fitted)
 
     version = registry.derive(old, extended, stored_rows, "add-class")
     return AddedClasses(
@@ -47,6 +61,8 @@ def add_classes(store: Store, reference: str, examples: Sequence[Example]) -> Ad
         before=metrics_with_intervals(model.fitted.validation, model.threshold),
         after=metrics_with_intervals(extended.fitted.validation, extended.threshold),
         threshold=extended.threshold,
+        operating_point=point,
+        warnings=warnings,
         model=Promotion(store).succeed(old, version, "extends"),
     )
 
@@ -60,42 +76,21 @@ def _new_names(examples: Sequence[Example], model: Model) -> tuple[str, ...]:
     return names
 
 
-def _extend_fitted(
-    model: Model, added: Sequence[str], train: Sequence[Example], stored_rows: ValidationRows
-) -> FittedClassifier:
-    classes = (*model.classes, *added)
-    # New words are no slips, so these texts are cleaned but not corrected.
-    cleaner = clean if model.fitted.cleaner else None
-    rows, validation = (
-        embed_examples(examples, classes, model.embedders, cleaner)
-        for examples in (train, stored_rows.examples)
-    )
-    classifier = _extend_detector(model.fitted.classifier, rows)
-    scored = classifier.score(validation)
-    if needs_held_out_classes(validation) or model.fitted.calibration:
-        threshold = threshold_with_same_frr(scored, model.fitted.validation, model.threshold)
-    else:
-        threshold = threshold_for_objective(scored.curve, stored_rows.objective)
-    learnt = rows + validation
-    trained_on = np.concatenate([model.fitted.trained_on, digests(texts_of(train))])
-    return FittedClassifier(
-        classes,
-        classifier,
-        threshold,
-        trained_on,
-        digests(validation.inputs.texts),
-        scored,
-        cleaner=model.fitted.cleaner and model.fitted.cleaner.extended(learnt.inputs.cleaned),
-        learnt_texts=model.fitted.learnt_texts and model.fitted.learnt_texts.extended(learnt),
-    )
-
-
-def _extend_detector(classifier: Classifier, rows: Rows) -> Classifier:
-    detector = classifier.detector
-    if not isinstance(detector, IncrementalDetector):
-        able = " or ".join(f"--method {name}" for name, m in METHODS.items() if m.adds_classes)
-        raise InputError(f"This model cannot take new classes. One searched with {able} can.")
-    for label in np.unique(rows.labels):
-        activations = classifier.activations(rows[rows.labels == label].inputs)
-        detector = detector.with_class(activations, seed=int(label))
-    return replace(classifier, detector=detector)
+def _with_named_rate(
+    extended: Model, old: Model, rows: ValidationRows
+) -> tuple[FittedClassifier, OperatingPoint | None, list[str]]:
+    """Set the threshold for the old model's named rate again, or warn that this cannot be done."""
+    fitted, named_rate = extended.fitted, old.fitted.named_rate
+    advice = "Run `oos-search calibrate` with fresh rows of all classes."
+    lost = [f"The named error rate cannot be kept: too few of its rows are at hand. {advice}"]
+    if not named_rate:
+        return fitted, None, lost if old.fitted.calibration else []
+    if rows.calibration:
+        fitted = fitted.calibrated(rows_for(extended, rows.calibration, extended.classes))
+    try:
+        fitted, point = with_threshold_for(TargetRate(*named_rate), fitted)
+    except InputError:
+        return fitted, None, lost
+    if (point.rate, point.basis) == ("frr", "calibration"):
+        return fitted, point, [f"The FRR is kept for the earlier classes only. {advice}"]
+    return fitted, point, []

@@ -1,10 +1,15 @@
 """Moves the `champion` alias: through the promotion gate, by force, or in a rollback."""
 
+import shlex
+
+import numpy as np
+
 from oos_search.registry.aliases import Aliases
 from oos_search.registry.versions import Registry, Version
 from oos_search.results.schema import RegisteredModel
 from oos_search.tracking.store import Store
 from oos_trainers.core.examples import labels_of, texts_of
+from oos_trainers.core.text import digests
 from oos_trainers.errors import InputError
 from oos_trainers.model.model import with_cache
 from oos_trainers.model_selection.gate import Gate, Verdict
@@ -22,12 +27,15 @@ class Promotion:
                 return self._record_verdict(version, Verdict(True, "there was no champion"))
             if champion == version:
                 return self._record_verdict(version, Verdict(True, "it was the champion already"))
-            stored_rows = self._registry.validation_rows(version)
-            verdict = Gate(stored_rows.objective, iser_tolerance).compare(
-                with_cache(self._registry.model(version), self._embeddings),
-                with_cache(self._registry.model(champion), self._embeddings),
-                texts_of(stored_rows.examples),
-                labels_of(stored_rows.examples),
+            rows = self._registry.validation_rows(version)
+            new, old = (
+                with_cache(self._registry.model(each), self._embeddings)
+                for each in (version, champion)
+            )
+            examples = rows.examples + rows.training
+            is_new = ~np.isin(digests(texts_of(rows.reviewed)), old.fitted.learnt_from)
+            verdict = Gate(rows.objective, iser_tolerance).compare(
+                new, old, texts_of(examples), labels_of(examples), int(is_new.sum())
             )
             return self._record_verdict(version, verdict)
 
@@ -56,6 +64,14 @@ class Promotion:
         return self._registered_model(version, verdict)
 
     def _record_verdict(self, version: Version, verdict: Verdict) -> RegisteredModel:
+        if not verdict.promoted:
+            command = [
+                "oos-search",
+                "promote",
+                f"models:/{version.name}/{version.number}",
+                "--force",
+            ]
+            verdict = Verdict(False, f"{verdict.reason}. To ship it, run `{shlex.join(command)}`")
         self._aliases.record(version, verdict)
         return self._registered_model(version, verdict)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from oos_search.results.schema import Recalibrated
 from oos_search.tracking.store import Store
 from oos_trainers.calibration.operating_point import with_threshold_for
 from oos_trainers.calibration.target_rate import TargetRate
-from oos_trainers.core.examples import Example
+from oos_trainers.core.examples import Example, texts_of
 from oos_trainers.core.text import digests
 from oos_trainers.model.model import rows_for
 
@@ -24,15 +25,16 @@ def recalibrate(
     registry = Registry(store)
     old = registry.find(reference)
     model = registry.model(old)
-    fitted = model.fitted
+    fitted, stored_rows = model.fitted, registry.validation_rows(old)
     if examples:
-        rows = rows_for(model, examples, model.classes)
-        rows = rows[~np.isin(digests(rows.inputs.texts), fitted.learnt_from)]
+        is_new = ~np.isin(digests(texts_of(examples)), fitted.learnt_from)
+        stored_rows = replace(stored_rows, calibration=list(compress(examples, is_new)))
+        rows = rows_for(model, examples, model.classes)[is_new]
         target_rate.require(int(np.sum(rows.is_oos == target_rate.counts_oos)))
         fitted = fitted.calibrated(rows)
     fitted, point = with_threshold_for(target_rate, fitted)
     recalibrated = replace(model, fitted=fitted)
-    version = registry.derive(old, recalibrated, registry.validation_rows(old), "calibrate")
+    version = registry.derive(old, recalibrated, stored_rows, "calibrate")
     return Recalibrated(
         operating_point=point,
         threshold=fitted.threshold,

@@ -63,7 +63,10 @@ class AddedClasses(BaseModel):
     after: Metrics
     """The metrics of the new version on those rows and on held-out rows of the new classes."""
     threshold: float
+    operating_point: OperatingPoint | None
+    """How the old version's named error rate was kept, if it had one."""
     model: RegisteredModel
+    warnings: list[str]
 
 
 class Recalibrated(BaseModel):

@@ -75,7 +75,13 @@ def _log_outcome(folder: SearchFolder, settings: Settings, store: Store, runs: R
         ):
             trial.run_id = runs.run_id(trial.trial)
         runs.log_winner(result.best, result.ensemble, result.metrics())
-        rows = ValidationRows(settings.objective, splits.validation)
+        rows = ValidationRows(
+            settings.objective,
+            splits.validation,
+            splits.train if splits.are_alike else [],
+            splits.calibration,
+            splits.reviewed,
+        )
         name = settings.model_name
         version = Registry(store).register(folder.model, rows, name, runs.parent_id)
         _consider_for_champion(version, result, settings, Promotion(store))

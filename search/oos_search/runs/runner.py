@@ -9,6 +9,7 @@ import shutil
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -17,6 +18,7 @@ from oos_search.process.progress import Progress
 from oos_search.results.schema import Result, SearchResult, State, SweepResult, TrialCounts
 from oos_search.settings.base import Settings
 from oos_search.settings.request import read_request, write_request
+from oos_search.settings.search import SearchSettings
 from oos_search.tuning.journal import Journal
 from oos_search.workspace import records
 from oos_search.workspace.layout import SearchFolder, Workspace
@@ -39,6 +41,21 @@ def start(settings: Settings, splits: Splits, progress: Progress, detach: bool) 
         if not (folder.trials.exists() or is_locked(folder)):
             shutil.rmtree(folder.path)
         raise
+
+
+def unchanged_search(settings: Settings, splits: Splits) -> SearchFolder | None:
+    """With `if_changed`: the model's last finished search, if it had these settings and rows."""
+    if not (isinstance(settings, SearchSettings) and settings.if_changed):
+        return None
+    finished = (folder for folder in Workspace(settings.workspace).all() if folder.result.exists())
+    for folder in finished:
+        request = read_request(folder)
+        if isinstance(request, SearchSettings) and request.model_name == settings.model_name:
+            ignored = {"id", "if_changed", "workers"}
+            is_same = request.model_dump(exclude=ignored) == settings.model_dump(exclude=ignored)
+            earlier = replace(records.read(folder.splits, Splits), warnings=splits.warnings)
+            return folder if is_same and earlier == splits else None
+    return None
 
 
 def repeat(folder: SearchFolder, settings: Settings, progress: Progress, detach: bool) -> Result:

@@ -97,12 +97,7 @@ def _opened(source: str, context: SearchContext) -> Features | None:
 
 
 def _loss(features: Features, splits: Splits, settings: SearchSettings) -> float:
-    train, validation = (
-        features.rows(s, splits.classes) for s in (splits.train, splits.validation)
-    )
-    problem = make_problem(
-        splits.classes, train, validation, settings.objective, [Fusion], features.embedders[0]
-    )
+    problem = make_problem(splits, features.cached, clean, settings.objective)
     evaluation = Evaluation.for_methods([Fusion], problem, settings.seed, splits.are_alike)
     trial = run_trial(evaluation, Fusion(), settings.seed)
     return ranking_loss(trial.candidate.scores, settings.objective)

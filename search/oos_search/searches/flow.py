@@ -18,7 +18,7 @@ from oos_search.process.progress import Progress
 from oos_search.results.schema import Baseline, RankedTrial, Refit, SearchResult, TrialCounts
 from oos_search.searches.embedder_choice import choose_embedders
 from oos_search.searches.screening import screen_encodings
-from oos_search.searches.winner import choose_winner, finished_trial
+from oos_search.searches.winner import choose_winner, finished_trial, optimism_of
 from oos_search.settings.search import SearchSettings
 from oos_search.tuning.artifacts import write_encoding
 from oos_search.tuning.context import SearchContext
@@ -75,7 +75,13 @@ def run_search(settings: SearchSettings, splits: Splits, context: SearchContext)
     choice = choose_winner(ranked, journal, evaluation)
     words = features.embedders[0].whole_words() if features.cleaner else None
     final_fit = FinalFit(
-        problem, evaluation, words, settings.target_rate, splits.calibration, features.cached
+        problem,
+        evaluation,
+        words,
+        settings.target_rate,
+        splits.calibration,
+        features.cached,
+        optimism_of(choice.winner, ranked, settings.objective),
     )
     measured, operating_point = final_fit.finish(choice.winner)
 

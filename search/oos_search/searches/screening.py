@@ -26,7 +26,7 @@ def screen_encodings(
         return [ScreenedEncoding(*row) for row in pd.read_csv(table).itertuples(index=False)]
     problem, outputs = evaluation.problem, None
     if evaluation.by_unseen_classes:
-        outputs = LinearOutputs.left_out(Fusion().fit_head(problem), problem.validation.labels)
+        outputs = LinearOutputs.left_out(Fusion().fit_head(problem))
     elif evaluation.held_out_rows:
         problem = replace(problem, validation=problem.validation + evaluation.held_out_rows)
     count = PRESETS[settings.preset].encodings

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from oos_search.tuning.journal import ENSEMBLE_CANDIDATES, Journal
 from oos_search.tuning.trial import TrialRecord
 from oos_trainers.methods.table import METHODS
+from oos_trainers.metrics.objective import Objective
 from oos_trainers.model_selection.ensemble import Ensemble, Member, pick_members
-from oos_trainers.model_selection.evaluation import Evaluation
+from oos_trainers.model_selection.evaluation import Evaluation, measured_scores
 from oos_trainers.model_selection.final_fit import Winner
-from oos_trainers.model_selection.picking import pick_winner
+from oos_trainers.model_selection.picking import optimism, pick_winner
 from oos_trainers.model_selection.trial import FinishedTrial
 
 
@@ -43,6 +44,13 @@ def choose_winner(
         [record_of[member.number] for member in members],
         reason if len(members) > 1 else "no other trial can improve on it in an ensemble",
     )
+
+
+def optimism_of(winner: Winner, ranked: Sequence[TrialRecord], objective: Objective) -> float:
+    """Compare with the default or, if that has not run, with the median trial."""
+    unpicked = next((r for r in ranked if r.proposal.is_default), ranked[len(ranked) // 2])
+    scores = measured_scores(winner.candidate.scores)
+    return optimism(scores, unpicked.metrics[objective], objective)
 
 
 def finished_trial(record: TrialRecord, journal: Journal) -> FinishedTrial:

@@ -1,8 +1,8 @@
 """The routes, and the server that runs them."""
 
 import secrets
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
 from importlib.metadata import version
 from typing import Annotated, Final
 
@@ -18,6 +18,7 @@ from oos_search.process.background import repeating
 from oos_search.process.ports import listening
 from oos_search.registry.catalogue import ModelCatalogue
 from oos_search.serving.served_model import Identity, PredictResponse, ServedModel
+from oos_search.serving.traffic_log import UPLOAD_SECONDS, TrafficLog
 
 MAX_TEXTS: Final = 1000
 MAX_CHARACTERS: Final = 100_000
@@ -43,25 +44,42 @@ def serve(
     port: int,
     token: str | None,
     ready: Callable[[str], None],
+    log: TrafficLog | None = None,
 ) -> None:
     """Serve until interrupted. Requests in progress are finished first."""
     with listening(host, port) as socket:
         served = ServedModel(reference, models)
-        server = uvicorn.Server(uvicorn.Config(make_app(served, token), log_level="warning"))
+        server = uvicorn.Server(uvicorn.Config(make_app(served, token, log), log_level="warning"))
         ready(f"http://{f'[{host}]' if ':' in host else host}:{socket.getsockname()[1]}")
         with repeating(served.follow_alias, POLL_SECONDS), suppress(KeyboardInterrupt):
             server.run([socket])
 
 
-def make_app(served: ServedModel, token: str | None) -> FastAPI:
+def make_app(served: ServedModel, token: str | None, log: TrafficLog | None = None) -> FastAPI:
+    @asynccontextmanager
+    async def uploading(app: FastAPI) -> AsyncIterator[None]:
+        upload = log.upload if log else lambda: None
+        with repeating(upload, UPLOAD_SECONDS):
+            yield
+        upload()
+
     # FastAPI's docs pages are off, because they load their scripts from the internet.
-    app = FastAPI(title="oos-search", version=version("oos-search"), docs_url=None, redoc_url=None)
+    app = FastAPI(
+        title="oos-search",
+        version=version("oos-search"),
+        docs_url=None,
+        redoc_url=None,
+        lifespan=uploading,
+    )
     app.add_middleware(RequestBodyLimitMiddleware, max_body_size=MAX_BYTES)
 
     @app.post("/predict", dependencies=[Depends(_token_check(token))] if token else [])
     def predict(body: PredictRequest) -> PredictResponse:
         """A prediction for each text, in order."""
-        return served.answer(body.texts)
+        response = served.answer(body.texts)
+        if log:
+            log.append(response)
+        return response
 
     @app.get("/health")
     async def health() -> Health:

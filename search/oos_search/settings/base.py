@@ -28,9 +28,9 @@ from oos_search.settings.fields import (
     Share,
 )
 from oos_search.workspace.layout import is_server
-from oos_trainers.calibration.target_rate import TargetRate
 from oos_trainers.errors import InputError
 from oos_trainers.metrics.objective import Objective
+from oos_trainers.model_selection.splits import Splits
 
 
 class Settings(BaseModel):
@@ -81,10 +81,6 @@ class Settings(BaseModel):
         return is_server(self.tracking_uri or "")
 
     @property
-    def target_rate(self) -> TargetRate | None:
-        return None
-
-    @property
     def max_trials(self) -> int | None:
         return None
 
@@ -93,11 +89,17 @@ class Settings(BaseModel):
         """The names of the settings that any of its trials may have."""
         return set()
 
-    def input_files(self) -> InputFiles:
-        reader = Reader(
+    @property
+    def reader(self) -> Reader:
+        return Reader(
             self.text_column, self.label_column, self.oos_label, self.language, self.sheet
         )
-        return InputFiles.read(reader, self.data, self.validation, self.test)
+
+    def input_files(self) -> InputFiles:
+        return InputFiles.read(self.reader, self.data, self.validation, self.test)
+
+    def splits(self) -> Splits:
+        return self.input_files().splits()
 
     @field_validator("name")
     @classmethod

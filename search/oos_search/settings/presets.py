@@ -55,6 +55,6 @@ PRESETS: Final = {
             LARGE_MULTILINGUAL_EMBEDDER,
         ),
         other_embedders=(MULTILINGUAL_EMBEDDER, LARGE_MULTILINGUAL_EMBEDDER, DEFAULT_EMBEDDER),
-        embedder_gain=0.01,
+        embedder_gain=0,
     ),
 }

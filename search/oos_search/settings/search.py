@@ -7,11 +7,13 @@ from pydantic import (
     PositiveInt,
 )
 
+from oos_search.data.reviewed import with_queues
 from oos_search.results.requirements import Requirements
 from oos_search.results.schema import SearchResult
 from oos_search.settings.base import Settings
 from oos_search.settings.fields import (
     Methods,
+    Names,
     Rate,
     Seconds,
     Share,
@@ -20,6 +22,7 @@ from oos_search.settings.presets import PRESETS
 from oos_trainers.calibration.target_rate import TargetRate
 from oos_trainers.methods.names import BASELINE, DEFAULT_METHOD
 from oos_trainers.model_selection.gate import ISER_TOLERANCE
+from oos_trainers.model_selection.splits import Splits, with_calibration_rows
 
 SamplerName: TypeAlias = Literal["tpe", "random", "qmc", "gp"]
 
@@ -36,9 +39,17 @@ class SearchSettings(Settings):
     max_frr: Rate | None = None
     max_far: Rate | None = None
     no_refit: bool = False
+    reviewed: Names = ()
+    if_changed: bool = False
     iser_tolerance: Share = ISER_TOLERANCE
     require_far: Share | None = None
     require_eer: Share | None = None
+
+    def splits(self) -> Splits:
+        splits = super().splits()
+        if self.reviewed:
+            splits = with_queues(splits, self.reader, self.reviewed)
+        return with_calibration_rows(splits, self.target_rate) if self.target_rate else splits
 
     @property
     def methods(self) -> tuple[str, ...]:

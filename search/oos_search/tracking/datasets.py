@@ -17,6 +17,7 @@ def datasets(splits: Splits, settings: Settings) -> list[DatasetInput]:
         "training": (splits.train, settings.data),
         "validation": (splits.validation, settings.validation or settings.data),
         "test": (splits.test, settings.test or settings.data),
+        "reviewed": (splits.reviewed, settings.data),
     }
     return [_dataset(side, rows, Source(file)) for side, (rows, file) in sides.items() if rows]
 

@@ -54,6 +54,8 @@ class Runs:
         left_out = {"tracking_uri", "cluster", "workspace"}
         values = self._settings.model_dump(mode="json", exclude=left_out, exclude_none=True)
         values |= {f: str(Source(values[f])) for f in ("data", "validation", "test") if f in values}
+        if "reviewed" in values:
+            values["reviewed"] = [str(Source(file)) for file in values["reviewed"]]
         if not run.data.params:
             self._client.log_batch(run.info.run_id, params=params(values))
         self._client.update_run(run.info.run_id, status="RUNNING")

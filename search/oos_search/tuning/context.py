@@ -15,7 +15,7 @@ from oos_trainers.features.defaults import usual_embedder
 from oos_trainers.features.embedding import open_embedder
 from oos_trainers.features.word_vectors import WordVectors
 from oos_trainers.methods.table import METHODS
-from oos_trainers.model_selection.problems import make_problem
+from oos_trainers.model_selection.problems import equipped_for, make_problem
 from oos_trainers.model_selection.splits import Splits
 from oos_trainers.training.problem import Problem
 
@@ -42,15 +42,8 @@ class SearchContext:
         self.progress.stage("Embedding")
         features.warn_of_long_texts(splits.train, "training")
         features.warn_of_long_texts(splits.validation, "validation")
-        return make_problem(
-            splits.classes,
-            features.rows(splits.train, splits.classes),
-            features.rows(splits.validation, splits.classes),
-            settings.objective,
-            methods,
-            features.embedders[0],
-            word_vectors,
-        )
+        problem = make_problem(splits, features.cached, features.cleaner, settings.objective)
+        return equipped_for(methods, problem, features.embedders[0], word_vectors)
 
     def sweep_rows(self, splits: Splits, method_names: Sequence[str]) -> tuple[Problem, Rows]:
         """A sweep's problem and test rows. As in the papers, the texts are not cleaned."""

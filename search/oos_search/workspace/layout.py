@@ -53,6 +53,7 @@ class Workspace:
         self.artifacts = self.root / "mlflow-artifacts"
         self.embeddings = self.root / "embeddings"
         self.models = self.root / "models"
+        self.reviews = self.root / "reviews"
         self.searches = self.root / "searches"
 
     def store_uri(self, tracking_uri: str | None) -> str:
@@ -66,8 +67,7 @@ class Workspace:
             )
 
     def new_search(self, search_id: str | None) -> SearchFolder:
-        stamp = f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
-        path = self.searches / (search_id or stamp)
+        path = self.searches / (search_id or unique_stamp())
         try:
             path.mkdir(parents=True, exist_ok=True)
             if not (key := path / "key").exists():
@@ -78,17 +78,25 @@ class Workspace:
             ) from None
         return SearchFolder(path)
 
+    def all(self) -> list[SearchFolder]:
+        """Every search and sweep, the newest first."""
+        folders = [f for f in map(SearchFolder, self.searches.glob("*")) if f.request.exists()]
+        return sorted(folders, key=lambda folder: -folder.request.stat().st_mtime_ns)
+
     def find(self, search_id: str) -> SearchFolder | None:
         """Find a search by its id, or the newest one for `latest`. Return None if none matches."""
-        folders = [f for f in map(SearchFolder, self.searches.glob("*")) if f.request.exists()]
-        matching = (folder for folder in folders if search_id in (folder.id, "latest"))
-        return max(matching, key=lambda folder: folder.request.stat().st_mtime_ns, default=None)
+        return next((folder for folder in self.all() if search_id in (folder.id, "latest")), None)
 
     def search(self, search_id: str) -> SearchFolder:
         if folder := self.find(search_id):
             return folder
         hint = f"The latest is {latest.id}" if (latest := self.find("latest")) else "It has none"
         raise InputError(f"{self.root} has no search {search_id!r}. {hint}; check --workspace.")
+
+
+def unique_stamp() -> str:
+    """A name that sorts by time, and that two processes are unlikely to share."""
+    return f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
 
 
 def is_server(tracking_uri: str) -> bool:

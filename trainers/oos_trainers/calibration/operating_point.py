@@ -45,4 +45,4 @@ def with_threshold_for(
     point = OperatingPoint(
         target_rate.rate, target_rate.limit, len(target_rate.scores_of(scored)), basis
     )
-    return replace(fitted, threshold=threshold), point
+    return replace(fitted, threshold=threshold, named_rate=(point.rate, point.most)), point

@@ -51,6 +51,7 @@ def write_component(component: Component, path: Path) -> None:
     """Write one safetensors file. Its header describes, in JSON, where each array belongs."""
     arrays: Arrays = {}
     tree = _flatten(component, arrays)
+    arrays = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
     path.write_bytes(save(arrays, metadata={"tree": json.dumps(tree)}))
 
 
@@ -77,8 +78,9 @@ def _flatten(value: object, arrays: Arrays) -> object:
         fields = {value.stored_names.get(n, n): _flatten(getattr(value, n), arrays) for n in names}
         return {"kind": value.kind, "fields": fields}
     if isinstance(value, np.ndarray):
-        name = str(len(arrays))
-        arrays[name] = np.ascontiguousarray(value)
+        # An array that two components share is written once.
+        name = next((name for name, known in arrays.items() if known is value), str(len(arrays)))
+        arrays[name] = value
         return {"array": name}
     if isinstance(value, tuple):
         return [_flatten(item, arrays) for item in value]

@@ -29,6 +29,7 @@ MODULE_OF_KIND: Final = {
     "scored": "metrics.scores",
     "softmax-rule": "detectors.softmax",
     "spelling": "features.ngrams",
+    "stored-rows": "model.stored_rows",
     "text-cleaner": "features.cleaning",
     "trial-scores": "training.candidate",
     "tuned": "heads.tuned",

@@ -32,10 +32,14 @@ class Inputs:
         texts, cleaned = ([each[at] for at in positions] for each in (self.texts, self.cleaned))
         return type(self)(texts, self.vectors[which], cleaned, self.widths)
 
-    def __add__(self, other: Self) -> Self:
-        vectors = np.concatenate([self.vectors, other.vectors])
-        texts, cleaned = self.texts + other.texts, self.cleaned + other.cleaned
-        return type(self)(texts, vectors, cleaned, self.widths)
+    @classmethod
+    def concatenate(cls, parts: Sequence[Self]) -> Self:
+        return cls(
+            [text for part in parts for text in part.texts],
+            np.concatenate([part.vectors for part in parts]),
+            [text for part in parts for text in part.cleaned],
+            parts[0].widths,
+        )
 
 
 @dataclass(frozen=True)
@@ -61,7 +65,10 @@ class Rows:
         return type(self)(self.inputs, np.where(np.isin(self.labels, known), positions, OOS))
 
     def __add__(self, other: Self) -> Self:
-        return type(self)(self.inputs + other.inputs, np.concatenate([self.labels, other.labels]))
+        return type(self)(
+            Inputs.concatenate([self.inputs, other.inputs]),
+            np.concatenate([self.labels, other.labels]),
+        )
 
 
 def class_indices(labels: Sequence[str | None], classes: Sequence[str]) -> Ints:

@@ -34,6 +34,20 @@ def class_mean_codes(cosines: Floats) -> Floats:
     return np.asarray(axes * np.sqrt(np.maximum(variances, 0)) @ axes.T, dtype=np.float32)
 
 
+def extended_codes(codes: Floats, cosines: Floats) -> Floats:
+    """Add codes for the last classes of `cosines`, and keep the distances between the old ones.
+
+    Each class's mean is written as a mix of the old classes' means, plus a remainder. Its code is
+    that mix of the old codes, with the remainder in new dimensions.
+    """
+    n_old, length = len(codes), np.linalg.norm(codes, axis=1).mean()
+    old, between, new = cosines[:n_old, :n_old], cosines[n_old:, :n_old], cosines[n_old:, n_old:]
+    mix = between @ np.linalg.pinv(old, hermitian=True)
+    remainder = length * class_mean_codes(new - mix @ between.T)
+    padding = np.zeros((n_old, len(new)))
+    return np.block([[codes, padding], [mix @ codes, remainder]]).astype(np.float32)
+
+
 def paper_dimensions(n_classes: int) -> list[int]:
     """The values of N in Pinhanez and Cavalin, who use a wider set for many classes."""
     few, many = (10, 15, 20, 25, 30, 40, 50, 100, 150), (10, 20, 30, 40, 50, 100, 150, 300)

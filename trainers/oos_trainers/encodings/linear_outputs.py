@@ -30,8 +30,9 @@ class LinearOutputs:
         return cls(head(rows.inputs).outputs, rows.labels, np.full(len(rows), OOS))
 
     @classmethod
-    def left_out(cls, fit: RidgeFit, labels: Ints) -> Self:
+    def left_out(cls, fit: RidgeFit) -> Self:
         """The validation rows of `fusion`, and then its rows of unseen classes as out of scope."""
+        labels = fit.validation_labels
         return cls(
             np.concatenate([fit.validation.outputs, fit.unseen.outputs])[:, :-1],
             np.concatenate([labels, np.full(len(fit.unseen_labels), OOS)]),

@@ -25,6 +25,8 @@ class Regression(Component, kind="regression"):
     shares: tuple[float, ...]
     gamma: float
     weights: Floats
+    ridge: float | None = None
+    """The penalty that it was fitted with. Models saved before format 3 do not have it."""
 
     def kernel(self, similarity: Floats) -> Floats:
         kernel = similarity - 1

@@ -28,8 +28,6 @@ CES_ITERATIONS: Final = 4
 CES_FOLDS: Final = 2
 CES_ROWS_OF_A_KIND: Final = 500
 WORD_GRAPH_DIMENSIONS: Final = 50
-SHRINKAGE_ROWS_SQUARED: Final = 15
-"""Ridge regression gives a class of n rows about 1 / (1 + this / n^2) of a large class's output."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -143,21 +141,15 @@ class Fusion(Method):
                 return one_hot(problem.n_classes)
 
     def _candidate(self, fit: RidgeFit, problem: Problem, codes: Floats) -> Candidate:
-        shrinkage = 1 + SHRINKAGE_ROWS_SQUARED / fit.class_sizes**2
-        usual = np.median(np.repeat(shrinkage, fit.class_sizes))
         detector = FusedScores(
             self.neighbours,
             centres=np.zeros(3),
             weights=np.array([1, self.code_weight, self.neighbour_weight]),
             codes=codes,
-            boosts=np.maximum(shrinkage / usual, 1),
+            boosts=fit.boosts,
             oos_weight=self.oos_weight,
         ).standardised(fit.validation[~problem.validation.is_oos])
-        return Candidate(
-            Classifier(codes, fit.head, detector),
-            detector(fit.validation).against(problem.validation.labels),
-            detector(fit.unseen, absent=fit.unseen_labels).oos,
-        )
+        return fit.candidate(detector, codes)
 
     def _ces(self, fit: RidgeFit, problem: Problem, seed: int) -> Iterator[Candidate]:
         """Move the codes by gradient descent, and score each row by codes that it did not move.
@@ -165,7 +157,7 @@ class Fusion(Method):
         An unseen class's rows all fall in one fold, so a gain must carry over to other classes.
         """
         start, rng = self._codes(self.ces_start, fit, problem), np.random.default_rng(seed)
-        outputs = LinearOutputs.left_out(fit, problem.validation.labels)
+        outputs = LinearOutputs.left_out(fit)
         row_folds = digests(problem.validation.inputs.texts).astype(np.int64) % CES_FOLDS
         class_folds = rng.permutation(problem.n_classes)[fit.unseen_labels] % CES_FOLDS
         fold_of = np.concatenate([row_folds, class_folds])

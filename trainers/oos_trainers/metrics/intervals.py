@@ -10,6 +10,7 @@ import numpy as np
 
 from oos_trainers.core.arrays import Floats, Ints, Mask
 from oos_trainers.metrics.curve import ErrorCurve
+from oos_trainers.metrics.f1 import macro_f1
 from oos_trainers.metrics.objective import ISER_WEIGHT, Objective
 from oos_trainers.metrics.scores import LabelledScores
 from oos_trainers.metrics.summary import Interval, Metrics
@@ -62,7 +63,7 @@ def leads_in_objective(
 
     Both must have scored the same rows in the same order.
     """
-    return _bootstrap(behind, objective.error) - _bootstrap(ahead, objective.error)
+    return resampled_errors(behind, objective) - resampled_errors(ahead, objective)
 
 
 def leads_in_loss(ahead: LabelledScores, behind: LabelledScores, objective: Objective) -> Floats:
@@ -75,6 +76,17 @@ def leads_in_iser(ahead: LabelledScores, behind: LabelledScores) -> Floats:
     gains, inside = np.zeros(len(ahead.labels)), ~ahead.is_oos
     gains[inside] = behind.mislabelled.astype(float) - ahead.mislabelled
     return np.concatenate([gains[rows[:, inside]].mean(axis=1) for rows in _resamples(~inside)])
+
+
+def resampled_errors(scores: LabelledScores, objective: Objective) -> Floats:
+    return _bootstrap(scores, objective.error)
+
+
+def resampled_macro_f1(scores: LabelledScores, threshold: float) -> Floats:
+    """Macro-F1 on each bootstrap sample. All scores of the same rows get the same samples."""
+    answers = scores.answers(threshold)
+    samples = (rows for block in _resamples(scores.is_oos) for rows in block)
+    return np.array([macro_f1(scores.labels[rows], answers[rows]) for rows in samples])
 
 
 def _bootstrap(scored: LabelledScores, statistic: Callable[[ErrorCurve], Floats]) -> Floats:

@@ -62,9 +62,12 @@ class LabelledScores(Component, kind="scored"):
     def curve(self) -> ErrorCurve:
         return ErrorCurve(self.oos_score, self.is_oos)
 
+    def answers(self, threshold: float) -> Ints:
+        """Each row's best class, or `OOS` if the threshold rejects it."""
+        return np.where(self.oos_score > threshold, OOS, self.best_class)
+
     def rates(self, threshold: float) -> Metrics:
-        rejected = self.oos_score > threshold
-        answers = np.where(rejected, OOS, self.best_class)
+        rejected, answers = self.oos_score > threshold, self.answers(threshold)
         return Metrics(
             rows=len(self.labels),
             oos_rows=int(np.sum(self.is_oos)),

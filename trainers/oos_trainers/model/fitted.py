@@ -1,7 +1,7 @@
 """A classifier with its threshold, and the record of the rows that it has seen."""
 
 from dataclasses import dataclass, field, replace
-from typing import ClassVar, Final, Self
+from typing import ClassVar, Final, Literal, Self
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from oos_trainers.features.cleaning import TextCleaner
 from oos_trainers.metrics.scores import LabelledScores
 from oos_trainers.model.classifier import Classifier
 from oos_trainers.model.learnt_texts import LearntTexts, consists_of
+from oos_trainers.model.stored_rows import StoredRows
 
 SCORE_STEP: Final = 1e-3
 """The amount by which a rule moves a score past the one that it must beat."""
@@ -42,6 +43,11 @@ class FittedClassifier(Component, kind="fitted"):
     cleaner: TextCleaner | None = None
     """Models saved before format 3 read texts as they are typed."""
     learnt_texts: LearntTexts | None = None
+    stored_rows: StoredRows | None = None
+    named_rate: tuple[Literal["frr", "far"], float] | None = None
+    """The rate that the threshold was set to keep, and its limit."""
+    optimism: float = 0.0
+    """By about how much picking it flattered its error on the validation rows."""
 
     @property
     def learnt_from(self) -> Ints:

@@ -84,9 +84,15 @@ class Ensemble:
         return Candidate(self.refit(self.problem).classifier, scores.validation, scores.unseen)
 
     def refit(self, problem: Problem) -> Candidate:
-        fits = [m.method.refit(problem, m.seed, m.best_step, m.scores.codes) for m in self.members]
-        heads = [cast(BlendedRidge, fit.classifier.head) for fit in fits]
-        head = replace(heads[0], regressions=tuple(each.regressions[0] for each in heads))
-        detector = AveragedScores(tuple(fit.classifier.detector for fit in fits))
-        scores = averaged([fit.scores for fit in fits])
-        return Candidate(Classifier(scores.codes, head, detector), scores.validation, scores.unseen)
+        return joined(
+            [m.method.refit(problem, m.seed, m.best_step, m.scores.codes) for m in self.members]
+        )
+
+
+def joined(members: Sequence[Candidate]) -> Candidate:
+    """One classifier that averages candidates of `fusion`, all fitted on the same problem."""
+    heads = [cast(BlendedRidge, member.classifier.head) for member in members]
+    head = replace(heads[0], regressions=tuple(each.regressions[0] for each in heads))
+    detector = AveragedScores(tuple(member.classifier.detector for member in members))
+    scores = averaged([member.scores for member in members])
+    return Candidate(Classifier(scores.codes, head, detector), scores.validation, scores.unseen)

@@ -1,5 +1,6 @@
 """How a method is trained and scored, so that all trials of a search can be compared."""
 
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Final, Self
@@ -78,7 +79,8 @@ def _with_more_validation_rows(problem: Problem) -> Problem:
     train, room = problem.train, max(0, ENOUGH_VALIDATION_ROWS - len(problem.validation))
     order = np.argsort(digests(train.inputs.texts), kind="stable")
     firsts = np.unique(train.labels[order], return_index=True)[1]
-    is_moved = np.isin(np.arange(len(train)), np.delete(order, firsts)[:room])
+    spare = np.delete(order, firsts)
+    is_moved = np.isin(np.arange(len(train)), spare[problem.are_fair(train)[spare]][:room])
     return replace(problem, train=train[~is_moved], validation=problem.validation + train[is_moved])
 
 
@@ -93,12 +95,12 @@ def operating_threshold(scores: TrialScores, objective: Objective) -> float:
     """The threshold at the objective's operating point, with tomorrow's topics in mind.
 
     An out-of-scope row is easy to reject when other rows of its topic were learnt. So if there are
-    scores of unseen classes too, as many of those count as there are out-of-scope rows.
+    scores of unseen classes too, they make up a sixth of the out-of-scope rows that count.
     """
     measured = measured_scores(scores)
     oos_score, is_oos = measured.oos_score, measured.is_oos
     if scores.unseen is not None:
-        count = int(is_oos.sum())
+        count = math.ceil(is_oos.sum() / 5)
         unseen = np.quantile(scores.unseen, (np.arange(count) + 0.5) / count)
         oos_score, is_oos = np.append(oos_score, unseen), np.append(is_oos, np.ones(count, bool))
     return threshold_for_objective(ErrorCurve(oos_score, is_oos), objective)

@@ -17,15 +17,18 @@ from oos_trainers.core.text import digests, is_unreadable, normalise
 from oos_trainers.features.cleaning import TextCleaner
 from oos_trainers.features.embedder import Embedder
 from oos_trainers.features.embedding import embed_examples
+from oos_trainers.heads.blended_ridge import BlendedRidge
 from oos_trainers.metrics.intervals import metrics_with_intervals
 from oos_trainers.metrics.scores import LabelledScores
 from oos_trainers.metrics.summary import Metrics
 from oos_trainers.model.classifier import Classifier
 from oos_trainers.model.fitted import SCORE_STEP, FittedClassifier
 from oos_trainers.model.learnt_texts import LearntTexts, consists_of, taught_symbols
+from oos_trainers.model.stored_rows import StoredRows
 from oos_trainers.model_selection.evaluation import Evaluation, operating_threshold
 from oos_trainers.model_selection.held_out import needs_held_out_classes
 from oos_trainers.training.candidate import Candidate
+from oos_trainers.training.learnt_rows import learnt_rows_of
 from oos_trainers.training.problem import Problem
 
 
@@ -51,6 +54,7 @@ class FinalFit:
     """Rows that were set aside for `target_rate`. They neither train nor pick."""
     embedders: Sequence[Embedder] = ()
     """The embedders of the calibration rows."""
+    optimism: float = 0.0
 
     def finish(self, winner: Winner) -> tuple[FittedClassifier, OperatingPoint | None]:
         """A trial that was ranked with classes held out is trained again, on all of them."""
@@ -104,12 +108,20 @@ class FinalFit:
             held_out=held_out,
             cleaner=None if words is None else TextCleaner.fit(rows.inputs.cleaned, words),
             learnt_texts=LearntTexts.of(rows),
+            stored_rows=None if words is None else StoredRows.of(learnt_rows(problem, classifier)),
+            optimism=self.optimism,
         )
         if self.calibration:
             fitted = fitted.calibrated(
                 embed_examples(self.calibration, problem.classes, self.embedders, fitted.cleaner)
             )
         return with_threshold_for(self.target_rate, fitted) if self.target_rate else (fitted, None)
+
+
+def learnt_rows(problem: Problem, classifier: Classifier) -> Rows:
+    """The rows to store. Those of `fusion` are its head's own, so their vectors are stored once."""
+    is_fusion = isinstance(classifier.head, BlendedRidge)
+    return learnt_rows_of(problem).rows if is_fusion else problem.all_rows
 
 
 def _with_unreadable_rejected(scores: LabelledScores, problem: Problem) -> LabelledScores:

@@ -25,7 +25,14 @@ def hold_out_classes(problem: Problem, seed: int) -> tuple[Problem, Rows]:
     order = rng.permutation(problem.n_classes)
     # A class that has validation rows goes last. It is never held out, so some are sure to remain.
     order = np.roll(order, -1 - int(np.argmax(np.isin(order, problem.validation.labels))))
+    # Classes that have only reviewed rows go last too, as they have no row to be measured on.
+    fair_labels = np.append(
+        problem.train.labels[problem.are_fair(problem.train)], problem.validation.labels
+    )
+    order = order[np.argsort(~np.isin(order, fair_labels), kind="stable")]
     known = np.sort(order[max(1, round(HELD_OUT_CLASS_SHARE * problem.n_classes)) :])
     rows = (problem.validation + problem.train).with_known_classes(known)
-    held_out = rows[rng.permutation(np.flatnonzero(rows.is_oos))[:MAX_HELD_OUT_ROWS]]
+    held_out = rows[
+        rng.permutation(np.flatnonzero(rows.is_oos & problem.are_fair(rows)))[:MAX_HELD_OUT_ROWS]
+    ]
     return problem.with_known_classes(known), held_out

@@ -5,7 +5,9 @@ from typing import Final
 
 import numpy as np
 
-from oos_trainers.metrics.intervals import leads_in_loss
+from oos_trainers.metrics.intervals import leads_in_loss, resampled_errors
+from oos_trainers.metrics.objective import Objective
+from oos_trainers.metrics.scores import LabelledScores
 from oos_trainers.model_selection.evaluation import Evaluation
 from oos_trainers.model_selection.trial import FinishedTrial
 
@@ -37,3 +39,13 @@ def pick_winner(
             return best, "its validation loss is below the default's beyond the noise"
     reason = f"it is the default, and the lead of trial {best.number} is inside the noise"
     return default, reason
+
+
+def optimism(winner: LabelledScores, unpicked_error: float, objective: Objective) -> float:
+    """By about how much picking the winner flattered its error on the rows that picked it.
+
+    `unpicked_error` is that of a trial that nothing selected. The winner's lead over it is taken
+    for luck, up to one standard error. `python -m benchmarks.suite` checks this on test rows.
+    """
+    lead = unpicked_error - objective.error(winner.curve)
+    return float(np.clip(lead, 0, resampled_errors(winner, objective).std()))

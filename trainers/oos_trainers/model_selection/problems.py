@@ -1,30 +1,52 @@
 """From split examples to the problem that methods train on."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from oos_trainers.core.rows import Rows
+from oos_trainers.core.examples import texts_of
 from oos_trainers.core.text import digests
 from oos_trainers.features.defaults import DEFAULT_EMBEDDER
 from oos_trainers.features.embedder import Embedder
-from oos_trainers.features.embedding import locate_embedder, open_embedder
+from oos_trainers.features.embedding import embed_examples, locate_embedder, open_embedder
 from oos_trainers.features.word_vectors import WordVectors
 from oos_trainers.methods.base import Method
 from oos_trainers.metrics.objective import Objective
+from oos_trainers.model_selection.splits import Splits
 from oos_trainers.training.problem import Problem
 
 
 def make_problem(
-    classes: tuple[str, ...],
-    train: Rows,
-    validation: Rows,
+    splits: Splits,
+    embedders: Sequence[Embedder],
+    cleaner: Callable[[str], str] | None,
     objective: Objective,
+) -> Problem:
+    """Embed the rows that a method may learn from."""
+    train, validation = (
+        embed_examples(side, splits.classes, embedders, cleaner)
+        for side in (splits.train + splits.reviewed, splits.validation)
+    )
+    # A duplicate among the training rows would leak into a validation row's out-of-sample score.
+    is_duplicate = np.isin(digests(train.inputs.texts), digests(validation.inputs.texts))
+    return Problem(
+        splits.classes,
+        train[~train.is_oos],
+        validation,
+        objective,
+        negatives=train[train.is_oos & ~is_duplicate],
+        reviewed=digests(texts_of(splits.reviewed)),
+    )
+
+
+def equipped_for(
     methods: Sequence[type[Method]],
+    problem: Problem,
     embedder: Embedder,
     word_vectors: WordVectors | None = None,
 ) -> Problem:
-    """Build the problem, with the word vectors and the encoder if any of `methods` needs them.
+    """Add the word vectors and the encoder, if any of `methods` needs them.
 
     They come from `embedder` if it has them, and otherwise from the default embedder.
     """
@@ -33,9 +55,4 @@ def make_problem(
     encoder = None
     if any(method.uses_encoder for method in methods):
         encoder = locate_embedder(embedder.source if embedder.trainable() else DEFAULT_EMBEDDER)
-    # A duplicate among the training rows would leak into a validation row's leave-one-out score.
-    is_duplicate = np.isin(digests(train.inputs.texts), digests(validation.inputs.texts))
-    negatives = train[train.is_oos & ~is_duplicate]
-    return Problem(
-        classes, train[~train.is_oos], validation, objective, word_vectors, negatives, encoder
-    )
+    return replace(problem, word_vectors=word_vectors, encoder=encoder)

@@ -27,10 +27,12 @@ class Splits:
     cut_by_hash: tuple[Side, ...] = ()
     """The sides that were cut from the training file, as opposed to given by the user."""
     is_english: bool = True
+    reviewed: list[Example] = field(default_factory=list)
+    """Rows that a model chose for labelling. They are no fair sample, so they only train."""
 
     @property
     def classes(self) -> tuple[str, ...]:
-        return classes_of(self.train)
+        return classes_of(self.train + self.reviewed)
 
     @property
     def are_alike(self) -> bool:
@@ -59,6 +61,23 @@ def split(
         splits = Splits(
             sides["train"], sides["validation"], sides["test"] or list(test), cut_by_hash=cut
         )
+    _check(splits)
+    return splits
+
+
+def with_reviewed_rows(splits: Splits, reviewed: Sequence[Example]) -> Splits:
+    """Add rows that only train. Their texts leave the other splits, as their labels are newer.
+
+    Of two reviewed rows with one text, the later counts.
+    """
+    latest = {normalise(row.text): row for row in reviewed}
+    train, validation, test = (
+        [row for row in side if normalise(row.text) not in latest]
+        for side in (splits.train, splits.validation, splits.test)
+    )
+    splits = replace(
+        splits, train=train, validation=validation, test=test, reviewed=[*latest.values()]
+    )
     _check(splits)
     return splits
 

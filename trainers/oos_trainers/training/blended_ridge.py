@@ -6,17 +6,24 @@ row alone, and each whole class.
 """
 
 from dataclasses import dataclass
+from typing import Final
 
 import numpy as np
 from scipy.linalg import inv
 
 from oos_trainers.core.arrays import Floats, Ints
 from oos_trainers.core.rows import OOS
+from oos_trainers.detectors.fused import FusedScores
 from oos_trainers.heads.base import Activations
 from oos_trainers.heads.blended_ridge import BLOCK_ELEMENTS, BlendedRidge, Regression, nearest
+from oos_trainers.model.classifier import Classifier
+from oos_trainers.training.candidate import Candidate
 from oos_trainers.training.experts import MAX_ROWS
 from oos_trainers.training.learnt_rows import Similarity, learnt_rows_of
 from oos_trainers.training.problem import Problem
+
+SHRINKAGE_ROWS_SQUARED: Final = 15
+"""Ridge regression gives a class of n rows about 1 / (1 + this / n^2) of a large class's output."""
 
 
 @dataclass(frozen=True)
@@ -24,12 +31,27 @@ class RidgeFit:
     head: BlendedRidge
     validation: Activations
     """The activations of each validation row, had that row not been learnt."""
+    validation_labels: Ints
     unseen: Activations
     """The activations of in-scope validation rows, had their whole class not been learnt."""
     unseen_labels: Ints
     class_sizes: Ints
     class_cosines: Floats
     """The cosines between the classes' means in the kernel's feature space."""
+
+    @property
+    def boosts(self) -> Floats:
+        """The factors that raise each class's output to that of a class of the median size."""
+        shrinkage = 1 + SHRINKAGE_ROWS_SQUARED / self.class_sizes**2
+        usual = np.median(np.repeat(shrinkage, self.class_sizes))
+        return np.asarray(np.maximum(shrinkage / usual, 1))
+
+    def candidate(self, detector: FusedScores, codes: Floats) -> Candidate:
+        return Candidate(
+            Classifier(codes, self.head, detector),
+            detector(self.validation).against(self.validation_labels),
+            detector(self.unseen, absent=self.unseen_labels).oos,
+        )
 
 
 def fit_blended_ridge(
@@ -39,7 +61,7 @@ def fit_blended_ridge(
     labels, places = learnt.rows.labels, learnt.validation_places
     shape = len(labels), problem.n_classes + 1
     weights, row_effect, class_effect = (np.zeros(shape, np.float32) for _ in range(3))
-    regression, between = Regression(shares, gamma, weights), learnt.similarity(shares)
+    regression, between = Regression(shares, gamma, weights, ridge), learnt.similarity(shares)
     for expert in learnt.experts:
         rows, cells = expert.rows, np.ix_(expert.rows, expert.labels)
         system = regression.kernel(between(rows, rows))
@@ -73,6 +95,7 @@ def fit_blended_ridge(
     return RidgeFit(
         head,
         validation=alone[order],
+        validation_labels=problem.validation.labels,
         unseen=with_class[in_scope],
         unseen_labels=labels[scored][in_scope],
         class_sizes=np.bincount(labels[labels != OOS]),

@@ -1,12 +1,15 @@
 """What a method may learn from. Test rows are not part of it, so no method can see them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self, TypeVar
 from weakref import WeakKeyDictionary
 
-from oos_trainers.core.arrays import Ints
+import numpy as np
+
+from oos_trainers.core.arrays import Ints, Mask
 from oos_trainers.core.rows import Rows
+from oos_trainers.core.text import digests
 from oos_trainers.features.word_vectors import WordVectors
 from oos_trainers.metrics.objective import Objective
 
@@ -26,6 +29,8 @@ class Problem:
     """Out-of-scope rows that came with the training rows."""
     encoder: tuple[str, str | None] | None = None
     """The source and revision of an embedder that can be fine-tuned."""
+    reviewed: Ints = field(default_factory=lambda: np.empty(0, np.uint64))
+    """The digests of training texts that a model chose for labelling. No rate may count them."""
     class_positions: Ints | None = None
     """If classes were dropped, the index that each remaining class had before."""
 
@@ -40,6 +45,10 @@ class Problem:
     @property
     def all_rows(self) -> Rows:
         return self.train_and_negatives + self.validation
+
+    def are_fair(self, rows: Rows) -> Mask:
+        """Which rows may be measured on."""
+        return ~np.isin(digests(rows.inputs.texts), self.reviewed)
 
     def with_training_rows(self, rows: Rows) -> Self:
         negatives = self.negatives + rows[rows.is_oos] if self.negatives else rows[rows.is_oos]

@@ -1,0 +1,35 @@
+"""Listing and writing files, on this machine or at a URL such as s3://bucket/folder."""
+
+from collections.abc import Sequence
+from pathlib import PurePosixPath
+
+import fsspec
+
+from oos_search.data.source import explaining_file_errors
+
+
+def files_under(location: str, suffixes: Sequence[str]) -> list[str] | None:
+    """List a folder's files with these suffixes, in order of name. Return None if it is no folder.
+
+    A location that ends in a slash may be missing, because an empty folder of S3 does not exist.
+    """
+    with explaining_file_errors("read", location):
+        system, path = fsspec.url_to_fs(location)
+        if location.startswith(("http://", "https://")):
+            return None
+        if not system.isdir(path):
+            return [] if location.endswith("/") and not system.exists(path) else None
+        names = sorted(name.removeprefix(path).lstrip("/") for name in system.find(path))
+    # Office programs keep a lock file beside an open one.
+    visible = (name for name in names if not PurePosixPath(name).name.startswith((".", "~$")))
+    return [
+        f"{location.rstrip('/')}/{name}" for name in visible if name.lower().endswith((*suffixes,))
+    ]
+
+
+def write_file(location: str, content: bytes) -> None:
+    with (
+        explaining_file_errors("write", location),
+        fsspec.open(location, "wb", expand=False) as file,
+    ):
+        file.write(content)

@@ -1,0 +1,38 @@
+"""The rows that a model learnt, kept so that it can learn more, and show what is near a text."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Final, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from oos_trainers.core.arrays import Floats, Ints
+from oos_trainers.core.component import Component
+from oos_trainers.core.rows import Inputs, Rows
+from oos_trainers.core.text import clean
+
+SEPARATOR: Final = b"\xff"
+"""No UTF-8 text holds this byte."""
+
+
+@dataclass(frozen=True)
+class StoredRows(Component, kind="stored-rows"):
+    utf8: NDArray[np.uint8]
+    """The texts as they were typed. An array holds more than the header of a file can."""
+    labels: Ints
+    vectors: Floats
+    widths: tuple[int, ...]
+
+    @classmethod
+    def of(cls, rows: Rows) -> Self:
+        utf8 = np.frombuffer(SEPARATOR.join(map(str.encode, rows.inputs.texts)), np.uint8)
+        return cls(utf8, rows.labels, rows.inputs.vectors, rows.inputs.widths)
+
+    @cached_property
+    def texts(self) -> list[str]:
+        return [text.decode() for text in self.utf8.tobytes().split(SEPARATOR)]
+
+    def rows(self) -> Rows:
+        cleaned = list(map(clean, self.texts))
+        return Rows(Inputs(self.texts, self.vectors, cleaned, self.widths), self.labels)

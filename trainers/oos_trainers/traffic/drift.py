@@ -1,0 +1,60 @@
+"""Tests whether traffic scores higher than the rows that set a model's threshold."""
+
+from dataclasses import dataclass
+from statistics import NormalDist
+from typing import Final
+
+import numpy as np
+
+from oos_trainers.core.arrays import Floats
+from oos_trainers.model.fitted import FittedClassifier
+from oos_trainers.traffic.scored import ScoredTraffic
+
+FALSE_ALARM_RATE: Final = 0.05
+MIN_TEXTS: Final = 20
+
+
+@dataclass(frozen=True)
+class Drift:
+    alarm: bool
+    reason: str
+    p_value: float | None = None
+
+
+def drift(traffic: ScoredTraffic, fitted: FittedClassifier) -> Drift:
+    """Each distinct new text counts once, as repeats are not independent draws."""
+    reference = (fitted.calibration or fitted.validation).oos_score
+    scores = traffic.oos_score[traffic.is_new]
+    if min(len(scores), len(reference)) < MIN_TEXTS:
+        return Drift(
+            False,
+            f"Drift cannot be tested on {len(scores)} new texts and {len(reference)} rows that set "
+            f"the threshold. It needs {MIN_TEXTS} of each.",
+        )
+    p_value = savage_test(scores, reference)
+    now, then = (np.mean(each > fitted.threshold) for each in (scores, reference))
+    shares = f"{now:.0%} of its new texts are rejected, against {then:.0%} of those rows"
+    if p_value >= FALSE_ALARM_RATE:
+        reason = "The traffic is no further out of scope than the rows that set the threshold"
+        return Drift(False, f"{reason}: {shares}. Nothing needs doing.", p_value)
+    return Drift(
+        True,
+        f"The traffic is further out of scope than the rows that set the threshold: {shares}. "
+        "Look at the topics, label the queue, and run `oos-search launch --reviewed`.",
+        p_value,
+    )
+
+
+def savage_test(scores: Floats, reference: Floats) -> float:
+    """The one-sided p-value of Savage's rank test, by the normal approximation.
+
+    Each rank is replaced by the expected value of an exponential order statistic. That weighs the
+    highest scores most, which is where a new topic shows.
+    """
+    pooled = np.concatenate([scores, reference])
+    by_rank = np.cumsum(1 / np.arange(len(pooled), 0, -1))
+    _, tie, sizes = np.unique(pooled, return_inverse=True, return_counts=True)
+    values = (np.add.reduceat(by_rank, np.cumsum(sizes) - sizes) / sizes)[tie]
+    variance = values.var(ddof=1) * len(scores) * len(reference) / len(pooled)
+    excess = values[: len(scores)].sum() - len(scores) * values.mean()
+    return NormalDist().cdf(-excess / np.sqrt(variance)) if len(sizes) > 1 else 1.0

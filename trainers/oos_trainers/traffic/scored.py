@@ -1,0 +1,58 @@
+"""Live texts with a model's answers."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import Final, Self
+
+import numpy as np
+
+from oos_trainers.core.arrays import Floats, Ints, Mask
+from oos_trainers.core.rows import Inputs
+from oos_trainers.core.text import digests, is_unreadable, without_punctuation
+from oos_trainers.features.embedding import embed
+from oos_trainers.model.model import Model
+
+BLOCK_TEXTS: Final = 4096
+
+
+@dataclass(frozen=True)
+class ScoredTraffic:
+    """Each distinct text once, with the number of times that it came."""
+
+    inputs: Inputs
+    counts: Ints
+    best_class: Ints
+    oos_score: Floats
+    is_rejected: Mask
+    is_new: Mask
+    """Whether the model has not learnt the text."""
+
+    @classmethod
+    def of(cls, model: Model, texts: Sequence[str]) -> Self:
+        counts, fitted = Counter(texts), model.fitted
+        distinct, blocks, best, scores = sorted(counts, key=len), [], [], []
+        for start in range(0, len(distinct), BLOCK_TEXTS):
+            block = embed(distinct[start : start + BLOCK_TEXTS], model.embedders, fitted.cleaner)
+            output = fitted(block)
+            blocks.append(block)
+            best.append(output.classes.argmax(axis=1))
+            scores.append(output.oos)
+        oos_score = np.concatenate(scores)
+        return cls(
+            Inputs.concatenate(blocks),
+            np.array([counts[text] for text in distinct]),
+            np.concatenate(best),
+            oos_score,
+            is_rejected=oos_score > fitted.threshold,
+            is_new=~np.isin(digests(distinct), fitted.learnt_from),
+        )
+
+    def sample(self, among: Mask, most: int) -> Ints:
+        """The positions of some readable texts, without twins. Their hashes choose them."""
+        rows = np.flatnonzero(among)
+        keys = digests(without_punctuation(self.inputs.cleaned[row]) for row in rows)
+        distinct = rows[np.unique(keys, return_index=True)[1]]
+        readable = (row for row in distinct if not is_unreadable(self.inputs.texts[row]))
+        return np.array(list(islice(readable, most)), dtype=np.int64)

@@ -1,0 +1,109 @@
+"""Groups rejected texts into topics: the intents that users want and the model lacks."""
+
+import math
+from collections import Counter
+from dataclasses import dataclass, replace
+from typing import Final
+
+import numpy as np
+from scipy.cluster.hierarchy import fcluster, linkage
+from scipy.spatial.distance import squareform
+
+from oos_trainers.core.arrays import Floats, Ints
+from oos_trainers.core.geometry import unit_length
+from oos_trainers.core.rows import Inputs
+from oos_trainers.core.text import digests, is_unreadable, words
+from oos_trainers.model.fitted import FittedClassifier
+from oos_trainers.traffic.scored import ScoredTraffic
+from oos_trainers.traffic.similarity import similarities
+
+MAX_CLUSTERED: Final = 4000
+MIN_TEXTS: Final = 4
+NGRAM_SHARE: Final = 0.15
+USUAL_COHESION: Final = 0.4
+COHESION_ROWS: Final = 1500
+KEYWORDS: Final = 5
+BLOCK_TEXTS: Final = 4096
+
+
+@dataclass(frozen=True)
+class Topic:
+    keywords: list[str]
+    size: int
+    texts: list[str]
+    """All of its texts, the most typical first. A text that came twice is listed twice."""
+    nearest_class: str
+
+
+def topics(traffic: ScoredTraffic, fitted: FittedClassifier) -> list[Topic]:
+    """The topics, largest first. Scattered texts are in none."""
+    sample = traffic.sample(traffic.is_rejected, MAX_CLUSTERED)
+    if len(sample) < MIN_TEXTS:
+        return []
+    # Texts of one domain all look somewhat alike, so what they have in common is taken out.
+    centre = traffic.inputs.vectors.mean(axis=0)
+    if fitted.stored_rows:
+        centre = (centre + fitted.stored_rows.vectors.mean(axis=0)) / 2
+    groups = _groups(traffic, sample, centre, min_similarity=0.15 + _cohesion(fitted, centre) / 2)
+    background = _word_counts(traffic, traffic.sample(np.ones_like(traffic.is_new), MAX_CLUSTERED))
+    found = []
+    for rows in groups:
+        vectors = traffic.inputs.vectors[rows]
+        rows = rows[np.argsort(-vectors @ vectors.mean(axis=0), kind="stable")]
+        texts = [traffic.inputs.texts[row] for row in np.repeat(rows, traffic.counts[rows])]
+        nearest_class = fitted.classes[np.bincount(traffic.best_class[rows]).argmax()]
+        keywords = _keywords(_word_counts(traffic, rows[:200]), background)
+        found.append(Topic(keywords, len(texts), texts, nearest_class))
+    return sorted(found, key=lambda topic: -topic.size)
+
+
+def _centred(inputs: Inputs, centre: Floats) -> Inputs:
+    return replace(inputs, vectors=unit_length(inputs.vectors - centre))
+
+
+def _cohesion(fitted: FittedClassifier, centre: Floats) -> float:
+    """The mean similarity of two rows of one class. It shows how narrow this bot's intents are."""
+    if not fitted.stored_rows:
+        return USUAL_COHESION
+    rows = fitted.stored_rows.rows()
+    rows = rows[~rows.is_oos]
+    rows = rows[np.argsort(digests(rows.inputs.texts))[:COHESION_ROWS]]
+    is_pair = np.triu(np.equal.outer(rows.labels, rows.labels), k=1)
+    within = similarities(_centred(rows.inputs, centre), NGRAM_SHARE)[is_pair]
+    return float(within.mean()) if len(within) else USUAL_COHESION
+
+
+def _groups(
+    traffic: ScoredTraffic, sample: Ints, centre: Floats, min_similarity: float
+) -> list[Ints]:
+    """Cluster the sample by average linkage. Each other rejected text joins a near neighbour."""
+    vectors, group_of = traffic.inputs.vectors, np.zeros(len(traffic.counts), np.int64)
+    centred = _centred(traffic.inputs[sample], centre)
+    distances = squareform(np.maximum(1 - similarities(centred, NGRAM_SHARE), 0), checks=False)
+    group_of[sample] = fcluster(linkage(distances, "average"), 1 - min_similarity, "distance")
+    large = np.flatnonzero(np.bincount(group_of[sample]) >= MIN_TEXTS)
+
+    others = np.setdiff1d(np.flatnonzero(traffic.is_rejected), sample)
+    others = others[[not is_unreadable(traffic.inputs.texts[row]) for row in others]]
+    for block in np.array_split(others, 1 + len(others) // BLOCK_TEXTS):
+        cosines = unit_length(vectors[block] - centre) @ centred.vectors.T
+        is_near = cosines.max(axis=1) > min_similarity
+        group_of[block] = np.where(is_near, group_of[sample[cosines.argmax(axis=1)]], 0)
+    return [np.flatnonzero(group_of == group) for group in large]
+
+
+def _word_counts(traffic: ScoredTraffic, rows: Ints) -> Counter[str]:
+    """The number of texts that hold each word."""
+    texts = (traffic.inputs.cleaned[row] for row in rows)
+    return Counter(word for text in texts for word in dict.fromkeys(words(text)))
+
+
+def _keywords(counts: Counter[str], background: Counter[str]) -> list[str]:
+    """The words that add most to the divergence of a topic's words from the whole traffic's."""
+    scale = background.total() / max(counts.total(), 1)
+
+    def divergence(word: str) -> float:
+        return counts[word] * math.log(scale * counts[word] / (background[word] + 1))
+
+    repeated = [word for word in counts if counts[word] > 1] or list(counts)
+    return sorted(repeated, key=divergence, reverse=True)[:KEYWORDS]
