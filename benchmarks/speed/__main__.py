@@ -10,12 +10,24 @@ from benchmarks.speed.controller import controller
 from benchmarks.speed.encodings import encodings
 from benchmarks.speed.latency import command_line, predict
 from benchmarks.speed.peer import peer
+from benchmarks.speed.review import review
 from benchmarks.speed.scale import scale
+from benchmarks.speed.serving import serving
 from benchmarks.speed.workers import workers
 
 PARTS = {
     part.__name__.replace("_", "-"): part
-    for part in (encodings, workers, predict, command_line, peer, scale, controller)
+    for part in (
+        encodings,
+        workers,
+        predict,
+        serving,
+        review,
+        command_line,
+        peer,
+        scale,
+        controller,
+    )
 }
 
 

@@ -19,12 +19,12 @@ from oos_search.data.spreadsheet import guarded, unguarded, write_table
 from oos_search.data.traffic import read_traffic
 from oos_search.reviewing.review import QUEUE, QUEUE_COLUMNS
 from oos_search.runs.runner import unchanged_search
-from oos_search.serving.served_model import Identity, PredictResponse
-from oos_search.serving.traffic_log import TrafficLog
 from oos_search.settings.search import SearchSettings
 from oos_trainers.core.examples import texts_of
 from oos_trainers.core.text import digests
 from oos_trainers.model.prediction import Prediction
+from oos_trainers.serving.served_model import Answers, ModelIdentity
+from oos_trainers.serving.traffic_log import TrafficLog
 from tests.manifests import nightly_command, pod_environment
 from tests.manual import commands
 from tests.processes import marked
@@ -156,7 +156,7 @@ def test_a_queue_is_read_as_a_person_fills_it(tmp_path):
 
 
 def response(*texts):
-    return PredictResponse(Identity("m", 1), [Prediction(t, None, True, 1, 0, []) for t in texts])
+    return Answers(ModelIdentity("m", 1), [Prediction(t, None, True, 1, 0, []) for t in texts])
 
 
 def test_the_log_is_private_rotates_and_survives_half_a_line(tmp_path, monkeypatch):
@@ -165,7 +165,7 @@ def test_the_log_is_private_rotates_and_survives_half_a_line(tmp_path, monkeypat
     assert stat.S_IMODE(path.stat().st_mode) == 0o600
     path.write_bytes(path.read_bytes() + b'{"time": "cut sh')
     log.append(response("three"))
-    monkeypatch.setattr("oos_search.serving.traffic_log.ROTATION_BYTES", 10)
+    monkeypatch.setattr("oos_trainers.serving.traffic_log.ROTATION_BYTES", 10)
     log.append(response("four"))
     texts, [warning] = read_traffic(Reader(), str(path.parent))
     assert texts == ["four", "one\u2028text", "два", "three"]

@@ -187,7 +187,7 @@ def test_the_cronjob_runs_the_loop_in_the_jobs_pod():
 
 def test_every_container_takes_the_one_image():
     (image,) = read("image/kustomization.yaml")["images"]
-    templates = pod_templates([rendered(folder) for folder in FOLDERS])
+    templates = pod_templates([rendered(folder) for folder in FOLDERS if folder != "serve-light"])
     images = {container["image"] for pod in templates for container in pod["spec"]["containers"]}
     assert images == {f"{image['newName']}:{image['newTag']}"}
 

@@ -1,8 +1,10 @@
 """One version, answering through every door."""
 
 import json
+import socket
 import subprocess
 import sys
+import tomllib
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -11,10 +13,12 @@ from signal import SIGTERM
 
 import pytest
 import requests
+from prometheus_client.parser import text_string_to_metric_families
 
-from oos_search.serving.app import MAX_BYTES, MAX_TEXTS
+from oos_trainers.serving.app import MAX_BYTES, MAX_TEXTS
+from oos_trainers.serving.ports import listening
 from tests.processes import OOS_SEARCH, marked, wait_for
-from tests.samples import SPLITS
+from tests.samples import ROOT, SPLITS
 from tests.servers import HOST, answers, free_ports, running
 
 TEXTS = [f"{row.text} {n}" for n, row in enumerate(islice(cycle(SPLITS.test), 498))] + ["", "=1+1"]
@@ -24,7 +28,8 @@ PREDICT_OFFLINE = """
 import dataclasses, json, sys, oos_trainers
 predictions = oos_trainers.load(sys.argv[1]).predict(json.load(sys.stdin))
 print(json.dumps([dataclasses.asdict(prediction) for prediction in predictions]))
-assert not {"ray", "optuna", "mlflow", "oos_search"} & set(sys.modules)
+heavy = {"ray", "optuna", "mlflow", "oos_search", "torch", "transformers", "pandas"}
+assert not heavy & set(sys.modules)
 """
 
 
@@ -72,17 +77,18 @@ def test_serve_agrees_with_predict_and_its_log_can_be_reviewed(url, expected, wo
 
 def test_an_export_agrees_with_no_network_no_cache_and_no_pickle(expected, cli, tmp_path):
     cli("export", "rivals", folder := tmp_path / "export")
-    assert {path.suffix for path in folder.rglob("*.*")} <= {".json", ".safetensors", ".txt"}
+    assert {path.suffix for path in folder.rglob("*.*")} <= {".json", ".safetensors", ".onnx"}
     environment = marked(tmp_path, HF_HOME=str(tmp_path / "empty"), HF_HUB_OFFLINE="1")
     command = [sys.executable, "-c", PREDICT_OFFLINE, folder]
     printed = subprocess.check_output(command, input=json.dumps(TEXTS).encode(), env=environment)
     assert_agree(json.loads(printed), expected)
 
+    assert len({path.stat().st_mode for path in folder.rglob("*.*")}) == 1
     assert "not empty" in cli("export", "rivals", folder, exit_code=2)
-    with (folder / "embedder-0" / "model.safetensors").open("r+b") as weights:
+    with (folder / "embedder-0" / "model.onnx").open("r+b") as weights:
         weights.seek(-4, 2)
         weights.write(b"flip")
-    assert "model.safetensors has changed" in cli("predict", folder, "hi", exit_code=2)
+    assert "model.onnx has changed" in cli("predict", folder, "hi", exit_code=2)
 
 
 @pytest.mark.slow
@@ -131,3 +137,72 @@ def test_an_empty_token_does_not_open_the_door(cli):
 
 def test_a_port_that_is_taken_is_named(url, cli):
     assert "--port" in cli("serve", "rivals", "--port", url.rpartition(":")[2], exit_code=2)
+
+
+def test_options_unknown_fields_and_metrics(url):
+    body = {"texts": ["my bike will not unlock"], "top_k": 2, "explain": True, "topk": 1}
+    reply = requests.post(f"{url}/predict", json=body, headers=TOKEN, timeout=60).json()
+    [answer] = reply["predictions"]
+    assert (len(answer["ranking"]), len(answer["nearest"]), reply["ignored_fields"]) == (
+        2,
+        3,
+        ["topk"],
+    )
+    families = text_string_to_metric_families(requests.get(f"{url}/metrics", timeout=9).text)
+    samples = {(s.name, *s.labels.values()): s.value for family in families for s in family.samples}
+    assert samples["oos_requests_total", "/predict", "200"] >= 1
+    assert samples["oos_request_seconds_count", "/predict"] >= 1
+    assert samples["oos_model_info", "rivals", "2"] == 1
+    assert 0 <= samples["oos_rejected_share",] < 1
+
+
+def test_a_rasa_bot_can_use_it_as_its_nlu(url):
+    def parse(text, token="s3cret", **query):
+        body = {"token": token, "text": text, "message_id": "7"}  # As Rasa's client sends it.
+        return requests.post(f"{url}/model/parse", json=body, params=query, timeout=60)
+
+    known, unknown, button = (
+        parse(text).json()
+        for text in ("my bike will not unlock", "a recipe for soup", '/inform{"size": 2}')
+    )
+    assert (known["intent"]["name"], known["entities"]) == ("unlock_problem", [])
+    assert unknown["intent"] == unknown["intent_ranking"][0]
+    assert unknown["intent"]["name"] == "nlu_fallback"
+    confidences = [each["confidence"] for each in known["intent_ranking"]]
+    assert confidences == sorted(confidences, reverse=True)
+    assert (button["intent"]["name"], button["entities"][0]["value"]) == ("inform", 2)
+    assert parse("hi", token=None).status_code == 401
+    assert requests.post(f"{url}/model/parse?token=s3cret", json={"text": "hi"}, timeout=60).ok
+
+
+def test_an_abandoned_request_is_dropped(url):
+    with pytest.raises(requests.ReadTimeout):
+        texts = [f"{n} " + "a long text " * 300 for n in range(MAX_TEXTS)]
+        requests.post(f"{url}/predict", json={"texts": texts}, headers=TOKEN, timeout=(9, 0.5))
+    wait_for(lambda: 'status="499"' in requests.get(f"{url}/metrics", timeout=9).text, 20)
+
+
+def test_replies_on_a_kept_alive_connection_are_not_delayed():
+    with (
+        listening(HOST, 0) as server,
+        socket.create_connection(server.getsockname()),
+        server.accept()[0] as accepted,
+    ):
+        assert accepted.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)
+
+
+def test_the_light_command_serves_an_export(expected, cli, tmp_path):
+    cli("export", "rivals", folder := tmp_path / "export")
+    command = [sys.executable, "-m", "oos_trainers.serving", folder, "--threads=1"]
+    with server(command, "/health", tmp_path) as url:
+        assert_agree(post(url, TEXTS).json()["predictions"], expected)
+
+
+def test_the_light_package_asks_for_what_the_full_one_is_tested_with():
+    full, light = (
+        tomllib.loads((ROOT / folder / "pyproject.toml").read_text())["project"]
+        for folder in (".", "trainers")
+    )
+    assert light["version"] == full["version"]
+    needed = light["dependencies"] + light["optional-dependencies"]["serve"]
+    assert set(needed) <= set(full["dependencies"])

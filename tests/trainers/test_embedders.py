@@ -3,8 +3,10 @@ import pytest
 from sentence_transformers import SentenceTransformer
 from sentence_transformers.sentence_transformer.modules import StaticEmbedding
 
+from oos_trainers.features.converted import open_original
 from oos_trainers.features.defaults import DEFAULT_EMBEDDER
-from oos_trainers.features.embedding import open_embedder
+from oos_trainers.features.embedding import locate_embedder, open_embedder
+from oos_trainers.features.onnx_embedder import OnnxEmbedder
 
 TEXTS = ["", *(f"{'my bike will not unlock ' * (n * 7 % 60)}{n}" for n in range(30)), "自転車"]
 
@@ -20,7 +22,7 @@ def static():
 
 
 @pytest.mark.parametrize("make", [with_a_prompt_and_fewer_dimensions, static])
-def test_the_vectors_are_the_librarys_own_in_any_batch(make, tmp_path):
+def test_the_vectors_are_the_librarys_own_in_any_batch(make, tmp_path, caplog):
     make().save(str(tmp_path), create_model_card=False)
     expected, embedder = (
         SentenceTransformer(str(tmp_path)).encode(TEXTS),
@@ -28,10 +30,29 @@ def test_the_vectors_are_the_librarys_own_in_any_batch(make, tmp_path):
     )
     assert np.allclose(embedder(TEXTS), expected, atol=1e-5)
     assert np.allclose(embedder(TEXTS[3:4]), expected[3:4], atol=1e-5)
+    assert isinstance(embedder, OnnxEmbedder) != (make is static)
+    assert ("runs on torch" in caplog.text) == (make is static)
 
 
 def test_dropout_ends_with_training():
-    embedder = open_embedder(DEFAULT_EMBEDDER)
+    embedder = open_original(*locate_embedder(DEFAULT_EMBEDDER))
     before, (_, forward) = embedder(TEXTS[:2]), embedder.trainable()
     assert not np.allclose(forward(TEXTS[:2]).detach(), before, atol=1e-3)
     assert np.array_equal(embedder(TEXTS[:2]), before)
+
+
+def test_a_conversion_that_changes_the_vectors_is_not_used(tmp_path, monkeypatch, caplog):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    monkeypatch.setattr("oos_trainers.features.onnx_conversion.TOLERANCE", 0)
+    assert not isinstance(open_embedder(DEFAULT_EMBEDDER), OnnxEmbedder)
+    assert "differ from torch's" in caplog.text
+    assert not list((tmp_path / "oos-search").iterdir())
+
+
+def test_a_damaged_conversion_is_made_again(embedder, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    embedder.export(folder := tmp_path / "oos-search" / f"onnx-v1-{embedder.fingerprint}")
+    (folder / "model.onnx").write_text("cut short")
+    again = open_embedder(DEFAULT_EMBEDDER)
+    assert isinstance(again, OnnxEmbedder)
+    assert np.array_equal(again(TEXTS[:2]), embedder(TEXTS[:2]))

@@ -13,7 +13,7 @@ from oos_trainers.methods.table import METHODS
 from oos_trainers.metrics.objective import Objective
 from oos_trainers.model.fitted import FittedClassifier
 from oos_trainers.model.model import Model
-from oos_trainers.model.storage import load, save
+from oos_trainers.model.storage import export, load
 from oos_trainers.training.problem import Problem
 from tests.samples import clusters, toy_problem
 
@@ -85,8 +85,10 @@ def test_a_tuned_encoder_has_moved_and_travels_with_its_model(model, problem, em
         frozen, abs=1e-5
     )
     assert np.abs(tuned - frozen).max() > 1e-3
-    save(model, tmp_path)
-    assert load(tmp_path).predict(["a bike"]) == model.predict(["a bike"])
+    export(model, tmp_path / "export")
+    [ours], [theirs] = (each.predict(["a bike"]) for each in (model, load(tmp_path / "export")))
+    assert theirs.oos_score == pytest.approx(ours.oos_score, abs=1e-4)
+    assert b"model.onnx" in load(tmp_path / "export").fitted.classifier.head.encoder.tobytes()
 
 
 def test_words_keep_their_marks_and_need_no_spaces():

@@ -50,8 +50,8 @@ spec:
               sleep: {seconds: 5}
           # Two versions are in memory during a switch.
           resources:
-            requests: {cpu: 1, memory: 2Gi}
-            limits: {cpu: 2, memory: 3Gi}
+            requests: {cpu: 1, memory: 3Gi}
+            limits: {cpu: 2, memory: 6Gi}
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true

@@ -16,6 +16,8 @@ from oos_search.cli.files import pop_reader, read_to_learn, warn
 @click.option(
     "--file", metavar="F", help="Read texts from plain lines, a table or a chatbot export."
 )
+@click.option("--top-k", type=click.IntRange(1), metavar="K", help="Rank only the best K classes.")
+@click.option("--explain", is_flag=True, help="Show the nearest rows that the model learnt.")
 @click.option("--output", "-o", metavar="F.csv", help="Write the answers to this table.")
 @options.text_file
 @options.everywhere
@@ -23,6 +25,8 @@ def predict(
     model: str,
     texts: tuple[str, ...],
     file: str | None,
+    top_k: int | None,
+    explain: bool,
     output: str | None,
     as_json: bool,
     **given: Any,
@@ -38,8 +42,12 @@ def predict(
     reader = pop_reader(given)
     from_file = reader.texts(file) if file else []
     predictions = (
-        ModelCatalogue(**given).load(model).predict([*map(well_formed, texts), *from_file])
+        ModelCatalogue(**given)
+        .load(model)
+        .predict([*map(well_formed, texts), *from_file], top_k=top_k, explain=explain)
     )
+    if explain and predictions and predictions[0].nearest is None:
+        warn(["This model does not hold its texts, so it cannot show the nearest rows."])
     if output:
         write_predictions(output, predictions)
     if as_json:

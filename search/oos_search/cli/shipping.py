@@ -1,13 +1,13 @@
 """Commands that promote, roll back, export and serve a model."""
 
 import json
-import os
 from pathlib import Path
 from typing import Any
 
 import click
 
 from oos_search.cli import options
+from oos_search.cli.files import warn
 
 
 @click.command()
@@ -42,14 +42,29 @@ def rollback(model: str, as_json: bool, **store: Any) -> None:
 @click.command()
 @click.argument("model")
 @click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
+@click.option("--int8", is_flag=True, help="Shrink the embedder's weights, and score it again.")
+@click.option("--no-texts", is_flag=True, help="Leave out the learnt texts, which --explain shows.")
 @options.everywhere
-def export(model: str, folder: Path, as_json: bool, **store: Any) -> None:
-    """Write MODEL and its embedder to the new folder DIR, for oos_trainers.load."""
-    from oos_search.registry.catalogue import ModelCatalogue
-    from oos_trainers.model import storage
+def export(
+    model: str, folder: Path, int8: bool, no_texts: bool, as_json: bool, **store: Any
+) -> None:
+    """Write MODEL and its embedder to the new folder DIR, for oos_trainers.load.
 
-    storage.export(ModelCatalogue(**store).load(model), folder)
-    click.echo(json.dumps({"path": str(folder)}) if as_json else f"Exported to {folder}")
+    The folder holds the texts that the model learnt, unless --no-texts is given.
+    """
+    from oos_search.cli.summary import show_figures
+    from oos_search.registry.catalogue import ModelCatalogue
+    from oos_search.registry.exporting import export_model
+
+    loaded = ModelCatalogue(**store).load(model)
+    result = export_model(loaded, folder, int8=int8, with_texts=not no_texts)
+    warn(result.warnings)
+    if as_json:
+        click.echo(result.model_dump_json())
+        return
+    if result.before and result.after:
+        show_figures({"validation, before": result.before, "validation, int8": result.after})
+    click.echo(f"Exported to {folder}")
 
 
 @click.command()
@@ -59,12 +74,18 @@ def export(model: str, folder: Path, as_json: bool, **store: Any) -> None:
 @click.option(
     "--token",
     envvar="OOS_SEARCH_TOKEN",
-    help="A bearer token that /predict then requires. [OOS_SEARCH_TOKEN]",
+    help="A bearer token that requests then need. [OOS_SEARCH_TOKEN]",
 )
 @click.option(
     "--log",
     metavar="F.jsonl",
     help="Append each text and its answer to this file or s3:// URL, for `review`.",
+)
+@click.option(
+    "--threads",
+    type=click.IntRange(1),
+    metavar="N",
+    help="How many threads compute answers. [OMP_NUM_THREADS, or one for each core]",
 )
 @options.everywhere
 def serve(
@@ -73,6 +94,7 @@ def serve(
     port: int,
     token: str | None,
     log: str | None,
+    threads: int | None,
     as_json: bool,
     **store: Any,
 ) -> None:
@@ -80,15 +102,15 @@ def serve(
 
     If MODEL is a name or an alias, the server switches to whichever version it points to.
     """
-    if not token and "" in (token, os.environ.get("OOS_SEARCH_TOKEN")):
-        raise click.UsageError("The token is empty. Give one, or unset it to serve without.")
+    from oos_trainers.serving.options import ServerOptions
+
+    server = ServerOptions(host, port, token, log, threads)
+    server.apply()
     from oos_search.registry.catalogue import ModelCatalogue
-    from oos_search.serving import app
-    from oos_search.serving.traffic_log import TrafficLog
+    from oos_search.serving.registered_model import served_model
+    from oos_trainers.serving.server import serve
 
     def ready(url: str) -> None:
         click.echo(json.dumps({"url": url}) if as_json else f"Serving {model} at {url}/predict")
 
-    app.serve(
-        model, ModelCatalogue(**store), host, port, token, ready, TrafficLog(log) if log else None
-    )
+    serve(lambda: served_model(model, ModelCatalogue(**store)), server, ready)

@@ -123,12 +123,19 @@ def show_figures(columns: Mapping[str, Metrics]) -> None:
 
 
 def show_predictions(predictions: Sequence[Prediction]) -> None:
-    rows = [
-        [p.text, p.label or f"out of scope (nearest: {p.ranking[0].label})", f"{p.oos_score:.3f}"]
-        for p in predictions
-    ]
+    rows = []
+    for p in predictions:
+        answer = p.label or f"out of scope (nearest: {p.ranking[0].label})"
+        if p.label and p.shortlist and len(p.shortlist) > 1:
+            answer += f" (or {', '.join(p.shortlist[1:4])})"
+        confidence = "-" if p.confidence is None else f"{p.confidence:.2f}"
+        rows.append([p.text, answer, confidence, f"{p.oos_score:.3f}"])
+        rows += [
+            [f"  like: {row.text} ({row.similarity:.2f})", row.label or "out of scope"]
+            for row in p.nearest or ()
+        ]
     threshold = f", rejected over {predictions[0].threshold:.3f}" if predictions else ""
-    show_table(["text", "answer", f"score{threshold}"], rows)
+    show_table(["text", "answer", "confidence", f"score{threshold}"], rows)
 
 
 def show_table(

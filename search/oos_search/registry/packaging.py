@@ -6,7 +6,7 @@ from typing import Final
 
 import mlflow.pyfunc
 from mlflow.models import ModelSignature
-from mlflow.types.schema import Array, ColSpec, Object, Property, Schema
+from mlflow.types.schema import Array, ColSpec, DataType, Object, Property, Schema
 
 import oos_trainers
 from oos_trainers.model.storage import requirements
@@ -20,6 +20,7 @@ REQUIREMENTS: Final = (
     "lazy-loader",
     "mlflow",
     "numpy",
+    "onnxruntime",
     "pandas",
     "pydantic",
     "safetensors",
@@ -40,6 +41,8 @@ SIGNATURE: Final = ModelSignature(
             ColSpec("double", "oos_score"),
             ColSpec("double", "threshold"),
             ColSpec(Array(_RANKED), "ranking"),
+            ColSpec("double", "confidence", required=False),
+            ColSpec(Array(DataType.string), "shortlist", required=False),
         ]
     ),
 )

@@ -8,15 +8,30 @@ from oos_trainers.model.prediction import Prediction
 
 
 def write_predictions(location: str, predictions: Sequence[Prediction]) -> None:
-    header = "text", "label", "out_of_scope", "nearest_class", "oos_score"
-    rows = (
-        (
-            p.text,
-            p.label or WRITTEN_OOS_LABEL,
-            p.out_of_scope,
-            p.ranking[0].label,
-            round(p.oos_score, 4),
-        )
-        for p in predictions
-    )
-    write_table(location, header, rows)
+    header = [
+        "text",
+        "label",
+        "out_of_scope",
+        "confidence",
+        "shortlist",
+        "nearest_class",
+        "oos_score",
+    ]
+    if any(prediction.nearest for prediction in predictions):
+        header += ["nearest_text", "nearest_label"]
+    write_table(location, header, map(_row, predictions))
+
+
+def _row(answer: Prediction) -> list[object]:
+    row: list[object] = [
+        answer.text,
+        answer.label or WRITTEN_OOS_LABEL,
+        answer.out_of_scope,
+        answer.confidence and round(answer.confidence, 4),
+        " | ".join(answer.shortlist or ()),
+        answer.ranking[0].label,
+        round(answer.oos_score, 4),
+    ]
+    if answer.nearest:
+        row += [answer.nearest[0].text, answer.nearest[0].label or WRITTEN_OOS_LABEL]
+    return row

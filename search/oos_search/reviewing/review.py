@@ -17,7 +17,8 @@ from oos_search.registry.catalogue import ModelCatalogue, is_folder
 from oos_search.registry.versions import Registry
 from oos_search.tracking.store import FORMAT_TAG
 from oos_search.tracking.trial_run import metrics
-from oos_search.workspace.layout import Workspace, unique_stamp
+from oos_search.workspace.layout import Workspace
+from oos_trainers.core.stamps import unique_stamp
 from oos_trainers.errors import InputError
 from oos_trainers.model.model import Model
 from oos_trainers.traffic.drift import FALSE_ALARM_RATE, Drift, drift

@@ -5,7 +5,6 @@ import sys
 import tempfile
 from pathlib import Path
 
-from oos_search.process.background import repeating
 from oos_search.ray_backend.log_channel import Outbox
 from oos_search.ray_backend.packing import unpack_credentials
 from oos_search.runs.computing import compute
@@ -14,6 +13,7 @@ from oos_search.runs.startup import started_workers
 from oos_search.settings.request import read_request
 from oos_search.workspace.layout import SearchFolder, Workspace
 from oos_search.workspace.locking import locked
+from oos_trainers.core.background import repeating
 
 
 def main(shipped: Path) -> None:

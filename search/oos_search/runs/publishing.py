@@ -9,7 +9,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from oos_search.process.background import repeating
 from oos_search.process.progress import Progress
 from oos_search.registry.promotion import Promotion
 from oos_search.registry.validation_rows import ValidationRows
@@ -22,6 +21,7 @@ from oos_search.tracking.store import STORE_ERRORS, Store, with_retries
 from oos_search.tuning.journal import Journal
 from oos_search.workspace import records
 from oos_search.workspace.layout import SearchFolder
+from oos_trainers.core.background import repeating
 from oos_trainers.model_selection.gate import Verdict
 from oos_trainers.model_selection.splits import Splits
 

@@ -1,1 +1,1 @@
-"""Serves a model over HTTP."""
+"""Gives the endpoint of `oos_trainers.serving` a model from the registry."""

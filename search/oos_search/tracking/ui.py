@@ -10,9 +10,9 @@ from contextlib import suppress
 from typing import Final
 
 from oos_search.errors import SearchFailedError
-from oos_search.process.ports import listening
 from oos_search.process.signals import stopping_on_sigterm
 from oos_search.workspace.layout import Workspace, is_server
+from oos_trainers.serving.ports import listening
 
 HOST: Final = "127.0.0.1"
 SERVER_ENVIRONMENT: Final = {

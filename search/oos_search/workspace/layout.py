@@ -2,9 +2,9 @@
 
 import os
 import secrets
-from datetime import UTC, datetime
 from pathlib import Path
 
+from oos_trainers.core.stamps import unique_stamp
 from oos_trainers.errors import InputError
 
 
@@ -92,11 +92,6 @@ class Workspace:
             return folder
         hint = f"The latest is {latest.id}" if (latest := self.find("latest")) else "It has none"
         raise InputError(f"{self.root} has no search {search_id!r}. {hint}; check --workspace.")
-
-
-def unique_stamp() -> str:
-    """A name that sorts by time, and that two processes are unlikely to share."""
-    return f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
 
 
 def is_server(tracking_uri: str) -> bool:

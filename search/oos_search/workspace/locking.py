@@ -10,12 +10,12 @@ from dataclasses import dataclass
 from filelock import FileLock, Timeout
 
 from oos_search.errors import SearchFailedError
-from oos_search.process.background import repeating
 from oos_search.process.library_output import library_output_to
 from oos_search.process.progress import Progress
 from oos_search.process.signals import stopping_on_sigterm
 from oos_search.workspace import records
 from oos_search.workspace.layout import SearchFolder
+from oos_trainers.core.background import repeating
 from oos_trainers.errors import InputError, first_line
 
 logger = logging.getLogger(__name__)

@@ -41,8 +41,14 @@ class CachedEmbedder(Embedder):
         with self._opened() as database:
             return sum(not _find(database, text) for text in set(texts))
 
+    def whole_words(self) -> list[str]:
+        return self._embedder.whole_words()
+
     def save(self, folder: Path) -> None:
         self._embedder.save(folder)
+
+    def export(self, folder: Path) -> None:
+        self._embedder.export(folder)
 
     def _opened(self) -> closing[sqlite3.Connection]:
         database = sqlite3.connect(self._path, timeout=60)

@@ -2,19 +2,13 @@
 
 import hashlib
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Collection, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar, TypeAlias
+from typing import ClassVar
 
 from oos_trainers.core.arrays import Floats
 from oos_trainers.features.word_vectors import WordVectors
-
-if TYPE_CHECKING:
-    from torch import Tensor, nn
-
-    Trainable: TypeAlias = tuple[nn.Module, Callable[[list[str]], Tensor]]
-    """The trainable weights, and a differentiable function that embeds texts with them."""
 
 
 class Embedder(ABC):
@@ -44,21 +38,31 @@ class Embedder(ABC):
         """Return the static token embeddings, or None if the embedder has no such table."""
         return None
 
-    def trainable(self) -> "Trainable | None":
-        """Return what fine-tuning needs, if it is supported. Training changes this embedder."""
-        return None
-
     @abstractmethod
     def save(self, folder: Path) -> None:
         """Write a folder that `open_embedder` opens without a network."""
 
+    def export(self, folder: Path) -> None:
+        """Write such a folder in the form that needs the fewest libraries."""
+        self.save(folder)
+
     @cached_property
     def fingerprint(self) -> str:
         """A cache key that changes whenever the embedder's vectors would."""
-        if self.revision:
-            return self.revision
-        digest = hashlib.sha256()
-        for path in sorted(filter(Path.is_file, Path(self.source).rglob("*"))):
-            with path.open("rb") as file:
-                digest.update(hashlib.file_digest(file, "sha256").digest())
-        return digest.hexdigest()
+        return fingerprint_of(self.source, self.revision)
+
+
+def whole_words_of(tokens: Collection[str]) -> list[str]:
+    # SentencePiece and byte-level tokenizers mark the start of a word, and WordPiece the rest.
+    starts = [token[1:] for token in tokens if token.startswith(("▁", "Ġ"))]
+    return [word for word in starts or tokens if word.isalpha()]
+
+
+def fingerprint_of(source: str, revision: str | None) -> str:
+    if revision:
+        return revision
+    digest = hashlib.sha256()
+    for path in sorted(filter(Path.is_file, Path(source).rglob("*"))):
+        with path.open("rb") as file:
+            digest.update(hashlib.file_digest(file, "sha256").digest())
+    return digest.hexdigest()

@@ -1,6 +1,7 @@
 """Opening embedders, and embedding texts with them."""
 
 from collections.abc import Callable, Sequence
+from pathlib import Path
 
 import numpy as np
 
@@ -8,26 +9,28 @@ from oos_trainers.core.arrays import Floats
 from oos_trainers.core.examples import Example, labels_of, texts_of
 from oos_trainers.core.geometry import unit_length
 from oos_trainers.core.rows import Inputs, Rows, class_indices
+from oos_trainers.features.converted import open_converted
 from oos_trainers.features.embedder import Embedder
-from oos_trainers.features.hub import pinned
+from oos_trainers.features.onnx_embedder import OnnxEmbedder
 from oos_trainers.features.tf_hub import TfHubEmbedder
 
 
 def locate_embedder(source: str) -> tuple[str, str | None]:
     """Resolve the source and revision without loading the model. An unknown name is refused."""
-    return (source, None) if TfHubEmbedder.takes(source) else pinned(source)
+    if TfHubEmbedder.takes(source) or Path(source).is_dir():
+        return source, None
+    from oos_trainers.features.hub import pinned  # An export opens without the Hub's client.
+
+    return pinned(source)
 
 
-def open_embedder(source: str, revision: str | None = None) -> Embedder:
-    """Load an embedder from a sentence-transformers or TensorFlow Hub name or folder."""
+def open_embedder(source: str | Path, revision: str | None = None) -> Embedder:
+    """Load an embedder from a sentence-transformers or TensorFlow Hub name, or from a folder."""
+    if OnnxEmbedder.takes(source := str(source)):
+        return OnnxEmbedder(Path(source))
     if TfHubEmbedder.takes(source):
         return TfHubEmbedder(source)
-    if revision is None:
-        source, revision = pinned(source)
-    # This import takes seconds, so it waits until this kind of embedder is used.
-    from oos_trainers.features.sentence_transformer import SentenceTransformerEmbedder
-
-    return SentenceTransformerEmbedder(source, revision)
+    return open_converted(*((source, revision) if revision else locate_embedder(source)))
 
 
 def embed(

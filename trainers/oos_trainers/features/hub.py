@@ -9,8 +9,6 @@ from oos_trainers.errors import InputError, first_line
 
 def pinned(name: str) -> tuple[str, str | None]:
     """Resolve a name to its repository and commit, so that saved models survive Hub updates."""
-    if Path(name).is_dir():
-        return name, None
     repository = name if "/" in name else f"sentence-transformers/{name}"
     try:
         snapshot = (

@@ -1,10 +1,10 @@
 """Any sentence-transformers model, from the Hugging Face Hub or a folder."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Final, SupportsIndex
+from typing import Any, Final, SupportsIndex
 
 import numpy as np
 import torch
@@ -14,12 +14,10 @@ from torch import Tensor, nn
 from transformers.utils.logging import disable_progress_bar
 
 from oos_trainers.core.arrays import Floats
-from oos_trainers.features.embedder import Embedder
+from oos_trainers.features.batching import length_batches
+from oos_trainers.features.embedder import Embedder, whole_words_of
 from oos_trainers.features.hub import cached, unloadable
 from oos_trainers.features.word_vectors import WordVectors
-
-if TYPE_CHECKING:
-    from oos_trainers.features.embedder import Trainable
 
 CPU_BATCH_TOKENS: Final = 1024
 GPU_BATCH_TOKENS: Final = 8192
@@ -33,7 +31,7 @@ class SentenceTransformerEmbedder(Embedder):
     def __init__(self, source: str, revision: str | None) -> None:
         disable_progress_bar()
         try:
-            self._model = _load(source, revision).eval()
+            self.model = _load(source, revision).eval()
         # A damaged model fails in whichever of a dozen libraries meets the damage first.
         except Exception as error:
             raise unloadable(source, error) from error
@@ -41,38 +39,37 @@ class SentenceTransformerEmbedder(Embedder):
 
     def __call__(self, texts: list[str]) -> Floats:
         """Batch by token count. `encode` sorts by characters and wastes a third on padding."""
-        if self._model.training:
-            self._model.eval()
-        batches = list(self._batches(texts))
+        if self.model.training:
+            self.model.eval()
+        token_budget = CPU_BATCH_TOKENS if self.model.device.type == "cpu" else GPU_BATCH_TOKENS
+        batches = length_batches(self._sizes(texts) if len(texts) > 1 else [1], token_budget)
         with torch.inference_mode():
             vectors = torch.cat([self._forward([texts[row] for row in rows]) for rows in batches])
         return vectors.float().cpu().numpy()[np.argsort(np.concatenate(batches))]
 
     def count_cut(self, texts: Sequence[str]) -> int:
-        window = self._model.max_seq_length or math.inf
+        window = self.model.max_seq_length or math.inf
         # A token is at least a byte, so short texts need not be tokenised.
         long = [text for text in texts if len(text.encode()) + 2 > window]
-        tokens = self._model.tokenizer(long, verbose=False)["input_ids"] if long else []
+        tokens = self.model.tokenizer(long, verbose=False)["input_ids"] if long else []
         return sum(len(ids) > window for ids in tokens)
 
     def whole_words(self) -> list[str]:
-        tokens = self._model.tokenizer.get_vocab()
-        # SentencePiece and byte-level tokenizers mark the start of a word, and WordPiece the rest.
-        starts = [token[1:] for token in tokens if token.startswith(("▁", "Ġ"))]
-        return [word for word in starts or tokens if word.isalpha()]
+        return whole_words_of(self.model.tokenizer.get_vocab())
 
     def word_vectors(self) -> WordVectors | None:
-        if (encoder := self._model.transformers_model) is None:
+        if (encoder := self.model.transformers_model) is None:
             return None
         table = encoder.get_input_embeddings().state_dict()["weight"].float().cpu().numpy()
-        return WordVectors.of(self._model.tokenizer.backend_tokenizer, table)
+        return WordVectors.of(self.model.tokenizer.backend_tokenizer, table)
 
-    def trainable(self) -> "Trainable | None":
-        if (encoder := self._model.transformers_model) is None:
-            return None
+    def trainable(self) -> tuple[nn.Module, Callable[[list[str]], Tensor]]:
+        """The weights to fine-tune, and a differentiable function that embeds texts with them."""
+        if (encoder := self.model.transformers_model) is None:
+            raise ValueError(f"{self.source} cannot be fine-tuned.")
 
         def forward(texts: list[str]) -> Tensor:
-            self._model.train()
+            self.model.train()
             return self._forward(texts)
 
         # The token table is half of the weights, and few of its rows occur. The pooler is unused.
@@ -81,7 +78,7 @@ class SentenceTransformerEmbedder(Embedder):
         return nn.ParameterList(w for w in encoder.parameters() if w.requires_grad), forward
 
     def save(self, folder: Path) -> None:
-        self._model.save(str(folder), create_model_card=False)
+        self.model.save(str(folder), create_model_card=False)
 
     def __reduce_ex__(self, protocol: SupportsIndex) -> str | tuple[Any, ...]:
         """A model from the Hub is pickled as its name and revision, as in a saved model."""
@@ -90,26 +87,16 @@ class SentenceTransformerEmbedder(Embedder):
         return super().__reduce_ex__(protocol)
 
     def _forward(self, texts: list[str]) -> Tensor:
-        model = self._model
+        model = self.model
         features = model.preprocess(texts, model.prompts.get(model.default_prompt_name or ""))
         vectors: Tensor = model(batch_to_device(features, model.device))["sentence_embedding"]
         return vectors[:, : model.truncate_dim]
 
-    def _batches(self, texts: list[str]) -> Iterator[list[int]]:
-        """Yield batches of indices of texts with similar token counts."""
-        sizes = self._sizes(texts) if len(texts) > 1 else [1]
-        token_budget = CPU_BATCH_TOKENS if self._model.device.type == "cpu" else GPU_BATCH_TOKENS
-        waiting = np.argsort(sizes, kind="stable").tolist()
-        while waiting:
-            count = max(1, token_budget // max(1, sizes[waiting[-1]]))
-            yield waiting[-count:]
-            del waiting[-count:]
-
     def _sizes(self, texts: list[str]) -> list[int]:
-        if self._model.transformers_model is None:
+        if self.model.transformers_model is None:
             return [len(text.split()) for text in texts]
         starts = [text[:MEASURED_CHARACTERS] for text in texts]
-        return list(map(len, self._model.tokenizer(starts, truncation=True)["input_ids"]))
+        return list(map(len, self.model.tokenizer(starts, truncation=True)["input_ids"]))
 
 
 def _load(source: str, revision: str | None) -> SentenceTransformer:

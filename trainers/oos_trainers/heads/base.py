@@ -46,3 +46,7 @@ class Head(Component, ABC):
 
     @abstractmethod
     def __call__(self, inputs: Inputs) -> Activations: ...
+
+    def exported(self) -> Self:
+        """The same head, in the form that needs the fewest libraries."""
+        return self

@@ -1,11 +1,7 @@
 """A head that concatenates fine-tuned and frozen embeddings, and passes them to another head."""
 
-import io
-import tempfile
-import zipfile
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -13,6 +9,7 @@ from numpy.typing import NDArray
 
 from oos_trainers.core.arrays import Floats
 from oos_trainers.core.rows import Inputs
+from oos_trainers.features.archives import unzipped, zipped
 from oos_trainers.features.embedder import Embedder
 from oos_trainers.features.embedding import embed, open_embedder
 from oos_trainers.heads.base import Activations, Head
@@ -27,22 +24,22 @@ class Tuned(Head, kind="tuned"):
 
     @classmethod
     def of(cls, encoder: Embedder, tuned_share: float, head: Head) -> Self:
-        archive = io.BytesIO()
-        with tempfile.TemporaryDirectory() as folder, zipfile.ZipFile(archive, "w") as files:
-            encoder.save(Path(folder))
-            for path in sorted(filter(Path.is_file, Path(folder).rglob("*"))):
-                # Timestamps are left out, so that the same seed gives the same bytes.
-                files.writestr(zipfile.ZipInfo(str(path.relative_to(folder))), path.read_bytes())
-        return cls(np.frombuffer(archive.getvalue(), np.uint8), tuned_share, head)
+        tuned = cls(np.frombuffer(zipped(encoder.save), np.uint8), tuned_share, head)
+        vars(tuned)["_opened"] = encoder  # So that a trial which does not win converts nothing.
+        return tuned
+
+    def exported(self) -> Self:
+        return replace(self, encoder=np.frombuffer(zipped(self._reopened().export), np.uint8))
 
     def __call__(self, inputs: Inputs) -> Activations:
         return self.head(joined(inputs, self._opened, self.tuned_share))
 
     @cached_property
     def _opened(self) -> Embedder:
-        with tempfile.TemporaryDirectory() as folder:
-            zipfile.ZipFile(io.BytesIO(self.encoder.tobytes())).extractall(folder)
-            return open_embedder(folder)
+        return self._reopened()
+
+    def _reopened(self) -> Embedder:
+        return unzipped(self.encoder.tobytes(), open_embedder)
 
     def __getstate__(self) -> dict[str, Any]:
         """Pickle only the archive, and not the loaded encoder."""

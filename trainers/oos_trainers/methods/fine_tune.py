@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Final
+from typing import TYPE_CHECKING, Final
 
 import numpy as np
 import torch
@@ -12,8 +12,8 @@ from oos_trainers.core.arrays import Floats
 from oos_trainers.core.geometry import class_means, unit_length
 from oos_trainers.core.rows import Rows
 from oos_trainers.core.tensors import as_tensor
-from oos_trainers.features.embedder import Embedder
-from oos_trainers.features.embedding import embed, open_embedder
+from oos_trainers.features.converted import open_original
+from oos_trainers.features.embedding import embed
 from oos_trainers.heads.tuned import Tuned, joined
 from oos_trainers.methods.base import Params
 from oos_trainers.methods.fusion import Fusion
@@ -21,6 +21,9 @@ from oos_trainers.methods.search_space import SearchSpace
 from oos_trainers.training.adam import Adam, cross_entropy
 from oos_trainers.training.candidate import Candidate
 from oos_trainers.training.problem import Problem
+
+if TYPE_CHECKING:
+    from oos_trainers.features.sentence_transformer import SentenceTransformerEmbedder
 
 BATCH: Final = 16
 ROWS_A_CODE: Final = 20
@@ -58,7 +61,7 @@ class FineTune(Fusion):
     def candidates(self, problem: Problem, seed: int) -> Iterator[Candidate]:
         if problem.encoder is None:
             raise ValueError("Fine-tuning needs a problem with an encoder.")
-        encoder = open_embedder(*problem.encoder)
+        encoder = open_original(*problem.encoder)
         self._train(encoder, problem.train, seed)
 
         def with_tuned_vectors(rows: Rows) -> Rows:
@@ -77,7 +80,7 @@ class FineTune(Fusion):
     def refit(self, problem: Problem, seed: int, step: int, codes: Floats) -> Candidate:
         return next(self.candidates(problem, seed))
 
-    def _train(self, encoder: Embedder, rows: Rows, seed: int) -> None:
+    def _train(self, encoder: "SentenceTransformerEmbedder", rows: Rows, seed: int) -> None:
         torch.manual_seed(seed)
         rng = np.random.default_rng(seed)
         classes = (np.flatnonzero(rows.labels == label) for label in np.unique(rows.labels))
@@ -88,9 +91,7 @@ class FineTune(Fusion):
         order = np.concatenate([rng.permutation(len(rows)) for _ in range(self.passes)])
         lengths = np.array(list(map(len, rows.inputs.cleaned)))
         order = order[: 1 + np.searchsorted(np.cumsum(lengths[order]), MAX_CHARACTERS)]
-        if (trainable := encoder.trainable()) is None:
-            raise ValueError(f"{encoder.source} cannot be fine-tuned.")
-        module, forward = trainable
+        module, forward = encoder.trainable()
         optimiser = Adam(module, self.encoder_rate)
         for start in range(0, len(order), BATCH):
             batch = rows[order[start : start + BATCH]]

@@ -13,6 +13,7 @@ from oos_trainers.detectors.base import DetectorOutput
 from oos_trainers.features.cleaning import TextCleaner
 from oos_trainers.metrics.scores import LabelledScores
 from oos_trainers.model.classifier import Classifier
+from oos_trainers.model.confidence import Confidence
 from oos_trainers.model.learnt_texts import LearntTexts, consists_of
 from oos_trainers.model.stored_rows import StoredRows
 
@@ -44,6 +45,7 @@ class FittedClassifier(Component, kind="fitted"):
     """Models saved before format 3 read texts as they are typed."""
     learnt_texts: LearntTexts | None = None
     stored_rows: StoredRows | None = None
+    confidence: Confidence | None = None
     named_rate: tuple[Literal["frr", "far"], float] | None = None
     """The rate that the threshold was set to keep, and its limit."""
     optimism: float = 0.0

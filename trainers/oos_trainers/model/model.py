@@ -1,6 +1,6 @@
 """The whole chain: text -> embedder -> head -> detector -> threshold -> label or out of scope."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -13,6 +13,7 @@ from oos_trainers.core.examples import Example
 from oos_trainers.core.rows import Rows, class_indices
 from oos_trainers.core.text import digests
 from oos_trainers.core.validation import check_same_length, checked_texts
+from oos_trainers.errors import InputError
 from oos_trainers.features.cache import CachedEmbedder
 from oos_trainers.features.embedder import Embedder
 from oos_trainers.features.embedding import embed, embed_examples
@@ -21,6 +22,7 @@ from oos_trainers.model.fitted import FittedClassifier
 from oos_trainers.model.prediction import Prediction, Ranked
 
 FEW_TEXTS: Final = 256
+BLOCK_TEXTS: Final = 8192
 
 _thread_pools = cache(ThreadpoolController)
 
@@ -66,13 +68,19 @@ class Model:
         """The out-of-scope score above which a text is rejected."""
         return self.fitted.threshold
 
-    def predict(self, texts: Iterable[str]) -> list[Prediction]:
+    def predict(
+        self, texts: Iterable[str], *, top_k: int | None = None, explain: bool = False
+    ) -> list[Prediction]:
         """Label each text, or reject it as out of scope.
 
         Parameters
         ----------
         texts : list, array or Series of str
             The texts. Put a single text in a list.
+        top_k : int, optional
+            How many classes each `ranking` lists. The default is all of them.
+        explain : bool, default=False
+            Whether to fill in `nearest`, the learnt rows that are most like each text.
 
         Returns
         -------
@@ -88,17 +96,10 @@ class Model:
         ['unlock_problem', None]
         """
         texts = checked_texts(texts)
-        if not texts:
-            return []
-        inputs = embed(texts, self.embedders, self.fitted.cleaner)
-        # BLAS threads busy-wait after a matrix product, which would slow torch in the next call.
-        with _thread_pools().limit(limits=1 if len(texts) < FEW_TEXTS else None, user_api="blas"):
-            scores = self.fitted(inputs)
-        orders = np.argsort(-scores.classes, axis=1, kind="stable")
-        rows = zip(
-            texts, scores.oos.tolist(), scores.classes.tolist(), orders.tolist(), strict=True
-        )
-        return [self._prediction(*row) for row in rows]
+        if top_k is not None and top_k < 1:
+            raise InputError(f"top_k is {top_k}. Give 1 or more.")
+        blocks = (texts[start : start + BLOCK_TEXTS] for start in range(0, len(texts), BLOCK_TEXTS))
+        return [each for block in blocks for each in self._predictions(block, top_k, explain)]
 
     def score(self, texts: Sequence[str], labels: Sequence[str | None]) -> LabelledScores:
         """Score labelled texts, to measure the model's error rates.
@@ -182,13 +183,33 @@ class Model:
         oos_score = np.where(np.isin(hashes, self.fitted.trained_on), np.nan, scored.oos_score)
         return LabelledScores(current.labels, scored.best_class, oos_score, scored.class_scores)
 
-    def _prediction(
-        self, text: str, oos_score: float, class_scores: list[float], order: list[int]
-    ) -> Prediction:
-        ranking = [Ranked(self.classes[index], class_scores[index]) for index in order]
-        rejected = oos_score > self.threshold
-        label = None if rejected else ranking[0].label
-        return Prediction(text, label, rejected, oos_score, self.threshold, ranking)
+    def _predictions(
+        self, texts: list[str], top_k: int | None, explain: bool
+    ) -> Iterator[Prediction]:
+        fitted, inputs = self.fitted, embed(texts, self.embedders, self.fitted.cleaner)
+        # BLAS threads busy-wait after a matrix product, which would slow the next embedding.
+        with _thread_pools().limit(limits=1 if len(texts) < FEW_TEXTS else None, user_api="blas"):
+            scores = fitted(inputs)
+        rejected, unknown = scores.oos > self.threshold, [None] * len(texts)
+        confidences = fitted.confidence(scores, rejected).tolist() if fitted.confidence else unknown
+        gap = fitted.confidence.shortlist_gap if fitted.confidence else None
+        stored = fitted.stored_rows if explain else None
+        nearest = list(stored.nearest(inputs.vectors, self.classes)) if stored else unknown
+
+        for row, order in enumerate(np.argsort(-scores.classes, axis=1, kind="stable")):
+            ordered = scores.classes[row, order]
+            names = [self.classes[index] for index in order.tolist()]
+            yield Prediction(
+                texts[row],
+                label=None if rejected[row] else names[0],
+                out_of_scope=bool(rejected[row]),
+                oos_score=float(scores.oos[row]),
+                threshold=self.threshold,
+                ranking=list(map(Ranked, names[:top_k], ordered.tolist())),
+                confidence=confidences[row],
+                shortlist=None if gap is None else names[: np.sum(ordered[0] - ordered <= gap)],
+                nearest=nearest[row],
+            )
 
 
 def with_cache(model: Model, folder: Path) -> Model:

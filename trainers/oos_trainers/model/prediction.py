@@ -12,8 +12,19 @@ class Ranked:
 
 
 @dataclass(frozen=True)
+class Neighbour:
+    """A row that the model learnt. Its label is None if it is out of scope."""
+
+    text: str
+    label: str | None
+    similarity: float
+
+
+@dataclass(frozen=True)
 class Prediction:
     """A model's answer for one text.
+
+    `confidence`, `shortlist` and `nearest` are None if the model was saved without what they need.
 
     Attributes
     ----------
@@ -29,6 +40,13 @@ class Prediction:
         The model's threshold. The text is rejected if `oos_score` is above it.
     ranking : list of Ranked
         Every class with its `label` and `score`, best first, even if the text is rejected.
+        `top_k` cuts the list.
+    confidence : float or None
+        The chance that this answer, a label or a rejection, is right.
+    shortlist : list of str or None
+        The classes to offer, best first. They hold the right one for 95 % of in-scope texts.
+    nearest : list of Neighbour or None
+        With `explain`, the nearest learnt rows, each with its `text`, `label` and `similarity`.
 
     Examples
     --------
@@ -46,3 +64,6 @@ class Prediction:
     oos_score: float
     threshold: float
     ranking: list[Ranked]
+    confidence: float | None = None
+    shortlist: list[str] | None = None
+    nearest: list[Neighbour] | None = None

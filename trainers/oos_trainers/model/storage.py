@@ -8,7 +8,9 @@ embedder-N/         an embedder that no hub can supply or, in an export, any emb
 import hashlib
 import json
 import os
+import shutil
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 from typing import Final
 
@@ -29,7 +31,10 @@ FITTED: Final = "fitted.safetensors"
 
 def save(model: Model, folder: Path, *, with_embedders: bool = False) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    write_component(model.fitted, folder / FITTED)
+    fitted, classifier = model.fitted, model.fitted.classifier
+    if with_embedders:
+        fitted = replace(fitted, classifier=replace(classifier, head=classifier.head.exported()))
+    write_component(fitted, folder / FITTED)
     embedders = [
         _save_embedder(embedder, folder / f"embedder-{index}", with_embedders)
         for index, embedder in enumerate(model.embedders)
@@ -39,6 +44,8 @@ def save(model: Model, folder: Path, *, with_embedders: bool = False) -> None:
     sums = {path.relative_to(folder).as_posix(): _checksum(path) for path in files}
     manifest = {"format": FORMAT, "embedders": embedders, "requirements": needed, "sha256": sums}
     (folder / MANIFEST).write_text(json.dumps(manifest, indent=2), encoding="utf-8")
+    for path in files:  # safetensors makes its files private, whatever the umask says.
+        shutil.copymode(folder / MANIFEST, path)
 
 
 def export(model: Model, folder: Path) -> None:
@@ -101,6 +108,11 @@ def load(folder: str | os.PathLike[str]) -> Model:
         )
     except InputError:
         raise
+    except ModuleNotFoundError as error:
+        raise InputError(
+            f"The model in {folder} needs {error.name}. Install oos-search in place of "
+            "oos-trainers, or use a folder that `oos-search export` wrote."
+        ) from error
     except (OSError, ValueError, KeyError, TypeError, AttributeError, SafetensorError) as error:
         raise InputError(
             f"The model in {folder} is damaged ({first_line(error)}). Copy it again."
@@ -120,11 +132,11 @@ def _checksum(path: Path) -> str:
 def _save_embedder(embedder: Embedder, folder: Path, always: bool) -> dict[str, str]:
     if embedder.revision and not always:
         return {"name": embedder.source, "revision": embedder.revision}
-    embedder.save(folder)
+    (embedder.export if always else embedder.save)(folder)
     return {"folder": folder.name}
 
 
 def _load_embedder(entry: dict[str, str], folder: Path) -> Embedder:
     if "folder" in entry:
-        return open_embedder(str((folder / entry["folder"]).resolve(strict=True)))
+        return open_embedder((folder / entry["folder"]).resolve(strict=True))
     return open_embedder(entry["name"], entry["revision"])

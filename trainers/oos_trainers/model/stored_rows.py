@@ -1,5 +1,6 @@
 """The rows that a model learnt, kept so that it can learn more, and show what is near a text."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Final, Self
@@ -11,7 +12,9 @@ from oos_trainers.core.arrays import Floats, Ints
 from oos_trainers.core.component import Component
 from oos_trainers.core.rows import Inputs, Rows
 from oos_trainers.core.text import clean
+from oos_trainers.model.prediction import Neighbour
 
+NEIGHBOURS: Final = 3
 SEPARATOR: Final = b"\xff"
 """No UTF-8 text holds this byte."""
 
@@ -32,6 +35,20 @@ class StoredRows(Component, kind="stored-rows"):
     @cached_property
     def texts(self) -> list[str]:
         return [text.decode() for text in self.utf8.tobytes().split(SEPARATOR)]
+
+    def nearest(self, vectors: Floats, classes: Sequence[str]) -> Iterator[list[Neighbour]]:
+        """For each vector, the rows with the largest cosines."""
+        names, count = (
+            [*classes, None],
+            min(NEIGHBOURS, len(self.labels)),
+        )  # `OOS` indexes the last.
+        for vector in vectors:
+            cosines = self.vectors @ vector
+            rows = np.argpartition(-cosines, count - 1)[:count]
+            yield [
+                Neighbour(self.texts[row], names[self.labels[row]], min(float(cosines[row]), 1.0))
+                for row in rows[np.argsort(-cosines[rows])]
+            ]
 
     def rows(self) -> Rows:
         cleaned = list(map(clean, self.texts))

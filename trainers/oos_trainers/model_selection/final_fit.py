@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol
 
+from oos_trainers.calibration.confidence import fit_confidence
 from oos_trainers.calibration.operating_point import OperatingPoint, with_threshold_for
 from oos_trainers.calibration.target_rate import TargetRate
 from oos_trainers.calibration.threshold import (
@@ -109,6 +110,7 @@ class FinalFit:
             cleaner=None if words is None else TextCleaner.fit(rows.inputs.cleaned, words),
             learnt_texts=LearntTexts.of(rows),
             stored_rows=None if words is None else StoredRows.of(learnt_rows(problem, classifier)),
+            confidence=fit_confidence(validation, held_out),
             optimism=self.optimism,
         )
         if self.calibration:

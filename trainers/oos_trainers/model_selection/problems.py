@@ -54,5 +54,6 @@ def equipped_for(
         word_vectors = embedder.word_vectors() or open_embedder(DEFAULT_EMBEDDER).word_vectors()
     encoder = None
     if any(method.uses_encoder for method in methods):
-        encoder = locate_embedder(embedder.source if embedder.trainable() else DEFAULT_EMBEDDER)
+        # Only a transformer from sentence-transformers has word vectors, and can be fine-tuned.
+        encoder = locate_embedder(embedder.source if embedder.word_vectors() else DEFAULT_EMBEDDER)
     return replace(problem, word_vectors=word_vectors, encoder=encoder)

@@ -18,11 +18,13 @@ from oos_trainers.traffic.scored import ScoredTraffic
 from oos_trainers.traffic.similarity import similarities
 
 MAX_CLUSTERED: Final = 4000
-MIN_TEXTS: Final = 4
+MIN_TEXTS: Final = 5
 NGRAM_SHARE: Final = 0.15
 USUAL_COHESION: Final = 0.4
 COHESION_ROWS: Final = 1500
 KEYWORDS: Final = 5
+MIN_LIFT: Final = 3
+"""A keyword is this many times as common in its topic as in all the traffic."""
 BLOCK_TEXTS: Final = 4096
 
 
@@ -44,7 +46,9 @@ def topics(traffic: ScoredTraffic, fitted: FittedClassifier) -> list[Topic]:
     centre = traffic.inputs.vectors.mean(axis=0)
     if fitted.stored_rows:
         centre = (centre + fitted.stored_rows.vectors.mean(axis=0)) / 2
-    groups = _groups(traffic, sample, centre, min_similarity=0.15 + _cohesion(fitted, centre) / 2)
+    groups = _groups(
+        traffic, sample, centre, min_similarity=max(0.15, 0.85 * _cohesion(fitted, centre))
+    )
     background = _word_counts(traffic, traffic.sample(np.ones_like(traffic.is_new), MAX_CLUSTERED))
     found = []
     for rows in groups:
@@ -105,5 +109,5 @@ def _keywords(counts: Counter[str], background: Counter[str]) -> list[str]:
     def divergence(word: str) -> float:
         return counts[word] * math.log(scale * counts[word] / (background[word] + 1))
 
-    repeated = [word for word in counts if counts[word] > 1] or list(counts)
-    return sorted(repeated, key=divergence, reverse=True)[:KEYWORDS]
+    telling = [w for w, n in counts.items() if n > 1 and divergence(w) > n * math.log(MIN_LIFT)]
+    return sorted(telling or counts, key=divergence, reverse=True)[:KEYWORDS]

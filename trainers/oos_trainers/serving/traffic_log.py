@@ -11,10 +11,10 @@ from functools import partial
 from pathlib import Path
 from typing import Final
 
-from oos_search.data.folders import write_file
-from oos_search.serving.served_model import PredictResponse
-from oos_search.workspace.layout import unique_stamp
-from oos_trainers.errors import InputError, first_line
+from oos_trainers.core.background import repeating
+from oos_trainers.core.stamps import unique_stamp
+from oos_trainers.errors import first_line
+from oos_trainers.serving.served_model import Answers
 
 ROTATION_BYTES: Final = 32 * 2**20
 """A local log is renamed at this size. It keeps each file within the limit of what is read."""
@@ -35,12 +35,12 @@ class TrafficLog:
         self._waiting = bytearray()
         self._is_failing = False
 
-    def append(self, response: PredictResponse) -> None:
-        now, model = datetime.now(UTC).isoformat(timespec="seconds"), response.model
+    def append(self, answers: Answers) -> None:
+        now, model = datetime.now(UTC).isoformat(timespec="seconds"), answers.model
         records = (
             {"time": now, "model": model.name, "version": model.version}
             | {key: getattr(each, key) for key in ("text", "label", "out_of_scope", "oos_score")}
-            for each in response.predictions
+            for each in answers.predictions
         )
         lines = "".join(
             f"{json.dumps(record, ensure_ascii=False)}\n" for record in records
@@ -51,13 +51,23 @@ class TrafficLog:
             elif len(self._waiting) < ROTATION_BYTES:
                 self._waiting += lines
 
+    @contextmanager
+    def uploading(self) -> Iterator[None]:
+        """Upload every minute while the block runs, and once more at its end."""
+        with repeating(self.upload, UPLOAD_SECONDS):
+            yield
+        self.upload()
+
     def upload(self) -> None:
         """Send the waiting lines. If that fails they wait on, up to `ROTATION_BYTES` of them."""
         with self._lock:
             content = bytes(self._waiting)
         if content:
             with self._tolerating_failure():
-                write_file(_stamped(self._location), content)
+                import fsspec  # The light package has it only with the extra s3.
+
+                with fsspec.open(_stamped(self._location), "wb", expand=False) as file:
+                    file.write(content)
                 with self._lock:
                     del self._waiting[: len(content)]
 
@@ -79,7 +89,8 @@ class TrafficLog:
         try:
             yield
             self._is_failing = False
-        except (OSError, InputError) as error:
+        # Each of fsspec's file systems has errors of its own, with no common base.
+        except Exception as error:
             if not self._is_failing:
                 logger.warning("The traffic log cannot be written: %s", first_line(error))
             self._is_failing = True

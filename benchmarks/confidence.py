@@ -1,0 +1,58 @@
+"""Whether confidence and shortlists can be believed: python -m benchmarks.confidence DATA
+
+Validation and test rows are shuffled together and cut again, so that both are alike.
+"""
+
+from functools import partial
+from pathlib import Path
+from random import Random
+
+import click
+import numpy as np
+import pandas as pd
+
+from benchmarks.fitting import fit, splits_of
+from benchmarks.ledger import data_argument, out_option, remembered
+from benchmarks.protocols import INTENT_SETS, folds
+from oos_trainers.core.examples import texts_of
+
+BINS = 10
+
+
+def measure(files: dict[str, Path], out: Path) -> dict[str, float]:
+    splits = splits_of(files)
+    pooled = splits.validation + splits.test
+    Random(0).shuffle(pooled)
+    validation, test = pooled[: len(splits.validation)], pooled[len(splits.validation) :]
+    model = fit(splits.train, validation, out)
+    labels = [row.label if row.label in model.classes else None for row in test]
+    pairs = list(zip(model.predict(texts_of(test), top_k=1), labels, strict=True))
+
+    is_right = np.array([answer.label == label for answer, label in pairs])
+    errors = np.array([answer.confidence for answer, _ in pairs]) - is_right
+    bins = np.minimum((BINS * (errors + is_right)).astype(int), BINS - 1)
+    in_scope = [(answer, label) for answer, label in pairs if label]
+    return {
+        "calibration error": float(np.abs(np.bincount(bins, errors)).sum() / len(test)),
+        "Brier / constant's": float(np.mean(errors**2) / is_right.var()),
+        "shortlists hold": float(np.mean([label in a.shortlist for a, label in in_scope])),
+        "best class holds": float(np.mean([label == a.ranking[0].label for a, label in in_scope])),
+        "shortlist size": float(np.mean([len(answer.shortlist) for answer, _ in in_scope])),
+    }
+
+
+@click.command(help=__doc__)
+@data_argument
+@out_option
+def main(data: Path, out: Path) -> None:
+    table = {
+        name: remembered(
+            out, {"confidence": name}, partial(measure, folds(data, name, out)[0], out)
+        )
+        for name in INTENT_SETS
+    }
+    click.echo(pd.DataFrame(table).round(3).to_string())
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,80 @@
+"""Confidence, shortlists and explanations."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import oos_trainers
+from oos_search.registry.exporting import export_model
+from oos_trainers.calibration.confidence import fit_confidence
+from oos_trainers.core.rows import OOS
+from oos_trainers.detectors.base import DetectorOutput
+from oos_trainers.errors import InputError
+from oos_trainers.estimator import OpenSetClassifier
+from oos_trainers.model.prediction import Neighbour
+from tests.samples import EXAMPLE, tiny_model
+
+ROWS = pd.read_csv(EXAMPLE)
+
+
+@pytest.fixture(scope="module")
+def model():
+    return OpenSetClassifier().fit(ROWS.text[::2], ROWS.label[::2]).model_
+
+
+def simulated(seed, count=4000):
+    rng = np.random.default_rng(seed)
+    labels = np.where(rng.random(count) < 0.25, OOS, rng.integers(10, size=count))
+    classes = rng.normal(size=(count, 10)) + 2.5 * (labels[:, None] == np.arange(10))
+    # The scale is far from normal, as a softmax's is.
+    return DetectorOutput(classes, np.exp(rng.normal(size=count) + 2 * (labels == OOS))), labels
+
+
+@pytest.mark.parametrize("threshold", [1.5, 6])
+def test_confidence_is_calibrated_at_any_threshold_and_shortlists_cover(threshold):
+    (known, known_labels), (fresh, labels) = simulated(0), simulated(1)
+    confidence = fit_confidence(known.against(known_labels), None)
+    chances = confidence(fresh, fresh.oos > threshold)
+    is_right = fresh.against(labels).answers(threshold) == labels
+    for fifth in np.array_split(np.argsort(chances), 5):
+        assert chances[fifth].mean() == pytest.approx(is_right[fifth].mean(), abs=0.05)
+    gaps = fresh.classes.max(axis=1) - fresh.classes[np.arange(len(labels)), labels]
+    assert np.mean(gaps[labels != OOS] <= confidence.shortlist_gap) == pytest.approx(
+        0.95, abs=0.015
+    )
+
+
+def test_an_answer_has_a_confidence_a_shortlist_and_on_request_its_neighbours(model):
+    texts = [ROWS.text[0], "my bike is stuck and broken", "a recipe for lentil soup"]
+    learnt, doubtful, far = model.predict(texts, top_k=2, explain=True)
+    assert doubtful.confidence < 0.9 < min(learnt.confidence, far.confidence)
+    assert (learnt.shortlist, len(learnt.ranking)) == ([ROWS.label[0]], 2)
+    assert set(doubtful.shortlist) >= {"unlock_problem", "report_damage"}
+    assert learnt.nearest[0] == Neighbour(ROWS.text[0], ROWS.label[0], pytest.approx(1))
+    assert far.nearest[0].label is None
+    assert model.predict(texts)[0].nearest is None
+    with pytest.raises(InputError, match="top_k is 0"):
+        model.predict(texts, top_k=0)
+
+
+def test_an_older_model_gives_null_for_what_it_cannot_know(embedder):
+    [answer] = tiny_model(embedder).predict(["hello"], explain=True)
+    assert (answer.confidence, answer.shortlist, answer.nearest) == (None, None, None)
+
+
+def test_an_export_can_leave_the_texts_out(model, tmp_path):
+    for name, with_texts in (("with", True), ("without", False)):
+        export_model(model, tmp_path / name, int8=False, with_texts=with_texts)
+        stored = (tmp_path / name / "fitted.safetensors").read_bytes()
+        assert (ROWS.text[2].encode() in stored) == with_texts
+    assert oos_trainers.load(tmp_path / "without").predict(["hi"]) == model.predict(["hi"])
+
+
+def test_int8_is_scored_again_and_owes_nothing_to_the_batch(model, tmp_path):
+    result = export_model(model, tmp_path / "small", int8=True, with_texts=True)
+    assert result.after.auroc != result.before.auroc
+    assert result.after.auroc == pytest.approx(result.before.auroc, abs=0.02)
+    assert (tmp_path / "small/embedder-0/model.onnx").stat().st_size < 30e6
+    small, texts = oos_trainers.load(tmp_path / "small"), list(ROWS.text[1:40:2])
+    alone = [small.predict([text])[0].oos_score for text in texts]
+    assert [p.oos_score for p in small.predict(texts)] == pytest.approx(alone, abs=1e-4)

@@ -1,0 +1,93 @@
+"""Converts a sentence-transformers model to ONNX, and checks the result against torch."""
+
+import warnings
+from dataclasses import replace
+from pathlib import Path
+from typing import Final
+
+import numpy as np
+import torch
+from tokenizers import Tokenizer
+from torch import Tensor, nn
+
+from oos_trainers.core.geometry import unit_length
+from oos_trainers.errors import InputError
+from oos_trainers.features.archives import unzipped, zipped
+from oos_trainers.features.embedder import Embedder
+from oos_trainers.features.onnx_embedder import (
+    GRAPH,
+    SETTINGS,
+    TOKENIZER,
+    OnnxEmbedder,
+    OnnxSettings,
+)
+from oos_trainers.features.sentence_transformer import SentenceTransformerEmbedder
+
+CHECKED_TEXTS: Final = [
+    "",
+    "hi",
+    " My BIKE won't unlock?! ",
+    "Ça coûte 5 €, велосипед 自転車 👍",
+    "a text that is longer than any window " * 150,
+]
+TOLERANCE: Final = 1e-4
+
+
+class _Graph(nn.Module):
+    """The whole model, with its pooling, as a function of two tensors."""
+
+    def __init__(self, original: SentenceTransformerEmbedder) -> None:
+        super().__init__()
+        self.model = original.model
+
+    def forward(self, input_ids: Tensor, attention_mask: Tensor) -> Tensor:
+        features = {"input_ids": input_ids, "attention_mask": attention_mask}
+        vectors: Tensor = self.model(features)["sentence_embedding"]
+        return vectors[:, : self.model.truncate_dim]
+
+
+def convert(original: SentenceTransformerEmbedder, folder: Path) -> None:
+    """Fill `folder`, or raise if the model cannot be converted or its vectors would change."""
+    model = original.model
+    if model.transformers_model is None:
+        raise ValueError("it is no transformer")
+    tokenizer = Tokenizer.from_str(model.tokenizer.backend_tokenizer.to_str())
+    tokenizer.no_padding()
+    tokenizer.enable_truncation(model.max_seq_length)
+    tokenizer.save(str(folder / TOKENIZER))
+    prompt = model.prompts.get(model.default_prompt_name or "") or ""
+    OnnxSettings(prompt, model.tokenizer.pad_token_id or 0).write(folder)
+
+    # The example has padding, or the trace would leave the attention mask out.
+    example = model.tokenizer(CHECKED_TEXTS[1:3], padding=True, return_tensors="pt")
+    names = ["input_ids", "attention_mask"]
+    with warnings.catch_warnings(action="ignore"):
+        torch.onnx.export(
+            _Graph(original).eval(),
+            tuple(example[name].to(model.device) for name in names),
+            folder / GRAPH,
+            input_names=names,
+            dynamic_axes={name: {0: "texts", 1: "tokens"} for name in names},
+            dynamo=False,
+        )
+    converted, expected = OnnxEmbedder(folder), unit_length(original(CHECKED_TEXTS))
+    together, alone = converted(CHECKED_TEXTS), converted(CHECKED_TEXTS[1:2])
+    errors = np.append(unit_length(together) - expected, unit_length(alone) - expected[1])
+    if not np.abs(errors).max() <= TOLERANCE:
+        raise ValueError(f"its vectors differ from torch's by {np.abs(errors).max():.2g}")
+
+
+def quantised(embedder: Embedder) -> Embedder:
+    """The embedder with int8 weights."""
+
+    def write(folder: Path) -> None:
+        from onnxruntime.quantization import quantize_dynamic  # Only after telemetry is off.
+
+        embedder.export(folder)
+        if not (folder / SETTINGS).exists():
+            raise InputError(f"{embedder.source} does not convert to ONNX. Export without --int8.")
+        # Seven bits of range, because some processors overflow on all eight.
+        quantize_dynamic(folder / GRAPH, folder / GRAPH, per_channel=True, reduce_range=True)
+        replace(OnnxSettings.read(folder), is_int8=True).write(folder)
+
+    return unzipped(zipped(write), OnnxEmbedder)

@@ -1,0 +1,53 @@
+"""Turns a model's scores into the chance that its answer is right, and into a shortlist."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit
+
+from oos_trainers.core.arrays import Floats, Mask
+from oos_trainers.core.component import Component
+from oos_trainers.detectors.base import DetectorOutput
+
+
+@dataclass(frozen=True)
+class NormalScale(Component, kind="normal-scale"):
+    """A rising map that gives some values a standard normal distribution, whatever their scale."""
+
+    quantiles: Floats
+    normal_quantiles: Floats
+
+    def __call__(self, values: Floats) -> Floats:
+        return np.asarray(np.interp(values, self.quantiles, self.normal_quantiles))
+
+
+@dataclass(frozen=True)
+class Confidence(Component, kind="confidence"):
+    """Two logistic models, which do not depend on the threshold.
+
+    One gives the chance that a text is in scope, and the other the chance that the best class of an
+    in-scope text is right. Both read the out-of-scope score and the best class's lead.
+    """
+
+    score_scale: NormalScale
+    lead_scale: NormalScale
+    in_scope_weights: Floats
+    right_class_weights: Floats
+    shortlist_gap: float | None
+    """A class is shortlisted if it is this close to the best. None means too few rows to tell."""
+
+    def __call__(self, scores: DetectorOutput, is_rejected: Mask) -> Floats:
+        features = self.features(scores)
+        in_scope = expit(features @ self.in_scope_weights)
+        right_class = expit(features @ self.right_class_weights)
+        return np.where(is_rejected, 1 - in_scope, in_scope * right_class)
+
+    def features(self, scores: DetectorOutput) -> Floats:
+        score, lead = self.score_scale(scores.oos), self.lead_scale(best_lead(scores.classes))
+        return np.column_stack([np.ones_like(score), score, np.maximum(score - 0.5, 0), lead])
+
+
+def best_lead(class_scores: Floats) -> Floats:
+    """The best class's score minus the second best's."""
+    ordered = np.sort(class_scores, axis=1)
+    return np.asarray(ordered[:, -1] - ordered[:, -min(2, ordered.shape[1])])

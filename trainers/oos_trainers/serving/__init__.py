@@ -1,0 +1,1 @@
+"""The HTTP endpoint. It needs the extra `serve`, and no torch."""

@@ -1,0 +1,149 @@
+"""The endpoint's routes."""
+
+import asyncio
+import secrets
+from collections.abc import AsyncIterator, Coroutine
+from contextlib import asynccontextmanager, nullcontext
+from dataclasses import dataclass
+from typing import Annotated, Any, Final, TypeAlias
+
+from fastapi import Depends, FastAPI, HTTPException, Request, Response, status
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
+from pydantic import BaseModel, ConfigDict, Field, PositiveInt
+from starlette.middleware.body_limit import RequestBodyLimitMiddleware
+
+from oos_trainers.core.text import well_formed
+from oos_trainers.serving.batcher import MAX_WAITING_TEXTS, Batcher, OverloadedError
+from oos_trainers.serving.monitoring import Monitor
+from oos_trainers.serving.rasa import RANKING_LENGTH, ParseResult, button_payload, parse_result
+from oos_trainers.serving.served_model import Answers, ModelIdentity, ServedModel
+from oos_trainers.serving.traffic_log import TrafficLog
+
+MAX_TEXTS: Final = 1000
+MAX_CHARACTERS: Final = 100_000
+MAX_BYTES: Final = 4 * 2**20
+CLIENT_LEFT: Final = 499
+
+Text: TypeAlias = Annotated[str, Field(max_length=MAX_CHARACTERS)]
+Bearer: TypeAlias = Annotated[
+    HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))
+]
+
+
+class _Body(BaseModel):
+    model_config = ConfigDict(extra="allow")
+
+    @property
+    def ignored_fields(self) -> list[str]:
+        return [well_formed(name) for name in self.model_extra or ()]
+
+
+class PredictRequest(_Body):
+    texts: Annotated[list[Text], Field(max_length=MAX_TEXTS)]
+    top_k: PositiveInt | None = None
+    explain: bool = False
+
+
+class ParseRequest(_Body):
+    text: Text
+    message_id: str | None = None
+    token: str | None = None
+
+
+@dataclass(frozen=True)
+class PredictResponse(Answers):
+    ignored_fields: list[str]
+    """The fields of the request that mean nothing here."""
+
+
+class Health(BaseModel):
+    status: str
+    model: ModelIdentity
+
+
+def make_app(served: ServedModel, token: str | None, log: TrafficLog | None = None) -> FastAPI:
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        with log.uploading() if log else nullcontext():
+            yield
+
+    # FastAPI's docs pages are off, because they load their scripts from the internet.
+    app = FastAPI(title="oos-search", docs_url=None, redoc_url=None, lifespan=lifespan)
+    batcher = Batcher(served)
+    monitor = Monitor(served, batcher)
+    app.add_middleware(RequestBodyLimitMiddleware, max_body_size=MAX_BYTES)
+    app.add_middleware(monitor.middleware)
+
+    def check_token(*given: str | None) -> None:
+        encoded = (well_formed(each).encode() for each in given if each)
+        if token and not any(secrets.compare_digest(each, token.encode()) for each in encoded):
+            headers = {"WWW-Authenticate": "Bearer"}
+            raise HTTPException(status.HTTP_401_UNAUTHORIZED, "The token is wrong.", headers)
+
+    async def check_bearer(bearer: Bearer) -> None:
+        check_token(bearer.credentials if bearer else None)
+
+    async def answer(request: Request, texts: list[str], **options: Any) -> Answers:
+        answers = await _unless_abandoned(request, batcher.answer(texts, **options))
+        monitor.count(answers)
+        if log:
+            log.append(answers)
+        return answers
+
+    @app.post("/predict", dependencies=[Depends(check_bearer)] if token else [])
+    async def predict(body: PredictRequest, request: Request) -> PredictResponse:
+        """A prediction for each text, in order."""
+        answers = await answer(request, body.texts, top_k=body.top_k, explain=body.explain)
+        return PredictResponse(answers.model, answers.predictions, body.ignored_fields)
+
+    @app.post("/model/parse")
+    async def parse(body: ParseRequest, request: Request, bearer: Bearer) -> ParseResult:
+        """One text's intent, in Rasa's format."""
+        # Rasa's specification puts the token in the query, and its own client puts it in the body.
+        check_token(
+            body.token, request.query_params.get("token"), bearer.credentials if bearer else None
+        )
+        if not (result := button_payload(body.text)):
+            answers = await answer(request, [body.text], top_k=RANKING_LENGTH)
+            result = parse_result(answers.predictions[0])
+        result.ignored_fields = body.ignored_fields
+        return result
+
+    @app.get("/health")
+    async def health() -> Health:
+        return Health(status="ok", model=served.current[0])
+
+    @app.get("/metrics")
+    async def metrics() -> Response:
+        return Response(monitor.exposition(), media_type=CONTENT_TYPE_PLAIN_0_0_4)
+
+    @app.exception_handler(OverloadedError)
+    async def overloaded(request: Request, error: OverloadedError) -> JSONResponse:
+        detail = {"detail": f"Over {MAX_WAITING_TEXTS:,} texts would be waiting. Try again."}
+        return JSONResponse(detail, status.HTTP_503_SERVICE_UNAVAILABLE, {"Retry-After": "1"})
+
+    @app.exception_handler(RequestValidationError)
+    async def refuse(request: Request, error: RequestValidationError) -> JSONResponse:
+        # FastAPI's default response echoes the input, which may be huge or invalid Unicode.
+        details = [
+            {key: detail[key] for key in ("loc", "msg", "type")} for detail in error.errors()
+        ]
+        return JSONResponse({"detail": details[:10]}, status.HTTP_422_UNPROCESSABLE_CONTENT)
+
+    return app
+
+
+async def _unless_abandoned(request: Request, work: Coroutine[Any, Any, Answers]) -> Answers:
+    """The body has been read, so the next message from the client can only be that it has left."""
+    answering, leaving = asyncio.create_task(work), asyncio.ensure_future(request.receive())
+    try:
+        await asyncio.wait([answering, leaving], return_when=asyncio.FIRST_COMPLETED)
+        if not answering.done():
+            raise HTTPException(CLIENT_LEFT, "The client left.")
+        return answering.result()
+    finally:
+        answering.cancel()
+        leaving.cancel()

@@ -1,0 +1,26 @@
+"""The options of a server, from either of its command lines."""
+
+import os
+from dataclasses import dataclass
+from typing import Final
+
+from oos_trainers.errors import InputError
+
+TOKEN_VARIABLE: Final = "OOS_SEARCH_TOKEN"
+
+
+@dataclass(frozen=True)
+class ServerOptions:
+    host: str
+    port: int
+    token: str | None
+    log: str | None
+    threads: int | None
+
+    def apply(self) -> None:
+        """Check the token, and set the threads. Call it before NumPy is imported."""
+        if not self.token and "" in (self.token, os.environ.get(TOKEN_VARIABLE)):
+            raise InputError("The token is empty. Give one, or unset it to serve without.")
+        if self.threads:
+            names = "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREADS"
+            os.environ.update(dict.fromkeys(names, str(self.threads)))

@@ -1,0 +1,30 @@
+"""Runs the endpoint until it is interrupted."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Final
+
+import uvicorn
+
+from oos_trainers.core.background import repeating
+from oos_trainers.serving.app import make_app
+from oos_trainers.serving.options import ServerOptions
+from oos_trainers.serving.ports import listening
+from oos_trainers.serving.served_model import ServedModel
+from oos_trainers.serving.traffic_log import TrafficLog
+
+POLL_SECONDS: Final = 2
+
+
+def serve(
+    open_model: Callable[[], ServedModel], options: ServerOptions, ready: Callable[[str], None]
+) -> None:
+    """Requests in progress are finished before it returns."""
+    host = options.host
+    with listening(host, options.port) as socket:
+        served, log = open_model(), TrafficLog(options.log) if options.log else None
+        app = make_app(served, options.token, log)
+        server = uvicorn.Server(uvicorn.Config(app, log_level="warning", access_log=False))
+        ready(f"http://{f'[{host}]' if ':' in host else host}:{socket.getsockname()[1]}")
+        with repeating(served.refresh, POLL_SECONDS), suppress(KeyboardInterrupt):
+            server.run([socket])
