@@ -14,6 +14,7 @@ def release_environment(out: Path) -> dict[str, str]:
     """The variables with which this Python runs the release's code."""
     if not (folder := out.resolve() / RELEASE).exists():
         archive = subprocess.check_output(["git", "archive", RELEASE], cwd=ROOT)
-        tarfile.open(fileobj=io.BytesIO(archive)).extractall(folder, filter="data")
+        with tarfile.open(fileobj=io.BytesIO(archive)) as files:
+            files.extractall(folder, filter="data")
     paths = (str(folder / package) for package in ("trainers", "search"))
     return {**os.environ, "PYTHONPATH": os.pathsep.join(paths)}

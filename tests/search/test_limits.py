@@ -59,6 +59,12 @@ CASES = {
         limits.ROWS,
         text(lambda: "nlu:\n- intent: a\n  examples: |\n" + "   - a\n" * ROWS),
     ),
+    "rows.md": (limits.ROWS, text(lambda: "## intent:a\n" + "- a\n" * ROWS)),
+    "rows.txt": (limits.ROWS, text(lambda: "__label__a b\n" * ROWS)),
+    "rows.json": (
+        limits.ROWS,
+        text(lambda: json.dumps({"intents": [{"tag": "a", "patterns": ["b"] * ROWS}]})),
+    ),
     "rows.parquet": (limits.ROWS, parquet(ROWS, "a")),
     "rows.xlsx": (
         limits.ROWS,

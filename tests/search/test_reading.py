@@ -127,8 +127,8 @@ def test_clinc_json_brings_its_own_splits(file):
 
 
 def test_texts_come_from_lines_or_a_text_column(file):
-    assert Reader().texts(file("hi, you\n\ntext\n", "lines.txt")) == ["hi, you", "text"]
-    assert Reader().texts(file(CLEAN)) == ["hi", "null", "hello", "soup"]
+    assert Reader().texts(file("hi, you\n\ntext\n", "lines.txt")) == (["hi, you", "text"], [])
+    assert Reader().texts(file(CLEAN)) == (["hi", "null", "hello", "soup"], [])
 
 
 pieces = st.sampled_from([*',;\t"\n{}[]:1é\0', "text", "label", '"text"', '"train"', "null"])

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from pydantic import BaseModel
 
 from oos_search.checking.neighbours import NearestNeighbours
+from oos_search.data.passed_over import PassedOver
 from oos_search.process.library_output import library_output_to
 from oos_search.settings.base import Settings
 from oos_search.workspace.layout import Workspace
@@ -42,6 +43,8 @@ class Checked(BaseModel):
     oos_rows: int
     rows_by_class: dict[str, int]
     warnings: list[str]
+    passed_over: list[PassedOver]
+    """The first thousand things in DATA that may hold texts, and gave no row."""
     overlapping: list[Overlap] | None = None
     mislabelled: list[Suspect] | None = None
 
@@ -61,6 +64,7 @@ def check_data(settings: Settings, with_embeddings: bool) -> Checked:
         oos_rows=len(input_files.data.examples) - len(labelled),
         rows_by_class=dict(Counter(map(str, labels_of(labelled))).most_common()),
         warnings=warnings,
+        passed_over=input_files.data.passed_over[:1000],
     )
     if with_embeddings and labelled:
         embedders = settings.embedder or [usual_embedder(input_files.is_english)]

@@ -23,6 +23,9 @@ def check(embeddings: bool, as_json: bool, **given: Any) -> None:
         click.echo(found.model_dump_json())
         return
     show_table(["class", "rows"], list(found.rows_by_class.items()))
+    if found.passed_over:
+        places = [[each.place, each.reason, each.content[:80]] for each in found.passed_over[:50]]
+        show_table(["passed over", "why", "it holds"], places)
     if found.overlapping:
         pairs = [[*pair.labels, f"{pair.share:.0%}"] for pair in found.overlapping]
         show_table(["class", "overlaps with", "neighbours shared"], pairs)

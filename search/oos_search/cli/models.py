@@ -40,7 +40,8 @@ def predict(
     from oos_trainers.core.text import well_formed
 
     reader = pop_reader(given)
-    from_file = reader.texts(file) if file else []
+    from_file, warnings = reader.texts(file) if file else ([], [])
+    warn(warnings)
     predictions = (
         ModelCatalogue(**given)
         .load(model)

@@ -1,4 +1,4 @@
-"""Collects the JSON and YAML files of a folder or zip archive, without unpacking to disk."""
+"""Collects the JSON, YAML and Markdown files of a folder or zip, without unpacking to disk."""
 
 import io
 import os
@@ -14,7 +14,7 @@ from oos_search.data import limits
 from oos_search.data.source import Source
 from oos_trainers.errors import InputError, first_line
 
-SUFFIXES: Final = (".json", ".yml", ".yaml")
+SUFFIXES: Final = (".json", ".yml", ".yaml", ".md")
 NEVER_DATA: Final = ("__MACOSX", "node_modules", "site-packages")
 
 Bundle: TypeAlias = dict[PurePosixPath, Source]

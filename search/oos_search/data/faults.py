@@ -1,10 +1,10 @@
 """Warnings about problems in the data that make the metrics less reliable."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Final
 
+from oos_search.data.labels import folded
 from oos_trainers.core.examples import Example, classes_of, labels_of, texts_of
 from oos_trainers.core.text import normalise
 from oos_trainers.errors import quoted
@@ -25,7 +25,7 @@ def faults_of_rows(data: Sequence[Example], examples: Sequence[Example]) -> Iter
     if tiny := sorted(label for label, size in sizes.items() if size < TINY_CLASS):
         yield f"Classes with fewer than {TINY_CLASS} rows are learnt badly: {quoted(tiny)}."
 
-    normalised = ((re.sub(r"[\s_-]", "", normalise(name)), name) for name in classes_of(examples))
+    normalised = ((folded(name), name) for name in classes_of(examples))
     if duplicates := _ambiguous(normalised):
         shown = "; ".join(quoted(sorted(labels)) for labels in list(duplicates.values())[:5])
         yield f"Labels that differ only in case or spacing are different classes: {shown}."

@@ -3,25 +3,35 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
-from typing import Final
+from typing import Final, TypeAlias
+
+from rich.table import Table
 
 from oos_search.data import limits
 from oos_search.data.bundle import files_of, is_bundle
 from oos_search.data.formats import FORMATS
-from oos_search.data.formats.base import Export
+from oos_search.data.formats.base import Export, any_has
+from oos_search.data.labels import WRITTEN_OOS_LABEL, means_out_of_scope, single_label
 from oos_search.data.languages import choose_language
+from oos_search.data.passed_over import Found, PassedOver, warnings_of
 from oos_search.data.source import Source
 from oos_search.data.spreadsheet import unguarded
 from oos_search.data.tables import TABLES
 from oos_search.data.tables.delimited import read_delimited
-from oos_search.data.tables.table import Column, Row, Wanted
+from oos_search.data.tables.table import Column, MissingColumnError, Wanted
 from oos_trainers.core.examples import Example, Side, classes_of, texts_of
-from oos_trainers.core.text import normalise, well_formed
+from oos_trainers.core.text import well_formed
 from oos_trainers.errors import InputError
 
-OOS_LABELS: Final = ("oos", "out_of_scope", "nlu_fallback", "no_nodes_detected")
-WRITTEN_OOS_LABEL: Final = "oos"
-"""The label of an out-of-scope text in the tables that the product writes."""
+LAYOUTS: Final = (
+    "These layouts are read: a table with a text and a label column (CSV, TSV, Excel, Parquet, "
+    "JSON or JSON lines); Rasa (YAML, Markdown or JSON); Dialogflow ES or CX; Lex V2; Alexa; Watson; "
+    "LUIS; Azure CLU; NLP.js; tags and patterns; CLINC150; fastText."
+)
+NO_TEXT: Final = "with a label and no text"
+
+Recognised: TypeAlias = tuple[str, Export, list[PassedOver]]
+"""A layout's name, its rows, and the other layouts that a folder also holds."""
 
 
 @dataclass(frozen=True)
@@ -32,7 +42,8 @@ class FileContents:
     examples: list[Example]
     language: str | None = None
     notes: list[str] = field(default_factory=list)
-    """Warnings about rows that were skipped."""
+    """Warnings about what was not read."""
+    passed_over: list[PassedOver] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -48,102 +59,123 @@ class Reader:
     def read(self, location: str, side: Side | None = None) -> FileContents:
         """Read labelled examples. If the file defines its own splits, `side` selects one."""
         source = Source(location)
-        name, export = _recognise(source) or self._from_table(source)
+        name, export, others = _recognise(source) or self._from_table(source)
         found = {key: self._cleaned(rows, source) for key, rows in export.by_language.items()}
-        found = {language: rows for language, rows in found.items() if any(texts_of(rows))}
+        unread = [each for examples, passed in found.values() if not examples for each in passed]
+        found = {language: both for language, both in found.items() if both[0]}
         if not found:
-            raise InputError(f"{source} has no rows. Give it a row for each text.")
+            why = "".join(f" {warning}" for warning in warnings_of(unread))
+            raise InputError(f"{source} has no rows. Give it a row for each text.{why}")
         language = choose_language(found, self.language, export.default_language, source)
 
-        examples, notes = [example for example in found[language] if example.text], []
-        if skipped := len(found[language]) - len(examples):
-            notes.append(f"Rows of {source} with a label and no text are left out: {skipped}.")
+        examples, passed_over = found[language]
+        passed_over += unread + others
+        notes = list(warnings_of(passed_over))
         if len(found) > 1 and not self.language:
-            others = ", ".join(
+            languages = ", ".join(
                 sorted(other or "no language" for other in found.keys() - {language})
             )
-            notes.append(f"{source} is read in {language}. --language picks another: {others}.")
+            notes.append(f"{source} is read in {language}. --language picks another: {languages}.")
         if side and any(example.side == side for example in examples):
             examples = [example for example in examples if example.side == side]
         limits.CLASSES.check(len(classes_of(examples)), source)
-        return FileContents(name, examples, language or self.language, notes)
+        return FileContents(name, examples, language or self.language, notes, passed_over)
 
-    def texts(self, location: str) -> list[str]:
-        """Read texts without labels, from an export, a table's text column or plain lines."""
+    def texts(self, location: str) -> tuple[list[str], list[str]]:
+        """Read texts without labels, from an export, a table's text column or plain lines.
+
+        Return them with warnings about what was not read.
+        """
         source = Source(location)
-        if _recognise(source) and not (source.suffix == ".json" and isinstance(source.json, list)):
-            return texts_of(self.read(location).examples)
+        if _recognise(source) and not (source.suffix == ".json" and any_has(source.json, "text")):
+            contents = self.read(location)
+            return texts_of(contents.examples), contents.notes
         if source.suffix in TABLES or self.text_column:
-            rows = self._select(source, Column("text", self.text_column))
-            return [_text(text, source) for _, (text,) in rows]
+            columns = [Column("text", self.text_column)]
+            table = self._table(source, columns)
+            texts = [_text(text, source) for _, (text,) in table.select(columns)]
+            return texts, list(warnings_of(table.passed_over))
         limits.ROWS.check(source.text.count("\n"), source)
-        return [text for line in source.text.split("\n") if (text := _text(line, source))]
+        return [_text(line, source) for _, line in source.lines()], []
 
     def read_queue(self, location: str) -> list[Example]:
         """Read the rows of a review queue that have been given a label."""
         source, columns = Source(location), (Column("text", "text"), Column("label", "label"))
-        table = TABLES.get(source.suffix, read_delimited)(source, Wanted(columns))
+        table = self._table(source, columns)
         if not table.header(columns):
-            columns = Column("text", self.text_column), Column("label", self.label_column)
+            columns = self._columns
         rows = (map(unguarded, cells) for _, cells in table.select(columns) if all(cells))
         # The queue suggests "oos", whatever the data calls its out-of-scope rows.
-        reader = replace(
-            self, oos_label=(*self.oos_label, WRITTEN_OOS_LABEL) if self.oos_label else ()
-        )
-        return reader._cleaned((Example(text, label) for text, label in rows), source)
+        names = (*self.oos_label, WRITTEN_OOS_LABEL) if self.oos_label else ()
+        examples = (Example(text, label) for text, label in rows)
+        return replace(self, oos_label=names)._cleaned(examples, source)[0]
 
-    def _from_table(self, source: Source) -> tuple[str, Export]:
-        columns = Column("text", self.text_column), Column("label", self.label_column)
-        rows = (cells for _, cells in self._select(source, *columns) if any(cells))
+    @property
+    def _columns(self) -> tuple[Column, Column]:
+        return Column("text", self.text_column), Column("label", self.label_column)
+
+    def _table(self, source: Source, columns: Sequence[Column]) -> Table:
+        return TABLES.get(source.suffix, read_delimited)(source, Wanted(columns, self.sheet))
+
+    def _from_table(self, source: Source) -> Recognised:
         name = source.suffix[1:] if source.suffix in TABLES else "csv"
-        return name, Export({None: (Example(text, label) for text, label in rows)})
+        return name, Export({None: self._table_rows(source)}), []
 
-    def _select(self, source: Source, *columns: Column) -> Iterator[Row]:
-        read = TABLES.get(source.suffix, read_delimited)
-        for row in read(source, Wanted(columns, self.sheet)).select(columns):
-            if row.cells[0] and not row.cells[-1]:
-                raise InputError(
-                    f"{source}, line {row.line}: {row.cells[0][:40]!r} has no label. "
-                    "Give it one ('oos' if it is out of scope), or delete the row."
-                )
-            yield row
+    def _table_rows(self, source: Source) -> Iterator[Found]:
+        try:
+            table = self._table(source, self._columns)
+            for line, (text, cell) in table.select(self._columns):
+                place = f"{source}, line {line}"
+                if not text:
+                    yield PassedOver(place, NO_TEXT, cell)
+                elif label := single_label(cell, place):
+                    yield Example(text, label)
+                else:
+                    raise InputError(
+                        f"{place}: {text[:40]!r} has no label. "
+                        "Give it one ('oos' if it is out of scope), or delete the row."
+                    )
+        except MissingColumnError as error:
+            raise InputError(f"{error} {LAYOUTS}") from None
+        yield from table.passed_over
 
-    def _cleaned(self, examples: Iterable[Example], source: Source) -> list[Example]:
-        chosen = set(map(normalise, self.oos_label))
+    def _cleaned(
+        self, rows: Iterable[Found], source: Source
+    ) -> tuple[list[Example], list[PassedOver]]:
+        """Every reader's rows pass through here. Each becomes an example, is counted, or raises."""
 
         @cache
         def clean_label(label: str | None) -> str | None:
             if label is None:
                 return None
             limits.LABEL_CHARACTERS.check(len(label), source)
-            folded = normalise(label)
-            is_default_oos = folded in OOS_LABELS or folded.startswith("out_of_scope/")
-            return (
-                None if (folded in chosen if chosen else is_default_oos) else _text(label, source)
-            )
+            return None if means_out_of_scope(label, self.oos_label) else _text(label, source)
 
-        cleaned: list[Example] = []
-        for row in examples:
-            cleaned.append(Example(_text(row.text, source), clean_label(row.label), row.side))
-            limits.ROWS.check(len(cleaned), source)
-            if cleaned[-1].text and cleaned[-1].label == "":
-                raise InputError(f"{source}: {cleaned[-1].text[:40]!r} has no label. Give it one.")
-        return cleaned
+        examples, passed_over = [], []
+        for number, row in enumerate(rows, start=1):
+            limits.ROWS.check(number, source)
+            if isinstance(row, PassedOver):
+                passed_over.append(row)
+            elif not (text := _text(row.text, source)):
+                passed_over.append(PassedOver(f"{source}, row {number}", NO_TEXT, row.label or ""))
+            elif (label := clean_label(row.label)) == "":
+                raise InputError(f"{source}: {text[:40]!r} has no label. Give it one.")
+            else:
+                examples.append(Example(text, label, row.side))
+        return examples, passed_over
 
 
-def _recognise(source: Source) -> tuple[str, Export] | None:
-    """Return the format's name and the parsed export, or None if the file is a table."""
+def _recognise(source: Source) -> Recognised | None:
+    """Return None if the file is a table."""
     if not is_bundle(source) and not source.content.strip():
         raise InputError(f"{source} is empty. Give it a row for each text.")
     files = files_of(source)
-    for name, read in FORMATS.items():
-        if export := read(files):
-            return name, export
+    exports = ((name, export) for name, read in FORMATS.items() if (export := read(files)))
+    if first := next(exports, None):
+        others = [name for name, _ in exports] if len(files) > 1 else []
+        return *first, [PassedOver(str(source), "in a second layout", name) for name in others]
     if is_bundle(source) or source.suffix in (".yml", ".yaml"):
-        raise InputError(
-            f"{source} holds no Rasa `nlu:` data, Dialogflow ES agent or Lex V2 bot. "
-            "Give one of those whole, or a single file of another format."
-        )
+        raise InputError(f"{source} is in no known layout. {LAYOUTS}")
     return None
 
 

@@ -1,14 +1,13 @@
 """Adds the rows of filled review queues to a search's splits."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from oos_search.data.folders import files_under
-from oos_search.data.reading import OOS_LABELS, Reader
+from oos_search.data.labels import OOS_LABELS, is_one_slip_from
+from oos_search.data.reading import Reader
 from oos_search.data.tables import TABLES
 from oos_trainers.core.examples import Example, classes_of
-from oos_trainers.core.text import normalise
 from oos_trainers.errors import quoted
 from oos_trainers.model_selection.splits import Splits, with_reviewed_rows
 
@@ -30,20 +29,10 @@ def _new_labels(rows: Sequence[Example], classes: Sequence[str]) -> Iterator[str
     new = [label for label in classes_of(rows) if label not in classes]
     for position, label in enumerate(new):
         others = (*classes, *new[:position], *OOS_LABELS)
-        if near := next((other for other in others if _is_one_slip_from(label, other)), None):
+        if near := next((other for other in others if is_one_slip_from(label, other)), None):
             yield (
                 f"The reviewed label {label!r} is one slip away from {near!r}, and makes a new "
                 "class. If that is a mistake, correct it and search again."
             )
     if new:
         yield f"The reviewed rows add classes: {quoted(new)}."
-
-
-def _is_one_slip_from(label: str, other: str) -> bool:
-    """Whether they differ only in case and separators, and by one edit or swap of letters."""
-    one, two = (re.sub(r"[\s_-]", "", normalise(each)) for each in (label, other))
-    while one and two and one[0] == two[0]:
-        one, two = one[1:], two[1:]
-    while one and two and one[-1] == two[-1]:
-        one, two = one[:-1], two[:-1]
-    return max(len(one), len(two)) <= 1 or (len(one) == 2 and one == two[::-1])

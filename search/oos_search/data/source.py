@@ -62,11 +62,17 @@ class Source:
         """The parsed YAML. Scalars stay strings, so that the label `no` does not become False."""
         try:
             self._check_yaml_limits()
-            return yaml.load(self.text, Loader=yaml.CBaseLoader)
+            return yaml.load(self.text, Loader=_YamlLoader)
         except yaml.YAMLError as error:
             raise InputError(
                 f"{self} is not YAML ({' '.join(str(error).split())}). Mend it."
             ) from None
+
+    def lines(self) -> Iterator[tuple[int, str]]:
+        """Each line that is not empty, trimmed, with its number."""
+        for number, line in enumerate(io.StringIO(self.text, newline="\n"), start=1):
+            if trimmed := line.strip().removeprefix("\ufeff"):  # Joined files keep their marks.
+                yield number, trimmed
 
     def parse_json(self, text: str, first_line_number: int = 1) -> Any:
         """Parse JSON. Numbers stay strings, so that the labels 7 and 1.0 come back as typed."""
@@ -75,6 +81,9 @@ class Source:
         except json.JSONDecodeError as error:
             line = first_line_number + error.lineno - 1
             raise InputError(f"{self}, line {line}: not JSON ({error.msg}). Mend it.") from None
+        except _RepeatedKeyError as error:
+            place = f"{self}, line {first_line_number}" if "\n" not in text else self
+            raise InputError(f"{place}: an object has the key {error} twice. Keep one.") from None
         except RecursionError:
             raise limits.NESTING.exceeded(self) from None
         if text.count("[") + text.count("{") > limits.NESTING.most:
@@ -126,7 +135,36 @@ def explaining_file_errors(verb: str, location: str) -> Iterator[None]:
         ) from None
 
 
-_JSON = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=str)
+class _RepeatedKeyError(KeyError):
+    """A parser would keep only the key's last value, and the others may hold rows."""
+
+
+def _json_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    found = dict(pairs)
+    if len(found) < len(pairs):
+        for key, value in pairs:
+            if value and value != found[key]:
+                raise _RepeatedKeyError(key[:40])
+    return found
+
+
+_JSON = json.JSONDecoder(
+    parse_int=str, parse_float=str, parse_constant=str, object_pairs_hook=_json_object
+)
+
+
+class _YamlLoader(yaml.CBaseLoader):
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        """Refuse a repeated key. It comes about when the dash of a list's entry is lost."""
+        mapping = super().construct_mapping(node, deep)
+        if len(mapping) < len(node.value):
+            seen = set()
+            for key, _ in node.value:
+                if key.value in seen:
+                    line = key.start_mark.line + 1
+                    raise yaml.YAMLError(f"line {line} repeats the key {key.value[:40]!r}")
+                seen.add(key.value)
+        return mapping
 
 
 def _depth(document: object) -> int:

@@ -22,7 +22,8 @@ def read_traffic(reader: Reader, location: str) -> tuple[list[str], list[str]]:
     logs = files_under(location, [".jsonl"])
     if logs is None and Source(location).content.startswith(_LOG_LINE_START):
         logs = [location]
-    texts, warnings = [], []
+    texts: list[str] = []
+    warnings: list[str] = []
     if logs:
         # A rotated log has its time in its name, and sorts before the one still being written.
         for number, source in enumerate(map(Source, reversed(logs))):
@@ -35,7 +36,7 @@ def read_traffic(reader: Reader, location: str) -> tuple[list[str], list[str]]:
             if broken := logged.count(None):
                 warnings.append(f"Lines of {source} that hold no text are passed over: {broken}.")
     elif logs is None or not location.endswith("/") or Path(location).exists():
-        texts = reader.texts(location)
+        texts, warnings = reader.texts(location)
     if not (texts := list(filter(None, texts))):
         raise InputError(f"{Source(location)} holds no texts yet. Give it some traffic.")
     return texts, warnings

@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from oos_search.data.faults import unknown_labels
-from oos_search.data.reading import WRITTEN_OOS_LABEL
+from oos_search.data.labels import WRITTEN_OOS_LABEL
 from oos_trainers.core.examples import Example, texts_of
 from oos_trainers.core.text import digests
 from oos_trainers.model.model import Model

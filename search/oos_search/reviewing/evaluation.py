@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from oos_search.data.faults import unknown_labels
-from oos_search.data.reading import WRITTEN_OOS_LABEL
+from oos_search.data.labels import WRITTEN_OOS_LABEL
 from oos_search.data.spreadsheet import write_table
 from oos_search.process.progress import Progress
 from oos_trainers.core.examples import Example, labels_of, texts_of

@@ -8,7 +8,8 @@ from typing import Final
 from pydantic import BaseModel
 
 from oos_search.data.folders import files_under, write_file
-from oos_search.data.reading import WRITTEN_OOS_LABEL, Reader
+from oos_search.data.labels import WRITTEN_OOS_LABEL
+from oos_search.data.reading import Reader
 from oos_search.data.source import Source
 from oos_search.data.spreadsheet import table_bytes
 from oos_search.data.traffic import read_traffic

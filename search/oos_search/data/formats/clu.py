@@ -3,11 +3,9 @@
 from collections import defaultdict
 from typing import Final
 
-from pydantic import BaseModel
-
 from oos_search.data.bundle import Bundle
 from oos_search.data.formats import luis
-from oos_search.data.formats.base import Export, has_keys, lone_json, shaped
+from oos_search.data.formats.base import Export, Record, has_keys, lone_json, shaped
 from oos_trainers.core.examples import Example, Side
 
 UTTERANCE_KEYS: Final = {"text", "intent", "language", "dataset", "entities"}
@@ -22,15 +20,15 @@ class Utterance(luis.Utterance):
         return "test" if (self.dataset or "").casefold() == "test" else None
 
 
-class Assets(BaseModel):
+class Assets(Record):
     utterances: list[Utterance] | None = None
 
 
-class Metadata(BaseModel):
+class Metadata(Record):
     language: str | None = None
 
 
-class Project(BaseModel):
+class Project(Record):
     assets: Assets
     metadata: Metadata = Metadata()
 

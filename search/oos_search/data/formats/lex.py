@@ -1,20 +1,19 @@
 """An Amazon Lex V2 bot. A slot's name stands for its value: `at {Time}` is read as `at Time`."""
 
-import re
 from collections import defaultdict
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from oos_search.data.bundle import Bundle
-from oos_search.data.formats.base import Export, shaped
+from oos_search.data.formats.base import Export, Record, shaped, with_slot_names
 from oos_trainers.core.examples import Example
 
 
-class Sample(BaseModel):
+class Sample(Record):
     utterance: str
 
 
-class Intent(BaseModel):
+class Intent(Record):
     name: str
     samples: list[Sample] | None = Field(None, alias="sampleUtterances")
 
@@ -25,7 +24,7 @@ def read_lex(files: Bundle) -> Export | None:
         if path.match("Intents/*/Intent.json"):
             intent = shaped(source.json, Intent, source)
             by_locale[path.parents[2].name or None] += [
-                Example(re.sub(r"\{([^{}]*)\}", r"\1", sample.utterance), intent.name)
+                Example(with_slot_names(sample.utterance), intent.name)
                 for sample in intent.samples or []
             ]
     return Export(by_locale, default_language="en_US") if by_locale else None

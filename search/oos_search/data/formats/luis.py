@@ -1,13 +1,11 @@
 """A Microsoft LUIS app. The intent `None` is out of scope, and patterns are ignored."""
 
-from pydantic import BaseModel
-
 from oos_search.data.bundle import Bundle
-from oos_search.data.formats.base import Export, has_keys, lone_json, shaped
+from oos_search.data.formats.base import Export, Record, has_keys, lone_json, shaped
 from oos_trainers.core.examples import Example
 
 
-class Utterance(BaseModel):
+class Utterance(Record):
     text: str
     intent: str
 
@@ -16,7 +14,7 @@ class Utterance(BaseModel):
         return None if self.intent == "None" else self.intent
 
 
-class App(BaseModel):
+class App(Record):
     culture: str | None = None
     utterances: list[Utterance] = []
 

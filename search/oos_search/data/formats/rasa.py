@@ -1,65 +1,52 @@
-"""Rasa NLU YAML: a file, or a project's folder. Entities keep their text and lose their mark-up."""
+"""Rasa's NLU data: a file, or a project's folder, which may mix YAML, Markdown and JSON."""
 
 import re
-from collections.abc import Iterator
-from typing import Final, Literal
-
-from pydantic import BaseModel
+from itertools import chain
+from typing import Final
 
 from oos_search.data.bundle import Bundle
-from oos_search.data.formats.base import Export, shaped
-from oos_search.data.source import Source
+from oos_search.data.formats import rasa_json, rasa_markdown, rasa_yaml
+from oos_search.data.formats.base import Export, Record, shaped
+from oos_search.data.passed_over import Found, PassedOver
 from oos_trainers.core.examples import Example
 
 ENTITY: Final = re.compile(r"\[([^\[\]]+)\](?:\([^()]+\)|\{[^{}]*\}|\[\s*(?:\{[^{}]*\}[\s,]*)+\])")
 NOT_TRAINED: Final = {"tests", "train_test_split"}
+LAYOUTS: Final = {".yml": rasa_yaml, ".yaml": rasa_yaml, ".md": rasa_markdown, ".json": rasa_json}
 
 
-class Phrase(BaseModel):
-    text: str
-
-
-class Block(BaseModel):
-    """An entry under `nlu:`. One without an intent lists synonyms or patterns."""
-
-    intent: str | None = None
-    examples: str | list[Phrase | str] = ""
-
-    def texts(self) -> Iterator[str]:
-        if isinstance(self.examples, str):
-            return (line[1] for line in re.finditer(r"(?m)^[ \t]*-(.*)", self.examples))
-        return (each if isinstance(each, str) else each.text for each in self.examples)
-
-
-class Document(BaseModel):
-    nlu: list[Block] | Literal[""] = ""
+class Config(Record):
     language: str | None = None
-    """The language, which only the project's `config.yml` gives."""
 
 
 def read_rasa(files: Bundle) -> Export | None:
-    yamls = {path: source for path, source in files.items() if source.suffix in (".yml", ".yaml")}
-    # Rasa trains only on the `data` folder. Other folders hold test rows and copies.
     with_rows = {
         path: source
-        for path, source in yamls.items()
-        if not NOT_TRAINED.intersection(path.parts) and _has_key(source, "nlu")
+        for path, source in files.items()
+        if source.suffix in LAYOUTS
+        and not NOT_TRAINED.intersection(path.parts)
+        and LAYOUTS[source.suffix].holds_rows(source)
     }
     if not with_rows:
         return None
-    training = [source for path, source in with_rows.items() if "data" in path.parts[:2]]
-    configs = (s for path, s in yamls.items() if path.stem == "config" and _has_key(s, "language"))
-    language = next((shaped(config.yaml, Document, config).language for config in configs), None)
-    examples = (
-        Example(ENTITY.sub(r"\1", text), block.intent)
-        for source in training or with_rows.values()
-        for block in shaped(source.yaml, Document, source).nlu or []
-        if block.intent is not None
-        for text in block.texts()
+    # Rasa trains only on the `data` folder. Other folders hold test rows and copies.
+    training = {p: source for p, source in with_rows.items() if "data" in p.parts[:2]} or with_rows
+    outside = (
+        PassedOver(str(source), "as files outside the project's data folder")
+        for path, source in with_rows.items()
+        if path not in training
     )
-    return Export({language or None: examples})
+    rows = (row for source in training.values() for row in LAYOUTS[source.suffix].rows(source))
+    return Export({_language(files): chain(map(_without_markup, rows), outside)})
 
 
-def _has_key(source: Source, key: str) -> bool:
-    """Look for a key without parsing, because templates in a project may not be valid YAML."""
-    return bool(re.search(rf"""(?m)^ *["']?{key}["']? *:""", source.text))
+def _without_markup(row: Found) -> Found:
+    """An entity keeps its text."""
+    return Example(ENTITY.sub(r"\1", row.text), row.label) if isinstance(row, Example) else row
+
+
+def _language(files: Bundle) -> str | None:
+    for path, source in files.items():
+        if path.name in ("config.yml", "config.yaml") and rasa_yaml.has_top_key(source, "language"):
+            return shaped(source.yaml, Config, source).language or None
+    return None

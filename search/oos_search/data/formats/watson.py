@@ -3,28 +3,26 @@
 from collections import Counter
 from typing import Any
 
-from pydantic import BaseModel
-
 from oos_search.data.bundle import Bundle
-from oos_search.data.formats.base import Export, has_keys, lone_json, shaped
+from oos_search.data.formats.base import Export, Record, any_has, has_keys, lone_json, shaped
 from oos_trainers.core.examples import Example
 
 
-class Phrase(BaseModel):
+class Phrase(Record):
     text: str
 
 
-class Intent(BaseModel):
+class Intent(Record):
     intent: str
     examples: list[Phrase] = []
 
 
-class Action(BaseModel):
+class Action(Record):
     title: str | None = None
     condition: dict[str, Any] | None = None
 
 
-class Skill(BaseModel):
+class Skill(Record):
     language: str | None = None
     intents: list[Intent] = []
     counterexamples: list[Phrase] = []
@@ -49,7 +47,7 @@ def read_watson(files: Bundle) -> Export | None:
     document = source.json
     if has_keys(document, "workspace") and has_keys(document["workspace"], "intents"):
         document = document | document["workspace"]
-    if not has_keys(document, "intents"):
+    if not has_keys(document, "intents") or not _is_skill(document):
         return None
     skill = shaped(document, Skill, source)
     titles = skill.titles()
@@ -61,3 +59,11 @@ def read_watson(files: Bundle) -> Export | None:
     return Export(
         {skill.language: examples + [Example(p.text, None) for p in skill.counterexamples]}
     )
+
+
+def _is_skill(document: dict[str, Any]) -> bool:
+    """Other layouts have a list called `intents` too, but their examples are plain strings."""
+    if document.keys() & {"workspace", "workspace_id", "dialog_nodes", "counterexamples"}:
+        return True
+    intents = document["intents"] if isinstance(document["intents"], list) else []
+    return any(has_keys(each, "examples") and any_has(each["examples"], "text") for each in intents)

@@ -8,6 +8,7 @@ from itertools import islice
 from typing import Final, Literal
 
 from oos_search.data import limits
+from oos_search.data.passed_over import PassedOver
 from oos_search.data.source import Source
 from oos_search.data.tables.table import Column, Row, Table, Wanted
 from oos_trainers.errors import InputError
@@ -24,12 +25,43 @@ def read_delimited(source: Source, wanted: Wanted) -> Table:
         SEPARATORS, key=lambda separator: _separator_score(source, separator, wanted.columns)
     )
     try:
-        return Table(source, _rows(source, separator, strict=True), delimited=True)
+        table = Table(source, _rows(source, separator, strict=True), delimited=True)
+        _check_no_rows_are_swallowed(table, separator)
+        return table
     except InputError:
         if separator != "\t":
             raise
         # Many programs write TSV with no quoting at all, so a quote there may be plain text.
         return Table(source, _rows(source, separator, quoting=csv.QUOTE_NONE), delimited=True)
+
+
+def _check_no_rows_are_swallowed(table: Table, separator: str) -> None:
+    """Two stray quotes make one valid cell of all the lines between them.
+
+    Such lines are known by holding a cell, most likely a label, that other lines hold too.
+    """
+    multiline = [(line, cell) for line, cells in table.rows for cell in cells if "\n" in cell]
+    if not multiline:
+        return
+    known = {cell for _, cells in table.rows for cell in cells if cell and "\n" not in cell}
+    for line, cell in multiline:
+        parts = [
+            [part.strip() for part in each.split(separator)] for each in cell.split("\n") if each
+        ]
+        lasts = Counter(each[-1] for each in parts if len(each) > 1 and each[-1])
+        repeated = known | {last for last, count in lasts.items() if count > 2 and " " not in last}
+        rows = sum(len(each) > 1 and not repeated.isdisjoint((each[0], each[-1])) for each in parts)
+        is_pair = len(parts) == 2 and re.search(rf"[{separator}][^\s{separator}]+\n", cell)
+        place = f"{table.source}, line {line}"
+        if rows and 2 * rows >= len(parts):
+            raise InputError(
+                f"{place}: a quote is out of place, and joins {len(parts)} rows into one cell. "
+                'Put the whole text in quotes, and write each quote inside it as "".'
+            )
+        if rows or is_pair:
+            table.passed_over.append(
+                PassedOver(place, "as part of one quoted cell, though like rows", cell)
+            )
 
 
 def _separator_score(source: Source, separator: str, columns: Sequence[Column]) -> tuple[bool, int]:
@@ -46,7 +78,10 @@ def _rows(
     strict: bool = False,
     quoting: Literal[0, 3] = csv.QUOTE_MINIMAL,
 ) -> Iterator[Row]:
-    lines = (line[0] for line in re.finditer(r"[^\n]*\n|[^\n]+", source.text))
+    # A joined file's byte order mark would hide an opening quote.
+    lines = (
+        line[0].removeprefix("\ufeff") for line in re.finditer(r"[^\n]*\n|[^\n]+", source.text)
+    )
     reader = csv.reader(
         lines, delimiter=separator, strict=strict, quoting=quoting, skipinitialspace=True
     )

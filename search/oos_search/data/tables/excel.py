@@ -5,12 +5,14 @@ import re
 import warnings
 from collections.abc import Iterator
 from datetime import datetime
+from itertools import repeat
 from typing import Any, Final
 
 from oos_search.data import limits
 from oos_search.data.bundle import archive, unpack
+from oos_search.data.passed_over import PassedOver
 from oos_search.data.source import Source
-from oos_search.data.tables.table import Row, Table, Wanted
+from oos_search.data.tables.table import UNCOMPUTED, Row, Table, Wanted
 from oos_trainers.errors import InputError, first_line, quoted
 
 MAX_COLUMNS: Final = 200
@@ -23,7 +25,7 @@ def read_excel(source: Source, wanted: Wanted) -> Table:
     if source.suffix in (".xls", ".ods"):
         raise InputError(f'{source} cannot be read. Save it as .xlsx, or as "CSV UTF-8".')
     _check_size(source)
-    sheets = _sheets(source)
+    sheets = _sheets(source, _has_formulas(source))
     if wanted.sheet:
         names = [name for name in sheets if name.casefold() == wanted.sheet.casefold()]
     else:
@@ -32,7 +34,13 @@ def read_excel(source: Source, wanted: Wanted) -> Table:
         names = names or list(sheets)[:1]
     if len(names) != 1:
         raise InputError(f"{source} has the sheets {quoted(names or sheets)}. Choose with --sheet.")
-    return sheets[names[0]]
+    table = sheets.pop(names[0])
+    for name, other in sheets.items():
+        if not wanted.sheet and sum(sum(map(bool, cells)) > 1 for _, cells in other.rows) > 1:
+            table.passed_over.append(
+                PassedOver(f"{source}, sheet {name}", "as sheets with no header")
+            )
+    return table
 
 
 def _check_size(source: Source) -> None:
@@ -43,17 +51,29 @@ def _check_size(source: Source) -> None:
         limits.ROWS.check(sum(sheet.count(b"</c></row>") - 1 for sheet in sheets), source)
 
 
-def _sheets(source: Source) -> dict[str, Table]:
+def _has_formulas(source: Source) -> bool:
+    with archive(source) as opened:
+        sheets = (unpack(opened, e) for e in opened.infolist() if "worksheets/" in e.filename)
+        return any(re.search(rb"<(\w+:)?f[ >/]", sheet) for sheet in sheets)
+
+
+def _sheets(source: Source, has_formulas: bool) -> dict[str, Table]:
     import openpyxl  # Imported here because it takes half a second, and no other format needs it.
 
     try:
         # openpyxl warns about styles that it could not save, which does not matter for reading.
         with warnings.catch_warnings(action="ignore"):
-            book = openpyxl.load_workbook(
-                io.BytesIO(source.content), read_only=True, data_only=True
+            values, formulas = (
+                openpyxl.load_workbook(io.BytesIO(source.content), read_only=True, data_only=only)
+                for only in (True, False)
             )
-            visible = (sheet for sheet in book.worksheets if sheet.sheet_state == "visible")
-            return {sheet.title: Table(source, _rows(sheet)) for sheet in visible}
+            return {
+                sheet.title: Table(
+                    source, _rows(sheet, formulas[sheet.title] if has_formulas else None)
+                )
+                for sheet in values.worksheets
+                if sheet.sheet_state == "visible"
+            }
     except InputError:
         raise
     # openpyxl passes on whatever its parsers raise.
@@ -61,10 +81,20 @@ def _sheets(source: Source) -> dict[str, Table]:
         raise InputError(f"{source} is no workbook ({first_line(error)}). Save it again.") from None
 
 
-def _rows(sheet: Any) -> Iterator[Row]:
-    sheet.reset_dimensions()  # Many programs store wrong sheet dimensions.
-    for line, cells in zip(range(1, LAST_ROW + 1), sheet.iter_rows(), strict=False):
-        yield Row(line, [_as_shown(cell) for cell in cells[:MAX_COLUMNS]])
+def _rows(sheet: Any, formulas: Any | None) -> Iterator[Row]:
+    """openpyxl reads either values or formulas, so `formulas` is the same sheet read again."""
+    for each in filter(None, (sheet, formulas)):
+        each.reset_dimensions()  # Many programs store wrong sheet dimensions.
+    typed = formulas.iter_rows() if formulas else repeat(())
+    for line, cells, as_typed in zip(
+        range(1, LAST_ROW + 1), sheet.iter_rows(), typed, strict=False
+    ):
+        shown = [_as_shown(cell) for cell in cells[:MAX_COLUMNS]]
+        for at, cell in enumerate(as_typed[:MAX_COLUMNS]):
+            # A formula whose result is an empty text has the type "str".
+            if cell.data_type == "f" and cells[at].value is None and cells[at].data_type == "n":
+                shown[at] = UNCOMPUTED
+        yield Row(line, shown)
 
 
 def _as_shown(cell: Any) -> str:

@@ -1,7 +1,9 @@
 """A Parquet file."""
 
 import io
+import json
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any, Final
 
 from oos_search.data import limits
@@ -18,17 +20,23 @@ def read_parquet(source: Source, wanted: Wanted) -> Table:
     from pyarrow.parquet import ParquetFile
 
     try:
-        return Table(source, _rows(ParquetFile(io.BytesIO(source.content)), source))
+        return Table(source, _rows(ParquetFile(io.BytesIO(source.content)), source, wanted))
     except InputError:
         raise
     except (pyarrow.ArrowException, OSError, ValueError) as error:
         raise InputError(f"{source} is not Parquet ({first_line(error)}). Save it again.") from None
 
 
-def _rows(file: Any, source: Source) -> Iterator[Row]:
+def _rows(file: Any, source: Source, wanted: Wanted) -> Iterator[Row]:
     metadata = file.metadata
-    # Lists, such as embeddings, are neither texts nor labels.
-    names = [field.name for field in file.schema_arrow if not field.type.num_fields]
+    # Other lists, such as embeddings, are neither texts nor labels.
+    labels = [column for column in wanted.columns if column.role == "label"]
+    names = [
+        field.name
+        for field in file.schema_arrow
+        if not field.type.num_fields or any(c.positions_in(Row(0, [field.name])) for c in labels)
+    ]
+    class_names = [_class_names(file.schema_arrow.metadata or {}, name) for name in names]
     limits.ROWS.check(metadata.num_rows, source)
     limits.VALUES.check(metadata.num_rows * len(names), source)
     groups = map(metadata.row_group, range(metadata.num_row_groups))
@@ -38,12 +46,25 @@ def _rows(file: Any, source: Source) -> Iterator[Row]:
     line = size = 0
     for batch in file.iter_batches(BATCH_ROWS, columns=names, use_threads=False):
         for values in zip(*(column.to_pylist() for column in batch.columns), strict=True):
-            cells = list(map(_cell, values))
+            cells = list(map(_cell, values, class_names))
             limits.BYTES.check(size := size + sum(map(len, cells)), source)
             yield Row(line := line + 1, cells)
 
 
-def _cell(value: object) -> str:
+def _class_names(metadata: dict[bytes, bytes], column: str) -> list[str]:
+    """The names that Hugging Face stores for a `ClassLabel` column, or a list of them."""
+    with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        feature = json.loads(metadata[b"huggingface"])["info"]["features"][column]
+        feature = feature[0] if isinstance(feature, list) else feature.get("feature", feature)
+        return list(map(str, feature["names"]))
+    return []
+
+
+def _cell(value: object, class_names: list[str]) -> str:
+    if isinstance(value, list):
+        return json.dumps([_cell(each, class_names) for each in value], ensure_ascii=False)
+    if class_names and isinstance(value, int):  # Hugging Face marks an unlabelled row with -1.
+        return class_names[value] if 0 <= value < len(class_names) else ""
     if value is None or value != value:  # NaN is how pandas writes a missing number.
         return ""
     return value.decode() if isinstance(value, bytes) else str(value)

@@ -6,34 +6,47 @@ from itertools import chain
 
 from oos_search.data import limits
 from oos_search.data.source import Source
-from oos_search.data.tables.table import Row, Table, Wanted
-from oos_trainers.errors import InputError
+from oos_search.data.tables.table import Column, MissingColumnError, Row, Table, Wanted
 
 
 def read_json_lines(source: Source, wanted: Wanted) -> Table:
     limits.VALUES.check(sum(map(source.text.count, ",[{\n")), source)
-    lines = enumerate(source.text.split("\n"), start=1)
-    records = ((line, source.parse_json(text, line)) for line, text in lines if text.strip())
-    return _table(source, records)
+    records = ((line, source.parse_json(text, line)) for line, text in source.lines())
+    return _table(source, records, wanted)
 
 
 def read_json_list(source: Source, wanted: Wanted) -> Table:
     document = source.json
     if not isinstance(document, list):
-        raise InputError(f"{source} is JSON of no known export. Make it a list of objects.")
-    return _table(source, enumerate(document, start=1))
+        raise MissingColumnError(f"{source} is JSON, but no list of objects.")
+    return _table(source, enumerate(document, start=1), wanted)
 
 
-def _table(source: Source, numbered: Iterable[tuple[int, object]]) -> Table:
+def _table(source: Source, numbered: Iterable[tuple[int, object]], wanted: Wanted) -> Table:
     records = {}
     for line, record in numbered:
         if not isinstance(record, dict):
-            raise InputError(f'{source}, row {line}: expected {{"text": ..., "label": ...}}.')
+            raise MissingColumnError(
+                f'{source}, row {line}: expected {{"text": ..., "label": ...}}.'
+            )
         records[line] = {key.casefold(): value for key, value in record.items()}
         limits.ROWS.check(len(records), source)
+    for column in wanted.columns:
+        if not column.chosen:
+            _unify_keys(list(records.values()), column)
     keys = list(dict.fromkeys(key for record in records.values() for key in record))
+    limits.VALUES.check(len(keys) * len(records), source)
     rows = (Row(line, [_cell(record.get(key)) for key in keys]) for line, record in records.items())
     return Table(source, chain([Row(0, keys)], rows))
+
+
+def _unify_keys(records: list[dict[str, object]], column: Column) -> None:
+    """Where records call a column by different usual names, and none has two, give it one name."""
+    used = [[name for name in column.names if name in record] for record in records]
+    if all(len(names) <= 1 for names in used):
+        for record, names in zip(records, used, strict=True):
+            for name in names:
+                record[column.role] = record.pop(name)
 
 
 def _cell(value: object) -> str:

@@ -6,6 +6,7 @@ from statistics import multimode
 from typing import Final, NamedTuple
 
 from oos_search.data import limits
+from oos_search.data.passed_over import PassedOver
 from oos_search.data.source import Source
 from oos_trainers.errors import InputError
 
@@ -13,7 +14,15 @@ USUAL_NAMES: Final = {
     "text": ("text", "sentence", "utterance", "query", "example", "question", "phrase"),
     "label": ("label", "intent", "category", "class"),
 }
+RARER_NAMES: Final = {"text": (), "label": ("labels", "tag")}
+"""These count only in a header that has none of the usual names."""
 MAX_TITLE_ROWS: Final = 20
+UNCOMPUTED: Final = "\0formula"
+"""Stands for a spreadsheet formula that was saved without its value."""
+
+
+class MissingColumnError(InputError):
+    """No row of the table names a column that is wanted."""
 
 
 class Row(NamedTuple):
@@ -42,6 +51,8 @@ class Column:
         names = {name.strip().casefold() for name in self.names}
         if self.role in names and self.role in cells:
             names = {self.role}
+        elif not self.chosen and names.isdisjoint(cells):
+            names = set(RARER_NAMES[self.role])
         return [position for position, cell in enumerate(cells) if cell in names]
 
 
@@ -57,10 +68,12 @@ class Table:
     def __init__(self, source: Source, rows: Iterable[Row], *, delimited: bool = False) -> None:
         self.source, self._may_split_a_text = source, delimited
         self.rows: list[Row] = []
+        self.passed_over: list[PassedOver] = []
+        """It is complete once `select` has been read to its end."""
         values = 0
         for line, cells in rows:
             limits.VALUES.check(values := values + len(cells), source)
-            if any(trimmed := [cell.strip() for cell in cells]):
+            if any(trimmed := [cell.removeprefix("\ufeff").strip() for cell in cells]):
                 self.rows.append(Row(line, trimmed))
                 limits.ROWS.check(len(self.rows) - 1, source)
 
@@ -74,7 +87,9 @@ class Table:
             raise InputError(f"{self.source} has only empty rows. Give it a row for each text.")
         if header := self.header(columns):
             positions = [self._position(column, header) for column in columns]
-            body = [r for r in self.rows if r.line > header.line and r.cells != header.cells]
+            start = self.rows.index(header)
+            body = self.rows[start + 1 :]
+            self._note_rows_above(self.rows[:start], body, positions[-1])
         else:
             self._drop_title()
             positions = self._positions_without_header(columns)
@@ -83,7 +98,18 @@ class Table:
             body = self.rows[1:] if has_header or self.rows[0].line == 0 else self.rows
         width = len((header or self.rows[0]).cells)
         widest = max(width, min(multimode(len(cells) for _, cells in body), default=0))
-        for line, cells in body:
+        names = {name.casefold() for column in columns for name in column.names}
+        for row in body:
+            line, cells = row
+            # Files that were joined repeat their header, perhaps with the columns in another order.
+            if (
+                header
+                and not names.isdisjoint(map(str.casefold, cells))
+                and _is_header(row, header, columns)
+            ):
+                positions, width = [self._position(column, row) for column in columns], len(cells)
+                widest = max(widest, width)
+                continue
             # If the last column is unused and empty, a text that was split at a separator shows
             # only as one extra empty cell.
             is_shifted = len(cells) > widest and width > max(positions) + 1
@@ -92,11 +118,38 @@ class Table:
                     f"{self.source}, line {line}: {len(cells)} cells, where the table has {width}. "
                     "Put quotes around a text that holds the separator."
                 )
-            yield Row(line, [cells[at] if at < len(cells) else "" for at in positions])
+            selected = [cells[at] if at < len(cells) else "" for at in positions]
+            if UNCOMPUTED in selected:
+                raise InputError(
+                    f"{self.source}, line {line}: a formula has no stored value. "
+                    "Open the file in a spreadsheet, and save it again."
+                )
+            if any(selected):
+                yield Row(line, selected)
+            else:
+                self._pass_over(row, "with nothing in the columns that are read")
+
+    def _pass_over(self, row: Row, reason: str) -> None:
+        content = " ".join(filter(None, row.cells))
+        if header := self.rows[0].line == 0 and self.rows[0]:  # Records: their keys tell more.
+            content = " ".join(
+                key for key, cell in zip(header.cells, row.cells, strict=True) if cell
+            )
+        self.passed_over.append(PassedOver(f"{self.source}, line {row.line}", reason, content))
+
+    def _note_rows_above(self, above: list[Row], body: list[Row], label_position: int) -> None:
+        """A line above the header is a title, unless it has one of the table's labels."""
+        labels = {cells[label_position] for _, cells in body if label_position < len(cells)} - {""}
+        for row in above:
+            if labels.intersection(row.cells[label_position : label_position + 1]):
+                self._pass_over(row, "above the header")
 
     def _drop_title(self) -> None:
+        """With no header, a title cannot be told from a first row that has lost its label."""
         is_title = [sum(map(bool, cells)) < 2 for _, cells in self.rows[: MAX_TITLE_ROWS + 1]]
         if not all(is_title):
+            for row in self.rows[: is_title.index(False)]:
+                self._pass_over(row, "as a title")
             del self.rows[: is_title.index(False)]
 
     def _position(self, column: Column, header: Row) -> int:
@@ -130,7 +183,7 @@ class Table:
         repeats = len(set(both[label])) < len(set(both[text])) and both[label][0] in both[label][1:]
         return [text, label] if repeats else None
 
-    def _missing(self, columns: Sequence[Column]) -> InputError:
+    def _missing(self, columns: Sequence[Column]) -> MissingColumnError:
         def header_score(row: Row) -> tuple[int, int]:
             return sum(bool(c.positions_in(row)) for c in columns), sum(map(bool, row.cells))
 
@@ -138,7 +191,14 @@ class Table:
         column = next(column for column in columns if not column.positions_in(header))
         wanted = repr(column.chosen) if column.chosen else column.role
         found = ", ".join(repr(cell[:30]) for cell in header.cells[:8] if cell)
-        return InputError(
+        return MissingColumnError(
             f"{self.source} has no {wanted} column: line {header.line} holds {found}. Name it with "
             f"{column.flag}, or, if there is no header, give each column's number, from 1."
         )
+
+
+def _is_header(row: Row, first: Row, columns: Sequence[Column]) -> bool:
+    """One cell such as "question" may be a text, so a lone column's header must repeat exactly."""
+    if len(columns) == 1:
+        return row.cells == first.cells
+    return all(column.positions_in(row) for column in columns)
