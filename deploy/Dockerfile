@@ -27,16 +27,20 @@ RUN case "$VARIANT" in \
 COPY . .
 RUN pip install --no-cache-dir -c constraints.txt ".[s3,server]"
 
-ENV HF_HOME=/opt/huggingface
-RUN python -c 'from oos_trainers.features.defaults import DEFAULT_EMBEDDER; \
+# The presets' embedders, converted to ONNX. MORE_EMBEDDERS adds others, each as NAME or NAME@COMMIT.
+ARG MORE_EMBEDDERS=""
+ENV HF_HOME=/opt/huggingface XDG_CACHE_HOME=/opt/cache
+RUN python -c 'import sys; \
+from oos_search.settings.presets import PRESETS; \
 from oos_trainers.features.embedding import open_embedder; \
-open_embedder(DEFAULT_EMBEDDER)' \
-    && chmod -R a+rX "$HF_HOME"
+names = {n for p in PRESETS.values() for n in p.english_embedders + p.other_embedders}; \
+all(open_embedder(*name.split("@")) for name in [*names, *sys.argv[1:]])' $MORE_EMBEDDERS \
+    && chmod -R a+rX "$HF_HOME" "$XDG_CACHE_HOME"
 
-# Caches go to /tmp, as the root file system is read-only in Kubernetes.
+# What is written goes to /tmp, as the root file system is read-only in Kubernetes.
 # A Ray head posts one report even with usage stats off, unless it has nowhere to post it.
 ENV HF_HUB_OFFLINE=1 \
-    XDG_CACHE_HOME=/tmp/cache \
+    MPLCONFIGDIR=/tmp/matplotlib \
     XDG_CONFIG_HOME=/tmp/config \
     MLFLOW_DISABLE_TELEMETRY=true \
     RAY_USAGE_STATS_ENABLED=0 \

@@ -1,6 +1,8 @@
 """Ray clusters for tests. `ray start` reaches out, so they need a machine with only loopback."""
 
+import os
 import signal
+import sys
 import tempfile
 from contextlib import contextmanager
 from pathlib import Path
@@ -33,13 +35,15 @@ def node(arguments, log, wrapper=()):
             home,
             HOME=home,
             HF_HOME=HF_HOME,
+            XDG_CACHE_HOME=os.environ.get("XDG_CACHE_HOME", str(Path.home() / ".cache")),
+            PATH=os.defpath + ":/usr/sbin:/sbin",  # As when Ray is started by its full path.
             RAY_TMPDIR=home,
             RAY_AUTH_MODE="token",
             RAY_AUTH_TOKEN=TOKEN,
             RAY_USAGE_STATS_ENABLED="0",
             RAY_USAGE_STATS_REPORT_URL="http://127.0.0.1:9",
         )
-        command = [*wrapper, "ray", "start", "--block", *arguments]
+        command = [*wrapper, Path(sys.executable).with_name("ray"), "start", "--block", *arguments]
 
         def ready():
             return "Ray runtime started" in log.read_text()

@@ -1,76 +1,63 @@
-"""What a trial costs the controller and the store.
+"""What a trial costs the controller and the store, against the earlier release.
 
-The trials replay the steps of one real trial at once, so that the controller is all that is timed.
+Each search is a real `launch` on a tiny file. Its trials train a network of eight units, so nearly
+all that is timed is the controller and the store.
 """
 
-import resource
+import json
+import os
+import subprocess
+import sys
 import tempfile
-from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor
-from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from threadpoolctl import threadpool_limits
+import numpy as np
+import pandas as pd
 
-from benchmarks.fitting import splits_of
-from benchmarks.speed.timing import cpu_seconds
-from oos_search.process.library_output import library_output_to
-from oos_search.process.progress import Progress
-from oos_search.runs.startup import started_workers
-from oos_search.settings.search import SearchSettings
-from oos_search.sweeps.grid import Grid
-from oos_search.tracking.runs import Runs
-from oos_search.tracking.store import Store
-from oos_search.tuning.context import SearchContext
-from oos_search.tuning.training import TrainingTask
-from oos_search.tuning.trial import Proposal, Step
-from oos_search.workspace.layout import Workspace
-from oos_trainers.methods.random_encoding import RandomEncoding
-from oos_trainers.model_selection.evaluation import Evaluation
+from benchmarks.speed.release import RELEASE, ROOT, release_environment
+from oos_trainers.core.arrays import Floats
+from oos_trainers.features.defaults import DEFAULT_EMBEDDER
 
-EXAMPLE = Path(__file__).parents[2] / "examples" / "bike_share.csv"
-FEW, MANY = 15, 150
+EXAMPLE = ROOT / "examples" / "bike_share.csv"
+FEW, MANY = 20, 220
+LAUNCH = """
+import json, sys, time, oos_search
+from oos_trainers.methods.max import Max
 
-
-@dataclass(frozen=True)
-class Replay:
-    recorded: list[Step]
-
-    def steps(self, proposal: Proposal) -> Iterator[Step]:
-        return iter(self.recorded)
+# Only the sampler's side changes. The workers build each method from its parameters.
+Max.suggest = classmethod(lambda cls, space: {"hidden": 8, "epochs": 10})
+start = time.perf_counter(), time.process_time()
+result = oos_search.launch(
+    "rows.csv", method="max", trials=int(sys.argv[1]), sampler="random", embedder=sys.argv[2]
+)
+assert not result.trials.failed, "A failed trial would look cheap."
+print(json.dumps([time.perf_counter() - start[0], time.process_time() - start[1]]))
+"""
 
 
 def controller(data: Path, out: Path) -> dict[str, float]:
-    # A new process for each, so that each has its own peak of memory.
-    with ProcessPoolExecutor(1, max_tasks_per_child=1) as process:
-        few, many = process.map(_costs, (FEW, MANY))
+    (wall, cpu), (old_wall, old_cpu) = (
+        _seconds_a_trial(environment)
+        for environment in (dict(os.environ), release_environment(out))
+    )
     return {
-        "CPU-seconds of a trial of ten steps": many["work"],
-        "of the controller, a trial": many["control"] / MANY,
-        "of MLflow on SQLite, a trial": many["store"] / MANY,
-        "ten times the trials: time": (many["control"] + many["store"])
-        / (few["control"] + few["store"]),
-        "ten times the trials: memory": many["memory"] / few["memory"],
+        "trials a second": 1 / wall,
+        "CPU-seconds of the controller's process, a trial": cpu,
+        f"trials a second / {RELEASE}": old_wall / wall,
+        f"CPU time of the controller's process / {RELEASE}": cpu / old_cpu,
     }
 
 
-def _costs(trials: int) -> dict[str, float]:
-    settings, params = SearchSettings(data=EXAMPLE).for_language(None), asdict(RandomEncoding())
-    proposals = [Proposal(n, RandomEncoding.name, params, n) for n in range(trials)]
-    with tempfile.TemporaryDirectory() as root, threadpool_limits(1):
-        folder = Workspace(root).new_search(None)
-        progress = Progress(quiet=True)
-        with library_output_to(folder.log), started_workers(settings, progress) as workers:
-            context = SearchContext(settings, folder, progress, workers)
-            training = TrainingTask(Evaluation(context.problem(splits_of({"data": EXAMPLE}), [])))
-            work, steps = cpu_seconds(lambda: list(training.steps(proposals[0])))
-            plan, replay = Grid(proposals), Replay(steps)
-            control, _ = cpu_seconds(
-                lambda: context.run_trials(plan, replay, expected=None, halving=False)
+def _seconds_a_trial(environment: dict[str, str]) -> Floats:
+    """Wall and CPU time. The difference between two searches leaves out what any search costs."""
+
+    def launch(trials: int) -> Floats:
+        with tempfile.TemporaryDirectory() as folder:
+            pd.read_csv(EXAMPLE)[::8].to_csv(Path(folder, "rows.csv"), index=False)
+            command = [sys.executable, "-c", LAUNCH, str(trials), DEFAULT_EMBEDDER]
+            printed = subprocess.check_output(
+                command, cwd=folder, env=environment, stderr=subprocess.DEVNULL
             )
-            assert context.journal.counts()["completed"] == trials, (
-                "A failed trial would look cheap."
-            )
-            store, _ = cpu_seconds(Runs(Store(folder.workspace), folder, settings).sync)
-    memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return {"work": work, "control": control, "store": store, "memory": memory}
+        return np.array(json.loads(printed))
+
+    return (launch(MANY) - launch(FEW)) / (MANY - FEW)

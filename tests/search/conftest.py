@@ -106,3 +106,9 @@ def beside_examples(tmp_path, monkeypatch):
     """An empty working folder, in which the manual's paths lead somewhere."""
     monkeypatch.chdir(tmp_path)
     (tmp_path / "examples").symlink_to(EXAMPLE.parent)
+
+
+@pytest.fixture
+def impatient(monkeypatch):
+    """An outage is retried once."""
+    monkeypatch.setattr("oos_trainers.core.retries.BRIEFLY", 1.2)

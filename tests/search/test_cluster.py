@@ -1,7 +1,9 @@
 import json
 import subprocess
+import sys
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
 from random import Random
 
 import pytest
@@ -82,7 +84,7 @@ def test_a_detached_search_survives_a_stop_and_a_killed_controller(
     [driver] = [
         process
         for process in started_by(cluster.marker)
-        if process.cmdline()[:3] == ["python", "-m", "oos_search.runs.job_driver"]
+        if process.cmdline()[1:3] == ["-m", "oos_search.runs.job_driver"]
     ]
     driver.kill()
     assert "Running trials" in submitter("logs", search)["log"]
@@ -120,7 +122,8 @@ def test_the_rayjobs_command_runs_on_the_cluster_that_it_is_in(address, workspac
         "--address",
         address,
         "--",
-        *search_commands(environment)["RayJob"],
+        Path(sys.executable).with_name("oos-search"),
+        *search_commands(environment)["RayJob"][1:],
     ]
     subprocess.run(submit, env=marked(tmp_path, RAY_AUTH_TOKEN=TOKEN), check=True)
 
@@ -130,9 +133,9 @@ def test_the_rayjobs_command_runs_on_the_cluster_that_it_is_in(address, workspac
     assert Journal(workspace / "searches/rayjob/trials").records[0].node in listed.text
 
 
-def test_an_unreachable_cluster_is_named(cli):
+def test_an_unreachable_cluster_is_named_as_a_failure_that_a_batch_job_retries(cli, impatient):
     address = f"127.0.0.1:{free_ports(1)[0]}"
-    printed = cli("launch", EXAMPLE, "--cluster", address, exit_code=2)
+    printed = cli("launch", EXAMPLE, "--cluster", address, exit_code=1)
     assert f"No Ray cluster answers at http://{address}" in printed
 
 

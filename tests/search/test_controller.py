@@ -9,10 +9,14 @@ import pytest
 import ray
 from threadpoolctl import threadpool_info
 
+from oos_search.ray_backend.tasks import map_on_workers
 from oos_search.ray_backend.workers import Workers
 from oos_search.sweeps.grid import Grid
 from oos_search.tuning.controller import run_trials
+from oos_search.tuning.training import TrainingTask
 from oos_search.tuning.trial import Proposal, Step, TrialRecord
+from oos_trainers.model_selection.evaluation import Evaluation
+from tests.samples import toy_problem
 
 pytestmark = pytest.mark.usefixtures("ray_running")
 
@@ -22,7 +26,9 @@ def run(methods, marker=None, workers=1, earlier=(), planner=Grid, **limits):
     class Scripted:  # Local, so that it travels to the workers by value.
         def steps(self, proposal):
             for step in range(10):
-                time.sleep(0.03)
+                time.sleep(600 if proposal.method == "slow" and step == 1 else 0.03)
+                if proposal.method == "stuck":
+                    time.sleep(600)
                 if step == 1 and proposal.method == "raises":
                     raise ValueError("a fault in one trial")
                 if step == 1 and proposal.method == "dies once" and not Path(marker).exists():
@@ -31,6 +37,7 @@ def run(methods, marker=None, workers=1, earlier=(), planner=Grid, **limits):
                 loss = {"good": 1 / (1 + proposal.number), "dies once": 0}.get(proposal.method, 9)
                 threads = max(pool["num_threads"] for pool in threadpool_info())
                 metrics = {"loss": loss, "pid": os.getpid(), "threads": threads}
+                metrics["sees_gpus"] = os.environ.get("CUDA_VISIBLE_DEVICES") != ""
                 yield Step(metrics, ("a",), np.eye(1), None)
 
     records = []
@@ -87,7 +94,7 @@ def test_a_trial_takes_a_waiting_worker_and_keeps_to_one_core():
     waiting = {process.pid for process in psutil.Process().children(recursive=True)}
     [record] = run(["good"])
     assert record.metrics["pid"] in waiting
-    assert record.metrics["threads"] == 1
+    assert (record.metrics["threads"], record.metrics["sees_gpus"]) == (1, False)
 
 
 @pytest.mark.slow
@@ -99,3 +106,27 @@ def test_short_trials_use_every_worker_and_reuse_it():
 def test_a_spent_budget_still_gives_the_baseline_and_one_contender():
     records = run(["baseline", *["good"] * 50], workers=2, seconds=1e-6)
     assert [len(record.history) for record in records] == [10, 2]
+
+
+def test_a_step_that_outlasts_the_budget_is_cut_short():
+    earlier = [TrialRecord(Proposal(9, "good", {}, 0), "completed", [{"loss": 0.1}], 0, 0)]
+    records = run(["slow", "stuck"], workers=2, earlier=earlier, seconds=4)
+    assert {(r.proposal.method, r.state, len(r.history)) for r in records} <= {
+        ("slow", "stopped_early", 1)
+    }
+
+
+def test_weights_come_home_only_from_a_trial_that_can_win():
+    proposals, sent = [Proposal(n, "knn", {}, 0) for n in range(2)], {}
+
+    def note(record, steps):
+        sent[record.proposal.number] = steps[0].candidate is not None
+
+    task = TrainingTask(Evaluation(toy_problem()))
+    run_trials(Grid(proposals), task, note, Workers(1), loss_to_beat=lambda p: 9 - 10 * p.number)
+    assert sent == {0: True, 1: False}
+
+
+def test_calls_on_workers_stop_when_their_time_is_up():
+    assert list(map_on_workers(Workers(2), abs, range(0, -5, -1))) == [0, 1, 2, 3, 4]
+    assert list(map_on_workers(Workers(2), abs, range(9), seconds=0)) == [0]

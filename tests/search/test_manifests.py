@@ -199,6 +199,12 @@ def test_all_kinds_make_one_command_from_the_config_map():
     assert commands["Job"][:3] == ["oos-search", "launch", "my $data.csv"]
 
 
+def test_the_rayjobs_workers_get_the_heads_settings():
+    head, *workers = pod_templates(read("rayjob/rayjob.yaml")["spec"]["rayClusterSpec"])
+    settings = [pod["spec"]["containers"][0]["envFrom"] for pod in (head, *workers)]
+    assert workers and all(each == settings[0] for each in settings)
+
+
 def test_the_rayjob_names_the_ray_of_the_image():
     version = read("rayjob/rayjob.yaml")["spec"]["rayClusterSpec"]["rayVersion"]
     assert f"ray=={version}" in (ROOT / "constraints.txt").read_text().splitlines()

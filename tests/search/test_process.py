@@ -32,6 +32,7 @@ def test_a_search_stays_on_the_machine_and_stops_leaving_nothing_behind(
             HOME=str(home),
             HF_HOME=HF_HOME,
             HF_HUB_OFFLINE="0",
+            XDG_CACHE_HOME=str(Path.home() / ".cache"),
             MPLCONFIGDIR=get_cachedir(),
         ),
         stdout=subprocess.PIPE,

@@ -1,10 +1,8 @@
 """What released versions stored still opens, and still gives the answers that it gave then."""
 
 import json
-import sqlite3
 import sys
 import tarfile
-from contextlib import closing
 from dataclasses import asdict
 from types import SimpleNamespace
 
@@ -35,19 +33,9 @@ def release(request, tmp_path_factory):
 
 
 def _relocate(root, written_at):
-    """Make it look as if the workspace had been written here, as its paths are absolute."""
+    """The requests name files by absolute paths. The store relocates itself."""
     for path in root.glob("workspace/searches/*/order.json"):
         path.write_text(path.read_text().replace(written_at, str(root)))
-    columns = {
-        "experiments": ["artifact_location"],
-        "runs": ["artifact_uri"],
-        "model_versions": ["source", "storage_location"],
-    }
-    with closing(sqlite3.connect(root / "workspace" / "mlflow.db")) as database, database:
-        for table, names in columns.items():
-            for name in names:
-                update = f"UPDATE {table} SET {name} = replace({name}, ?, ?)"
-                database.execute(update, [written_at, str(root)])
 
 
 def run(release, *arguments):

@@ -72,7 +72,7 @@ def test_a_result_that_only_the_store_has_is_fetched(searched, cli, workspace):
     assert not folder.outcome.exists()
 
 
-def test_a_dead_server_is_a_failure_that_a_batch_job_retries(cli):
+def test_a_dead_server_is_a_failure_that_a_batch_job_retries(cli, impatient):
     uri = f"http://127.0.0.1:{free_ports(1)[0]}"
     assert "Cannot use the MLflow" in cli("launch", EXAMPLE, "--tracking-uri", uri, exit_code=1)
 

@@ -1,5 +1,7 @@
 """Confidence, shortlists and explanations."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -12,6 +14,7 @@ from oos_trainers.detectors.base import DetectorOutput
 from oos_trainers.errors import InputError
 from oos_trainers.estimator import OpenSetClassifier
 from oos_trainers.model.prediction import Neighbour
+from oos_trainers.model.storage import save
 from tests.samples import EXAMPLE, tiny_model
 
 ROWS = pd.read_csv(EXAMPLE)
@@ -78,3 +81,18 @@ def test_int8_is_scored_again_and_owes_nothing_to_the_batch(model, tmp_path):
     small, texts = oos_trainers.load(tmp_path / "small"), list(ROWS.text[1:40:2])
     alone = [small.predict([text])[0].oos_score for text in texts]
     assert [p.oos_score for p in small.predict(texts)] == pytest.approx(alone, abs=1e-4)
+
+
+def test_another_commit_of_the_embedder_is_used_only_if_it_gives_the_same_vectors(
+    model, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("oos_trainers.core.retries.BRIEFLY", 0.1)
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    rows = model.fitted.stored_rows
+    for name, stored in (("same", rows), ("other", replace(rows, vectors=-rows.vectors))):
+        save(replace(model, fitted=replace(model.fitted, stored_rows=stored)), tmp_path / name)
+        manifest = tmp_path / name / "model.json"
+        manifest.write_text(manifest.read_text().replace(model.embedders[0].revision, "0" * 40))
+    assert oos_trainers.load(tmp_path / "same").predict(["hi"]) == model.predict(["hi"])
+    with pytest.raises(InputError, match="needs commit 0000"):
+        oos_trainers.load(tmp_path / "other")

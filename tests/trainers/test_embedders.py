@@ -3,9 +3,11 @@ import pytest
 from sentence_transformers import SentenceTransformer
 from sentence_transformers.sentence_transformer.modules import StaticEmbedding
 
+from oos_trainers.core.text import clean
+from oos_trainers.estimator import OpenSetClassifier
 from oos_trainers.features.converted import open_original
 from oos_trainers.features.defaults import DEFAULT_EMBEDDER
-from oos_trainers.features.embedding import locate_embedder, open_embedder
+from oos_trainers.features.embedding import embed, locate_embedder, open_embedder
 from oos_trainers.features.onnx_embedder import OnnxEmbedder
 
 TEXTS = ["", *(f"{'my bike will not unlock ' * (n * 7 % 60)}{n}" for n in range(30)), "自転車"]
@@ -56,3 +58,21 @@ def test_a_damaged_conversion_is_made_again(embedder, tmp_path, monkeypatch):
     again = open_embedder(DEFAULT_EMBEDDER)
     assert isinstance(again, OnnxEmbedder)
     assert np.array_equal(again(TEXTS[:2]), embedder(TEXTS[:2]))
+
+
+def test_half_precision_and_a_task_prompt(tmp_path, embedder):
+    model = SentenceTransformer(DEFAULT_EMBEDDER, prompts={"query": "query: "})
+    model.half().save(str(tmp_path), create_model_card=False)
+    half = open_embedder(tmp_path)
+    assert isinstance(half, OnnxEmbedder)
+    for cleaner, text in ((clean, "query: hi"), (None, "hi")):
+        expected = embed([text], [embedder]).vectors
+        assert embed(["hi"], [half], cleaner).vectors == pytest.approx(expected, abs=1e-3)
+
+
+def test_a_static_embedder_makes_a_model(tmp_path):
+    static().save(str(tmp_path), create_model_card=False)
+    texts = [f"{word} {n}" for word in ("hello", "bike") for n in range(9)]
+    model = OpenSetClassifier(embedder=tmp_path).fit(texts, [text[0] for text in texts])
+    assert model.model_.predict(["hello"])[0].ranking[0].label == "h"
+    assert model.model_.embedders[0].count_cut(texts) == 0

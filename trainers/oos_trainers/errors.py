@@ -19,6 +19,10 @@ class InputError(ValueError):
     """
 
 
+class OutageError(RuntimeError):
+    """Raised when an outside service is down or busy. The same command may work later."""
+
+
 def first_line(error: BaseException) -> str:
     """Return the first line of a library's error, to quote in a message."""
     lines = str(error).strip().splitlines()

@@ -48,10 +48,10 @@ spec:
             - name: OOS_WORKERS
               valueFrom:
                 resourceFieldRef: {resource: limits.cpu}
-          # 3 GB for the controller, 1 GB for each trial and 1 GB for Ray's object store.
+          # 7 GB for the controller and its embedders, 1 GB for each trial and 1 GB for Ray's object store.
           resources:
-            requests: {cpu: 4, memory: 8Gi}
-            limits: {cpu: 4, memory: 8Gi}
+            requests: {cpu: 4, memory: 12Gi}
+            limits: {cpu: 4, memory: 12Gi}
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true

@@ -60,12 +60,12 @@ spec:
           containers:
             - name: head
               image: oos-search
-              envFrom:
+              envFrom: &settings
                 - configMapRef: {name: oos-search}
                 - secretRef: {name: oos-search}
               resources:
-                requests: {cpu: 1, memory: 4Gi}
-                limits: {memory: 4Gi}
+                requests: {cpu: 1, memory: 8Gi}
+                limits: {memory: 8Gi}
               securityContext: *container-security
               volumeMounts:
                 - *tmp-mount
@@ -87,10 +87,11 @@ spec:
             containers:
               - name: worker
                 image: oos-search
-                # 1 CPU and 1 GB for each of two trials, and 1 GB for Ray.
+                envFrom: *settings
+                # 1 CPU and 2 GB for each of two trials, and 1 GB for Ray.
                 resources:
-                  requests: {cpu: 2, memory: 3Gi}
-                  limits: {cpu: 2, memory: 3Gi}
+                  requests: {cpu: 2, memory: 5Gi}
+                  limits: {cpu: 2, memory: 5Gi}
                 securityContext: *container-security
                 volumeMounts: [*tmp-mount]
             volumes: [*tmp]

@@ -1,5 +1,6 @@
 """Prints an error as one line, and exits with 2 for bad input or 1 for a run-time failure."""
 
+import errno
 import signal
 from typing import Any
 
@@ -7,16 +8,23 @@ import click
 
 from oos_search.errors import SearchFailedError
 from oos_search.process.signals import Terminated
-from oos_trainers.errors import InputError
+from oos_trainers.errors import InputError, OutageError
 
 
 class Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
-        except (InputError, SearchFailedError) as error:
+        except (InputError, OutageError, SearchFailedError) as error:
             click.echo(f"Error: {error}", err=True)
             ctx.exit(2 if isinstance(error, InputError) else 1)
+        except OSError as error:
+            if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EROFS, errno.EACCES):
+                raise
+            place = f" at {error.filename}" if error.filename else ""
+            advice = "Check the permissions and the free space; `oos-search clean` frees some"
+            click.echo(f"Error: {error.strerror}{place}. {advice}.", err=True)
+            ctx.exit(1)
         except KeyboardInterrupt as interruption:
             click.echo("Stopped. `oos-search resume` carries a search on.", err=True)
             signal_number = (

@@ -1,11 +1,13 @@
 """Listing and writing files, on this machine or at a URL such as s3://bucket/folder."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import PurePosixPath
 
 import fsspec
 
 from oos_search.data.source import explaining_file_errors
+from oos_trainers.core.retries import retrying
 
 
 def files_under(location: str, suffixes: Sequence[str]) -> list[str] | None:
@@ -17,9 +19,15 @@ def files_under(location: str, suffixes: Sequence[str]) -> list[str] | None:
         system, path = fsspec.url_to_fs(location)
         if location.startswith(("http://", "https://")):
             return None
-        if not system.isdir(path):
-            return [] if location.endswith("/") and not system.exists(path) else None
-        names = sorted(name.removeprefix(path).lstrip("/") for name in system.find(path))
+        # `isdir` and `exists` would take an outage for a missing folder.
+        try:
+            if retrying(partial(system.info, path))["type"] != "directory":
+                return None
+        except FileNotFoundError:
+            return [] if location.endswith("/") else None
+        names = sorted(
+            name.removeprefix(path).lstrip("/") for name in retrying(partial(system.find, path))
+        )
     # Office programs keep a lock file beside an open one.
     visible = (name for name in names if not PurePosixPath(name).name.startswith((".", "~$")))
     return [
@@ -28,8 +36,9 @@ def files_under(location: str, suffixes: Sequence[str]) -> list[str] | None:
 
 
 def write_file(location: str, content: bytes) -> None:
-    with (
-        explaining_file_errors("write", location),
-        fsspec.open(location, "wb", expand=False) as file,
-    ):
-        file.write(content)
+    def write() -> None:
+        with fsspec.open(location, "wb", expand=False) as file:
+            file.write(content)
+
+    with explaining_file_errors("write", location):
+        retrying(write)

@@ -30,3 +30,7 @@ NESTING: Final = Limit(100, "levels of nesting", "Check that it is the right fil
 CHARACTERS: Final = Limit(1_000_000, "characters in a text", "Shorten it")
 LABEL_CHARACTERS: Final = Limit(1_000, "characters in a label", "Check --label-column")
 CLASSES: Final = Limit(5_000, "classes", "Check --label-column")
+
+_SMALLER: Final = "Give a sample of the rows, or choose another --method"
+FUSION_WEIGHTS: Final = Limit(50_000_000, "rows times classes for fusion", _SMALLER)
+FUSION_PAIRS: Final = Limit(2_000_000_000, "validation rows times rows for fusion", _SMALLER)

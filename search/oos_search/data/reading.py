@@ -25,8 +25,8 @@ from oos_trainers.errors import InputError
 
 LAYOUTS: Final = (
     "These layouts are read: a table with a text and a label column (CSV, TSV, Excel, Parquet, "
-    "JSON or JSON lines); Rasa (YAML, Markdown or JSON); Dialogflow ES or CX; Lex V2; Alexa; Watson; "
-    "LUIS; Azure CLU; NLP.js; tags and patterns; CLINC150; fastText."
+    "JSON or JSON lines); Rasa (YAML, Markdown or JSON); Dialogflow ES or CX; Lex V2; Alexa; "
+    "Watson; LUIS; Azure CLU; NLP.js; tags and patterns; CLINC150; fastText."
 )
 NO_TEXT: Final = "with a label and no text"
 

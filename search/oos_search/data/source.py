@@ -14,6 +14,7 @@ import fsspec
 import yaml
 
 from oos_search.data import limits
+from oos_trainers.core.retries import explained, retrying
 from oos_trainers.errors import InputError, first_line
 
 
@@ -106,11 +107,13 @@ class Source:
 
     def _fetch(self) -> bytes:
         compression = None if self.suffix == ".zip" else "infer"
-        with (
-            explaining_file_errors("read", self.location),
-            fsspec.open(self.location, compression=compression, expand=False) as file,
-        ):
-            return bytes(file.read(limits.BYTES.most + 1))
+
+        def read() -> bytes:
+            with fsspec.open(self.location, compression=compression, expand=False) as file:
+                return bytes(file.read(limits.BYTES.most + 1))
+
+        with explaining_file_errors("read", self.location):
+            return retrying(read)
 
     @property
     def _path(self) -> PurePath:
@@ -122,16 +125,18 @@ def explaining_file_errors(verb: str, location: str) -> Iterator[None]:
     shown = Source(location)
     try:
         yield
-    except FileNotFoundError:
-        raise InputError(f"{shown} does not exist. Check the path.") from None
     except ImportError as error:
         raise InputError(
             f"Cannot {verb} {shown} ({first_line(error)}). For S3, run `pip install '.[s3]'`."
         ) from None
     # Each of fsspec's file systems has errors of its own, with no common base.
     except Exception as error:
-        raise InputError(
-            f"Cannot {verb} {shown} ({first_line(error)}). Check the path and any keys."
+        # fsspec reports any failure to reach an HTTP server as a missing file.
+        if isinstance(error, FileNotFoundError) and not error.__cause__:
+            raise InputError(f"{shown} does not exist. Check the path.") from None
+        cause = first_line(error.__cause__ or error).replace(location, str(shown))
+        raise explained(
+            error, f"Cannot {verb} {shown} ({cause}). Check the path and any keys."
         ) from None
 
 

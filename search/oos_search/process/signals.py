@@ -1,5 +1,7 @@
 """SIGTERM ends a search as cleanly as Ctrl-C does."""
 
+import _thread
+import ctypes
 import signal
 import threading
 from collections.abc import Iterator
@@ -15,17 +17,30 @@ class Terminated(KeyboardInterrupt):
 def stopping_on_sigterm() -> Iterator[None]:
     arrived = threading.Event()
 
-    def terminate(*_: object) -> None:
+    def on_sigterm(*_: object) -> None:
         arrived.set()
         raise Terminated
 
     with keeping_sigterm():
-        _handle_sigterm(terminate)
+        _handle_sigterm(on_sigterm)
         try:
             yield
         except KeyboardInterrupt as interruption:
             # Ray's core catches any interruption, and raises a plain KeyboardInterrupt instead.
             raise (Terminated() if arrived.is_set() else interruption) from None
+
+
+def terminate(thread: threading.Thread) -> None:
+    """Raise `Terminated` in a thread of this process.
+
+    A real signal would end the whole process if the search runs on another thread than the main
+    one, and always on Windows.
+    """
+    if thread is threading.main_thread():
+        _thread.interrupt_main(signal.SIGTERM)
+    else:
+        identity = ctypes.c_ulong(thread.ident or 0)
+        ctypes.pythonapi.PyThreadState_SetAsyncExc(identity, ctypes.py_object(Terminated))
 
 
 @contextmanager

@@ -1,10 +1,9 @@
 """Embedding on a cluster's workers."""
 
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 
-import ray
-
+from oos_search.ray_backend.tasks import map_on_workers
 from oos_search.ray_backend.workers import Workers
 from oos_trainers.core.arrays import Floats
 from oos_trainers.features.embedder import Embedder
@@ -24,7 +23,4 @@ def embed_on_workers(
     if len(batches) < 2:  # Embedding here is faster than loading the embedder on a worker.
         yield from map(embedder, batches)
         return
-    needs = workers.resources()
-    task = ray.remote(num_cpus=needs["CPU"], num_gpus=needs["GPU"], max_calls=0)(_embed)
-    for vectors in [task.remote(embedder.source, embedder.revision, b) for b in batches]:
-        yield ray.get(vectors)
+    yield from map_on_workers(workers, partial(_embed, embedder.source, embedder.revision), batches)

@@ -2,11 +2,22 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
+from typing import Any, Final
 
 from ray._private import ray_constants
 from ray._private.authentication.http_token_authentication import get_auth_headers_if_auth_enabled
 from ray._private.state import state
 from ray._private.utils import get_num_cpus
+
+MAX_UPLOAD_BYTES: Final = ray_constants.DASHBOARD_CLIENT_MAX_SIZE
+SETUP_HOOK_VARIABLE: Final = ray_constants.WORKER_PROCESS_SETUP_HOOK_ENV_VAR
+"""It names a function that each worker calls first. Set in a job, the job's supervisor does too."""
+
+
+def give_requests_a_timeout(client: Any, seconds: float) -> None:
+    """Ray's job client has no setting for this, and would wait for ever."""
+    client._do_request = partial(client._do_request, timeout=seconds)
 
 
 def keep_ray_on_loopback() -> None:

@@ -10,10 +10,12 @@ from ray.exceptions import AuthenticationError
 from ray.job_submission import JobSubmissionClient
 
 from oos_search.process.environment import environment
-from oos_search.ray_backend.internals import token_headers
+from oos_search.ray_backend.internals import give_requests_a_timeout, token_headers
+from oos_trainers.core.retries import explained, retrying
 from oos_trainers.errors import InputError
 
 TIMEOUT_SECONDS: Final = 10
+REQUEST_SECONDS: Final = 60
 
 
 def connect(address: str) -> JobSubmissionClient:
@@ -28,7 +30,9 @@ def connect(address: str) -> JobSubmissionClient:
             )
     # RAY_ADDRESS overrides the client's argument, and only this variable overrides RAY_ADDRESS.
     with environment(RAY_API_SERVER_ADDRESS=address):
-        return JobSubmissionClient(address, headers=headers)
+        client = JobSubmissionClient(address, headers=headers)
+    give_requests_a_timeout(client, REQUEST_SECONDS)
+    return client
 
 
 def _authorisation() -> dict[str, str]:
@@ -41,18 +45,25 @@ def _authorisation() -> dict[str, str]:
 def _versions(address: str, headers: dict[str, str]) -> dict[str, str]:
     # Asked directly, because Ray's client would wait for ever on an address that does not answer.
     url = f"{address}/api/v0/cluster_metadata"
-    try:
+
+    def ask() -> requests.Response:
         response = requests.get(url, headers=headers, timeout=TIMEOUT_SECONDS)
-        if response.status_code in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
+        if response.status_code not in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
+            response.raise_for_status()
+        return response
+
+    try:
+        if not (response := retrying(ask)).ok:
             raise InputError(
                 f"The cluster at {address} refused the token. Set RAY_AUTH_TOKEN to the cluster's."
             )
         found = response.json()["data"]
         return {"Ray": found["rayVersion"], "Python": _minor(found["pythonVersion"])}
-    except (requests.RequestException, KeyError, TypeError):
-        raise InputError(
+    except (requests.RequestException, KeyError, TypeError) as error:
+        raise explained(
+            error,
             f"No Ray cluster answers at {address}. Give --cluster its dashboard's address, "
-            "such as http://127.0.0.1:8265."
+            "such as http://127.0.0.1:8265.",
         ) from None
 
 

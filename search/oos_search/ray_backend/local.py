@@ -4,17 +4,20 @@ import os
 import secrets
 import site
 import tempfile
+import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Final
 
 import ray
+from filelock import FileLock
 
 from oos_search.process.environment import environment
 from oos_search.process.signals import keeping_sigterm
 from oos_search.ray_backend.internals import keep_ray_on_loopback
 
+START_ATTEMPTS: Final = 3
 _TOKEN: Final = secrets.token_hex(32)
 """One token per process, because Ray reads its token only once."""
 
@@ -30,10 +33,26 @@ def running_ray(cpus: int | None, preload: Sequence[str] = ()) -> Iterator[None]
         return
     with tempfile.TemporaryDirectory(prefix="oos-ray-") as home:
         try:
-            _start(cpus, preload, Path(home))
+            _start_patiently(cpus, preload, Path(home))
             yield
         finally:
             ray.shutdown(wait_for_processes=True)
+
+
+def _start_patiently(cpus: int | None, preload: Sequence[str], home: Path) -> None:
+    """Ray gives its node a fixed 30 s to start. So launches take turns, and try again."""
+    lock = Path(
+        tempfile.gettempdir(), f"oos-search-ray-start-{zlib.crc32(bytes(Path.home()))}.lock"
+    )
+    for attempts_left in reversed(range(START_ATTEMPTS)):
+        try:
+            with FileLock(lock):
+                _start(cpus, preload, home)
+            return
+        except Exception as error:  # Ray raises a plain Exception.
+            if not attempts_left or "timed out during startup" not in str(error):
+                raise
+            ray.shutdown()
 
 
 def _start(cpus: int | None, preload: Sequence[str], home: Path) -> None:

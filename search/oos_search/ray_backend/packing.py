@@ -2,30 +2,44 @@
 
 import os
 import shutil
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Final
-from urllib.parse import parse_qsl, urlencode
+from urllib.parse import urlencode
 
 import oos_search
 import oos_trainers
+from oos_search.ray_backend.internals import MAX_UPLOAD_BYTES, SETUP_HOOK_VARIABLE
+from oos_search.ray_backend.job_process import (
+    CREDENTIALS,
+    FORWARDED,
+    FORWARDED_FILES,
+    PYTHON,
+    prepare,
+)
 from oos_search.settings.base import Settings
 from oos_search.settings.request import write_request
 from oos_search.workspace.layout import SearchFolder
+from oos_trainers.errors import InputError
 
-FORWARDED: Final = ("MLFLOW_TRACKING_USERNAME", "MLFLOW_TRACKING_PASSWORD", "MLFLOW_TRACKING_TOKEN")
-CREDENTIALS: Final = "OOS_SEARCH_CREDENTIALS"
 STOP_SECONDS: Final = 30
 """The time from SIGTERM to SIGKILL. Ray's default of 3 s is too short to send the last trials."""
 
 
-def pack(folder: SearchFolder, settings: Settings, into: Path) -> dict[str, Any]:
-    """Fill the job's working folder, and return the arguments that submit it."""
+def pack(
+    folder: SearchFolder, settings: Settings, files: Iterable[Path], into: Path
+) -> dict[str, Any]:
+    """Fill the job's folder with the code and the search's `files`. Return what submits it."""
     for package in (oos_search, oos_trainers):
         ignored = shutil.ignore_patterns("__pycache__")
         shutil.copytree(package.__path__[0], into / package.__name__, ignore=ignored)
 
-    excluded = shutil.ignore_patterns(folder.log.name, folder.job.name, folder.lock.name)
-    copy = SearchFolder(shutil.copytree(folder.path, into / "search" / folder.id, ignore=excluded))
+    copy = SearchFolder(into / "search" / folder.id)
+    for path in filter(Path.exists, files):
+        (target := copy.path / path.relative_to(folder.path)).parent.mkdir(
+            parents=True, exist_ok=True
+        )
+        shutil.copy(path, target)
     if copy.cluster_log.exists():
         copy.cluster_log.rename(copy.log)
 
@@ -45,15 +59,27 @@ def pack(folder: SearchFolder, settings: Settings, into: Path) -> dict[str, Any]
     }
     write_request(copy, settings.model_copy(update=changes))
 
-    # Percent-encoded, because Ray would expand a `$` in a password.
-    credentials = urlencode({name: os.environ[name] for name in FORWARDED if name in os.environ})
-    variables = {CREDENTIALS: credentials, "RAY_JOB_STOP_WAIT_TIME_S": str(STOP_SECONDS)}
+    forwarded = {name: os.environ[name] for name in FORWARDED if name in os.environ}
+    forwarded |= {n: pack_input(os.environ[n], n) for n in FORWARDED_FILES if os.environ.get(n)}
+    _check_size(into)
+    variables = {
+        CREDENTIALS: urlencode(forwarded),  # Ray would expand a `$` in a password.
+        SETUP_HOOK_VARIABLE: f"{prepare.__module__}.{prepare.__name__}",
+        "RAY_JOB_STOP_WAIT_TIME_S": str(STOP_SECONDS),
+    }
     return {
-        "entrypoint": f"python -m oos_search.runs.job_driver search/{folder.id}",
+        "entrypoint": f'"${PYTHON}" -m oos_search.runs.job_driver search/{folder.id}',
         "runtime_env": {"working_dir": str(into), "env_vars": variables},
     }
 
 
-def unpack_credentials() -> None:
-    """In the job, set the variables that were forwarded."""
-    os.environ.update(parse_qsl(os.environ.get(CREDENTIALS, "")))
+def _check_size(upload: Path) -> None:
+    # Ray's archive is not compressed, and adds a header for each file.
+    size = sum(path.stat().st_size + 400 for path in upload.rglob("*"))
+    if size > MAX_UPLOAD_BYTES:
+        raise InputError(
+            f"The job would upload {size / 2**20:.0f} MiB, and Ray takes "
+            f"{MAX_UPLOAD_BYTES // 2**20}. Give the embedder by its Hub name, or put it or the "
+            "word vectors on every node, at a path that this machine lacks. Or run the search on the "
+            "cluster itself, as a RayJob."
+        )

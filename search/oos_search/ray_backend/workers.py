@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Final
 
 import ray
+from threadpoolctl import threadpool_limits
 
 from oos_search.process.signals import keeping_sigterm
 from oos_search.ray_backend.internals import autoscaled_node_resources, usable_cpus
@@ -20,6 +21,14 @@ GPU_SHARE: Final = 0.25
 
 def is_ray_job() -> bool:
     return "RAY_JOB_CONFIG_JSON_ENV_VAR" in os.environ
+
+
+def keep_to_assigned_resources() -> None:
+    """In a worker: use only the CPUs and the GPU that Ray assigned."""
+    # Ray sets OMP_NUM_THREADS only after a prestarted worker has loaded NumPy, so apply it.
+    threadpool_limits(int(os.environ.get("OMP_NUM_THREADS", "1")))
+    if not ray.get_gpu_ids():  # Ray leaves every GPU visible to a worker that asked for none.
+        os.environ["CUDA_VISIBLE_DEVICES"] = ""
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,14 @@
 """Finds a model by path or registered name, and runs the commands that act on registered ones."""
 
+import atexit
 import os
+import shutil
+import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 from oos_search.process.library_output import library_output_to
 from oos_search.results.schema import AddedClasses, Recalibrated, RegisteredModel
@@ -37,7 +40,7 @@ class ModelCatalogue:
     def load(self, reference: str) -> Model:
         if is_folder(reference):
             return storage.load(reference)
-        with self.opened() as store:
+        with self.for_reading().opened() as store:
             from oos_search.registry.versions import Registry
 
             registry = Registry(store)
@@ -76,6 +79,18 @@ class ModelCatalogue:
 
             registry = Registry(store)
             return Promotion(store).rollback(registry.find(registry.find(reference).name))
+
+    def for_reading(self) -> Self:
+        """The same models. Even reading a store writes locks, so a read-only one is copied."""
+        space = Workspace(self.workspace)
+        if not space.root.is_dir() or os.access(space.root, os.W_OK):
+            return self
+        copy = Workspace(tempfile.mkdtemp(prefix="oos-workspace-"))
+        atexit.register(shutil.rmtree, copy.root, ignore_errors=True)
+        if space.database.exists():
+            shutil.copyfile(space.database, copy.database)
+            copy.artifacts.symlink_to(space.artifacts)
+        return replace(self, workspace=copy.root)
 
     @contextmanager
     def opened(self, create: bool = False) -> Iterator["Store"]:

@@ -13,11 +13,10 @@ from oos_search.report import charts
 from oos_search.report.importance import importances
 from oos_search.report.mistakes import Mistakes
 from oos_search.results.schema import SearchResult
-from oos_search.runs.publishing import store_of
 from oos_search.runs.runner import status
 from oos_search.settings.request import read_request
 from oos_search.settings.search import SearchSettings
-from oos_search.tracking.store import explaining_failures
+from oos_search.tracking.store import explaining_failures, store_of
 from oos_search.tuning.artifacts import read_codes
 from oos_search.tuning.journal import Journal
 from oos_search.tuning.trial import TrialRecord

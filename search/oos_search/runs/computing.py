@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any, Final
 
+from oos_search.process.environment import environment
 from oos_search.process.progress import Progress
 from oos_search.ray_backend.workers import Workers
 from oos_search.results.schema import Result
@@ -32,4 +33,5 @@ def compute(folder: SearchFolder, settings: Settings, progress: Progress, worker
         for warning in splits.warnings:
             progress.warn(warning)
         context = SearchContext(settings, folder, progress, workers)
-        records.write(folder.outcome, FLOWS[type(settings)](settings, splits, context))
+        with environment(**{"CUDA_VISIBLE_DEVICES": ""} if settings.gpus_per_trial == 0 else {}):
+            records.write(folder.outcome, FLOWS[type(settings)](settings, splits, context))

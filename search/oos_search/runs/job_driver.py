@@ -6,7 +6,6 @@ import tempfile
 from pathlib import Path
 
 from oos_search.ray_backend.log_channel import Outbox
-from oos_search.ray_backend.packing import unpack_credentials
 from oos_search.runs.computing import compute
 from oos_search.runs.runner import resume
 from oos_search.runs.startup import started_workers
@@ -17,7 +16,6 @@ from oos_trainers.core.background import repeating
 
 
 def main(shipped: Path) -> None:
-    unpack_credentials()
     with tempfile.TemporaryDirectory(prefix="oos-job-") as root:
         # Work on a copy, because Ray caches the job's working directory for other jobs.
         folder = SearchFolder(shutil.copytree(shipped, Workspace(root).searches / shipped.name))

@@ -16,12 +16,12 @@ from oos_search.registry.versions import Registry, Version
 from oos_search.results.schema import RegisteredModel, Result, SearchResult
 from oos_search.settings.base import Settings
 from oos_search.settings.search import SearchSettings
+from oos_search.tracking.copier import copying_trials
 from oos_search.tracking.runs import Runs
-from oos_search.tracking.store import STORE_ERRORS, Store, with_retries
+from oos_search.tracking.store import STORE_ERRORS, Store, store_of, with_retries
 from oos_search.tuning.journal import Journal
 from oos_search.workspace import records
 from oos_search.workspace.layout import SearchFolder
-from oos_trainers.core.background import repeating
 from oos_trainers.model_selection.gate import Verdict
 from oos_trainers.model_selection.splits import Splits
 
@@ -34,14 +34,14 @@ def publish(
 ) -> None:
     """Log trials to MLflow while `compute_outcome` runs, then log the outcome that it wrote."""
     store = store_of(folder, settings)
-    runs = Runs(store, folder, settings)
+    runs = Runs(store, folder, settings, settings.trial_settings)
     if runs.fetch_result():
         return
     try:
-        with repeating(runs.sync):  # On a thread, so that no trial ever waits for the store.
+        with copying_trials(folder, settings.trial_settings):
             compute_outcome()
     except BaseException as error:
-        with suppress(*STORE_ERRORS):  # Resuming logs whatever is missed here.
+        with suppress(*STORE_ERRORS, OSError):  # Resuming logs whatever is missed here.
             runs.end("FAILED" if isinstance(error, Exception) else "KILLED")
         raise
 
@@ -56,11 +56,6 @@ def fetch_model(folder: SearchFolder, settings: Settings, model: RegisteredModel
     """Download a model that a cluster job registered into the workspace."""
     registry = Registry(store_of(folder, settings))
     registry.folder(registry.find(f"models:/{model.name}/{model.version}"))
-
-
-def store_of(folder: SearchFolder, settings: Settings) -> Store:
-    """The store that the search started with, even if the environment now names another."""
-    return Store(folder.workspace, settings.tracking_uri or folder.workspace.database_uri)
 
 
 def _log_outcome(folder: SearchFolder, settings: Settings, store: Store, runs: Runs) -> Result:

@@ -7,10 +7,11 @@ and the two can run on different machines. Each takes seconds to import, so it i
 
 import shutil
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from oos_search.errors import SearchFailedError
@@ -23,7 +24,7 @@ from oos_search.tuning.journal import Journal
 from oos_search.workspace import records
 from oos_search.workspace.layout import SearchFolder, Workspace
 from oos_search.workspace.locking import is_locked, locked, read_failure
-from oos_trainers.errors import InputError
+from oos_trainers.errors import InputError, OutageError
 from oos_trainers.model_selection.splits import Splits
 
 if TYPE_CHECKING:
@@ -92,7 +93,9 @@ def status(folder: SearchFolder) -> Result:
 def logs(folder: SearchFolder) -> str:
     settings = read_request(folder)
     if settings.cluster and not (folder.result.exists() or is_locked(folder)):
-        with suppress(InputError):  # If the cluster is gone, show the logs already copied.
+        with suppress(
+            InputError, OutageError
+        ):  # If the cluster is gone, show the logs already copied.
             _job(folder, settings).collect()
     paths = (folder.log, folder.cluster_log)
     return "".join(path.read_text("utf-8", "replace") for path in paths if path.exists())
@@ -142,7 +145,24 @@ def _publish(
 def _job(folder: SearchFolder, settings: Settings) -> "Job":
     from oos_search.ray_backend.job import Job
 
-    return Job(folder, settings)
+    return Job(folder, settings, partial(_files_to_resume, folder, settings))
+
+
+def _files_to_resume(folder: SearchFolder, settings: Settings) -> Iterator[Path]:
+    """What a job needs of the search's folder. Some of the files may not exist yet."""
+    journal = Journal(folder.trials)
+    yield from (
+        folder.key_file,
+        folder.splits,
+        folder.features,
+        folder.screened,
+        folder.cluster_log,
+    )
+    yield from journal.files_to_resume()
+    if settings.has_tracking_server:  # The job logs the trials that the server still lacks.
+        yield from (
+            path for record in journal.records for path in journal.artifacts(record).glob("*")
+        )
 
 
 def _result(folder: SearchFolder, settings: Settings, state: State) -> Result:

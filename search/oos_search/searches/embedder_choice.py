@@ -11,7 +11,7 @@ from oos_search.tuning.context import SearchContext
 from oos_search.tuning.features import Features
 from oos_search.workspace import records
 from oos_trainers.core.text import clean
-from oos_trainers.errors import InputError
+from oos_trainers.errors import InputError, OutageError
 from oos_trainers.features.defaults import DEFAULT_EMBEDDER
 from oos_trainers.methods.fusion import Fusion
 from oos_trainers.model_selection.evaluation import Evaluation, ranking_loss
@@ -88,7 +88,7 @@ def _try_embedders(
 def _opened(source: str, context: SearchContext) -> Features | None:
     try:
         return context.features([source], clean)
-    except InputError:
+    except (InputError, OutageError):
         context.progress.warn(
             f"Cannot load the embedder {source}, so the search goes on without it. "
             "An embedder needs the network the first time."
@@ -106,7 +106,7 @@ def _loss(features: Features, splits: Splits, settings: SearchSettings) -> float
 def _seconds_to_embed(features: Features, splits: Splits) -> float:
     """Project the time for the texts that are not cached yet, from the time for a few of them."""
     [embedder], [cached] = features.embedders, features.cached
-    texts = [clean(row.text) for row in splits.train + splits.validation]
+    texts = [embedder.task_prompt + clean(row.text) for row in splits.train + splits.validation]
     if not (missing := cached.count_missing(texts)):
         return 0
     sample, started = texts[:: 1 + len(texts) // TIMED_TEXTS], time.monotonic()

@@ -3,6 +3,8 @@
 choose embedders -> screen -> trials -> average or pick -> set the threshold -> measure -> refit
 """
 
+import math
+import time
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -15,6 +17,7 @@ import numpy as np
 
 from oos_search.errors import SearchFailedError
 from oos_search.process.progress import Progress
+from oos_search.ray_backend.tasks import map_on_workers
 from oos_search.results.schema import Baseline, RankedTrial, Refit, SearchResult, TrialCounts
 from oos_search.searches.embedder_choice import choose_embedders
 from oos_search.searches.screening import screen_encodings
@@ -28,6 +31,7 @@ from oos_search.tuning.training import TrainingTask
 from oos_search.tuning.trial import TrialRecord
 from oos_trainers.core.component import write_component
 from oos_trainers.core.examples import texts_of
+from oos_trainers.core.optional import has_gensim
 from oos_trainers.core.rows import Rows
 from oos_trainers.errors import quoted
 from oos_trainers.methods.table import METHODS
@@ -42,6 +46,8 @@ from oos_trainers.model_selection.held_out import needs_held_out_classes
 from oos_trainers.model_selection.splits import Splits
 
 LEADERBOARD: Final = 5
+SCREEN_SHARE: Final = 0.3
+"""The share of the time limit that the screen may take."""
 TIMED_TEXTS: Final = 9
 
 
@@ -55,8 +61,17 @@ def run_search(settings: SearchSettings, splits: Splits, context: SearchContext)
         evaluation = Evaluation.for_methods(methods, problem, settings.seed, splits.are_alike)
     stand_ins = _stand_in_classes(evaluation, settings, splits, progress)
 
+    if not has_gensim():
+        progress.warn("gensim is not installed, so the search passes over word-graph encodings.")
+
     progress.stage("Screening encodings")
-    screened = screen_encodings(evaluation, settings, folder.screened)
+    started, seconds = (
+        time.monotonic(),
+        (settings.max_seconds or math.inf) - embedder_choice.seconds,
+    )
+    run = partial(map_on_workers, context.workers, seconds=SCREEN_SHARE * seconds)
+    screened = screen_encodings(evaluation, settings, folder.screened, run)
+    seconds -= time.monotonic() - started
     source = OptunaTrials(
         settings,
         screened,
@@ -64,7 +79,6 @@ def run_search(settings: SearchSettings, splits: Splits, context: SearchContext)
         n_embedders=len(features.embedders),
         with_portfolio=evaluation.by_unseen_classes,
     )
-    seconds = settings.max_seconds and settings.max_seconds - embedder_choice.seconds
     task = TrainingTask(evaluation, for_baseline=plain_evaluation)
     context.run_trials(source, task, expected=settings.max_trials, seconds=seconds)
     ranked = journal.ranked(settings.methods if evaluation.by_unseen_classes else settings.method)

@@ -10,14 +10,14 @@ from oos_search.settings.search import SearchSettings
 from oos_search.workspace.records import write_atomically
 from oos_trainers.encodings.codes import paper_dimensions
 from oos_trainers.encodings.linear_outputs import LinearOutputs
-from oos_trainers.encodings.screen import ScreenedEncoding, screen
+from oos_trainers.encodings.screen import Runner, ScreenedEncoding, screen
 from oos_trainers.methods.fusion import Fusion
 from oos_trainers.methods.table import METHODS
 from oos_trainers.model_selection.evaluation import Evaluation
 
 
 def screen_encodings(
-    evaluation: Evaluation, settings: SearchSettings, table: Path
+    evaluation: Evaluation, settings: SearchSettings, table: Path, run: Runner = map
 ) -> list[ScreenedEncoding]:
     """The screened encodings, best first. Empty if none of the search's methods uses them."""
     if not any(METHODS[name].uses_screen for name in settings.methods):
@@ -30,6 +30,8 @@ def screen_encodings(
     elif evaluation.held_out_rows:
         problem = replace(problem, validation=problem.validation + evaluation.held_out_rows)
     count = PRESETS[settings.preset].encodings
-    screened = screen(problem, paper_dimensions(problem.n_classes), count, settings.seed, outputs)
+    screened = screen(
+        problem, paper_dimensions(problem.n_classes), count, settings.seed, outputs, run
+    )
     write_atomically(table, pd.DataFrame(screened).to_csv(index=False).encode())
     return screened

@@ -16,7 +16,7 @@ def served_model(reference: str, models: ModelCatalogue) -> ServedModel:
 
 class _RegisteredModel(ServedModel):
     def __init__(self, reference: str, models: ModelCatalogue) -> None:
-        with models.opened() as store:
+        with models.for_reading().opened() as store:
             from oos_search.registry.versions import Registry
 
             self._reference, self._registry = reference, Registry(store)

@@ -7,7 +7,9 @@ from pydantic import (
     PositiveInt,
 )
 
+from oos_search.data import limits
 from oos_search.data.reviewed import with_queues
+from oos_search.data.source import Source
 from oos_search.results.requirements import Requirements
 from oos_search.results.schema import SearchResult
 from oos_search.settings.base import Settings
@@ -20,6 +22,8 @@ from oos_search.settings.fields import (
 )
 from oos_search.settings.presets import PRESETS
 from oos_trainers.calibration.target_rate import TargetRate
+from oos_trainers.core.optional import NO_GENSIM, has_gensim
+from oos_trainers.errors import InputError
 from oos_trainers.methods.names import BASELINE, DEFAULT_METHOD
 from oos_trainers.model_selection.gate import ISER_TOLERANCE
 from oos_trainers.model_selection.splits import Splits, with_calibration_rows
@@ -49,12 +53,19 @@ class SearchSettings(Settings):
         splits = super().splits()
         if self.reviewed:
             splits = with_queues(splits, self.reader, self.reviewed)
+        if {"fusion", "fine-tune"}.intersection(self.methods):
+            rows = len(splits.train) + len(splits.validation)
+            limits.FUSION_WEIGHTS.check(rows * len(splits.classes), Source(self.data))
+            limits.FUSION_PAIRS.check(rows * len(splits.validation), Source(self.data))
         return with_calibration_rows(splits, self.target_rate) if self.target_rate else splits
 
     @property
     def methods(self) -> tuple[str, ...]:
         """The methods that may win."""
-        return self.method or (DEFAULT_METHOD,)
+        usable = tuple(name for name in self.method if name != "word-graph" or has_gensim())
+        if self.method and not usable:
+            raise InputError(NO_GENSIM)
+        return usable or (DEFAULT_METHOD,)
 
     @property
     def trial_settings(self) -> set[str]:

@@ -3,7 +3,7 @@
 import os
 
 # Set before MLflow is imported. MLflow's own retries block a call for four minutes, and can
-# create a run twice, so `with_retries` and `Runs` retry instead.
+# create a run twice, so `retrying` and `Runs` retry instead.
 os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
 os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "0")
 os.environ.setdefault("MLFLOW_HTTP_REQUEST_TIMEOUT", "60")

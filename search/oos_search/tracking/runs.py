@@ -1,12 +1,14 @@
 """A search as MLflow runs: one parent, and a child for each trial."""
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cached_property
+from itertools import takewhile
 from pathlib import Path
 from typing import Final
 
 from mlflow.entities import Run
+from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 
 from oos_search.data.source import Source
 from oos_search.results.schema import RankedTrial
@@ -37,7 +39,15 @@ class Runs:
     nor an outage can lose a run or log one twice.
     """
 
-    def __init__(self, store: Store, folder: SearchFolder, settings: Settings) -> None:
+    def __init__(
+        self,
+        store: Store,
+        folder: SearchFolder,
+        settings: Settings,
+        trial_settings: Collection[str] = (),
+    ) -> None:
+        """`trial_settings` names the parameters that every trial's run must have."""
+        self._trial_settings, self._uri = trial_settings, store.uri
         self._client, self._folder, self._settings = store.client, folder, settings
         self._experiment = store.experiment_id(settings.model_name)
         self._journal = Journal(folder.trials)
@@ -64,14 +74,14 @@ class Runs:
     def run_id(self, trial: int) -> str:
         return self._logged[trial]
 
-    def sync(self) -> None:
+    def sync(self, should_stop: Callable[[], bool] = lambda: False) -> None:
         self._journal.refresh()
         waiting = [r for r in self._journal.records if r.proposal.number not in self._logged]
         if not waiting:
             return
         in_store = self._ask_store() if self._in_store is None else self._in_store
         self._in_store = None  # If anything below fails, the next call asks the store again.
-        for record in waiting:
+        for record in takewhile(lambda _: not should_stop(), waiting):
             number = record.proposal.number
             self._logged[number] = self._sync_trial(record, in_store.get(number))
         self._in_store = in_store
@@ -127,7 +137,7 @@ class Runs:
             run = None
         if run and run.info.status != "RUNNING":
             return str(run.info.run_id)
-        return self._log_trial(record, run.info.run_id if run else None)
+        return self._log_trial(record, run)
 
     def _find(self, condition: str) -> list[Run]:
         runs: list[Run] = []
@@ -143,13 +153,14 @@ class Runs:
     def _create(self, name: str, tags: dict[str, str], start_time: int | None = None) -> Run:
         return self._client.create_run(self._experiment, start_time, tags, name)
 
-    def _log_trial(self, record: TrialRecord, run_id: str | None) -> str:
+    def _log_trial(self, record: TrialRecord, run: Run | None) -> str:
         tags = self._tags | trial_tags(record) | {"mlflow.parentRunId": self.parent_id}
-        started = milliseconds(record.started)
-        run_id = run_id or self._create(trial_name(record), tags, started).info.run_id
-        values = trial_params(record, self._settings.trial_settings)
-        self._client.log_batch(run_id, metrics=trial_metrics(record), params=values)
-        self._client.log_artifacts(run_id, str(self._journal.artifacts(record)))
+        info = (run or self._create(trial_name(record), tags, milliseconds(record.started))).info
+        values = trial_params(record, self._trial_settings)
+        self._client.log_batch(info.run_id, metrics=trial_metrics(record), params=values)
+        # The client's own `log_artifacts` would first fetch the whole run again.
+        repository = get_artifact_repository(info.artifact_uri, tracking_uri=self._uri)
+        repository.log_artifacts(str(self._journal.artifacts(record)))
         status = "FAILED" if record.state == "failed" else "FINISHED"
-        self._client.set_terminated(run_id, status, milliseconds(record.ended))
-        return run_id
+        self._client.set_terminated(info.run_id, status, milliseconds(record.ended))
+        return str(info.run_id)

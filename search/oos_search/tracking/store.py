@@ -1,10 +1,9 @@
 """The MLflow store that a workspace uses."""
 
-import logging
-import time
+import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from http import HTTPStatus
+from functools import partial
 from typing import Final, TypeVar
 
 from filelock import FileLock
@@ -12,8 +11,10 @@ from mlflow import MlflowClient
 from mlflow.exceptions import MlflowException
 from requests import RequestException
 
-from oos_search.errors import SearchFailedError
-from oos_search.workspace.layout import Workspace, is_server
+from oos_search.settings.base import Settings
+from oos_search.tracking.relocation import relocate
+from oos_search.workspace.layout import SearchFolder, Workspace, is_server
+from oos_trainers.core.retries import explained, retrying
 from oos_trainers.errors import InputError, first_line
 
 FORMAT: Final = 1
@@ -25,7 +26,6 @@ STORE_ERRORS: Final = (MlflowException, RequestException)
 RETRY_SECONDS: Final = 600
 
 T = TypeVar("T")
-logger = logging.getLogger(__name__)
 
 
 class Store:
@@ -35,15 +35,18 @@ class Store:
         self.workspace = workspace
         workspace.root.mkdir(parents=True, exist_ok=True)
         self.uri = workspace.store_uri(tracking_uri)
+        _check_supported(self.uri)
         # Two processes that both find a new database would both try to make its tables.
         self.lock = FileLock(workspace.root / "mlflow.lock")
         with explaining_failures(), self.lock:
             self.client = MlflowClient(self.uri, self.uri)
-            self.client.search_registered_models(max_results=1)
+            retrying(partial(self.client.search_registered_models, max_results=1))
+            if self.uri == workspace.database_uri:
+                relocate(workspace)
 
     def experiment_id(self, name: str) -> str:
         # Without a server, MLflow would put artifacts in whatever folder the command was typed in.
-        location = None if is_server(self.uri) else self.workspace.artifacts.as_uri()
+        location = None if is_server(self.uri) else self.workspace.artifacts.resolve().as_uri()
         with self.lock:
             experiment = self.client.get_experiment_by_name(name)
             if experiment is None:
@@ -53,17 +56,14 @@ class Store:
         return str(experiment.experiment_id)
 
 
+def store_of(folder: SearchFolder, settings: Settings) -> Store:
+    """The store that the search started with, even if the environment now names another."""
+    return Store(folder.workspace, settings.tracking_uri or folder.workspace.database_uri)
+
+
 def with_retries(action: Callable[[], T]) -> T:
-    """Retry while the store is down. A client error (HTTP 4xx) is not retried."""
-    deadline = time.monotonic() + RETRY_SECONDS
-    while True:
-        try:
-            return action()
-        except STORE_ERRORS as error:
-            if _is_client_error(error) or time.monotonic() > deadline:
-                raise
-            logger.warning("Waiting for the MLflow store: %s", first_line(error))
-            time.sleep(3)
+    """Wait out a long outage, because a finished search depends on it."""
+    return retrying(action, RETRY_SECONDS)
 
 
 @contextmanager
@@ -72,14 +72,20 @@ def explaining_failures() -> Iterator[None]:
     try:
         yield
     except STORE_ERRORS as error:
-        raise (InputError if _is_client_error(error) else SearchFailedError)(
+        raise explained(
+            error,
             f"Cannot use the MLflow store ({first_line(error)[:200]}). "
-            "Check --tracking-uri and MLFLOW_TRACKING_URI."
+            "Check --tracking-uri and MLFLOW_TRACKING_URI.",
         ) from error
 
 
-def _is_client_error(error: Exception) -> bool:
-    return (
-        isinstance(error, MlflowException)
-        and error.get_http_status_code() < HTTPStatus.INTERNAL_SERVER_ERROR
-    )
+def _check_supported(uri: str) -> None:
+    if uri.startswith("databricks"):
+        raise InputError(
+            "A databricks tracking URI is not supported. Use a SQLite store or an MLflow server."
+        )
+    if os.environ.get("MLFLOW_REGISTRY_URI", uri) not in (uri, ""):
+        raise InputError(
+            "MLFLOW_REGISTRY_URI is not supported, as models are registered in the tracking store. "
+            "Unset it, or make it the same as the tracking URI."
+        )

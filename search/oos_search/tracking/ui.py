@@ -11,6 +11,7 @@ from typing import Final
 
 from oos_search.errors import SearchFailedError
 from oos_search.process.signals import stopping_on_sigterm
+from oos_search.tracking.store import Store
 from oos_search.workspace.layout import Workspace, is_server
 from oos_trainers.serving.ports import listening
 
@@ -30,6 +31,7 @@ def show_ui(
         ready(uri)
         return
     workspace.require_store(tracking_uri, holding="runs")
+    Store(workspace, tracking_uri)  # Opening it corrects the paths of a moved workspace.
     with listening(HOST, port) as probe:
         port = probe.getsockname()[1]
 

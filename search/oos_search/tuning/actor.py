@@ -1,7 +1,7 @@
 """The Tune actor that runs trials, one after another."""
 
 import math
-import os
+import signal
 import time
 import traceback
 from collections.abc import Iterator
@@ -10,10 +10,11 @@ from typing import Any, Final
 
 import ray
 from ray import tune
-from threadpoolctl import threadpool_limits
 
 from oos_search.process.garbage_collection import collect_rarely
+from oos_search.ray_backend.workers import keep_to_assigned_resources
 from oos_search.tuning.trial import Proposal, Step, TrialTask
+from oos_trainers.training.candidate import Candidate
 
 FIRST_RUNG: Final = 2
 """ASHA judges a trial after this many steps, and after each doubling."""
@@ -21,37 +22,45 @@ REPORT_SECONDS: Final = 2.0
 """Between rungs a trial reports only this often, because it idles until Tune replies."""
 
 
+class _OutOfTime(BaseException):
+    """It is no `Exception`, so that no library's handler swallows it."""
+
+
 class TrialActor(tune.Trainable):
     def setup(self, config: dict[str, Any]) -> None:
         collect_rarely()  # Loading the task imports torch, which creates many objects.
         self._task: TrialTask = ray.get(config["task"])
-        # Ray sets OMP_NUM_THREADS only after a prestarted worker has loaded NumPy, so apply it.
-        threadpool_limits(int(os.environ["OMP_NUM_THREADS"]))
+        keep_to_assigned_resources()
         self.reset_config(config)
 
     def reset_config(self, new_config: dict[str, Any]) -> bool:
-        self._reports = self._run(new_config["proposal"])
+        self._reports = self._run(new_config["proposal"], new_config["loss_to_beat"])
+        self._deadline = time.monotonic() + new_config["seconds"]
         return True
 
     def step(self) -> dict[str, Any]:
         return next(self._reports) | {"node": ray.get_runtime_context().get_node_id()}
 
-    def _run(self, proposal: Proposal) -> Iterator[dict[str, Any]]:
+    def _run(self, proposal: Proposal, loss_to_beat: float) -> Iterator[dict[str, Any]]:
         best_loss, reported, error = math.inf, time.monotonic(), None
         unsent: list[Step] = []
         try:
-            for number, step in enumerate(self._task.steps(proposal), start=1):
-                if step.metrics["loss"] < best_loss:
-                    best_loss, unsent = (
-                        step.metrics["loss"],
-                        [*map(_without_candidate, unsent), step],
-                    )
+            for number, step in enumerate(
+                _until(self._deadline, self._task.steps(proposal)), start=1
+            ):
+                loss = step.metrics["loss"]
+                can_win = loss <= loss_to_beat or not isinstance(step.candidate, Candidate)
+                if loss < best_loss and can_win:
+                    unsent = [*map(_without_candidate, unsent), step]
                 else:
                     unsent.append(_without_candidate(step))
+                best_loss = min(best_loss, loss)
                 is_rung = number >= FIRST_RUNG and number.bit_count() == 1
                 if is_rung or time.monotonic() > reported + REPORT_SECONDS:
                     yield {"steps": number, "best_loss": best_loss, "taken": unsent}
                     unsent, reported = [], time.monotonic()
+        except _OutOfTime:
+            yield {"done": True, "taken": unsent, "is_out_of_time": True}
         # Reported and not raised, because Tune would replace the actor and hit the same error.
         except Exception:
             error = traceback.format_exc()
@@ -60,3 +69,24 @@ class TrialActor(tune.Trainable):
 
 def _without_candidate(step: Step) -> Step:
     return replace(step, candidate=None)
+
+
+def _until(deadline: float, steps: Iterator[Step]) -> Iterator[Step]:
+    """Yield the steps, and interrupt the one that is running at the deadline."""
+
+    def interrupt(*_: object) -> None:
+        raise _OutOfTime
+
+    if deadline == math.inf or not hasattr(signal, "setitimer"):  # Windows has no such timer.
+        yield from steps
+        return
+    signal.signal(signal.SIGALRM, interrupt)
+    while True:
+        try:
+            signal.setitimer(signal.ITIMER_REAL, max(deadline - time.monotonic(), 1e-3))
+            step = next(steps, None)
+        finally:
+            signal.setitimer(signal.ITIMER_REAL, 0)
+        if step is None:
+            return
+        yield step

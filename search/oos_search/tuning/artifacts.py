@@ -11,9 +11,8 @@ import numpy as np
 from oos_search.plots.encoding import draw_encoding
 from oos_search.tuning.trial import Step, TrialRecord
 from oos_trainers.core.arrays import Floats
+from oos_trainers.detectors.base import Detector
 from oos_trainers.encodings.topology import topology
-from oos_trainers.model.classifier import Classifier
-from oos_trainers.training.candidate import Candidate
 
 FORMAT: Final = 1
 
@@ -25,12 +24,12 @@ def write_artifacts(record: TrialRecord, steps: Sequence[Step], folder: Path) ->
         return
     best = steps[record.best_step]
     write_encoding(best.classes, best.codes, folder)
-    if best.candidate:  # A sweep's draw has none, as its steps compare settings.
-        if isinstance(best.candidate, Candidate):
-            _write_topology(best.candidate.classifier, best, folder)
-        if any(not np.array_equal(step.codes, best.codes) for step in steps):
-            path = np.stack([step.codes for step in steps])
-            np.savez_compressed(folder / "codes_path.npz", codes=path, classes=best.classes)
+    if best.rule:
+        _write_topology(best.rule, best, folder)
+    # A sweep's draw has no tags, and its steps compare settings.
+    if best.links and any(not np.array_equal(step.codes, best.codes) for step in steps):
+        path = np.stack([step.codes for step in steps])
+        np.savez_compressed(folder / "codes_path.npz", codes=path, classes=best.classes)
 
 
 def write_encoding(classes: Sequence[str], codes: Floats, folder: Path) -> None:
@@ -43,11 +42,11 @@ def read_codes(folder: Path) -> Floats:
     return np.array(json.loads((folder / "encoding.json").read_bytes())["codes"])
 
 
-def _write_topology(classifier: Classifier, step: Step, folder: Path) -> None:
-    rule = classifier.detector, classifier.codes, step.metrics["threshold"]
+def _write_topology(detector: Detector, step: Step, folder: Path) -> None:
+    rule = detector, step.codes, step.metrics["threshold"]
     if layout := topology(*rule):
         _write(folder / "topology.json", classes=step.classes, **asdict(layout))
-        if classifier.codes.shape[1] <= 3:
+        if step.codes.shape[1] <= 3:
             from oos_search.plots.regions import draw_regions  # Slow to import, rarely needed.
 
             draw_regions(*rule, step.classes, folder / "regions.png")

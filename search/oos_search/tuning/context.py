@@ -25,14 +25,14 @@ class SearchContext:
         self, settings: Settings, folder: SearchFolder, progress: Progress, workers: Workers
     ) -> None:
         self.folder, self.progress = folder, progress
-        self._settings, self._workers = settings, workers
+        self._settings, self.workers = settings, workers
         self.journal = Journal(folder.trials)
 
     def features(
         self, sources: Sequence[str], cleaner: Callable[[str], str] | None = None
     ) -> Features:
         embedders, cache = tuple(map(open_embedder, sources)), self.folder.workspace.embeddings
-        return Features(embedders, cleaner, cache, self.progress, self._workers)
+        return Features(embedders, cleaner, cache, self.progress, self.workers)
 
     def problem(self, splits: Splits, method_names: Sequence[str], features: Features) -> Problem:
         settings, methods = self._settings, [METHODS[name] for name in method_names]
@@ -71,8 +71,17 @@ class SearchContext:
         self.progress.stage("Running trials")
         earlier = tuple(self.journal.records)
         run_trials(
-            source, task, save_trial, self._workers, earlier, seconds=seconds, halving=halving
+            source,
+            task,
+            save_trial,
+            self.workers,
+            earlier,
+            seconds=seconds,
+            halving=halving,
+            loss_to_beat=self.journal.loss_to_beat,
         )
+        if expected and (done := len(self.journal.records)) < expected:
+            self.progress.warn(f"The time ran out after {done} of {expected} trials.")
         if failed := self.journal.counts()["failed"]:
             self.progress.warn(
                 f"Trials that failed: {failed}. See `oos-search logs {self.folder.id}`."

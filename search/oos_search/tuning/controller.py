@@ -45,6 +45,7 @@ def run_trials(
     *,
     seconds: float | None = None,
     halving: bool = True,
+    loss_to_beat: Callable[[Proposal], float] = lambda proposal: math.inf,
 ) -> None:
     """Run until the source or the time runs out, passing each finished trial to `on_finish`."""
     # On exit, Tune warns for every trial about result files that `TUNE_SWITCHES` turns off.
@@ -60,7 +61,9 @@ def run_trials(
             TrialActor,
             config={"task": ray.put(task)},
             num_samples=-1,
-            search_alg=_Proposer(lookahead.take, deadline, lambda: workers.at_once(needs), earlier),
+            search_alg=_Proposer(
+                lookahead.take, deadline, lambda: workers.at_once(needs), earlier, loss_to_beat
+            ),
             scheduler=_Scheduler(deadline, halving, earlier),
             callbacks=[_Recorder(source, on_finish), lookahead],
             resources_per_trial=tune.PlacementGroupFactory([needs]),
@@ -98,8 +101,10 @@ class _Proposer(Searcher):
         deadline: float,
         at_once: Callable[[], int],
         earlier: Sequence[TrialRecord],
+        loss_to_beat: Callable[[Proposal], float],
     ) -> None:
         super().__init__()
+        self._loss_to_beat = loss_to_beat
         self._propose, self._deadline = propose, deadline
         self._at_once = lru_cache(1)(lambda second: at_once())  # Slow, so cached for a second.
         self._has_contender = any(not record.proposal.is_baseline for record in earlier)
@@ -113,9 +118,15 @@ class _Proposer(Searcher):
         proposal = None if out_of_time else self._propose()
         if proposal is None:
             return Searcher.FINISHED
+        is_needed = proposal.is_baseline or not self._has_contender
+        seconds = math.inf if is_needed else self._deadline - time.monotonic()
         self._has_contender |= not proposal.is_baseline
         self._live.add(trial_id)
-        return {"proposal": proposal}
+        return {
+            "proposal": proposal,
+            "seconds": seconds,
+            "loss_to_beat": self._loss_to_beat(proposal),
+        }
 
     def on_trial_complete(self, trial_id: str, result: Any = None, error: bool = False) -> None:
         # `_Recorder` reports to the trial source, because only it has all of the trial's steps.
@@ -181,8 +192,10 @@ class _Recorder(tune.Callback):
         running = self._running[trial.trial_id]
         running.steps += result.pop("taken")
         running.seconds += result["time_this_iter_s"]
-        if result["done"]:
-            error, was_stopped = result.get("error"), "steps" in result
+        if result.get("is_out_of_time") and not running.steps:
+            del self._running[trial.trial_id]  # It has nothing to show, and is no failure.
+        elif result["done"]:
+            error, was_stopped = result.get("error"), "error" not in result
             state: TrialState = (
                 "failed" if error else "stopped_early" if was_stopped else "completed"
             )

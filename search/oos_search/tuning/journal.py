@@ -5,15 +5,17 @@ trials/0007/             its artifacts
 trials/0007.safetensors  its candidate, or only its scores, if it can still be part of the winner
 """
 
+import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Final
 
 from oos_search.tuning.artifacts import write_artifacts
-from oos_search.tuning.trial import Step, TrialRecord
+from oos_search.tuning.trial import Proposal, Step, TrialRecord
 from oos_search.workspace import records
-from oos_trainers.core.component import read_component, write_component
+from oos_trainers.core.component import read_component, stored_kind, write_component
 from oos_trainers.training.candidate import Candidate, TrialScores
 
 ENSEMBLE_CANDIDATES: Final = 32
@@ -28,9 +30,12 @@ class Journal:
 
     def refresh(self) -> None:
         """Load the records that another thread or process has added."""
-        known = {self._path(record, ".json") for record in self.records}
-        new = sorted(set(self._folder.glob("*.json")) - known)
-        self.records += [records.read(path, TrialRecord) for path in new]
+        known = {record.proposal.number for record in self.records}
+        paths = (path for path in self._folder.glob("*.json") if path.stem.isdecimal())
+        new = sorted(path for path in paths if int(path.stem) not in known)
+        for path in new:
+            with suppress(records.DamagedRecordError):  # A resumed search runs that trial again.
+                self.records.append(records.read(path, TrialRecord))
 
     def add(self, record: TrialRecord, steps: Sequence[Step]) -> None:
         self.artifacts(record).mkdir(parents=True, exist_ok=True)
@@ -45,6 +50,26 @@ class Journal:
         self.records.append(record)
         for loser in dropped:
             self._path(loser, ".safetensors").unlink(missing_ok=True)
+
+    def loss_to_beat(self, proposal: Proposal) -> float:
+        """A trial's weights are kept only if its loss is no higher than this."""
+        rivals = (
+            r for r in self.records if r.proposal.method == proposal.method and r.state != "failed"
+        )
+        best = min((record.metrics["loss"] for record in rivals), default=math.inf)
+        return best if proposal.is_sampled else math.inf
+
+    def files_to_resume(self) -> Iterator[Path]:
+        """The records, and the candidates that can still be part of the winner."""
+        places: Counter[str] = Counter()
+        yield from (self._path(record, ".json") for record in self.records)
+        for record in self.ranked(()):
+            if (path := self._path(record, ".safetensors")).exists():
+                places[record.proposal.method] += 1
+                is_scores = stored_kind(path) == TrialScores.kind
+                kept = ENSEMBLE_CANDIDATES if is_scores else 1
+                if places[record.proposal.method] <= kept or not record.proposal.is_sampled:
+                    yield path
 
     def ranked(self, methods: Sequence[str]) -> list[TrialRecord]:
         """These methods' trials that did not fail, best first. Empty `methods` means all."""

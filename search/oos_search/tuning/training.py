@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from oos_search.tuning.trial import Proposal, Step
 from oos_trainers.core.rows import Rows
+from oos_trainers.encodings.topology import RULES
 from oos_trainers.methods.table import METHODS
 from oos_trainers.model_selection.evaluation import Evaluation, step_metrics
 
@@ -24,4 +25,5 @@ class TrainingTask:
             metrics = step_metrics(candidate, problem.objective, self.test)
             kept = candidate.scores if evaluation.by_unseen_classes else candidate
             classifier = candidate.classifier
-            yield Step(metrics, problem.classes, classifier.codes, kept, classifier.tags)
+            rule = classifier.detector if isinstance(classifier.detector, RULES) else None
+            yield Step(metrics, problem.classes, classifier.codes, kept, classifier.tags, rule)

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Literal, Protocol, TypeAlias
 
 from oos_trainers.core.arrays import Floats
+from oos_trainers.detectors.base import Detector
 from oos_trainers.training.candidate import Candidate, TrialScores
 
 TrialState: TypeAlias = Literal["completed", "stopped_early", "failed"]
@@ -40,6 +42,8 @@ class Step:
     """Sent only with a trial's best step so far. A member of an ensemble sends no weights."""
     links: dict[str, str] = field(default_factory=dict)
     """The classifier's dimensions, head and detector, from `Classifier.tags`."""
+    rule: Detector | None = None
+    """The detector, if it is one whose topology is logged."""
 
 
 @dataclass(frozen=True)
@@ -56,7 +60,7 @@ class TrialRecord:
     seconds: float = 0
     """The time that the worker spent on the trial, excluding waits for the controller."""
 
-    @property
+    @cached_property
     def best_step(self) -> int:
         return min(range(len(self.history)), key=lambda step: self.history[step]["loss"])
 

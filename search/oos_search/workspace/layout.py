@@ -14,6 +14,7 @@ class SearchFolder:
     def __init__(self, path: Path) -> None:
         self.path, self.id = path, path.name
         self.request = path / "order.json"
+        self.key_file = path / "key"
         self.splits = path / "splits.json"
         self.features = path / "features.json"
         self.trials = path / "trials"
@@ -40,7 +41,7 @@ class SearchFolder:
     @property
     def key(self) -> str:
         """A globally unique key for the search. Its id is unique only within a workspace."""
-        return (self.path / "key").read_text()
+        return self.key_file.read_text()
 
 
 class Workspace:
@@ -70,7 +71,7 @@ class Workspace:
         path = self.searches / (search_id or unique_stamp())
         try:
             path.mkdir(parents=True, exist_ok=True)
-            if not (key := path / "key").exists():
+            if not (key := SearchFolder(path).key_file).exists():
                 key.write_text(secrets.token_hex(16))
         except OSError as error:
             raise InputError(

@@ -1,10 +1,9 @@
 """A file lock, which lets only one process at a time run a search."""
 
 import logging
-import os
-import signal
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
 from filelock import FileLock, Timeout
@@ -12,7 +11,7 @@ from filelock import FileLock, Timeout
 from oos_search.errors import SearchFailedError
 from oos_search.process.library_output import library_output_to
 from oos_search.process.progress import Progress
-from oos_search.process.signals import stopping_on_sigterm
+from oos_search.process.signals import stopping_on_sigterm, terminate
 from oos_search.workspace import records
 from oos_search.workspace.layout import SearchFolder
 from oos_trainers.core.background import repeating
@@ -30,11 +29,12 @@ class _Failure:
 @contextmanager
 def locked(folder: SearchFolder, progress: Progress) -> Iterator[None]:
     """Hold the folder's lock, stop when `oos-search stop` asks, and record any failure."""
+    thread = threading.current_thread()
 
     def stop_if_requested() -> None:
         if folder.stop_request.exists():
             folder.stop_request.unlink()
-            os.kill(os.getpid(), signal.SIGTERM)
+            terminate(thread)
 
     try:
         # The operating system releases the lock when the process ends, even if it is killed.
@@ -53,13 +53,18 @@ def locked(folder: SearchFolder, progress: Progress) -> Iterator[None]:
         try:
             yield
         except (InputError, SearchFailedError) as error:
-            records.write(folder.failure, _Failure(str(error), isinstance(error, InputError)))
+            _record(folder, _Failure(str(error), isinstance(error, InputError)))
             raise
         except Exception as error:
             logger.exception("The search failed.")
             message = f"{first_line(error)}. See `oos-search logs {folder.id}`, then `resume` it."
-            records.write(folder.failure, _Failure(message, is_input=False))
+            _record(folder, _Failure(message, is_input=False))
             raise SearchFailedError(message) from error
+
+
+def _record(folder: SearchFolder, failure: _Failure) -> None:
+    with suppress(OSError):  # The failure may be a full disk.
+        records.write(folder.failure, failure)
 
 
 def is_locked(folder: SearchFolder) -> bool:

@@ -65,6 +65,11 @@ def read_component(path: Path, expected: type[ComponentT]) -> ComponentT:
     return component
 
 
+def stored_kind(path: Path) -> str:
+    with safe_open(path, framework="numpy") as file:
+        return str(json.loads(file.metadata()["tree"])["kind"])
+
+
 def build_component(kind: str, stored_fields: Mapping[str, object]) -> Component:
     """Build a component from its stored fields, importing only the module that defines `kind`."""
     if kind not in _CLASS_OF_KIND:

@@ -1,5 +1,7 @@
 """Moving arrays to and from the device that torch computes on."""
 
+import os
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -8,7 +10,10 @@ from oos_trainers.core.arrays import Floats, Ints, Mask
 
 
 def device() -> torch.device:
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    """The one place where the device is chosen. An empty CUDA_VISIBLE_DEVICES hides every GPU."""
+    # torch reads that variable only once, and a worker may be started before it is set.
+    is_allowed = os.environ.get("CUDA_VISIBLE_DEVICES") != ""
+    return torch.device("cuda" if is_allowed and torch.cuda.is_available() else "cpu")
 
 
 def as_tensor(array: Floats | Ints | Mask) -> Tensor:

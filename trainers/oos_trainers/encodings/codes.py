@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from oos_trainers.core.arrays import Floats
+from oos_trainers.core.arrays import Floats, Ints
 from oos_trainers.training.problem import Problem
 
 # NumPy freezes RandomState's stream, unlike Generator's, so a logged seed stays good. Reseeding one
@@ -14,18 +14,21 @@ def one_hot(n_classes: int) -> Floats:
     return np.eye(n_classes, dtype=np.float32)
 
 
-def random_codes(n_classes: int, dimensions: int, seed: int) -> Floats:
-    """R(N): codes uniform in [-1, 1]^N."""
+def random_codes(
+    n_classes: int, dimensions: int, seed: int, positions: Ints | None = None
+) -> Floats:
+    """R(N): codes uniform in [-1, 1]^N.
+
+    With a problem's `class_positions`, a class keeps its code while others are held out.
+    """
     _STREAM.seed(seed)
-    return _STREAM.uniform(-1, 1, (n_classes, dimensions)).astype(np.float32)
+    count = n_classes if positions is None else positions.max() + 1
+    codes = _STREAM.uniform(-1, 1, (count, dimensions)).astype(np.float32)
+    return codes if positions is None else codes[positions]
 
 
 def random_codes_for(problem: Problem, dimensions: int, seed: int) -> Floats:
-    """Random codes in which a class has the same code whether or not others are held out."""
-    if problem.class_positions is None:
-        return random_codes(problem.n_classes, dimensions, seed)
-    positions = problem.class_positions
-    return random_codes(int(positions.max()) + 1, dimensions, seed)[positions]
+    return random_codes(problem.n_classes, dimensions, seed, problem.class_positions)
 
 
 def class_mean_codes(cosines: Floats) -> Floats:

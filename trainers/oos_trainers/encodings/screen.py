@@ -1,21 +1,25 @@
 """The closed-form screen: it evaluates thousands of encodings for the cost of training one."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Final
+from itertools import chain
+from typing import Final, TypeAlias
 
 import numpy as np
 import torch
 
+from oos_trainers.core.arrays import Ints
 from oos_trainers.core.tensors import as_array, as_tensor
-from oos_trainers.encodings.codes import one_hot, random_codes_for
+from oos_trainers.encodings.codes import one_hot, random_codes
 from oos_trainers.encodings.linear_outputs import LinearOutputs
 from oos_trainers.heads.kernel_ridge import KernelRidge
 from oos_trainers.metrics.curve import ErrorCurve
+from oos_trainers.metrics.objective import Objective
 from oos_trainers.training.problem import Problem
 
 MAX_ROWS_OF_A_KIND: Final = 1000
 BATCH_ELEMENTS: Final = 2_000_000
+BATCHES_A_PART: Final = 16
 
 
 @dataclass(frozen=True)
@@ -31,16 +35,25 @@ class ScreenedEncoding:
     iser: float
 
 
+Part: TypeAlias = tuple[int, list[int]]
+"""A number of dimensions, and the seeds to evaluate with it."""
+Runner: TypeAlias = Callable[
+    [Callable[[Part], list[ScreenedEncoding]], list[Part]], Iterable[list[ScreenedEncoding]]
+]
+
+
 def screen(
     problem: Problem,
     dimensions: Sequence[int],
     count: int,
     seed: int,
     outputs: LinearOutputs | None = None,
+    run: Runner = map,
 ) -> list[ScreenedEncoding]:
     """Evaluate at least `count` random encodings, split evenly among `dimensions`, best first.
 
-    They are judged on `outputs`, by default those of `screen_head` on the validation rows.
+    They are judged on `outputs`, by default those of `screen_head` on the validation rows. `run`
+    maps a function over parts of the work. If it stops early, all sizes have had about equal turns.
     """
     rng = np.random.default_rng(seed)
     outputs = outputs or LinearOutputs.of_head(screen_head(problem, seed), problem.validation)
@@ -48,13 +61,14 @@ def screen(
 
     each = -(-count // len(dimensions))
     seeds = rng.choice(2**31, (len(dimensions), each), replace=False)
-    batches = min(each, -(-each * outputs.mix.size // BATCH_ELEMENTS))
-    screened = [
-        encoding
+    batch = max(1, BATCH_ELEMENTS // outputs.mix.size)
+    parts = [
+        (size, its_seeds[start : start + BATCHES_A_PART * batch].tolist())
+        for start in range(0, each, BATCHES_A_PART * batch)
         for size, its_seeds in zip(dimensions, seeds, strict=True)
-        for batch in np.array_split(its_seeds, batches)
-        for encoding in _evaluate(problem, outputs, size, batch.tolist())
     ]
+    judge = _Judge(outputs, problem.objective, problem.class_positions, batch)
+    screened = chain.from_iterable(run(judge, parts))
     return sorted(screened, key=lambda encoding: encoding.loss)
 
 
@@ -62,18 +76,32 @@ def screen_head(problem: Problem, seed: int) -> KernelRidge:
     return KernelRidge.fit(problem.train, one_hot(problem.n_classes), seed=seed)
 
 
-def _evaluate(
-    problem: Problem, outputs: LinearOutputs, dimensions: int, seeds: list[int]
-) -> list[ScreenedEncoding]:
-    codes = np.stack([random_codes_for(problem, dimensions, seed) for seed in seeds])
-    scores, classes = outputs.nearest_codes(as_tensor(codes))
-    curve = ErrorCurve(as_array(scores), outputs.is_oos)
-    mislabelled = torch.ne(classes, as_tensor(outputs.labels))
-    iser = as_array(mislabelled)[:, ~outputs.is_oos].mean(axis=1)
-    far = curve.far[np.arange(len(seeds)), problem.objective.point(curve)]
-    loss = problem.objective.loss(curve, iser)
-    results = np.column_stack([loss, curve.eer(), far, curve.auroc(), iser])
-    return [
-        ScreenedEncoding(seed, dimensions, *row)
-        for seed, row in zip(seeds, results.tolist(), strict=True)
-    ]
+@dataclass(frozen=True)
+class _Judge:
+    """It holds no rows, so that it is cheap to send to a worker."""
+
+    outputs: LinearOutputs
+    objective: Objective
+    class_positions: Ints | None
+    batch: int
+
+    def __call__(self, part: Part) -> list[ScreenedEncoding]:
+        dimensions, seeds = part
+        batches = (seeds[start : start + self.batch] for start in range(0, len(seeds), self.batch))
+        return [encoding for batch in batches for encoding in self._evaluate(dimensions, batch)]
+
+    def _evaluate(self, dimensions: int, seeds: list[int]) -> list[ScreenedEncoding]:
+        outputs = self.outputs
+        size = outputs.mix.shape[1], dimensions
+        codes = np.stack([random_codes(*size, seed, self.class_positions) for seed in seeds])
+        scores, classes = outputs.nearest_codes(as_tensor(codes))
+        curve = ErrorCurve(as_array(scores), outputs.is_oos)
+        mislabelled = torch.ne(classes, as_tensor(outputs.labels))
+        iser = as_array(mislabelled)[:, ~outputs.is_oos].mean(axis=1)
+        far = curve.far[np.arange(len(seeds)), self.objective.point(curve)]
+        loss = self.objective.loss(curve, iser)
+        results = np.column_stack([loss, curve.eer(), far, curve.auroc(), iser])
+        return [
+            ScreenedEncoding(seed, dimensions, *row)
+            for seed, row in zip(seeds, results.tolist(), strict=True)
+        ]

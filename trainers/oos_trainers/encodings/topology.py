@@ -19,6 +19,7 @@ from oos_trainers.detectors.softmax import SoftmaxRule
 Pairs: TypeAlias = tuple[tuple[int, int], ...]
 Borders: TypeAlias = tuple[tuple[int, ...], ...]
 
+RULES: Final = (MaxRule, SoftmaxRule, DistanceRule)
 MAX_CLASSES: Final = 200
 """With more classes, the pairs take too long to find and to log."""
 MAX_DOUBTFUL_PAIRS: Final = 1000
@@ -47,7 +48,7 @@ class Topology:
 
 def topology(detector: Detector, codes: Floats, threshold: float) -> Topology | None:
     """The topology of a rule that rejects above `threshold`, or None for any other detector."""
-    if not isinstance(detector, MaxRule | SoftmaxRule | DistanceRule):
+    if not isinstance(detector, RULES):
         return None
     threshold = float(threshold)  # NumPy scalars would spread to the counts, and JSON refuses them.
     if threshold <= 0:  # Every class's region is empty.

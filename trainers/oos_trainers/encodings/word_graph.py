@@ -8,6 +8,7 @@ from typing import Final
 import numpy as np
 
 from oos_trainers.core.arrays import Floats, Ints
+from oos_trainers.core.optional import require_gensim
 from oos_trainers.core.text import normalise, words
 
 WALK_LENGTH: Final = 20
@@ -20,6 +21,7 @@ Graph = dict[str, list[str]]
 
 def word_graph_codes(texts: Sequence[str], labels: Ints, dimensions: int, seed: int) -> Floats:
     """Return centred codes in [-1, 1]. Classes that share words get nearby codes."""
+    require_gensim()
     from gensim.models import Word2Vec  # It takes seconds to import.
 
     classes = [_class_node(label) for label in np.unique(labels)]

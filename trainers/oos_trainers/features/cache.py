@@ -2,8 +2,8 @@
 
 import hashlib
 import sqlite3
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import closing
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Final
 
@@ -28,18 +28,29 @@ class CachedEmbedder(Embedder):
     ) -> None:
         """`run` maps the embedder over batches of texts, in this process or on workers."""
         super().__init__(embedder.source, embedder.revision)
-        folder.mkdir(parents=True, exist_ok=True)
+        self.task_prompt = embedder.task_prompt
         self._embedder, self._report, self._run = embedder, report, run
         self._path = folder / f"v{FORMAT}-{embedder.fingerprint}.sqlite"
 
     def __call__(self, texts: list[str]) -> Floats:
-        with self._opened() as database:
-            self._add(database, [text for text in texts if not _find(database, text)])
-            return np.stack([np.frombuffer(_find(database, text), np.float32) for text in texts])
+        """A cache that is damaged, or cannot be written, costs only time."""
+        for _ in range(2):
+            try:
+                with self._opened() as database:
+                    self._add(database, [text for text in texts if not _find(database, text)])
+                    return np.stack([np.frombuffer(_find(database, t), np.float32) for t in texts])
+            except (sqlite3.OperationalError, OSError):  # It is read-only, locked or full.
+                break
+            except (sqlite3.DatabaseError, ValueError, TypeError):
+                with suppress(OSError):
+                    self._path.unlink()
+        return self._embedder(texts)
 
     def count_missing(self, texts: Iterable[str]) -> int:
-        with self._opened() as database:
-            return sum(not _find(database, text) for text in set(texts))
+        distinct = set(texts)
+        with suppress(sqlite3.DatabaseError, OSError), self._opened() as database:
+            return sum(not _find(database, text) for text in distinct)
+        return len(distinct)
 
     def whole_words(self) -> list[str]:
         return self._embedder.whole_words()
@@ -50,10 +61,12 @@ class CachedEmbedder(Embedder):
     def export(self, folder: Path) -> None:
         self._embedder.export(folder)
 
-    def _opened(self) -> closing[sqlite3.Connection]:
-        database = sqlite3.connect(self._path, timeout=60)
-        database.execute("CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, vector)")
-        return closing(database)
+    @contextmanager
+    def _opened(self) -> Iterator[sqlite3.Connection]:
+        self._path.parent.mkdir(parents=True, exist_ok=True)
+        with closing(sqlite3.connect(self._path, timeout=60)) as database:
+            database.execute("CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, vector)")
+            yield database
 
     def _add(self, database: sqlite3.Connection, texts: list[str]) -> None:
         texts.sort(key=len)  # Batching texts of similar length minimises padding.

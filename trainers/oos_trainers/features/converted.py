@@ -5,9 +5,11 @@ import os
 import shutil
 import tempfile
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Final
 
+from oos_trainers.core.arrays import Floats
 from oos_trainers.errors import first_line
 from oos_trainers.features.embedder import Embedder, fingerprint_of
 from oos_trainers.features.onnx_embedder import FORMAT, OnnxEmbedder
@@ -15,6 +17,9 @@ from oos_trainers.features.word_vectors import WordVectors
 
 if TYPE_CHECKING:
     from oos_trainers.features.sentence_transformer import SentenceTransformerEmbedder
+
+GPU_TEXTS: Final = 256
+"""From this many texts at once, torch on a GPU is worth loading."""
 
 logger = logging.getLogger(__name__)
 
@@ -27,6 +32,19 @@ class ConvertedEmbedder(OnnxEmbedder):
     def __init__(self, folder: Path, source: str, revision: str | None) -> None:
         super().__init__(folder)
         self.source, self.revision = source, revision
+
+    def __call__(self, texts: list[str]) -> Floats:
+        if len(texts) >= GPU_TEXTS and self._on_gpu:
+            return self._on_gpu(texts)
+        return super().__call__(texts)
+
+    @cached_property
+    def _on_gpu(self) -> Embedder | None:
+        if not shutil.which("nvidia-smi"):  # This spares other machines the import of torch.
+            return None
+        from oos_trainers.core.tensors import device
+
+        return open_original(self.source, self.revision) if device().type == "cuda" else None
 
     def word_vectors(self) -> WordVectors | None:
         return open_original(self.source, self.revision).word_vectors()

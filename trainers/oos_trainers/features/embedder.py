@@ -21,6 +21,8 @@ class Embedder(ABC):
         self.source = source
         self.revision = revision
         """The pinned version of a model from a hub. It is None for a local folder."""
+        self.task_prompt = ""
+        """What its makers put before a text that is to be classified. `embed` adds it."""
 
     @abstractmethod
     def __call__(self, texts: list[str]) -> Floats:

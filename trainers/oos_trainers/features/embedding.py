@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 
-from oos_trainers.core.arrays import Floats
 from oos_trainers.core.examples import Example, labels_of, texts_of
 from oos_trainers.core.geometry import unit_length
 from oos_trainers.core.rows import Inputs, Rows, class_indices
@@ -35,13 +34,19 @@ def open_embedder(source: str | Path, revision: str | None = None) -> Embedder:
 
 def embed(
     texts: Sequence[str],
-    embedders: Sequence[Callable[[list[str]], Floats]],
+    embedders: Sequence[Embedder],
     cleaner: Callable[[str], str] | None = None,
 ) -> Inputs:
-    """Embed each distinct text once. Several embedders' vectors are joined, with equal weight."""
+    """Embed each distinct text once. Several embedders' vectors are joined, with equal weight.
+
+    Models that were saved before format 3 have no cleaner, and were fitted without task prompts.
+    """
     cleaned = list(map(cleaner, texts) if cleaner else texts)
     row_of = {text: row for row, text in enumerate(dict.fromkeys(cleaned))}
-    parts = [unit_length(embedder(list(row_of))) for embedder in embedders]
+    parts = [
+        unit_length(each([each.task_prompt + t if cleaner else t for t in row_of]))
+        for each in embedders
+    ]
     vectors = unit_length(np.hstack(parts)).astype(np.float32)
     widths = tuple(part.shape[1] for part in parts)
     return Inputs(list(texts), vectors[[row_of[text] for text in cleaned]], cleaned, widths)

@@ -1,10 +1,12 @@
 """Locating a sentence-transformers model without the slow imports that loading it needs."""
 
+from functools import partial
 from pathlib import Path
 
 from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
-from oos_trainers.errors import InputError, first_line
+from oos_trainers.core.retries import explained, retrying
+from oos_trainers.errors import InputError, OutageError, first_line
 
 
 def pinned(name: str) -> tuple[str, str | None]:
@@ -12,7 +14,8 @@ def pinned(name: str) -> tuple[str, str | None]:
     repository = name if "/" in name else f"sentence-transformers/{name}"
     try:
         snapshot = (
-            cached(repository, None) or Path(hf_hub_download(repository, "config.json")).parent
+            cached(repository, None)
+            or Path(retrying(partial(hf_hub_download, repository, "config.json"))).parent
         )
     # The Hub's client passes on the errors of its HTTP library beside its own.
     except Exception as error:
@@ -27,8 +30,9 @@ def cached(repository: str, revision: str | None) -> Path | None:
     return Path(path).parent if isinstance(path, str) else None
 
 
-def unloadable(source: str, error: Exception) -> InputError:
-    return InputError(
+def unloadable(source: str, error: Exception) -> InputError | OutageError:
+    return explained(
+        error,
         f"Cannot load the embedder {source!r} ({first_line(error)}). Give --embedder a "
-        "sentence-transformers name or folder; a name needs the network the first time."
+        "sentence-transformers name or folder; a name needs the network the first time.",
     )

@@ -56,7 +56,7 @@ def convert(original: SentenceTransformerEmbedder, folder: Path) -> None:
     tokenizer.enable_truncation(model.max_seq_length)
     tokenizer.save(str(folder / TOKENIZER))
     prompt = model.prompts.get(model.default_prompt_name or "") or ""
-    OnnxSettings(prompt, model.tokenizer.pad_token_id or 0).write(folder)
+    OnnxSettings(prompt, model.tokenizer.pad_token_id or 0, original.task_prompt).write(folder)
 
     # The example has padding, or the trace would leave the attention mask out.
     example = model.tokenizer(CHECKED_TEXTS[1:3], padding=True, return_tensors="pt")

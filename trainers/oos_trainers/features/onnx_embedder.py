@@ -37,6 +37,7 @@ BATCH_TOKENS: Final = 512
 class OnnxSettings:
     prompt: str
     padding_id: int
+    task_prompt: str = ""
     is_int8: bool = False
     """An int8 graph scales its inputs by the whole batch, so it is run on one text at a time."""
 
@@ -61,6 +62,7 @@ class OnnxEmbedder(Embedder):
     def __init__(self, folder: Path) -> None:
         super().__init__(str(folder), None)
         self._folder, self._settings = folder, OnnxSettings.read(folder)
+        self.task_prompt = self._settings.task_prompt
         self._tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
         options = onnxruntime.SessionOptions()
         threads = os.environ.get("OMP_NUM_THREADS", "")

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, Final, SupportsIndex
 
@@ -14,6 +15,8 @@ from torch import Tensor, nn
 from transformers.utils.logging import disable_progress_bar
 
 from oos_trainers.core.arrays import Floats
+from oos_trainers.core.retries import retrying
+from oos_trainers.core.tensors import device
 from oos_trainers.features.batching import length_batches
 from oos_trainers.features.embedder import Embedder, whole_words_of
 from oos_trainers.features.hub import cached, unloadable
@@ -31,11 +34,15 @@ class SentenceTransformerEmbedder(Embedder):
     def __init__(self, source: str, revision: str | None) -> None:
         disable_progress_bar()
         try:
-            self.model = _load(source, revision).eval()
+            # Half precision is slow on a CPU, and makes a text's vector depend on its batch.
+            self.model = retrying(partial(_load, source, revision)).float().eval()
         # A damaged model fails in whichever of a dozen libraries meets the damage first.
         except Exception as error:
             raise unloadable(source, error) from error
         super().__init__(source, revision)
+        if not self.model.default_prompt_name:  # A default prompt is always applied.
+            prompts = {name.casefold(): prompt for name, prompt in self.model.prompts.items()}
+            self.task_prompt = prompts.get("classification") or prompts.get("query") or ""
 
     def __call__(self, texts: list[str]) -> Floats:
         """Batch by token count. `encode` sorts by characters and wastes a third on padding."""
@@ -104,5 +111,5 @@ def _load(source: str, revision: str | None) -> SentenceTransformer:
     # told to use local files only.
     if revision and (snapshot := cached(source, revision)):
         with suppress(OSError, ValueError, TypeError):  # A download that was cut short.
-            return SentenceTransformer(str(snapshot), local_files_only=True)
-    return SentenceTransformer(source, revision=revision)
+            return SentenceTransformer(str(snapshot), local_files_only=True, device=device().type)
+    return SentenceTransformer(source, revision=revision, device=device().type)

@@ -11,6 +11,7 @@ from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
 
 from oos_trainers.core.arrays import Floats
 from oos_trainers.core.component import Component
+from oos_trainers.core.optional import require_gensim
 from oos_trainers.core.text import words
 from oos_trainers.errors import InputError, first_line
 
@@ -39,6 +40,7 @@ class WordVectors(Component, kind="word-vectors"):
     @classmethod
     def read(cls, path: str) -> Self:
         """Read a word2vec or GloVe file, which may be gzipped. A `.bin` file is read as binary."""
+        require_gensim()
         from gensim.models import KeyedVectors  # It takes seconds to import.
         from gensim.utils import open as open_any
 

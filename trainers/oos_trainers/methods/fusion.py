@@ -8,6 +8,7 @@ from typing import Final
 import numpy as np
 
 from oos_trainers.core.arrays import Floats
+from oos_trainers.core.optional import has_gensim
 from oos_trainers.core.text import digests
 from oos_trainers.detectors.fused import FusedScores
 from oos_trainers.encodings.ces import descend
@@ -73,7 +74,7 @@ class Fusion(Method):
     @classmethod
     def suggest(cls, space: SearchSpace) -> Params:
         params: Params = {
-            "encoding": space.suggest_categorical("encoding", [*ENCODINGS, "ces"]),
+            "encoding": space.suggest_categorical("encoding", [*_usable_encodings(), "ces"]),
             "spelling_share": space.suggest_float("spelling_share", 0.0, 1.0),
             "negation_share": space.suggest_float("negation_share", 0.03, 0.12),
             "sharpness": space.suggest_float("sharpness", 0.4, 2.5, log=True),
@@ -86,7 +87,7 @@ class Fusion(Method):
             choices = [None, *range(space.n_embedders)]
             params["only_embedder"] = space.suggest_categorical("only_embedder", choices)
         if params["encoding"] == "ces":
-            params["ces_start"] = space.suggest_categorical("ces_start", ENCODINGS)
+            params["ces_start"] = space.suggest_categorical("ces_start", _usable_encodings())
             params["ces_anchor"] = space.suggest_float("ces_anchor", 0.3, 10.0, log=True)
         if params.get("ces_start", params["encoding"]) == "random":
             params |= suggest_screened_codes(space)
@@ -96,9 +97,8 @@ class Fusion(Method):
     def first_draws(cls) -> list[Params]:
         """Each other encoding with the default settings, so that encodings can be compared."""
         defaults = asdict(cls()) | {"screen_rank": 1}
-        return [
-            defaults | {"encoding": name} for name in ("one-hot", "random", "ces", "word-graph")
-        ]
+        names = ("one-hot", "random", "ces", "word-graph")
+        return [defaults | {"encoding": n} for n in names if n in (*_usable_encodings(), "ces")]
 
     def fit(self, problem: Problem, seed: int) -> Iterator[Classifier]:
         return (candidate.classifier for candidate in self.candidates(problem, seed))
@@ -170,6 +170,10 @@ class Fusion(Method):
             scores = np.choose(row_folds, [fold.validation.oos_score for fold in folds])
             unseen = np.choose(class_folds, np.array([fold.unseen for fold in folds]))
             yield Candidate(whole.classifier, replace(whole.validation, oos_score=scores), unseen)
+
+
+def _usable_encodings() -> list[str]:
+    return [name for name in ENCODINGS if name != "word-graph" or has_gensim()]
 
 
 @once_per_problem

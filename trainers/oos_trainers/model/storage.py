@@ -10,21 +10,27 @@ import json
 import os
 import shutil
 import tempfile
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Final
 
+import numpy as np
 from safetensors import SafetensorError
 
 from oos_trainers.core.component import read_component, write_component
-from oos_trainers.errors import InputError, first_line
+from oos_trainers.core.geometry import unit_length
+from oos_trainers.core.text import clean
+from oos_trainers.errors import InputError, OutageError, first_line
 from oos_trainers.features.embedder import Embedder
-from oos_trainers.features.embedding import open_embedder
+from oos_trainers.features.embedding import embed, open_embedder
 from oos_trainers.model.fitted import FittedClassifier
 from oos_trainers.model.model import Model
+from oos_trainers.model.stored_rows import StoredRows
 
 FORMAT: Final = 3
 """A later format adds components, and fields with defaults. See also `Component.from_stored`."""
+CHECKED_ROWS: Final = 8
 MANIFEST: Final = "model.json"
 FITTED: Final = "fitted.safetensors"
 
@@ -104,7 +110,11 @@ def load(folder: str | os.PathLike[str]) -> Model:
                 raise ValueError(f"{name} has changed")
         fitted = read_component(folder / FITTED, FittedClassifier)
         return Model(
-            tuple(_load_embedder(entry, folder) for entry in manifest["embedders"]), fitted
+            tuple(
+                _load_embedder(entry, folder, fitted, index)
+                for index, entry in enumerate(manifest["embedders"])
+            ),
+            fitted,
         )
     except InputError:
         raise
@@ -136,7 +146,26 @@ def _save_embedder(embedder: Embedder, folder: Path, always: bool) -> dict[str, 
     return {"folder": folder.name}
 
 
-def _load_embedder(entry: dict[str, str], folder: Path) -> Embedder:
+def _load_embedder(
+    entry: dict[str, str], folder: Path, fitted: FittedClassifier, index: int
+) -> Embedder:
     if "folder" in entry:
         return open_embedder((folder / entry["folder"]).resolve(strict=True))
-    return open_embedder(entry["name"], entry["revision"])
+    name, revision = entry["name"], entry["revision"]
+    try:
+        return open_embedder(name, revision)
+    except (InputError, OutageError) as error:
+        # Most commits on the Hub change only a model's card, so the one at hand may do as well.
+        with suppress(InputError, OutageError):
+            if fitted.stored_rows and _gives_stored_vectors(
+                other := open_embedder(name), fitted.stored_rows, index
+            ):
+                return other
+        message = f"The model needs commit {revision} of {name}. {error}"
+        raise type(error)(message) from error
+
+
+def _gives_stored_vectors(embedder: Embedder, rows: StoredRows, index: int) -> bool:
+    stored = np.hsplit(rows.vectors[:CHECKED_ROWS], np.cumsum(rows.widths))[index]
+    found = embed(rows.texts[:CHECKED_ROWS], [embedder], clean).vectors
+    return found.shape == stored.shape and np.allclose(found, unit_length(stored), atol=1e-4)

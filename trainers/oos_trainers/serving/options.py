@@ -21,6 +21,8 @@ class ServerOptions:
         """Check the token, and set the threads. Call it before NumPy is imported."""
         if not self.token and "" in (self.token, os.environ.get(TOKEN_VARIABLE)):
             raise InputError("The token is empty. Give one, or unset it to serve without.")
+        if os.name == "nt" and self.log and "://" not in self.log:
+            raise InputError("On Windows, --log cannot keep a file private. Give it an s3:// URL.")
         if self.threads:
             names = "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREADS"
             os.environ.update(dict.fromkeys(names, str(self.threads)))

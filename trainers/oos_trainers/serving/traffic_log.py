@@ -79,7 +79,8 @@ class TrafficLog:
             if path.is_file():
                 path.chmod(0o600)
                 # A full disk may have left half a line.
-                if (size := file.tell()) and os.pread(file.fileno(), 1, size - 1) != b"\n":
+                file.seek(max(file.tell() - 1, 0))
+                if file.read(1) not in (b"", b"\n"):
                     lines = b"\n" + lines
             file.write(lines)
 

@@ -1,0 +1,69 @@
+"""Commands that show and tidy a workspace."""
+
+import json
+import sys
+from typing import Any
+
+import click
+
+from oos_search.cli import options
+
+
+@click.command("list")
+@options.everywhere
+def list_(as_json: bool, **store: Any) -> None:
+    """Show the workspace's searches, the newest first, and the registered models."""
+    from oos_search.cli.summary import show_table
+    from oos_search.housekeeping.listing import listing
+    from oos_search.registry.catalogue import ModelCatalogue
+
+    found = listing(ModelCatalogue(**store))
+    if as_json:
+        click.echo(found.model_dump_json())
+        return
+    searches = [
+        [
+            s.search,
+            s.name or "",
+            s.state,
+            s.version or "",
+            "" if s.test_eer is None else f"{s.test_eer:.3f}",
+        ]
+        for s in found.searches
+    ]
+    show_table(["search", "model", "state", "version", "test EER"], searches)
+    models = [[value or "" for value in dict(model).values()] for model in found.models]
+    show_table(["model", "versions", "champion", "challenger"], models)
+
+
+@click.command()
+@click.option(
+    "--older-than",
+    type=click.FloatRange(0, 100_000),
+    default=30,
+    metavar="DAYS",
+    help="Remove searches that began longer ago than this. [30]",
+)
+@click.option("--yes", "-y", is_flag=True, help="Do not ask before removing.")
+@options.everywhere
+def clean(older_than: float, yes: bool, as_json: bool, **store: Any) -> None:
+    """Remove cached embeddings and old searches. Models and MLflow runs stay.
+
+    It first lists what would go, and removes it only if you agree or give --yes.
+    """
+    from oos_search.housekeeping.cleaning import removables, remove
+    from oos_search.workspace.layout import Workspace
+
+    found = removables(Workspace(store["workspace"]), older_than)
+    for each in found:
+        click.echo(f"{each.bytes / 1e6:8.1f} MB  {each.path} ({each.what})", err=as_json)
+    can_ask = bool(found) and sys.stdin.isatty() and not as_json
+    if agreed := yes or (can_ask and click.confirm("Remove these?")):
+        remove(found)
+    if as_json:
+        listed = [each.model_dump(mode="json") for each in found]
+        click.echo(json.dumps({"removable": listed, "removed": agreed}))
+    elif not found:
+        click.echo("There is nothing to remove.")
+    else:
+        click.echo("Removed." if agreed else "Nothing was removed. --yes removes them.")

@@ -1,0 +1,1 @@
+"""What a workspace holds, and what of it can go."""

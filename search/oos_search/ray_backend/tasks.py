@@ -1,0 +1,36 @@
+"""Spreads plain function calls over the workers."""
+
+import math
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, TypeVar
+
+import ray
+
+from oos_search.ray_backend.workers import Workers, keep_to_assigned_resources
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+def _call(function: Callable[[T], R], item: T) -> R:
+    keep_to_assigned_resources()
+    return function(item)
+
+
+def map_on_workers(
+    workers: Workers, function: Callable[[T], R], items: Iterable[T], seconds: float = math.inf
+) -> Iterator[R]:
+    """Yield the results in order. After the first, no call starts once `seconds` have passed."""
+    needs, deadline = workers.resources(), time.monotonic() + seconds
+    task: Any = ray.remote(num_cpus=needs["CPU"], num_gpus=needs["GPU"], max_calls=0)(_call)
+    shared, at_once = ray.put(function), workers.at_once(needs)
+    running: deque[ray.ObjectRef[R]] = deque()
+    for item in items:
+        running.append(task.remote(shared, item))
+        if len(running) > at_once:
+            yield ray.get(running.popleft())
+        if time.monotonic() > deadline:
+            break
+    yield from map(ray.get, running)

@@ -1,0 +1,273 @@
+"""Outages, damaged and moved workspaces, and what a cluster job is sent."""
+
+import asyncio
+import errno
+import json
+import os
+import shutil
+import subprocess
+import sys
+import threading
+import time
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
+from types import SimpleNamespace
+from unittest.mock import patch
+from urllib.parse import parse_qsl
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
+from ray.job_submission import JobStatus
+
+from oos_search.cli import main
+from oos_search.data.reading import Reader
+from oos_search.process.progress import Progress
+from oos_search.process.signals import Terminated
+from oos_search.ray_backend import job_process
+from oos_search.ray_backend.job import Job
+from oos_search.ray_backend.local import _start_patiently
+from oos_search.ray_backend.packing import pack
+from oos_search.runs.runner import _files_to_resume
+from oos_search.settings.search import SearchSettings
+from oos_search.tracking.store import STORE_ERRORS
+from oos_search.tuning.journal import Journal
+from oos_search.workspace.layout import Workspace
+from oos_search.workspace.locking import locked
+from oos_trainers.core.examples import Example
+from oos_trainers.core.retries import retrying
+from oos_trainers.errors import InputError
+from oos_trainers.features.cache import CachedEmbedder
+from oos_trainers.features.defaults import DEFAULT_EMBEDDER
+from oos_trainers.features.embedding import open_embedder
+from oos_trainers.methods.fusion import Fusion
+from tests.samples import EXAMPLE, write_csv
+
+
+@contextmanager
+def server_answering(*statuses):
+    """It gives each status in turn, and the last one from then on. Yields its URL and its count."""
+    requests_seen = []
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            body = b"text,label\nhi,a\n"
+            self.send_response(statuses[min(len(requests_seen), len(statuses) - 1)])
+            requests_seen.append(self.path)
+            self.send_header("Content-Length", str(len(body)))
+            self.end_headers()
+            self.wfile.write(body if self.command == "GET" else b"")
+
+        def do_HEAD(self):
+            self.do_GET()
+
+        def do_PUT(self):
+            self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            self.do_GET()
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}", requests_seen
+        server.shutdown()
+
+
+@pytest.mark.parametrize(("status", "exit_code"), [(429, 1), (503, 1), (403, 2), (404, 2)])
+def test_an_outage_of_the_datas_server_is_no_bad_input(cli, impatient, status, exit_code):
+    with server_answering(status) as (url, _):
+        assert "rows.csv" in cli("check", f"{url}/rows.csv", exit_code=exit_code)
+
+
+def test_a_short_outage_is_waited_out():
+    with server_answering(429, 429, 200) as (url, _):
+        assert Reader().read(f"{url}/rows.csv").examples == [Example("hi", "a")]
+
+
+@pytest.mark.parametrize(
+    ("status", "is_retried"), [(401, 0), (403, 0), (413, 0), (429, 1), (503, 1)]
+)
+def test_only_an_outage_of_an_artifacts_transfer_is_retried(status, is_retried, impatient):
+    with server_answering(status) as (url, seen), pytest.raises(STORE_ERRORS):
+        repository = get_artifact_repository(f"{url}/api/2.0/mlflow-artifacts/artifacts/x")
+        retrying(lambda: repository.log_artifact(str(EXAMPLE)))
+    assert (sum(path.endswith(".csv") for path in seen) > 1) == is_retried
+
+
+def test_an_outage_of_the_hub_is_no_bad_input(tmp_path):
+    script = (
+        "from oos_trainers.core import retries; retries.BRIEFLY = 0.1;"
+        "from oos_trainers.features.hub import pinned; pinned('some/model')"
+    )
+    for status, error in ((503, "OutageError"), (404, "InputError")):
+        with server_answering(status) as (url, _):
+            variables = {"HF_ENDPOINT": url, "HF_HOME": str(tmp_path), "HF_HUB_OFFLINE": "0"}
+            command = [sys.executable, "-c", script]
+            ended = subprocess.run(
+                command, env=os.environ | variables, capture_output=True, text=True
+            )
+        assert error in ended.stderr.splitlines()[-1]
+
+
+def test_stores_that_are_not_supported_are_refused_by_name(cli, monkeypatch):
+    assert "databricks" in cli("predict", "m", "hi", "--tracking-uri", "databricks", exit_code=2)
+    monkeypatch.setenv("MLFLOW_REGISTRY_URI", "sqlite:///other.db")
+    assert "MLFLOW_REGISTRY_URI" in cli("launch", EXAMPLE, exit_code=2)
+
+
+@pytest.fixture
+def copy(searched, workspace, tmp_path):
+    """Another workspace, with the store and the one search."""
+    source = Workspace(workspace)
+    copy = Workspace(tmp_path / "copy")
+    shutil.copytree(source.artifacts / searched.run_id, copy.artifacts / searched.run_id)
+    for name in ("old", "new"):
+        shutil.copytree(
+            source.searches / searched.search, copy.searches / name, copy_function=shutil.copy
+        )
+    shutil.copy(source.database, copy.database)
+    return copy
+
+
+def run(space, *arguments):
+    result = CliRunner().invoke(
+        main, [*arguments, "--workspace", str(space.root)], catch_exceptions=False
+    )
+    return result.exit_code, result.output
+
+
+def test_a_copied_workspace_reads_and_writes_only_its_own_files(copy, workspace):
+    before = set(Workspace(workspace).artifacts.iterdir())
+    assert run(copy, "calibrate", "models:/bikes/1", "--max-frr", "0.3")[0] == 0
+    assert set(Workspace(workspace).artifacts.iterdir()) == before
+    assert len(list(copy.artifacts.iterdir())) == 2
+
+
+def test_a_read_only_workspace_predicts_and_is_not_written(copy, monkeypatch):
+    can_access, before = os.access, sorted(copy.root.rglob("*"))
+    # Permissions do not bind root, as whom the tests may run.
+    monkeypatch.setattr(
+        os, "access", lambda path, mode: path != copy.root and can_access(path, mode)
+    )
+    assert "unlock_problem" in run(copy, "predict", "models:/bikes/1", "my bike will not unlock")[1]
+    assert sorted(copy.root.rglob("*")) == before
+
+
+def test_list_shows_what_clean_then_removes_and_versions_stay(copy):
+    CachedEmbedder(open_embedder(DEFAULT_EMBEDDER), copy.embeddings)(["hi"])
+    listed = json.loads(run(copy, "list", "--json")[1])
+    assert [(s["search"], s["state"]) for s in listed["searches"]] == [
+        ("new", "finished"),
+        ("old", "finished"),
+    ]
+    assert "bikes" in [model["name"] for model in listed["models"]]
+    assert "Nothing was removed" in run(copy, "clean", "--older-than", "0")[1]
+    assert len(copy.all()) == 2
+    assert "searches/old" in run(copy, "clean", "--older-than", "0", "--yes")[1]
+    assert ([folder.id for folder in copy.all()], copy.embeddings.exists()) == (["new"], False)
+    assert run(copy, "predict", "models:/bikes/1", "hi")[0] == 0
+
+
+def test_a_damaged_record_or_a_full_disk_gets_one_line(copy, monkeypatch):
+    (copy.searches / "old" / "result.json").write_text("{")
+    exit_code, printed = run(copy, "status", "old")
+    assert (exit_code, "result.json is damaged" in printed) == (2, True)
+    assert "damaged" in run(copy, "list")[1]
+    (trials := copy.searches / "new" / "trials").joinpath("0001.json").write_text("")
+    assert 1 not in [record.proposal.number for record in Journal(trials).records]
+
+    def fail(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(Path, "write_bytes", fail)
+    exit_code, printed = run(copy, "launch", str(EXAMPLE))
+    assert (exit_code, "No space left" in printed) == (1, True)
+
+
+def test_a_damaged_cache_costs_only_time(embedder, tmp_path):
+    cached = CachedEmbedder(embedder, tmp_path)
+    expected = cached(["hi"])
+    [file] = tmp_path.iterdir()
+    file.write_bytes(b"no database" * 500)
+    assert np.array_equal(cached(["hi"]), expected)
+    assert cached.count_missing(["hi"]) == 0
+
+
+def test_stopping_a_search_on_a_thread_spares_the_process(tmp_path):
+    folder, ended = Workspace(tmp_path).new_search("threaded"), []
+
+    def search():
+        with pytest.raises(Terminated), locked(folder, Progress(quiet=True)):
+            folder.stop_request.touch()
+            for _ in range(300):
+                time.sleep(0.1)
+        ended.append(True)
+
+    (thread := threading.Thread(target=search)).start()
+    thread.join()
+    assert ended
+
+
+def test_a_ray_that_is_slow_to_start_is_started_again(monkeypatch, tmp_path):
+    outcomes = [Exception("The current node timed out during startup."), None]
+
+    def start(*_):
+        if outcome := outcomes.pop(0):
+            raise outcome
+
+    monkeypatch.setattr("oos_search.ray_backend.local._start", start)
+    monkeypatch.setattr("ray.shutdown", lambda: None)
+    _start_patiently(1, (), tmp_path)
+    assert not outcomes
+
+
+def test_a_job_gets_the_settings_of_outside_services_and_only_the_files_it_needs(
+    copy, tmp_path, monkeypatch
+):
+    (certificate := tmp_path / "ca.pem").write_text("a certificate")
+    variables = {
+        "HF_TOKEN": "a$b",
+        "MLFLOW_WORKSPACE": "w",
+        "MLFLOW_TRACKING_SERVER_CERT_PATH": certificate,
+    }
+    for name, value in variables.items():
+        monkeypatch.setenv(name, str(value))
+    folder, settings = copy.search("new"), SearchSettings(data=EXAMPLE)
+    files = list(_files_to_resume(folder, settings))
+    sent = pack(folder, settings, files, upload := tmp_path / "upload")["runtime_env"]["env_vars"]
+    forwarded = dict(parse_qsl(sent[job_process.CREDENTIALS]))
+    assert (forwarded["HF_TOKEN"], forwarded["MLFLOW_WORKSPACE"]) == ("a$b", "w")
+    assert (upload / forwarded["MLFLOW_TRACKING_SERVER_CERT_PATH"]).read_text() == "a certificate"
+    assert {path.suffix for path in (upload / "search/new/trials").iterdir()} == {".json"}
+
+    with (vectors := tmp_path / "vectors.txt").open("wb") as file:
+        file.truncate(101 * 2**20)
+    with pytest.raises(InputError, match=r"would upload 10\d MiB.*RayJob"):
+        pack(folder, SearchSettings(data=EXAMPLE, word_vectors=vectors), files, tmp_path / "large")
+
+
+def test_a_log_that_falls_silent_does_not_hang_its_reader(tmp_path):
+    class Client:
+        def list_jobs(self):
+            return [SimpleNamespace(submission_id="", status=JobStatus.RUNNING)]
+
+        async def tail_job_logs(self, job):
+            yield "a line\n"
+            await asyncio.sleep(3600)
+
+    folder = Workspace(tmp_path).new_search("silent")
+    with patch("oos_search.ray_backend.job.connect", return_value=Client()):
+        assert Job(folder, SearchSettings(data=EXAMPLE), list).collect() == "running"
+
+
+def test_data_that_fusion_cannot_hold_is_refused_before_it_is_embedded(cli, tmp_path):
+    data = write_csv(tmp_path / "wide.csv", [(f"text {n}", n % 4000) for n in range(16_000)])
+    assert "rows times classes" in cli("launch", data, exit_code=2)
+
+
+def test_without_gensim_a_search_passes_over_word_graphs(monkeypatch):
+    monkeypatch.setattr("oos_trainers.core.optional.find_spec", lambda name: None)
+    assert "word-graph" not in [draws["encoding"] for draws in Fusion.first_draws()]
+    assert SearchSettings(data=EXAMPLE, method=["word-graph", "knn"]).methods == ("knn",)
+    with pytest.raises(InputError, match="need gensim"):
+        SearchSettings(data=EXAMPLE, method="word-graph").splits()
