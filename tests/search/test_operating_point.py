@@ -27,10 +27,12 @@ def test_the_default_wins_and_is_calibrated_on_rows_that_it_never_saw(targeted):
     assert rejected == int(0.1 * (len(texts) + 1)) - 1
 
 
-def test_the_operating_point_moves_without_a_search(targeted, cli, workspace, tmp_path):
+def test_the_operating_point_moves_without_a_search(targeted, cli, client, workspace, tmp_path):
     [own] = cli("calibrate", "targeted", "--max-frr", 0.4, "--json")
     assert own["threshold"] < targeted.threshold
     assert (own["model"]["version"], own["operating_point"]["basis"]) == (2, "calibration")
+    run = client.get_run(client.get_model_version("targeted", "2").run_id)
+    assert (run.data.params["max_frr"], run.data.params["from_version"]) == ("0.4", "1")
 
     fresh = write_examples(tmp_path / "fresh.csv", SPLITS.test + SPLITS.validation)
     [new] = cli("calibrate", "targeted", fresh, "--max-far", 0.2, "--json")

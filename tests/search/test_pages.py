@@ -11,8 +11,13 @@ from xml.etree import ElementTree
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.processes import OOS_SEARCH, marked, started_by
-from tests.samples import FORMULA, MARKUP
+from oos_search.tracking.descriptions import escaped
+from oos_search.tuning.artifacts import write_artifacts
+from oos_search.tuning.training import TrainingTask
+from oos_search.tuning.trial import Proposal, TrialRecord
+from oos_trainers.model_selection.evaluation import Evaluation
+from tests.processes import OOS_SEARCH, marked, started_by, wait_for
+from tests.samples import EXAMPLE, FORMULA, MARKUP, toy_problem
 from tests.servers import HOST, answers, free_ports, running
 
 expect.set_options(timeout=60_000)
@@ -42,10 +47,65 @@ def test_the_report_opens_alone_and_keeps_text_as_text(report, rivals, page, cli
     assert (events, requested) == ([], [report.as_uri()])
     assert page.locator("script").count() == 0
     assert page.locator("figure > svg").count() == 5
-    assert page.inner_text("#verdict").startswith(f"{rivals.full.best.method} won")
+    assert f"{round(100 * rivals.full.test.far)} get an answer" in page.inner_text("#verdict")
+    assert set(page.locator(".encodings h3").all_inner_texts()) == {"one-hot", "random"}
     for kind in ("text", "label"):
         assert {MARKUP, FORMULA} <= set(page.locator(f"td.{kind}").all_inner_texts())
     assert "report.html" in [file.path for file in client.list_artifacts(rivals.full.run_id)]
+
+
+LAYOUT_FAULTS = """() => {
+    const faults = [], width = document.documentElement.clientWidth;
+    for (const element of document.body.querySelectorAll("*")) {
+        const box = element.getBoundingClientRect();
+        const hasText = [...element.childNodes].some(n => n.nodeType == 3 && n.data.trim());
+        if (!hasText || !box.width) continue;
+        const frame = element.ownerSVGElement?.getBoundingClientRect() ?? {left: 0, right: width};
+        const size = parseFloat(getComputedStyle(element).fontSize);
+        const matrix = element.getScreenCTM?.() ?? {a: 1, b: 0};
+        const isSmall = size * Math.hypot(matrix.a, matrix.b) < 11;
+        const isClipped = box.left < frame.left - 1 || box.right > frame.right + 1;
+        if (isSmall || isClipped) faults.push(element.textContent);
+    }
+    return document.documentElement.scrollWidth > width ? [...faults, "the page"] : faults;
+}"""
+
+
+@pytest.fixture(scope="module")
+def review(rivals, cli):
+    return Path(cli("review", "rivals", EXAMPLE, "--json")[0]["report"])
+
+
+@pytest.mark.parametrize("width", [390, 1280])
+def test_no_text_of_a_page_is_clipped_or_tiny(width, report, review, page):
+    page.set_viewport_size({"width": width, "height": 900})
+    for path in (report, review):
+        page.goto(path.as_uri())
+        assert page.evaluate(LAYOUT_FAULTS) == []
+        assert page.locator("script").count() == 0
+
+
+def test_runs_and_versions_say_who_won(rivals, children, client):
+    result, parent = rivals.full, client.get_run(rivals.full.run_id)
+    description = parent.data.tags["mlflow.note.content"]
+    assert all(part in description for part in (result.why, result.best.run_id, "report.html"))
+    assert client.get_model_version("rivals", "2").description == description
+    experiment = client.get_experiment(parent.info.experiment_id)
+    assert rivals.eighth.best.run_id in experiment.tags["mlflow.note.content"]
+    for run in children(result.run_id):
+        assert run.data.tags["encoding"] in ("one-hot", "random")
+        assert run.data.metrics["curve/eer"] == run.data.metrics["eer"]
+    assert "<" not in escaped(MARKUP)
+
+
+@pytest.mark.parametrize(("closed_form", "said"), [(False, "kept its start"), (True, "moved")])
+def test_a_ces_trial_says_and_shows_what_it_changed(closed_form, said, tmp_path):
+    proposal = Proposal(1, "ces", {"closed_form": closed_form, "iterations": 1, "epochs": 10}, 0)
+    [step] = TrainingTask(Evaluation(toy_problem(spread=0.4))).steps(proposal)
+    write_artifacts(TrialRecord(proposal, "completed", [step.metrics], 0, 0), [step], tmp_path)
+    picture = (tmp_path / "encoding.svg").read_text()
+    assert said in step.links["ces"]
+    assert (f"CES {said}" in picture, "<line" in picture) == (True, closed_form)
 
 
 def test_labels_stay_text_in_pictures_and_tables(report):
@@ -85,6 +145,14 @@ def test_the_ui_compares_three_encodings_and_previews_one(
     url, experiment = f"http://{HOST}:{port}", runs[0].experiment_id
     command = [*OOS_SEARCH, "ui", "--workspace", workspace, f"--port={port}"]
     with running(command, tmp_path / "log", answers(url), SIGTERM, env=marked(tmp_path)):
+        wait_for(lambda: "UI is at" in (tmp_path / "log").read_text())
+        page.goto(re.search(r"UI is at (\S+)", (tmp_path / "log").read_text())[1])
+        expect(page.get_by_text("000 softmax").first).to_be_visible()
+        page.goto("about:blank")
+        page.goto(searched.url.replace("http://127.0.0.1:5000", url))
+        for run in runs:
+            expect(page.get_by_text(run.run_name).first).to_be_visible()
+
         ids = json.dumps([run.run_id for run in runs])
         page.goto(f'{url}/#/compare-runs?runs={ids}&experiments=["{experiment}"]')
         for run in runs:

@@ -67,6 +67,9 @@ def test_promote_and_rollback_move_the_answers_and_keep_the_history(
     for earlier in (strong, weak):
         cli("rollback", register.name)
         assert answers() == earlier
+    outcomes = [client.get_model_version(register.name, n).tags for n in "123"]
+    assert [tags["oos.outcome"] for tags in outcomes] == ["promoted", "rolled back", "rolled back"]
+    assert outcomes[0]["oos.reason"] == "version 2 was rolled back"
     assert "no earlier champion" in cli("rollback", register.name, exit_code=2)
     assert cli("promote", f"models:/{register.name}/2", "--json")[0]["promoted"]
 

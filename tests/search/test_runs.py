@@ -28,7 +28,14 @@ def new_runs(folder):
 
 
 def finish_trial(folder, started, loss):
-    record = TrialRecord(Proposal(0, "max", {}, 0), "completed", [{"loss": loss}], started, 9)
+    record = TrialRecord(
+        Proposal(0, "max", {}, 0),
+        "completed",
+        [{"loss": loss}],
+        started,
+        9,
+        links={"dimensions": "1"},
+    )
     Journal(folder.trials).add(record, [Step(record.metrics, ("a",), np.eye(1), None)])
 
 

@@ -17,10 +17,13 @@ from oos_search.results.schema import (
     SweepResult,
 )
 from oos_search.settings.config_file import with_config
+from oos_trainers.methods.names import encoding_kind
 from oos_trainers.metrics.summary import Metrics
 from oos_trainers.model.prediction import Prediction
 
 RATES: Final = ("eer", "far", "frr", "iser", "auroc")
+LEADERBOARD_COLUMNS: Final = {"loss": "loss", "eer": "EER", "iser": "ISER", "auroc": "AUROC"}
+"""None depends on a threshold, because only the winner's threshold is ever set for use."""
 
 
 def show_result(result: Result, given: Mapping[str, Any], as_json: bool) -> None:
@@ -42,10 +45,11 @@ def fail_if_any(missed: Sequence[str]) -> None:
 def _show_search(result: SearchResult, given: Mapping[str, Any]) -> None:
     trials, count = result.trials, result.encodings_screened
     screened = f"{count:,} encodings screened; " if count else ""
+    cut_short = " Its time ran out before the rest." if result.out_of_time else ""
     click.echo(
         f"Search {result.search} ({result.state}): {screened}trials: "
         f"{trials.completed} completed, {trials.stopped_early} stopped early, "
-        f"{trials.failed} failed."
+        f"{trials.failed} failed.{cut_short}"
     )
     if not (result.best and result.validation and result.model):
         if result.error:
@@ -83,6 +87,7 @@ def _show_search(result: SearchResult, given: Mapping[str, Any]) -> None:
         if not result.model.promoted:
             click.echo("The champion keeps its own threshold. `oos-search calibrate` moves that.")
     _show_lead(result)
+    _show_link(result)
     show_version(result.model, given)
 
 
@@ -111,6 +116,13 @@ def _show_sweep(result: SweepResult) -> None:
     # This is wider than a small terminal, because scrolling is better than wrapped numbers.
     show_table(header, [[cell(value) for value in row.values()] for row in result.table], width=160)
     click.echo(f"Table: {result.csv}\nPlot:  {result.plot}")
+    _show_link(result)
+
+
+def _show_link(result: Result) -> None:
+    if result.url:
+        is_local = result.url.startswith("http://127.0.0.1:5000/")
+        click.echo(f"The trials{', once `oos-search ui` runs' if is_local else ''}: {result.url}")
 
 
 def show_figures(columns: Mapping[str, Metrics]) -> None:
@@ -158,16 +170,22 @@ def _show_leaderboard(result: SearchResult) -> None:
     def row(trial: RankedTrial) -> list[Any]:
         is_baseline = result.baseline and trial.trial == result.baseline.trial
         method = f"{trial.method} (baseline)" if is_baseline else trial.method
-        figures = (f"{trial.metrics[rate]:.3f}" for rate in RATES)
+        figures = [f"{trial.metrics[name]:.3f}" for name in LEADERBOARD_COLUMNS]
+        if is_baseline and len(result.ensemble) > 1:
+            figures[0] = "-"  # Its loss leaves out the unseen classes that the others count.
         size = trial.params.get("dimensions")
-        encoding = f"{trial.params.get('encoding', '')} {f'N={size}' if size else ''}".strip()
+        encoding = (
+            f"{encoding_kind(trial.method, trial.params)} {f'N={size}' if size else ''}".strip()
+        )
         is_member = len(result.ensemble) > 1 and trial.trial in members
         return [f"{trial.trial}{' *' if is_member else ''}", method, encoding, *figures]
 
     members = {trial.trial for trial in result.ensemble}
     shown = filter(None, [*result.leaderboard, result.best, *result.ensemble, result.baseline])
     rows = {trial.trial: row(trial) for trial in shown}
-    show_table(["trial", "on validation", "encoding", *map(str.upper, RATES)], list(rows.values()))
+    show_table(
+        ["trial", "on validation", "encoding", *LEADERBOARD_COLUMNS.values()], list(rows.values())
+    )
     if len(result.ensemble) > 1:
         click.echo("The model averages the trials marked *.")
 

@@ -39,7 +39,7 @@ def ui(port: int, as_json: bool, workspace: str | None, tracking_uri: str | None
 def report(search: str, output: Path | None, as_json: bool, **given: Any) -> None:
     """Write an HTML report on why the winner of SEARCH won, and log it to MLflow."""
     folder = Workspace(given["workspace"]).search(search)
-    from oos_search.report.page import write_report
+    from oos_search.runs.reporting import write_report
 
     path = write_report(folder, output)
     click.echo(json.dumps({"search": folder.id, "path": str(path)}) if as_json else path)

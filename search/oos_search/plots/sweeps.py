@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-F_SCORES: Final = {"macro_f1": "macro-F1", "pooled_f1": "pooled F1"}
+METRICS: Final = {"eer": "EER", "macro_f1": "macro-F1", "pooled_f1": "pooled F1"}
 
 
 def draw_encodings(table: pd.DataFrame, path: Path) -> None:
@@ -37,21 +37,21 @@ def _rate_by_size(axes: Axes, rows: pd.DataFrame, rate: str) -> None:
 
 
 def draw_tail_sizes(table: pd.DataFrame, path: Path) -> None:
-    _draw_f_scores(table, path, panel="distance", line="k", along="tail_size", scale="log")
+    _draw_metrics(table, path, panel="distance", line="k", along="tail_size", scale="log")
 
 
 def draw_openness(table: pd.DataFrame, path: Path) -> None:
-    _draw_f_scores(table, path, panel="classes", line="detector", along="openness", scale="linear")
+    _draw_metrics(table, path, panel="classes", line="detector", along="openness", scale="linear")
 
 
-def _draw_f_scores(
+def _draw_metrics(
     table: pd.DataFrame, path: Path, *, panel: str, line: str, along: str, scale: str
 ) -> None:
     columns = list(table.groupby(panel, sort=False))
-    figure = Figure(figsize=(2.5 + 4.5 * len(columns), 7), layout="constrained")
-    panels = figure.subplots(2, len(columns), sharey=True, squeeze=False)
-    for (title, rows), pair in zip(columns, panels.T, strict=True):
-        for axes, (score, name) in zip(pair, F_SCORES.items(), strict=True):
+    figure = Figure(figsize=(2.5 + 4.5 * len(columns), 10), layout="constrained")
+    panels = figure.subplots(len(METRICS), len(columns), sharey="row", squeeze=False)
+    for (title, rows), column in zip(columns, panels.T, strict=True):
+        for axes, (score, name) in zip(column, METRICS.items(), strict=True):
             for colour, (label, points) in enumerate(rows.sort_values(along).groupby(line)):
                 mean, spread = points[f"{score}_mean"], points[f"{score}_std"].fillna(0)
                 style = "o-" if colour < 10 else "s--"

@@ -80,6 +80,6 @@ def _check_size(upload: Path) -> None:
         raise InputError(
             f"The job would upload {size / 2**20:.0f} MiB, and Ray takes "
             f"{MAX_UPLOAD_BYTES // 2**20}. Give the embedder by its Hub name, or put it or the "
-            "word vectors on every node, at a path that this machine lacks. Or run the search on the "
-            "cluster itself, as a RayJob."
+            "word vectors on every node, at a path that this machine lacks. Or run the search on "
+            "the cluster itself, as a RayJob."
         )

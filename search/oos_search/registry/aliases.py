@@ -44,9 +44,13 @@ class Aliases:
             self._client.set_registered_model_alias(name, CHALLENGER, number)
         elif self._registry.look_up(name, CHAMPION) != version:
             self.set_champion(version, verdict.reason, "promote")
-        self._client.set_model_version_tag(name, number, "oos.reason", verdict.reason)
-        outcome = "promoted" if verdict.promoted else "not promoted"
-        self._client.set_model_version_tag(name, number, OUTCOME, outcome)
+        self.tag_outcome(
+            version, "promoted" if verdict.promoted else "not promoted", verdict.reason
+        )
+
+    def tag_outcome(self, version: Version, outcome: str, reason: str) -> None:
+        for key, value in (("oos.reason", reason), (OUTCOME, outcome)):
+            self._client.set_model_version_tag(version.name, str(version.number), key, value)
 
     def set_champion(
         self, version: Version, reason: str, action: Literal["promote", "rollback"]

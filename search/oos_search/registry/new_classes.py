@@ -55,7 +55,9 @@ def add_classes(store: Store, reference: str, examples: Sequence[Example]) -> Ad
     fitted, point, warnings = _with_named_rate(Model(embedders, fitted), model, stored_rows)
     extended = Model(model.embedders, fitted)
 
-    version = registry.derive(old, extended, stored_rows, "add-class")
+    version = registry.derive(
+        old, extended, stored_rows, "add-class", {"added": quoted(added), "rows": len(examples)}
+    )
     return AddedClasses(
         added=added,
         before=metrics_with_intervals(model.fitted.validation, model.threshold),

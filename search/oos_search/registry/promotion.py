@@ -61,6 +61,10 @@ class Promotion:
             version = self._registry.find(f"models:/{name}/{earlier[-1]}")
             verdict = Verdict(True, f"version {champion.number} was rolled back")
             self._aliases.set_champion(version, verdict.reason, "rollback")
+            self._aliases.tag_outcome(version, "promoted", verdict.reason)
+            self._aliases.tag_outcome(
+                champion, "rolled back", f"version {version.number} was restored"
+            )
         return self._registered_model(version, verdict)
 
     def _record_verdict(self, version: Version, verdict: Verdict) -> RegisteredModel:

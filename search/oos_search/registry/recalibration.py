@@ -34,7 +34,13 @@ def recalibrate(
         fitted = fitted.calibrated(rows)
     fitted, point = with_threshold_for(target_rate, fitted)
     recalibrated = replace(model, fitted=fitted)
-    version = registry.derive(old, recalibrated, stored_rows, "calibrate")
+    settings = {
+        f"max_{point.rate}": point.most,
+        "basis": point.basis,
+        "rows": point.rows,
+        "threshold": round(fitted.threshold, 6),
+    }
+    version = registry.derive(old, recalibrated, stored_rows, "calibrate", settings)
     return Recalibrated(
         operating_point=point,
         threshold=fitted.threshold,

@@ -4,6 +4,7 @@ import re
 import secrets
 import shutil
 import tempfile
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Final
@@ -13,7 +14,10 @@ from mlflow.exceptions import MlflowException
 
 from oos_search.registry.packaging import SAVED_MODEL, package
 from oos_search.registry.validation_rows import ValidationRows
+from oos_search.tracking.descriptions import DESCRIPTION, escaped
+from oos_search.tracking.links import run_page
 from oos_search.tracking.store import FORMAT_TAG, Store
+from oos_search.tracking.trial_run import params
 from oos_search.workspace import records
 from oos_trainers.errors import InputError
 from oos_trainers.model.model import Model
@@ -58,13 +62,28 @@ class Registry:
         tags = FORMAT_TAG | {OUTCOME: PENDING}
         return _version(self._client.create_model_version(name, source, run_id, tags))
 
-    def derive(self, old: Version, model: Model, rows: ValidationRows, how: str) -> Version:
+    def derive(
+        self,
+        old: Version,
+        model: Model,
+        rows: ValidationRows,
+        how: str,
+        settings: Mapping[str, object],
+    ) -> Version:
         """Register a model that was made from another, on a run of its own."""
         tags = FORMAT_TAG | {"kind": how, "from_version": str(old.number)}
         run = self._client.create_run(self._store.experiment_id(old.name), tags=tags, run_name=how)
         with tempfile.TemporaryDirectory() as scratch:
             save(model, saved := Path(scratch, "model"))
             version = self.register(saved, rows, old.name, run.info.run_id)
+        self._client.log_batch(
+            version.run_id, params=params({"from_version": old.number, **settings})
+        )
+        shown = ", ".join(f"{name} {value}" for name, value in settings.items())
+        origin = f"[version {old.number}]({run_page(run.info.experiment_id, old.run_id)})"
+        description = f"Made from {origin} by {how}: {escaped(shown)}."
+        self._client.set_tag(version.run_id, DESCRIPTION, description)
+        self._client.update_model_version(version.name, str(version.number), description)
         self._client.set_terminated(version.run_id)
         return version
 

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Mapping
+from typing import Final
 
 import numpy as np
 import pandas as pd
@@ -12,14 +13,17 @@ from matplotlib.figure import Figure
 
 from oos_trainers.metrics.scores import LabelledScores
 
+FONT_SIZE: Final = 11.5
+
 
 def error_curve(scored: LabelledScores, threshold: float) -> Markup:
     figure, axes = _panel("FRR: in-scope texts rejected", "FAR: out-of-scope texts accepted")
     rates = scored.rates(threshold)
     axes.plot(scored.curve.frr, scored.curve.far)
-    axes.plot([0, 1], [0, 1], ":", color="grey", label=f"equal errors: {rates.eer:.3f}")
-    label = f"threshold {threshold:.3g}: FAR {rates.far:.3f}, FRR {rates.frr:.3f}"
-    axes.plot(np.array([rates.frr]), np.array([rates.far]), "o", color="C3", label=label)
+    axes.plot([0, 1], [0, 1], ":", color="grey", label="equal errors")
+    axes.plot(
+        np.array([rates.frr]), np.array([rates.far]), "o", color="C3", label="the model's threshold"
+    )
     axes.set(xlim=(-0.01, 1), ylim=(-0.01, 1))
     return _svg(figure, axes)
 
@@ -35,15 +39,16 @@ def histograms(scored: LabelledScores, threshold: float) -> Markup:
 
 def pareto_front(trials: pd.DataFrame) -> Markup:
     """Plot each trial's FAR against its ISER. The first row of `trials` must be the winner."""
-    figure, axes = _panel("ISER", "FAR")
-    for method, rows in trials.groupby("method"):
-        axes.scatter(rows.iser, rows.far, s=22, alpha=0.8, label=str(method))
+    figure, axes = _panel("ISER: wrong intents", "FAR: out-of-scope texts accepted")
+    for encoding, rows in trials.groupby("encoding"):
+        axes.scatter(rows.iser, rows.far, s=22, alpha=0.8, label=str(encoding))
     ordered = trials.sort_values(["iser", "far"])
     front = ordered[ordered.far < ordered.far.cummin().shift(fill_value=np.inf)]
     axes.step(front.iser, front.far, where="post", color="black", linewidth=1, label="front")
     winner = trials.head(1)
     axes.scatter(winner.iser, winner.far, s=140, fc="none", ec="black", label="winner")
-    return _svg(figure, axes, legend_outside=True)
+    axes.locator_params(axis="x", nbins=4)
+    return _svg(figure, axes)
 
 
 def eer_by_dimensions(trials: pd.DataFrame, screened: pd.DataFrame | None) -> Markup:
@@ -56,29 +61,32 @@ def eer_by_dimensions(trials: pd.DataFrame, screened: pd.DataFrame | None) -> Ma
     axes.scatter(trials.dimensions, trials.eer, s=22, color="C1", label="trials", zorder=3)
     axes.set_xscale("log")
     axes.xaxis.set_major_formatter("{x:g}")
-    axes.xaxis.set_minor_formatter(lambda size, _: f"{size:g}" if f"{size:g}"[0] in "235" else "")
+    axes.xaxis.set_minor_formatter(lambda size, _: f"{size:g}" if f"{size:g}"[0] in "25" else "")
     return _svg(figure, axes)
 
 
 def importance(shares: Mapping[str, float]) -> Markup:
-    figure, axes = _panel("share of the variance in loss that is explained", "")
+    figure, axes = _panel("share of the loss explained", "")
     axes.barh(list(shares), list(shares.values()))
     axes.invert_yaxis()
     return _svg(figure, axes)
 
 
 def _panel(horizontal: str, vertical: str) -> tuple[Figure, Axes]:
-    figure = Figure(figsize=(5.4, 3.7), layout="constrained")
-    axes = figure.add_subplot(xlabel=horizontal, ylabel=vertical)
+    # It is no wider than a phone, so its text is never scaled down.
+    figure = Figure(figsize=(4.6, 4), layout="constrained")
+    axes = figure.add_subplot()
+    axes.set_xlabel(horizontal, fontsize=FONT_SIZE)
+    axes.set_ylabel(vertical, fontsize=FONT_SIZE)
+    axes.tick_params(which="both", labelsize=FONT_SIZE)
     axes.spines[["top", "right"]].set_visible(False)
     return figure, axes
 
 
-def _svg(figure: Figure, axes: Axes, legend_outside: bool = False) -> Markup:
-    if legend_outside:
-        figure.legend(loc="outside right upper", fontsize=8)
-    elif axes.get_legend_handles_labels()[0]:
-        axes.legend(fontsize=8)
+def _svg(figure: Figure, axes: Axes) -> Markup:
+    if axes.get_legend_handles_labels()[0]:
+        figure.legend(loc="outside lower center", ncols=2, fontsize=FONT_SIZE, frameon=False)
+    axes.yaxis.get_offset_text().set_fontsize(FONT_SIZE)
     text = io.StringIO()
     with rc_context({"svg.fonttype": "none"}):
         figure.savefig(

@@ -1,110 +1,104 @@
 """Builds the report from a finished search's folder."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any, Final
 
 import numpy as np
 import pandas as pd
 
+from oos_search.plots.encoding import heat_map
 from oos_search.plots.templates import render
-from oos_search.process.library_output import library_output_to
 from oos_search.report import charts
 from oos_search.report.importance import importances
 from oos_search.report.mistakes import Mistakes
+from oos_search.report.per_hundred import per_hundred
 from oos_search.results.schema import SearchResult
-from oos_search.runs.runner import status
-from oos_search.settings.request import read_request
 from oos_search.settings.search import SearchSettings
-from oos_search.tracking.store import explaining_failures, store_of
 from oos_search.tuning.artifacts import read_codes
 from oos_search.tuning.journal import Journal
-from oos_search.tuning.trial import TrialRecord
+from oos_search.tuning.trial import KEPT_ITS_START, TrialRecord
 from oos_search.workspace import records
 from oos_search.workspace.layout import SearchFolder
 from oos_trainers.core.component import read_component
 from oos_trainers.core.examples import labels_of, texts_of
-from oos_trainers.errors import InputError
-from oos_trainers.metrics.intervals import rate_intervals
+from oos_trainers.methods.names import encoding_kind
 from oos_trainers.metrics.scores import LabelledScores
-from oos_trainers.metrics.summary import Metrics
-from oos_trainers.model.model import Model, with_cache
+from oos_trainers.model.model import with_cache
 from oos_trainers.model.storage import load
 from oos_trainers.model_selection.splits import Splits
 
-LEADERBOARD: Final = 12
+LEADERBOARD: Final = 10
 
 
-def write_report(folder: SearchFolder, copy: Path | None) -> Path:
-    """Write the report to the search's folder and MLflow run, and also to `copy` if given."""
-    settings = read_request(folder)
-    if not isinstance(settings, SearchSettings):
-        raise InputError(f"{folder.id} is a sweep, whose report is its plot. Name a search.")
-    with explaining_failures():
-        result = status(folder)
-        if not (isinstance(result, SearchResult) and result.run_id):
-            raise InputError(f"Search {folder.id} has not finished. Wait for it, or `resume` it.")
-        with library_output_to(folder.workspace.log):
-            page = _page(folder, settings, result).encode()
-            records.write_atomically(folder.report, page)
-            store_of(folder, settings).client.log_artifact(result.run_id, str(folder.report))
-    if copy:
-        try:
-            records.write_atomically(copy, page)
-        except OSError as error:
-            raise InputError(f"Cannot write {copy} ({error.strerror}). Change --output.") from None
-    return copy or folder.report
-
-
-def _page(folder: SearchFolder, settings: SearchSettings, result: SearchResult) -> str:
-    assert result.best and result.model and result.validation, "The search has finished."
-    winner = result.best.trial
-    model = with_cache(load(result.model.path), folder.workspace.embeddings)
-    texts, scored = _scored_texts(folder, model)
-    threshold = result.refit.measured_threshold if result.refit else model.threshold
+def report_page(folder: SearchFolder, settings: SearchSettings, result: SearchResult) -> str:
+    assert result.best and result.threshold is not None, "The search has finished."
+    texts, scores, classes = _measured_rows(folder, result)
+    threshold = result.refit.measured_threshold if result.refit else result.threshold
     journal = Journal(folder.trials)
-    ranked = journal.ranked(settings.method)
-    if (baseline := journal.baseline()) and baseline not in ranked:
-        ranked.append(baseline)
-    ranked.sort(key=lambda record: record.proposal.number != winner)
-    trials = pd.DataFrame([_row(record, journal, result.validation) for record in ranked])
+    ranked = journal.ranked(())
+    trials = pd.DataFrame([_row(record, result) for record in ranked])
+    # The baseline's loss may be of another kind, so it goes last unless it won.
+    trials = trials.sort_values("is_baseline", kind="stable").sort_values(
+        "is_winner", ascending=False, kind="stable"
+    )
+    contenders = trials[~trials.is_baseline | trials.is_winner]
+    is_shown = (np.arange(len(trials)) < LEADERBOARD) | trials.is_baseline | trials.is_member
     screened = pd.read_csv(folder.screened) if folder.screened.exists() else None
     shares = importances(ranked)
     return render(
         "report.html",
         result=result,
-        classes=len(model.classes),
+        name=settings.model_name,
+        classes=len(classes),
         side="test" if result.test else "validation",
         figures=result.test or result.validation,
-        leaderboard=trials[(trials.index < LEADERBOARD) | trials.is_baseline].to_dict("records"),
-        error_curve=charts.error_curve(scored, threshold) if scored.has_both_kinds else None,
-        histograms=charts.histograms(scored, threshold),
+        per_hundred=per_hundred(scores, threshold),
+        encodings=[
+            row | {"picture": heat_map(read_codes(journal.artifacts(row["record"])))}
+            for row in contenders.sort_values("loss").drop_duplicates("encoding").to_dict("records")
+        ],
+        tried=contenders.encoding.value_counts().to_dict(),
+        default=next(iter(trials[trials.is_default].to_dict("records")), None),
+        leaderboard=trials[is_shown].to_dict("records"),
+        error_curve=charts.error_curve(scores, threshold) if scores.has_both_kinds else None,
+        histograms=charts.histograms(scores, threshold),
         pareto_front=charts.pareto_front(trials),
         eer_by_dimensions=charts.eer_by_dimensions(trials, screened),
         importance=charts.importance(shares) if shares else None,
-        mistakes=Mistakes(texts, scored, model.classes, threshold),
+        mistakes=Mistakes(texts, scores, classes, threshold),
     )
 
 
-def _scored_texts(folder: SearchFolder, model: Model) -> tuple[Sequence[str], LabelledScores]:
-    """Score the test rows or, if there are none, the validation rows."""
+def _measured_rows(
+    folder: SearchFolder, result: SearchResult
+) -> tuple[Sequence[str], LabelledScores, Sequence[str]]:
+    """The test rows or, if there are none, the validation rows, with their scores and classes."""
+    assert result.model, "The search has finished."
     splits = records.read(folder.splits, Splits)
     if folder.test_scores.exists():
-        return texts_of(splits.test), read_component(folder.test_scores, LabelledScores)
-    if splits.test:
-        return texts_of(splits.test), model.score(texts_of(splits.test), labels_of(splits.test))
-    scored = model.score_unseen(texts_of(splits.validation), labels_of(splits.validation))
-    unseen = np.flatnonzero(~np.isnan(scored.oos_score))
-    return [splits.validation[row].text for row in unseen], scored[unseen]
+        scores = read_component(folder.test_scores, LabelledScores)
+        return texts_of(splits.test), scores, splits.classes
+    model = with_cache(load(result.model.path), folder.workspace.embeddings)
+    if splits.test:  # Earlier releases did not keep the test scores.
+        scores = model.score(texts_of(splits.test), labels_of(splits.test))
+        return texts_of(splits.test), scores, model.classes
+    scores = model.score_unseen(texts_of(splits.validation), labels_of(splits.validation))
+    unseen = np.flatnonzero(~np.isnan(scores.oos_score))
+    return [splits.validation[row].text for row in unseen], scores[unseen], model.classes
 
 
-def _row(record: TrialRecord, journal: Journal, validation: Metrics) -> dict[str, Any]:
+def _row(record: TrialRecord, result: SearchResult) -> dict[str, Any]:
     proposal = record.proposal
     return record.metrics | {
         "trial": proposal.number,
         "method": proposal.method,
+        "encoding": encoding_kind(proposal.method, proposal.params),
+        "kept_its_start": record.links.get("ces") == KEPT_ITS_START,
         "is_baseline": proposal.is_baseline,
-        "dimensions": read_codes(journal.artifacts(record)).shape[1],
-        "choices": {name: value for name, value in proposal.draws.items() if name != "method"},
-        "intervals": rate_intervals(record.metrics, validation.rows, validation.oos_rows),
+        "is_default": proposal.is_default,
+        "is_winner": bool(result.best and result.best.trial == proposal.number),
+        "is_member": proposal.number in [member.trial for member in result.ensemble],
+        "record": record,
+        "dimensions": int(record.links.get("dimensions") or proposal.params.get("dimensions") or 1),
+        "choices": {k: v for k, v in proposal.draws.items() if k not in ("method", "encoding")},
     }

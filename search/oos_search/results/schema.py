@@ -80,6 +80,7 @@ class SweepResult(BaseModel):
     search: str
     state: State
     run_id: str | None = None
+    url: str | None = None
     trials: TrialCounts
     table: list[dict[str, str | int | float | None]]
     csv: Path
@@ -102,8 +103,12 @@ class SearchResult(BaseModel):
         The error rate that the search minimises.
     run_id : str or None
         The id of the search's parent run in MLflow.
+    url : str or None
+        The page of its trials in the MLflow UI. For a local store, run `oos-search ui` first.
     trials : TrialCounts
         How many trials completed, stopped early and failed.
+    out_of_time : bool
+        Whether the time limit ended the search before it had run all its trials.
     encodings_screened : int
         How many random encodings were screened before the trials.
     stand_in_classes : list of str
@@ -162,7 +167,9 @@ class SearchResult(BaseModel):
     state: State
     objective: str
     run_id: str | None = None
+    url: str | None = None
     trials: TrialCounts = TrialCounts()
+    out_of_time: bool = False
     encodings_screened: int = 0
     stand_in_classes: list[str] = []
     embedders: list[str] = []

@@ -13,10 +13,13 @@ from oos_search.process.progress import Progress
 from oos_search.registry.promotion import Promotion
 from oos_search.registry.validation_rows import ValidationRows
 from oos_search.registry.versions import Registry, Version
+from oos_search.report.page import report_page
 from oos_search.results.schema import RegisteredModel, Result, SearchResult
 from oos_search.settings.base import Settings
 from oos_search.settings.search import SearchSettings
 from oos_search.tracking.copier import copying_trials
+from oos_search.tracking.descriptions import describe_search
+from oos_search.tracking.links import trials_page, ui_address
 from oos_search.tracking.runs import Runs
 from oos_search.tracking.store import STORE_ERRORS, Store, store_of, with_retries
 from oos_search.tuning.journal import Journal
@@ -62,6 +65,7 @@ def _log_outcome(folder: SearchFolder, settings: Settings, store: Store, runs: R
     result: Result = records.read(folder.outcome, settings.result_type)
     runs.sync()
     result.run_id = runs.parent_id
+    result.url = f"{ui_address(store.uri)}/{trials_page(runs.experiment_id, runs.parent_id)}"
     splits = records.read(folder.splits, Splits)
     runs.log_datasets(splits)
     if isinstance(result, SearchResult) and isinstance(settings, SearchSettings) and result.best:
@@ -80,6 +84,9 @@ def _log_outcome(folder: SearchFolder, settings: Settings, store: Store, runs: R
         name = settings.model_name
         version = Registry(store).register(folder.model, rows, name, runs.parent_id)
         _consider_for_champion(version, result, settings, Promotion(store))
+        runs.describe(description := describe_search(result, runs.experiment_id))
+        store.client.update_model_version(version.name, str(version.number), description)
+        records.write_atomically(folder.report, report_page(folder, settings, result).encode())
     with tempfile.TemporaryDirectory() as scratch:
         records.write(copy := Path(scratch, folder.result.name), result)
         runs.log_result(copy)

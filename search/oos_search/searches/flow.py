@@ -105,10 +105,10 @@ def run_search(settings: SearchSettings, splits: Splits, context: SearchContext)
     if splits.test:
         features.warn_of_long_texts(splits.test, "test")
         test = replace(features, cleaner=measured.cleaner).rows(splits.test, splits.classes)
-    test_scores = measured.score(test) if test else None
+    if test_scores := measured.score(test) if test else None:
+        write_component(replace(test_scores, class_scores=None), folder.test_scores)
     if test_scores and "test" in splits.cut_by_hash and not settings.no_refit:
         progress.stage("Fitting the winner on every row")
-        write_component(test_scores, folder.test_scores)
         rows = features.rows(splits.test, splits.classes)
         shipped, operating_point = final_fit.with_rows(rows, choice.winner, measured)
         refit = Refit(rows=len(rows), measured_threshold=measured.threshold)
@@ -121,6 +121,7 @@ def run_search(settings: SearchSettings, splits: Splits, context: SearchContext)
         state="finished",
         objective=settings.objective,
         trials=TrialCounts(**journal.counts()),
+        out_of_time=len(journal.records) < (settings.max_trials or 0),
         encodings_screened=len(screened),
         stand_in_classes=list(stand_ins),
         embedders=[Path(embedder.source).name for embedder in features.embedders],

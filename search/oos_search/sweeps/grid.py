@@ -48,7 +48,7 @@ def write_results(context: SearchContext, table: pd.DataFrame, kind: str) -> Swe
 
     context.folder.artifacts.mkdir(exist_ok=True)
     csv, plot = context.folder.sweep_csv, context.folder.sweep_plot
-    table.to_csv(csv, index=False)
+    table.round(4).to_csv(csv, index=False)
     PLOTS[kind](table, plot)
     return SweepResult(
         search=context.folder.id,

@@ -14,6 +14,7 @@ from oos_search.data.source import Source
 from oos_search.results.schema import RankedTrial
 from oos_search.settings.base import Settings
 from oos_search.tracking.datasets import datasets
+from oos_search.tracking.descriptions import DESCRIPTION, escaped
 from oos_search.tracking.store import FORMAT_TAG, Store
 from oos_search.tracking.trial_run import (
     metrics,
@@ -27,9 +28,11 @@ from oos_search.tracking.trial_run import (
 from oos_search.tuning.journal import Journal
 from oos_search.tuning.trial import TrialRecord
 from oos_search.workspace.layout import SearchFolder
+from oos_trainers.methods.names import encoding_kind
 from oos_trainers.model_selection.splits import Splits
 
 PAGE: Final = 5000
+LATEST_SEARCH: Final = "Latest search:"
 
 
 class Runs:
@@ -49,7 +52,7 @@ class Runs:
         """`trial_settings` names the parameters that every trial's run must have."""
         self._trial_settings, self._uri = trial_settings, store.uri
         self._client, self._folder, self._settings = store.client, folder, settings
-        self._experiment = store.experiment_id(settings.model_name)
+        self.experiment_id = store.experiment_id(settings.model_name)
         self._journal = Journal(folder.trials)
         self._tags = FORMAT_TAG | {"search": folder.id}
         self._logged: dict[int, str] = {}
@@ -109,9 +112,18 @@ class Runs:
     ) -> None:
         self._client.log_batch(self.parent_id, metrics=metrics(values, time.time()))
         self._client.set_tag(self.parent_id, "method", trial.method)
+        self._client.set_tag(self.parent_id, "encoding", encoding_kind(trial.method, trial.params))
         self._client.set_tag(self.run_id(trial.trial), "winner", "true")
         for member in ensemble:
             self._client.set_tag(self.run_id(member.trial), "in_ensemble", "true")
+
+    def describe(self, description: str) -> None:
+        self._client.set_tag(self.parent_id, DESCRIPTION, description)
+        # A description that a person wrote is left alone.
+        tags = self._client.get_experiment(self.experiment_id).tags
+        if tags.get(DESCRIPTION, LATEST_SEARCH).startswith(LATEST_SEARCH):
+            latest = f"{LATEST_SEARCH} {escaped(self._folder.id)}. {description}"
+            self._client.set_experiment_tag(self.experiment_id, DESCRIPTION, latest)
 
     def end(self, status: str) -> None:
         """End the parent run. A search that ends before its first trial leaves no run."""
@@ -144,14 +156,14 @@ class Runs:
         token = None
         while True:
             page = self._client.search_runs(
-                [self._experiment], condition, max_results=PAGE, page_token=token
+                [self.experiment_id], condition, max_results=PAGE, page_token=token
             )
             runs += page
             if not (token := page.token):
                 return runs
 
     def _create(self, name: str, tags: dict[str, str], start_time: int | None = None) -> Run:
-        return self._client.create_run(self._experiment, start_time, tags, name)
+        return self._client.create_run(self.experiment_id, start_time, tags, name)
 
     def _log_trial(self, record: TrialRecord, run: Run | None) -> str:
         tags = self._tags | trial_tags(record) | {"mlflow.parentRunId": self.parent_id}

@@ -1,19 +1,27 @@
 """What a trial's run holds: its name, tags, parameters and metrics."""
 
 from collections.abc import Collection, Mapping
+from functools import partial
+from itertools import accumulate
+from operator import itemgetter
+from statistics import fmean
 from typing import Any, Final
 
 from mlflow.entities import Metric, Param
 
-from oos_search.tuning.trial import TrialRecord
+from oos_search.tuning.trial import KEPT_ITS_START, TrialRecord
+from oos_trainers.methods.names import encoding_kind
 
 NOT_APPLICABLE: Final = "n/a"
-CLASSIFIER_TAGS: Final = ("dimensions", "head", "detector")
+CLASSIFIER_TAGS: Final = ("dimensions", "head", "detector", "ces")
 
 
 def trial_name(record: TrialRecord) -> str:
     size = f" N={record.links['dimensions']}" if record.links else ""
-    return f"{record.proposal.number:03} {record.proposal.method}{size}"
+    proposal = record.proposal
+    words = filter(None, [proposal.method, proposal.params.get("encoding")])
+    note = f" ({KEPT_ITS_START})" if record.links.get("ces") == KEPT_ITS_START else ""
+    return f"{proposal.number:03} {' '.join(words)}{size}{note}"
 
 
 def trial_tags(record: TrialRecord) -> dict[str, str]:
@@ -26,6 +34,7 @@ def trial_tags(record: TrialRecord) -> dict[str, str]:
             "kind": "baseline" if proposal.is_baseline else "trial",
             "trial": str(proposal.number),
             "method": proposal.method,
+            "encoding": encoding_kind(proposal.method, proposal.params),
             "state": record.state,
             "node": record.node or "",
         }
@@ -42,15 +51,22 @@ def trial_params(record: TrialRecord, shared: Collection[str]) -> list[Param]:
 
 
 def trial_metrics(record: TrialRecord) -> list[Metric]:
-    """The best step's metrics under their plain names, and every step's under `curve/`."""
-    if not record.history:
-        return []
+    """The best step's metrics under their plain names, and the best so far under `curve/`.
+
+    The UI shows a curve's last value, so each curve ends on the trial's result.
+    """
+    history, result = record.history, {}
+    if history and record.links:
+        history = list(accumulate(history, partial(min, key=itemgetter("loss"))))
+        result = record.metrics | {"best_step": record.best_step + 1}
+    elif history:  # A sweep's draw has a step for each setting of a grid, and none is the best.
+        result = {f"mean_{name}": fmean(step[name] for step in history) for name in history[0]}
     curves = [
         metric
-        for step, values in enumerate(record.history, start=1)
+        for step, values in enumerate(history, start=1)
         for metric in metrics({f"curve/{k}": v for k, v in values.items()}, record.ended, step)
     ]
-    return metrics(record.metrics | {"best_step": record.best_step + 1}, record.ended) + curves
+    return metrics(result, record.ended) + curves
 
 
 def metrics(values: Mapping[str, float], when: float, step: int = 0) -> list[Metric]:

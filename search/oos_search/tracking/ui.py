@@ -10,8 +10,10 @@ from contextlib import suppress
 from typing import Final
 
 from oos_search.errors import SearchFailedError
+from oos_search.process.library_output import library_output_to
 from oos_search.process.signals import stopping_on_sigterm
-from oos_search.tracking.store import Store
+from oos_search.tracking.links import latest_trials_page, ui_address
+from oos_search.tracking.store import Store, explaining_failures
 from oos_search.workspace.layout import Workspace, is_server
 from oos_trainers.serving.ports import listening
 
@@ -27,11 +29,12 @@ def show_ui(
 ) -> None:
     """Serve until interrupted. `ready` is given the address once it answers."""
     uri = workspace.store_uri(tracking_uri)
-    if is_server(uri):
-        ready(uri)
-        return
     workspace.require_store(tracking_uri, holding="runs")
-    Store(workspace, tracking_uri)  # Opening it corrects the paths of a moved workspace.
+    with explaining_failures(), library_output_to(workspace.log):
+        page = latest_trials_page(Store(workspace, tracking_uri))
+    if is_server(uri):
+        ready(f"{ui_address(uri)}/{page}")
+        return
     with listening(HOST, port) as probe:
         port = probe.getsockname()[1]
 
@@ -50,7 +53,7 @@ def show_ui(
             while ui.poll() is None and not _is_listening(port):
                 time.sleep(0.2)
             if ui.poll() is None:
-                ready(f"http://{HOST}:{port}/#/experiments")
+                ready(f"http://{HOST}:{port}/{page}")
             ui.wait()
         except KeyboardInterrupt:
             return

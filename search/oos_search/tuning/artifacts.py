@@ -23,7 +23,7 @@ def write_artifacts(record: TrialRecord, steps: Sequence[Step], folder: Path) ->
     if not steps:
         return
     best = steps[record.best_step]
-    write_encoding(best.classes, best.codes, folder)
+    write_encoding(best.classes, best.codes, folder, best.start_codes)
     if best.rule:
         _write_topology(best.rule, best, folder)
     # A sweep's draw has no tags, and its steps compare settings.
@@ -32,10 +32,12 @@ def write_artifacts(record: TrialRecord, steps: Sequence[Step], folder: Path) ->
         np.savez_compressed(folder / "codes_path.npz", codes=path, classes=best.classes)
 
 
-def write_encoding(classes: Sequence[str], codes: Floats, folder: Path) -> None:
+def write_encoding(
+    classes: Sequence[str], codes: Floats, folder: Path, start_codes: Floats | None = None
+) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     _write(folder / "encoding.json", classes=classes, codes=codes.tolist())
-    draw_encoding(classes, codes, folder / "encoding.svg")
+    draw_encoding(classes, codes, folder / "encoding.svg", start_codes)
 
 
 def read_codes(folder: Path) -> Floats:

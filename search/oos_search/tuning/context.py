@@ -80,8 +80,6 @@ class SearchContext:
             halving=halving,
             loss_to_beat=self.journal.loss_to_beat,
         )
-        if expected and (done := len(self.journal.records)) < expected:
-            self.progress.warn(f"The time ran out after {done} of {expected} trials.")
         if failed := self.journal.counts()["failed"]:
             self.progress.warn(
                 f"Trials that failed: {failed}. See `oos-search logs {self.folder.id}`."

@@ -210,7 +210,8 @@ class _Recorder(tune.Callback):
         if error:
             logger.error("Trial %d failed.\n%s", proposal.number, error)
         history = [step.metrics for step in running.steps]
-        links = running.steps[-1].links if running.steps else {}
+        best = min(running.steps, key=lambda step: step.metrics["loss"], default=None)
+        links = best.links if best else {}
         times = running.started, time.time()
         record = TrialRecord(proposal, state, history, *times, node, error, links, running.seconds)
         self._on_finish(record, running.steps)

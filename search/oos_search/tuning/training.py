@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from oos_search.tuning.trial import Proposal, Step
+import numpy as np
+
+from oos_search.tuning.trial import KEPT_ITS_START, Proposal, Step
 from oos_trainers.core.rows import Rows
 from oos_trainers.encodings.topology import RULES
 from oos_trainers.methods.table import METHODS
@@ -26,4 +28,8 @@ class TrainingTask:
             kept = candidate.scores if evaluation.by_unseen_classes else candidate
             classifier = candidate.classifier
             rule = classifier.detector if isinstance(classifier.detector, RULES) else None
-            yield Step(metrics, problem.classes, classifier.codes, kept, classifier.tags, rule)
+            tags, start = classifier.tags, candidate.start_codes
+            if start is not None:
+                is_unmoved = np.allclose(start, classifier.codes, atol=1e-6)
+                tags["ces"] = KEPT_ITS_START if is_unmoved else "moved its codes"
+            yield Step(metrics, problem.classes, classifier.codes, kept, tags, rule, start)

@@ -3,13 +3,15 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal, Protocol, TypeAlias
+from typing import Any, Final, Literal, Protocol, TypeAlias
 
 from oos_trainers.core.arrays import Floats
 from oos_trainers.detectors.base import Detector
 from oos_trainers.training.candidate import Candidate, TrialScores
 
 TrialState: TypeAlias = Literal["completed", "stopped_early", "failed"]
+
+KEPT_ITS_START: Final = "kept its start"
 
 
 @dataclass(frozen=True)
@@ -41,9 +43,11 @@ class Step:
     candidate: Candidate | TrialScores | None
     """Sent only with a trial's best step so far. A member of an ensemble sends no weights."""
     links: dict[str, str] = field(default_factory=dict)
-    """The classifier's dimensions, head and detector, from `Classifier.tags`."""
+    """The classifier's `tags`, and for CES whether it has moved its codes."""
     rule: Detector | None = None
     """The detector, if it is one whose topology is logged."""
+    start_codes: Floats | None = None
+    """For CES, the codes that it began with."""
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,7 @@ class SearchFolder:
         self.sweep_csv, self.sweep_plot = self.artifacts / "sweep.csv", self.artifacts / "sweep.png"
         self.screened = self.artifacts / "screened_encodings.csv"
         self.test_scores = path / "test_scores.safetensors"
-        """The winner's scores on the test rows, if it has learnt those rows since."""
+        """The winner's scores on the test rows, from before any last fit that learnt them."""
         self.report = self.artifacts / "report.html"
         self.model = path / "model"
         """The winning model is kept here until it is registered."""

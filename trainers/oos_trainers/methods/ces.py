@@ -1,7 +1,8 @@
 """Class Encoding Search: the codes themselves are learnt."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -63,18 +64,17 @@ class ClassEncodingSearch(NetworkMethod):
         return params | super().suggest(space)
 
     def fit(self, problem: Problem, seed: int) -> Iterator[Classifier]:
-        if self.code_seed is None:
-            codes = one_hot(problem.n_classes)
-        else:
-            size = self.dimensions or problem.n_classes
-            codes = random_codes_for(problem, size, self.code_seed)
         search = self._through_screen if self.closed_form else self._by_retraining
-        return islice(search(codes, problem, seed), self.iterations)
+        return islice(search(self._start(problem), problem, seed), self.iterations)
 
     def candidates(self, problem: Problem, seed: int) -> Iterator[Candidate]:
-        if self.closed_form:
-            return cross_fitted(self.fit, problem, seed)
-        return super().candidates(problem, seed)
+        steps = partial(cross_fitted, self.fit) if self.closed_form else super().candidates
+        return (replace(step, start_codes=self._start(problem)) for step in steps(problem, seed))
+
+    def _start(self, problem: Problem) -> Floats:
+        if self.code_seed is None:
+            return one_hot(problem.n_classes)
+        return random_codes_for(problem, self.dimensions or problem.n_classes, self.code_seed)
 
     def _by_retraining(self, codes: Floats, problem: Problem, seed: int) -> Iterator[Classifier]:
         rows = problem.train

@@ -169,7 +169,9 @@ class Fusion(Method):
             whole, *folds = (self._candidate(fit, problem, codes) for codes in iteration)
             scores = np.choose(row_folds, [fold.validation.oos_score for fold in folds])
             unseen = np.choose(class_folds, np.array([fold.unseen for fold in folds]))
-            yield Candidate(whole.classifier, replace(whole.validation, oos_score=scores), unseen)
+            yield Candidate(
+                whole.classifier, replace(whole.validation, oos_score=scores), unseen, start
+            )
 
 
 def _usable_encodings() -> list[str]:

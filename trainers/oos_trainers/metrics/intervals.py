@@ -48,7 +48,7 @@ def rate_intervals(rates: Mapping[str, Any], rows: int, oos_rows: int) -> dict[s
     """Compute Wilson intervals from row counts. EER is treated as the mean of a FAR and an FRR."""
     inside = rows - oos_rows
     counts = {"far": oos_rows, "frr": inside, "iser": inside, "eer": 4 * inside * oos_rows // rows}
-    return {name: _wilson(rates[name], n) for name, n in counts.items() if n}
+    return {name: wilson_interval(rates[name], n) for name, n in counts.items() if n}
 
 
 def lead(ahead: LabelledScores, behind: LabelledScores, objective: Objective) -> Lead:
@@ -111,7 +111,7 @@ def _percentile_interval(samples: Floats) -> Interval:
     return float(low), float(high)
 
 
-def _wilson(rate: float, rows: int) -> Interval:
+def wilson_interval(rate: float, rows: int) -> Interval:
     # SciPy has this in `stats`, whose import would cost every command a second.
     spread = 1.959964**2 / rows
     half_width = math.sqrt(spread * rate * (1 - rate) + spread**2 / 4)

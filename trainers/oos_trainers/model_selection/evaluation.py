@@ -71,7 +71,7 @@ class Evaluation:
         scores = [candidate.validation]
         if self.held_out_rows:
             scores.append(candidate.classifier.score(self.held_out_rows))
-        return Candidate(candidate.classifier, LabelledScores.concatenate(scores))
+        return replace(candidate, validation=LabelledScores.concatenate(scores), unseen=None)
 
 
 def _with_more_validation_rows(problem: Problem) -> Problem:

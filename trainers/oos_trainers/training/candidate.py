@@ -41,6 +41,8 @@ class Candidate(Component, kind="candidate"):
     """The score of each validation row, from a classifier that had not learnt from that row."""
     unseen: Floats | None = None
     """Out-of-scope scores of validation rows, each from a classifier without the row's class."""
+    start_codes: Floats | None = None
+    """For CES, the codes that it began with."""
 
     @property
     def scores(self) -> TrialScores:
