@@ -1,9 +1,10 @@
 import pytest
 
 from oos_search.data.languages import look_foreign
+from oos_search.settings.base import Settings
 from oos_trainers.core.examples import Example
 from oos_trainers.model_selection.splits import split
-from tests.samples import EXAMPLE, SPLITS, write_csv, write_examples
+from tests.samples import SPLITS, write_csv, write_examples
 
 FAULTY = [
     *((f"where is my order {n}", "Order status") for n in range(20)),
@@ -26,7 +27,7 @@ def test_check_names_each_fault_and_launch_repeats_them(cli, launch, tmp_path):
     )
     assert found["rows_by_class"]["rare"] == 1
     for words in (
-        "no text are left out: 1",
+        "with a label and no text: 1. See",
         "learnt badly: 'rare'",
         "'Order status', 'order_status'",
         "'where is my order 1' under 'Order status', 'rare'",
@@ -59,10 +60,10 @@ def test_embeddings_find_a_wrong_label_and_a_class_cut_in_two(cli, tmp_path):
 
 
 @pytest.mark.parametrize("text", ["wo ist meine Bestellung", "मुझे ऑर्डर रद्द करना है", "取消订单"])
-def test_foreign_texts_get_a_hint_until_a_language_is_named(text, cli, tmp_path):
+def test_foreign_texts_are_noticed_unless_a_language_is_named(text, tmp_path):
     data = write_csv(tmp_path / "rows.csv", [(f"{text} {n}", n % 2) for n in range(20)])
-    assert "--language" in cli("check", data)
-    assert "--language" not in cli("check", data, "--language", "xx") + cli("check", EXAMPLE)
+    assert not Settings(data=data).splits().is_english
+    assert Settings(data=data, language="en").splits().is_english
     assert not look_foreign([example.text for example in SPLITS.train])
 
 

@@ -5,8 +5,6 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Final, TypeAlias
 
-from rich.table import Table
-
 from oos_search.data import limits
 from oos_search.data.bundle import files_of, is_bundle
 from oos_search.data.formats import FORMATS
@@ -18,7 +16,7 @@ from oos_search.data.source import Source
 from oos_search.data.spreadsheet import unguarded
 from oos_search.data.tables import TABLES
 from oos_search.data.tables.delimited import read_delimited
-from oos_search.data.tables.table import Column, MissingColumnError, Wanted
+from oos_search.data.tables.table import Column, MissingColumnError, Table, Wanted
 from oos_trainers.core.examples import Example, Side, classes_of, texts_of
 from oos_trainers.core.text import well_formed
 from oos_trainers.errors import InputError

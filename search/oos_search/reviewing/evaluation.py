@@ -46,7 +46,7 @@ def _errors(
     model: Model, examples: Sequence[Example], scores: LabelledScores
 ) -> Iterator[tuple[object, ...]]:
     answers = scores.answers(model.threshold)
-    for row in np.flatnonzero(answers != scores.labels):
+    for row in np.flatnonzero(answers != scores.labels).tolist():
         example, nearest = examples[row], model.classes[scores.best_class[row]]
         answer, error = nearest, "false acceptance" if scores.is_oos[row] else "wrong class"
         if answers[row] == OOS:

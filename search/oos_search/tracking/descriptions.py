@@ -11,8 +11,8 @@ DESCRIPTION: Final = "mlflow.note.content"
 
 
 def describe_search(result: SearchResult, experiment_id: str) -> str:
-    assert result.best and result.run_id and result.best.run_id, "The search has been logged."
     best, metrics = result.best, result.test or result.validation
+    assert best and best.run_id and result.run_id, "The search has been logged."
     encoding = encoding_kind(best.method, best.params)
     lines = [
         f"**Trial {best.trial} won** ({best.method}, encoding: {encoding}), because {result.why}."

@@ -71,6 +71,6 @@ def _logistic(features: Floats, outcomes: Mask, prior: Floats) -> Floats:
         logits, shift = features @ weights, weights - prior
         value = np.sum(np.logaddexp(0, logits) - outcomes * logits)
         gradient = features.T @ (expit(logits) - outcomes) + PRIOR_PRECISION * shift
-        return value + PRIOR_PRECISION * (shift @ shift) / 2, gradient
+        return float(value + PRIOR_PRECISION * (shift @ shift) / 2), gradient
 
     return np.asarray(minimize(loss, prior, jac=True, method="L-BFGS-B").x)

@@ -49,7 +49,7 @@ class _Graph(nn.Module):
 def convert(original: SentenceTransformerEmbedder, folder: Path) -> None:
     """Fill `folder`, or raise if the model cannot be converted or its vectors would change."""
     model = original.model
-    if model.transformers_model is None:
+    if model.transformers_model is None or model.max_seq_length is None:
         raise ValueError("it is no transformer")
     tokenizer = Tokenizer.from_str(model.tokenizer.backend_tokenizer.to_str())
     tokenizer.no_padding()

@@ -11,7 +11,7 @@ import shutil
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any, ClassVar, Final, Self, cast
+from typing import Any, ClassVar, Final, Self
 
 import numpy as np
 from tokenizers import Encoding, Tokenizer
@@ -98,7 +98,7 @@ class OnnxEmbedder(Embedder):
 
     def _encoded(self, texts: Sequence[str]) -> list[Encoding]:
         prompted = [self._settings.prompt + text for text in texts]
-        return cast(list[Encoding], self._tokenizer.encode_batch_fast(prompted))
+        return self._tokenizer.encode_batch_fast(prompted)
 
     def _run(self, token_ids: list[list[int]]) -> Floats:
         lengths = np.array(list(map(len, token_ids)))

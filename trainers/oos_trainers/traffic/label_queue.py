@@ -44,7 +44,8 @@ def label_queue(traffic: ScoredTraffic, fitted: FittedClassifier, size: int) -> 
     counts = traffic.counts[pool]
     weights = np.sqrt(counts, dtype=np.float32)  # Or a few greetings would outweigh all the rest.
     scale = traffic.counts[traffic.is_new].sum() / counts.sum()
-    is_open, queue = np.ones(len(pool), dtype=bool), []
+    is_open = np.ones(len(pool), dtype=bool)
+    queue: list[QueuedText] = []
     while len(queue) < size and is_open.any():
         gains = np.square(covariance) @ weights / (covariance.diagonal() + RIDGE)
         best = int(np.argmax(np.where(is_open, gains, -np.inf)))
