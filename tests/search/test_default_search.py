@@ -85,7 +85,8 @@ def test_an_embedder_joins_only_if_it_helps_loads_and_fits_the_time(
 ):
     embedder.save(copy := tmp_path / "copy")
     candidates = DEFAULT_EMBEDDER, "./missing/embedder", str(copy)
-    monkeypatch.setitem(PRESETS, "best", replace(PRESETS["best"], english_embedders=candidates))
+    preset = replace(PRESETS["best"], english_embedders=candidates, embedder_gain=0.03)
+    monkeypatch.setitem(PRESETS, "best", preset)
     choice, [warning] = choose(workspace, "no-gain", SPLITS, preset="best")
     assert (choice.chosen, list(choice.losses)) == (candidates[:1], [*candidates[::2]])
     assert "goes on without it" in warning

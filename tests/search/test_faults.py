@@ -58,7 +58,7 @@ def server_answering(*statuses):
             requests_seen.append(self.path)
             self.send_header("Content-Length", str(len(body)))
             self.end_headers()
-            self.wfile.write(body if self.command == "GET" else b"")
+            self.wfile.write(b"" if self.command == "HEAD" else body)
 
         def do_HEAD(self):
             self.do_GET()

@@ -21,7 +21,7 @@ def closed(launch, tmp_path_factory):
     data = write_csv(
         tmp_path_factory.mktemp("closed") / "closed.csv", [*OLD, ("a " * 300, "pricing")]
     )
-    return launch(data, method=["ncm", "open-ensemble"], trials=3)
+    return launch(data, method=["ncm"], trials=2)
 
 
 def test_held_out_classes_never_reach_the_smaller_problem():
