@@ -40,7 +40,10 @@ SEARCHES: dict[str, dict[str, Any]] = {
 def measure(files: dict[str, Path], out: Path, part: str) -> dict[str, Any]:
     if part in SEARCHES:
         result = search(out, name=f"suite-{time.time_ns()}", **files | SEARCHES[part])
-        return result["test"] | {"seconds": result["seconds"], "search": result["search"]}
+        return result["test"] | {
+            "seconds": result["seconds"],
+            "validation_eer": result["validation"]["eer"],
+        }
     splits = splits_of(files)
     params = {"embedder": usual_embedder(splits.is_english), "method_params": ESTIMATORS[part]}
     model = fit(splits.train, splits.validation, out, **params)
@@ -52,17 +55,25 @@ def measure(files: dict[str, Path], out: Path, part: str) -> dict[str, Any]:
 @out_option
 @click.option("--part", "parts", type=click.Choice([*ESTIMATORS, *SEARCHES]), multiple=True)
 def main(data: Path, out: Path, parts: list[str]) -> None:
+    tables = {}
     with running_ray(cpus=None, preload=WORKER_IMPORTS):
         for part in parts or [*ESTIMATORS, *SEARCHES]:
-            table = pd.DataFrame(
+            table = tables[part] = pd.DataFrame(
                 remembered(out, {"suite": name, "part": part}, partial(measure, files, out, part))
                 for name in SUITE
                 for files in folds(data, name, out)
             ).set_index(pd.Index(SUITE))
             released = RELEASED_EER["on day one" if part == "day one" else "with validation rows"]
-            click.echo(f"{part}: ratio {gmean(table.eer / released):.3f}")
+            click.echo(f"{part}: ratio {gmean(table.eer / list(released)):.3f}")
             shown = table.filter(["eer", "iser", "macro_f1", "far", "frr", "seconds"])
             click.echo(shown.T.round(3).to_string())
+    if {"embedders", "balanced"} <= set(tables):
+        click.echo(
+            "The winner's lead over the default trial, on the rows that picked it and on test:"
+        )
+        rates = ["validation_eer", "eer"]
+        leads = tables["embedders"][rates] - tables["balanced"][rates]
+        click.echo(leads.T.assign(mean=leads.mean()).round(3).to_string())
 
 
 if __name__ == "__main__":

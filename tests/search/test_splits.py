@@ -10,7 +10,8 @@ DATA = [Example(f"text {number}", ["a", "b", None][number % 3]) for number in ra
 
 
 def side_by_text(splits):
-    return {row.text: side for side, rows in vars(splits).items() for row in rows}
+    sides = ("train", "validation", "test", "calibration")
+    return {row.text: side for side in sides for row in getattr(splits, side)}
 
 
 def test_rows_keep_their_side_as_the_file_grows():

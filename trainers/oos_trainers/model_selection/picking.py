@@ -45,7 +45,7 @@ def optimism(winner: LabelledScores, unpicked_error: float, objective: Objective
     """By about how much picking the winner flattered its error on the rows that picked it.
 
     `unpicked_error` is that of a trial that nothing selected. The winner's lead over it is taken
-    for luck, up to one standard error. `python -m benchmarks.suite` checks this on test rows.
+    for luck, up to one standard error. docs/results.md has the measured size.
     """
     lead = unpicked_error - objective.error(winner.curve)
     return float(np.clip(lead, 0, resampled_errors(winner, objective).std()))
