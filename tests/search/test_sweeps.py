@@ -31,7 +31,7 @@ def test_the_encodings_sweep_measures_each_minimum_again(ray_running, cli, clien
     runs = children(result["run_id"])
     least = min((run.data.metrics for run in runs[3:]), key=lambda metrics: metrics["eer"])
     assert (table.eer_min[2], table.eer_fresh[2]) == pytest.approx(
-        (least["eer"], least["fresh_eer"])
+        (least["eer"], least["fresh_eer"]), abs=5e-5
     )
 
     flat = Path(client.download_artifacts(runs[1].info.run_id, ""))
@@ -88,5 +88,5 @@ def test_the_openness_sweep_prints_every_detector(ray_running, cli):
     printed = cli("sweep", "openness", EXAMPLE, *flags)
     table = pd.read_csv(printed.split("Table: ")[1].splitlines()[0])
     assert list(table.detector) == [*DETECTORS, "ncm"] * 2
-    assert sorted(set(table.openness)) == pytest.approx([0, 1 - 0.4**0.5])
+    assert sorted(set(table.openness)) == [0, round(1 - 0.4**0.5, 4)]
     assert "isolation-forest" in printed

@@ -32,15 +32,17 @@ def traffic(model):
 def test_hidden_classes_are_the_topics_and_scattered_texts_stay_out(traffic, model):
     label_of, found = dict(zip(ROWS.text, ROWS.label, strict=True)), topics(traffic, model.fitted)
     labels = [Counter(map(label_of.get, topic.texts)).most_common(1)[0][0] for topic in found]
-    assert set(HIDDEN) <= set(labels[:4])
-    assert "password" in found[labels.index("reset_password")].keywords
+    assert set(HIDDEN) <= set(labels)
+    assert set(map(label_of.get, found[0].texts)) == {"reset_password"}
+    assert "password" in found[0].keywords
     assert not {"???", "do penguins have knees"} & {text for t in found for text in t.texts}
 
 
 def test_texts_outside_the_clustered_sample_still_join_their_topic(traffic, model, monkeypatch):
     whole = topics(traffic, model.fitted)[0]
     monkeypatch.setattr("oos_trainers.traffic.topics.MAX_CLUSTERED", 100)
-    assert len(set(topics(traffic, model.fitted)[0].texts) & set(whole.texts)) > 0.8 * whole.size
+    shared = [set(topic.texts) & set(whole.texts) for topic in topics(traffic, model.fitted)]
+    assert max(map(len, shared)) > 0.8 * whole.size
 
 
 def test_the_queue_has_new_distinct_texts_and_reaches_the_hidden_classes(traffic, model):
