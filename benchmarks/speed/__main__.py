@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from benchmarks.ledger import data_argument, out_option, remembered
+from benchmarks.speed.budget import budget
 from benchmarks.speed.controller import controller
 from benchmarks.speed.encodings import encodings
 from benchmarks.speed.latency import command_line, predict
@@ -27,6 +28,7 @@ PARTS = {
         peer,
         scale,
         controller,
+        budget,
     )
 }
 

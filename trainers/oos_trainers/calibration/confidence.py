@@ -22,7 +22,9 @@ PRIOR_PRECISION: Final = 0.5
 """The weights are pulled toward typical ones, which matters only with a few dozen rows."""
 
 
-def fit_confidence(validation: LabelledScores, held_out: LabelledScores | None) -> Confidence | None:
+def fit_confidence(
+    validation: LabelledScores, held_out: LabelledScores | None
+) -> Confidence | None:
     if validation.class_scores is None:  # A resumed trial of release d0bafe0 kept only the best.
         return None
     is_in_scope, oos_score = ~validation.is_oos, validation.oos_score
