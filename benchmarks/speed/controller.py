@@ -25,7 +25,7 @@ import json, sys, time, oos_search
 from oos_trainers.methods.max import Max
 
 # Only the sampler's side changes. The workers build each method from its parameters.
-Max.suggest = classmethod(lambda cls, space: {"hidden": 8, "epochs": 10})
+Max.suggest = classmethod(lambda cls, *space: {"hidden": 8, "epochs": 10})
 start = time.perf_counter(), time.process_time()
 result = oos_search.launch(
     "rows.csv", method="max", trials=int(sys.argv[1]), sampler="random", embedder=sys.argv[2]
