@@ -75,6 +75,16 @@ def test_experts_come_close_to_the_whole_system(monkeypatch):
     assert 0 < np.abs(pieced.outputs - whole.outputs).mean() < 0.02
 
 
+def test_class_mean_codes_share_no_direction_where_experts_outputs_need_not_sum_to_one(monkeypatch):
+    def shared_length():
+        return np.linalg.norm(next(Fusion().fit(replace(PROBLEM), 0)).codes.mean(axis=0))
+
+    assert shared_length() > 0.5
+    for name, value in (("MAX_ROWS", 140), ("MAX_OWN_ROWS", 50), ("SAMPLED_ROWS", 30)):
+        monkeypatch.setattr(experts, name, value)
+    assert shared_length() < 0.05
+
+
 def test_a_class_past_the_cap_is_sampled(monkeypatch):
     monkeypatch.setattr(learnt_rows, "MAX_OWN_ROWS", 10)
     capped = fit()

@@ -37,6 +37,14 @@ def class_mean_codes(cosines: Floats) -> Floats:
     return np.asarray(axes * np.sqrt(np.maximum(variances, 0)) @ axes.T, dtype=np.float32)
 
 
+def centred_cosines(cosines: Floats) -> Floats:
+    """The cosines between the same unit vectors, once their mean has been subtracted."""
+    centring = np.eye(len(cosines)) - 1 / len(cosines)
+    products = centring @ cosines @ centring
+    lengths = np.sqrt(np.maximum(products.diagonal(), 1e-12))
+    return np.asarray(products / np.outer(lengths, lengths))
+
+
 def extended_codes(codes: Floats, cosines: Floats) -> Floats:
     """Add codes for the last classes of `cosines`, and keep the distances between the old ones.
 

@@ -12,7 +12,12 @@ from oos_trainers.core.optional import has_gensim
 from oos_trainers.core.text import digests
 from oos_trainers.detectors.fused import FusedScores
 from oos_trainers.encodings.ces import descend
-from oos_trainers.encodings.codes import class_mean_codes, one_hot, random_codes_for
+from oos_trainers.encodings.codes import (
+    centred_cosines,
+    class_mean_codes,
+    one_hot,
+    random_codes_for,
+)
 from oos_trainers.encodings.linear_outputs import LinearOutputs
 from oos_trainers.encodings.word_graph import word_graph_codes
 from oos_trainers.errors import InputError
@@ -130,6 +135,10 @@ class Fusion(Method):
 
     def _codes(self, encoding: str, fit: RidgeFit, problem: Problem) -> Floats:
         match encoding:
+            case "class-means" if fit.n_experts > 1:
+                # Separate experts' outputs do not sum to 1. A direction that all codes share would
+                # turn that error into distance, so it is taken out.
+                return class_mean_codes(centred_cosines(fit.class_cosines))
             case "class-means":
                 return class_mean_codes(fit.class_cosines)
             case "random":

@@ -38,6 +38,7 @@ class RidgeFit:
     class_sizes: Ints
     class_cosines: Floats
     """The cosines between the classes' means in the kernel's feature space."""
+    n_experts: int
 
     @property
     def boosts(self) -> Floats:
@@ -100,6 +101,7 @@ def fit_blended_ridge(
         unseen_labels=labels[scored][in_scope],
         class_sizes=np.bincount(labels[labels != OOS]),
         class_cosines=_class_cosines(labels, regression, between),
+        n_experts=len(learnt.experts),
     )
 
 
