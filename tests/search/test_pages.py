@@ -64,7 +64,8 @@ LAYOUT_FAULTS = """() => {
         const size = parseFloat(getComputedStyle(element).fontSize);
         const matrix = element.getScreenCTM?.() ?? {a: 1, b: 0};
         const isSmall = size * Math.hypot(matrix.a, matrix.b) < 11;
-        const isClipped = box.left < frame.left - 1 || box.right > frame.right + 1;
+        const isClipped = box.left < frame.left - 1 || box.right > frame.right + 1
+            || box.top < frame.top - 1 || box.bottom > frame.bottom + 1;
         if (isSmall || isClipped) faults.push(element.textContent);
     }
     return document.documentElement.scrollWidth > width ? [...faults, "the page"] : faults;

@@ -39,7 +39,7 @@ def histograms(scored: LabelledScores, threshold: float) -> Markup:
 
 def pareto_front(trials: pd.DataFrame) -> Markup:
     """Plot each trial's FAR against its ISER. The first row of `trials` must be the winner."""
-    figure, axes = _panel("ISER: wrong intents", "FAR: out-of-scope texts accepted")
+    figure, axes = _panel("ISER: wrong intents", "FAR")
     for encoding, rows in trials.groupby("encoding"):
         axes.scatter(rows.iser, rows.far, s=22, alpha=0.8, label=str(encoding))
     ordered = trials.sort_values(["iser", "far"])

@@ -8,13 +8,6 @@ from oos_search.tracking.store import Store
 from oos_search.workspace.layout import is_server
 
 LOCAL_UI: Final = "http://127.0.0.1:5000"
-_COLUMNS: Final = (
-    "tags.`encoding`",
-    "metrics.`loss`",
-    "metrics.`eer`",
-    "metrics.`iser`",
-    "tags.`in_ensemble`",
-)
 _CLASSIC_VIEW: Final = {"workflowType": "machine_learning"}
 """Without this, the UI opens its view of language-model traces, which shows no runs."""
 
@@ -25,12 +18,11 @@ def ui_address(tracking_uri: str) -> str:
 
 
 def trials_page(experiment_id: str, parent_id: str) -> str:
-    """A search's trials, best first. Sorted runs are not folded away under their parent."""
+    """A search's trials, lowest EER first. Sorted runs are not folded away under their parent."""
     query = _CLASSIC_VIEW | {
         "searchFilter": f"tags.`mlflow.parentRunId` = '{parent_id}'",
-        "orderByKey": "metrics.`loss`",
+        "orderByKey": "metrics.`eer`",  # The baseline's loss can be of another kind.
         "orderByAsc": "true",
-        "selectedColumns": ",".join(_COLUMNS),
     }
     return f"#/experiments/{experiment_id}/runs?{urlencode(query, quote_via=quote)}"
 
