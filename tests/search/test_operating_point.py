@@ -13,7 +13,7 @@ from tests.samples import EXAMPLE, SPLITS, write_csv, write_examples
 
 @pytest.fixture(scope="module")
 def targeted(launch):
-    return launch(name="targeted", max_frr=0.1, trials=3, refit=False)
+    return launch(name="targeted", max_frr=0.1, trials=3, no_refit=True)
 
 
 def test_the_default_wins_and_is_calibrated_on_rows_that_it_never_saw(targeted):
