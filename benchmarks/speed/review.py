@@ -12,6 +12,9 @@ from benchmarks.fitting import fit, splits_of
 from benchmarks.protocols import folds
 from benchmarks.speed.timing import wall_seconds
 from oos_trainers.core.examples import texts_of
+from oos_trainers.features.defaults import DEFAULT_EMBEDDER
+from oos_trainers.features.embedding import open_embedder
+from oos_trainers.model.model import Model
 from oos_trainers.model.storage import export
 
 
@@ -21,7 +24,8 @@ def review(data: Path, out: Path) -> dict[str, float]:
     texts = texts_of(splits.train + splits.test)
     with tempfile.TemporaryDirectory() as scratch:
         curekart = splits_of(folds(data, "curekart", out)[0])
-        export(fit(curekart.train, curekart.validation, out), model := Path(scratch, "model"))
+        fitted = fit(curekart.train, curekart.validation, out).fitted
+        export(Model((open_embedder(DEFAULT_EMBEDDER),), fitted), model := Path(scratch, "model"))
         lines = (
             f"{text} {n // len(texts)}\n" for n, text in enumerate(islice(cycle(texts), 100_000))
         )
