@@ -45,8 +45,9 @@ def _rows(file: Any, source: Source, wanted: Wanted) -> Iterator[Row]:
     yield Row(0, names)
     line = size = 0
     for batch in file.iter_batches(BATCH_ROWS, columns=names, use_threads=False):
-        for values in zip(*(column.to_pylist() for column in batch.columns), strict=True):
-            cells = list(map(_cell, values, class_names))
+        # A value can be stored once for many rows, so they are unpacked one at a time.
+        for values in zip(*batch.columns, strict=True):
+            cells = list(map(_cell, (value.as_py() for value in values), class_names))
             limits.BYTES.check(size := size + sum(map(len, cells)), source)
             yield Row(line := line + 1, cells)
 
