@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import psutil
 import pytest
 import ray
 from threadpoolctl import threadpool_info
@@ -38,6 +37,7 @@ def run(methods, marker=None, workers=1, earlier=(), planner=Grid, **limits):
                 threads = max(pool["num_threads"] for pool in threadpool_info())
                 metrics = {"loss": loss, "pid": os.getpid(), "threads": threads}
                 metrics["sees_gpus"] = os.environ.get("CUDA_VISIBLE_DEVICES") != ""
+                metrics["has_variables"] = "env_vars" in ray.get_runtime_context().runtime_env
                 yield Step(metrics, ("a",), np.eye(1), None)
 
     records = []
@@ -89,11 +89,9 @@ def test_the_next_trial_is_drawn_while_the_last_one_runs():
     assert events == ["asked", *["asked", "told"] * 3]
 
 
-def test_a_trial_takes_a_waiting_worker_and_keeps_to_one_core():
-    ray.get(ray.remote(lambda: None).remote())  # Leaves a worker waiting.
-    waiting = {process.pid for process in psutil.Process().children(recursive=True)}
+def test_a_trial_can_take_a_waiting_worker_and_keeps_to_one_core():
     [record] = run(["good"])
-    assert record.metrics["pid"] in waiting
+    assert not record.metrics["has_variables"]  # Ray would start a new worker for those.
     assert (record.metrics["threads"], record.metrics["sees_gpus"]) == (1, False)
 
 

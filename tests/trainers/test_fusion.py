@@ -35,6 +35,11 @@ def fit(validation=VALIDATION, train=TRAIN, ngram_share=0):
     return fit_blended_ridge(problem, shares=(1 - ngram_share, ngram_share, 0), gamma=1, ridge=0.2)
 
 
+def shrink_experts(monkeypatch):
+    for name, value in (("MAX_ROWS", 140), ("MAX_OWN_ROWS", 50), ("SAMPLED_ROWS", 30)):
+        monkeypatch.setattr(experts, name, value)
+
+
 def test_the_head_is_kernel_ridge_regression_with_out_of_scope_last():
     rows, new = TRAIN + VALIDATION, clusters([0, 1, OOS], 2).inputs
     reference = KernelRidge(alpha=0.2, kernel="rbf", gamma=1)
@@ -68,8 +73,7 @@ def test_an_unseen_class_is_scored_as_by_a_refit_without_that_class():
 
 def test_experts_come_close_to_the_whole_system(monkeypatch):
     whole = fit(ngram_share=0.4).validation
-    for name, value in (("MAX_ROWS", 140), ("MAX_OWN_ROWS", 50), ("SAMPLED_ROWS", 30)):
-        monkeypatch.setattr(experts, name, value)
+    shrink_experts(monkeypatch)
     assert len(list(experts.experts(TRAIN + VALIDATION, np.random.default_rng(0)))) == 5
     pieced = fit(ngram_share=0.4).validation
     assert 0 < np.abs(pieced.outputs - whole.outputs).mean() < 0.02
@@ -80,9 +84,16 @@ def test_class_mean_codes_share_no_direction_where_experts_outputs_need_not_sum_
         return np.linalg.norm(next(Fusion().fit(replace(PROBLEM), 0)).codes.mean(axis=0))
 
     assert shared_length() > 0.5
-    for name, value in (("MAX_ROWS", 140), ("MAX_OWN_ROWS", 50), ("SAMPLED_ROWS", 30)):
-        monkeypatch.setattr(experts, name, value)
+    shrink_experts(monkeypatch)
     assert shared_length() < 0.05
+
+
+def test_trials_that_differ_only_in_their_encoding_share_a_head():
+    default, other_codes, smoother = (
+        next(method.fit(PROBLEM, seed=0)).head
+        for method in (Fusion(), Fusion(encoding="one-hot"), Fusion(smoothing=1))
+    )
+    assert default is other_codes is not smoother
 
 
 def test_a_class_past_the_cap_is_sampled(monkeypatch):

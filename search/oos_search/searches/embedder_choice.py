@@ -17,6 +17,7 @@ from oos_trainers.methods.fusion import Fusion
 from oos_trainers.model_selection.evaluation import Evaluation, ranking_loss
 from oos_trainers.model_selection.problems import make_problem
 from oos_trainers.model_selection.splits import Splits
+from oos_trainers.model_selection.subsample import subsampled
 from oos_trainers.model_selection.trial import run_trial
 
 BUDGET_SHARE: Final = 0.75
@@ -99,7 +100,8 @@ def _opened(source: str, context: SearchContext) -> Features | None:
 def _loss(features: Features, splits: Splits, settings: SearchSettings) -> float:
     problem = make_problem(splits, features.cached, clean, settings.objective)
     evaluation = Evaluation.for_methods([Fusion], problem, settings.seed, splits.are_alike)
-    trial = run_trial(evaluation, Fusion(), settings.seed)
+    quick = replace(evaluation, problem=subsampled(evaluation.problem, settings.seed))
+    trial = run_trial(quick, Fusion(), settings.seed)
     return ranking_loss(trial.candidate.scores, settings.objective)
 
 

@@ -14,6 +14,7 @@ from oos_trainers.encodings.screen import Runner, ScreenedEncoding, screen
 from oos_trainers.methods.fusion import Fusion
 from oos_trainers.methods.table import METHODS
 from oos_trainers.model_selection.evaluation import Evaluation
+from oos_trainers.model_selection.subsample import subsampled
 
 
 def screen_encodings(
@@ -26,7 +27,7 @@ def screen_encodings(
         return [ScreenedEncoding(*row) for row in pd.read_csv(table).itertuples(index=False)]
     problem, outputs = evaluation.problem, None
     if evaluation.by_unseen_classes:
-        outputs = LinearOutputs.left_out(Fusion().fit_head(problem))
+        outputs = LinearOutputs.left_out(Fusion().fit_head(subsampled(problem, settings.seed)))
     elif evaluation.held_out_rows:
         problem = replace(problem, validation=problem.validation + evaluation.held_out_rows)
     count = PRESETS[settings.preset].encodings

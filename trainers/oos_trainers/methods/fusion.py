@@ -122,8 +122,15 @@ class Fusion(Method):
         return self._candidate(self.fit_head(problem), problem, codes)
 
     def fit_head(self, problem: Problem) -> RidgeFit:
+        """The head does not depend on the encoding, so the first trials all share the default."""
+        settings = self.head_settings(problem)
+        if settings == Fusion().head_settings(problem):
+            return _default_head(problem)
+        return fit_blended_ridge(problem, **settings)
+
+    def head_settings(self, problem: Problem) -> Params:
         shares = self._shares(len(problem.train.inputs.widths) or 1)
-        return fit_blended_ridge(problem, shares=shares, gamma=self.sharpness, ridge=self.smoothing)
+        return {"shares": shares, "gamma": self.sharpness, "ridge": self.smoothing}
 
     def _shares(self, n_embedders: int) -> tuple[float, ...]:
         if self.only_embedder is None:
@@ -185,6 +192,11 @@ class Fusion(Method):
 
 def _usable_encodings() -> list[str]:
     return [name for name in ENCODINGS if name != "word-graph" or has_gensim()]
+
+
+@once_per_problem
+def _default_head(problem: Problem) -> RidgeFit:
+    return fit_blended_ridge(problem, **Fusion().head_settings(problem))
 
 
 @once_per_problem

@@ -2,14 +2,14 @@
 
 Let M = K + ridge I and W = M^-1 Y. The outputs on a block B of rows are Y_B - ridge W_B. Had the
 block been left out, they would be Y_B - ((M^-1)_BB)^-1 W_B. So one inverse serves to leave out each
-row alone, and each whole class.
+row alone, and each whole class. Only its triangular factor U is needed, where M^-1 = U U^T.
 """
 
 from dataclasses import dataclass
 from typing import Final
 
 import numpy as np
-from scipy.linalg import inv
+from scipy.linalg import cholesky, get_lapack_funcs
 
 from oos_trainers.core.arrays import Floats, Ints
 from oos_trainers.core.rows import OOS
@@ -67,11 +67,12 @@ def fit_blended_ridge(
         rows, cells = expert.rows, np.ix_(expert.rows, expert.labels)
         system = regression.kernel(between(rows, rows))
         system[np.diag_indices_from(system)] += ridge
-        inverse = inv(system, overwrite_a=True, check_finite=False, assume_a="pos")
-        solution = inverse @ np.equal.outer(labels[rows], expert.labels).astype(np.float32)
+        factor = _factor_of_inverse(system)
+        targets = np.equal.outer(labels[rows], expert.labels).astype(np.float32)
+        solution = factor @ (factor.T @ targets)
         weights[cells] = solution
-        row_effect[cells] = _own_effect(inverse, solution, learnt.twins[rows]) - ridge * solution
-        class_effect[cells] = _own_effect(inverse, solution, labels[rows]) - ridge * solution
+        row_effect[cells] = _own_effect(factor, solution, learnt.twins[rows]) - ridge * solution
+        class_effect[cells] = _own_effect(factor, solution, labels[rows]) - ridge * solution
     head = BlendedRidge(learnt.views, learnt.rows.is_oos, (regression,))
 
     scored = np.unique(places[places >= 0])
@@ -105,13 +106,22 @@ def fit_blended_ridge(
     )
 
 
-def _own_effect(inverse: Floats, solution: Floats, block_of_row: Ints) -> Floats:
+def _factor_of_inverse(system: Floats) -> Floats:
+    """It takes half the time of the whole inverse. `system` is overwritten."""
+    # The system is symmetric, and its transpose has the memory order that LAPACK needs.
+    lower = cholesky(system.T, lower=True, overwrite_a=True, check_finite=False)
+    [invert_triangle] = get_lapack_funcs(["trtri"], [lower])
+    return np.asarray(invert_triangle(lower, lower=True, overwrite_c=True)[0].T)
+
+
+def _own_effect(factor: Floats, solution: Floats, block_of_row: Ints) -> Floats:
     """((M^-1)_BB)^-1 W_B, for each block B of rows that share a number."""
-    effect = solution / inverse.diagonal()[:, None]
+    effect = solution / np.einsum("ij,ij->i", factor, factor)[:, None]
     numbers, sizes = np.unique(block_of_row, return_counts=True)
     for number in numbers[sizes > 1]:
         block = np.flatnonzero(block_of_row == number)
-        effect[block] = np.linalg.solve(inverse[np.ix_(block, block)], solution[block])
+        rows = factor[block]
+        effect[block] = np.linalg.solve(rows @ rows.T, solution[block])
     return np.asarray(effect)
 
 
