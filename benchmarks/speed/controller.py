@@ -19,18 +19,24 @@ from oos_trainers.core.arrays import Floats
 from oos_trainers.features.defaults import DEFAULT_EMBEDDER
 
 EXAMPLE = ROOT / "examples" / "bike_share.csv"
-FEW, MANY = 20, 220
+FEW, MANY = 20, 320
 LAUNCH = """
 import json, sys, time, oos_search
 from oos_trainers.methods.max import Max
 
+clocks = []
+
+def suggest(cls, *space):
+    clocks.append((time.perf_counter(), time.process_time()))
+    return {"hidden": 8, "epochs": 10}
+
 # Only the sampler's side changes. The workers build each method from its parameters.
-Max.suggest = classmethod(lambda cls, *space: {"hidden": 8, "epochs": 10})
-start = time.perf_counter(), time.process_time()
+Max.suggest = classmethod(suggest)
 result = oos_search.launch(
     "rows.csv", method="max", trials=int(sys.argv[1]), sampler="random", embedder=sys.argv[2]
 )
 assert not result.trials.failed, "A failed trial would look cheap."
+start = clocks[10]  # By then every worker has started. That time varies by seconds.
 print(json.dumps([time.perf_counter() - start[0], time.process_time() - start[1]]))
 """
 

@@ -46,6 +46,11 @@ def token_headers() -> dict[str, str]:
     return get_auth_headers_if_auth_enabled({})
 
 
+def skip_saving_trials(tune_controller: Any) -> None:
+    """Tune would serialise every trial at its end, which takes a sixth of the controller's time."""
+    tune_controller._trials_to_cache.clear()
+
+
 @contextmanager
 def tune_actors_without_runtime_env() -> Iterator[None]:
     """Let Tune's actors run in workers that have already started.

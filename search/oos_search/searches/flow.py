@@ -23,7 +23,7 @@ from oos_search.searches.embedder_choice import choose_embedders
 from oos_search.searches.screening import screen_encodings
 from oos_search.searches.winner import choose_winner, finished_trial, optimism_of
 from oos_search.settings.search import SearchSettings
-from oos_search.tuning.artifacts import write_encoding
+from oos_search.tuning.artifacts import add_encoding_picture, write_encoding
 from oos_search.tuning.context import SearchContext
 from oos_search.tuning.journal import Journal
 from oos_search.tuning.sampling import OptunaTrials
@@ -115,6 +115,7 @@ def run_search(settings: SearchSettings, splits: Splits, context: SearchContext)
 
     model = Model(features.embedders, shipped)
     write_encoding(problem.classes, shipped.classifier.codes, folder.artifacts)
+    add_encoding_picture(folder.artifacts)
     save(model, folder.model)
     return SearchResult(
         search=folder.id,

@@ -25,6 +25,7 @@ from oos_search.tracking.trial_run import (
     trial_params,
     trial_tags,
 )
+from oos_search.tuning.artifacts import add_encoding_picture
 from oos_search.tuning.journal import Journal
 from oos_search.tuning.trial import TrialRecord
 from oos_search.workspace.layout import SearchFolder
@@ -170,6 +171,7 @@ class Runs:
         info = (run or self._create(trial_name(record), tags, milliseconds(record.started))).info
         values = trial_params(record, self._trial_settings)
         self._client.log_batch(info.run_id, metrics=trial_metrics(record), params=values)
+        add_encoding_picture(self._journal.artifacts(record))
         # The client's own `log_artifacts` would first fetch the whole run again.
         repository = get_artifact_repository(info.artifact_uri, tracking_uri=self._uri)
         repository.log_artifacts(str(self._journal.artifacts(record)))

@@ -36,8 +36,16 @@ def write_encoding(
     classes: Sequence[str], codes: Floats, folder: Path, start_codes: Floats | None = None
 ) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    _write(folder / "encoding.json", classes=classes, codes=codes.tolist())
-    draw_encoding(classes, codes, folder / "encoding.svg", start_codes)
+    start = {} if start_codes is None else {"start_codes": start_codes.tolist()}
+    _write(folder / "encoding.json", classes=classes, codes=codes.tolist(), **start)
+
+
+def add_encoding_picture(folder: Path) -> None:
+    """Draw the folder's encoding, if it has one. It is too slow to do in the controller's loop."""
+    if (path := folder / "encoding.json").exists():
+        saved = json.loads(path.read_bytes())
+        start = np.array(saved["start_codes"]) if "start_codes" in saved else None
+        draw_encoding(saved["classes"], np.array(saved["codes"]), path.with_suffix(".svg"), start)
 
 
 def read_codes(folder: Path) -> Floats:

@@ -18,7 +18,7 @@ from ray.tune.schedulers import ASHAScheduler
 from ray.tune.search import Searcher
 
 from oos_search.process.environment import environment
-from oos_search.ray_backend.internals import tune_actors_without_runtime_env
+from oos_search.ray_backend.internals import skip_saving_trials, tune_actors_without_runtime_env
 from oos_search.ray_backend.workers import Workers
 from oos_search.tuning.actor import FIRST_RUNG, TrialActor
 from oos_search.tuning.trial import Proposal, Step, TrialRecord, TrialSource, TrialState, TrialTask
@@ -148,10 +148,14 @@ class _Scheduler(ASHAScheduler):
     def _replay(self, record: TrialRecord) -> None:
         trial: Any = SimpleNamespace(trial_id=f"earlier-{record.proposal.number}")
         controller: Any = None
-        self.on_trial_add(controller, trial)
+        super().on_trial_add(controller, trial)
         losses = accumulate((metrics["loss"] for metrics in record.history), min)
         for steps, loss in enumerate(losses, start=1):
             super().on_trial_result(controller, trial, {"steps": steps, "best_loss": loss})
+
+    def on_trial_add(self, tune_controller: Any, trial: Trial) -> None:
+        super().on_trial_add(tune_controller, trial)
+        skip_saving_trials(tune_controller)  # The journal is the record.
 
     def choose_trial_to_run(self, tune_controller: Any) -> Trial | None:
         # An idle actor goes to the newest trial. Tune would give it to one whose own actor is
