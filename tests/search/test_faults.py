@@ -5,11 +5,12 @@ import errno
 import json
 import os
 import shutil
+import sqlite3
 import subprocess
 import sys
 import threading
 import time
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 from types import SimpleNamespace
@@ -30,19 +31,24 @@ from oos_search.ray_backend import job_process
 from oos_search.ray_backend.job import Job
 from oos_search.ray_backend.local import _start_patiently
 from oos_search.ray_backend.packing import pack
+from oos_search.ray_backend.workers import Workers
+from oos_search.runs import computing
 from oos_search.runs.runner import _files_to_resume
 from oos_search.settings.search import SearchSettings
 from oos_search.tracking.store import STORE_ERRORS
 from oos_search.tuning.journal import Journal
+from oos_search.workspace import records
 from oos_search.workspace.layout import Workspace
 from oos_search.workspace.locking import locked
 from oos_trainers.core.examples import Example
 from oos_trainers.core.retries import retrying
+from oos_trainers.core.tensors import device
 from oos_trainers.errors import InputError
 from oos_trainers.features.cache import CachedEmbedder
 from oos_trainers.features.defaults import DEFAULT_EMBEDDER
 from oos_trainers.features.embedding import open_embedder
 from oos_trainers.methods.fusion import Fusion
+from oos_trainers.serving.options import ServerOptions
 from tests.samples import EXAMPLE, write_csv
 
 
@@ -96,6 +102,7 @@ def test_only_an_outage_of_an_artifacts_transfer_is_retried(status, is_retried, 
 
 def test_an_outage_of_the_hub_is_no_bad_input(tmp_path):
     script = (
+        "import time; time.sleep = lambda seconds: None;"  # The Hub's client has pauses of its own.
         "from oos_trainers.core import retries; retries.BRIEFLY = 0.1;"
         "from oos_trainers.features.hub import pinned; pinned('some/model')"
     )
@@ -141,6 +148,17 @@ def test_a_copied_workspace_reads_and_writes_only_its_own_files(copy, workspace)
     assert run(copy, "calibrate", "models:/bikes/1", "--max-frr", "0.3")[0] == 0
     assert set(Workspace(workspace).artifacts.iterdir()) == before
     assert len(list(copy.artifacts.iterdir())) == 2
+
+
+def test_a_moved_workspace_promotes(copy):
+    with closing(sqlite3.connect(copy.database)) as database, database:
+        for table, column in (("experiments", "artifact_location"), ("runs", "artifact_uri")):
+            gone = f"replace({column}, 'file://', 'file:///gone')"
+            database.execute(f"UPDATE {table} SET {column} = {gone}")
+        gone = "replace(source, 'file://', 'file:///gone')"
+        database.execute(f"UPDATE model_versions SET source = {gone}, storage_location = {gone}")
+    assert run(copy, "calibrate", "models:/bikes/1", "--max-frr", "0.3")[0] == 0
+    assert run(copy, "promote", "models:/bikes/1", "--force")[0] == 0
 
 
 def test_a_read_only_workspace_predicts_and_is_not_written(copy, monkeypatch):
@@ -263,6 +281,11 @@ def test_a_log_that_falls_silent_does_not_hang_its_reader(tmp_path):
 def test_data_that_fusion_cannot_hold_is_refused_before_it_is_embedded(cli, tmp_path):
     data = write_csv(tmp_path / "wide.csv", [(f"text {n}", n % 4000) for n in range(16_000)])
     assert "rows times classes" in cli("launch", data, exit_code=2)
+    train, validation = (
+        write_csv(tmp_path / f"{side}.csv", [(f"{side} {n}", n % 2) for n in range(rows)])
+        for side, rows in (("train", 20), ("validation", 45_000))
+    )
+    assert "validation rows times" in cli("launch", train, "--validation", validation, exit_code=2)
 
 
 def test_without_gensim_a_search_passes_over_word_graphs(monkeypatch):
@@ -271,3 +294,33 @@ def test_without_gensim_a_search_passes_over_word_graphs(monkeypatch):
     assert SearchSettings(data=EXAMPLE, method=["word-graph", "knn"]).methods == ("knn",)
     with pytest.raises(InputError, match="need gensim"):
         SearchSettings(data=EXAMPLE, method="word-graph").splits()
+
+
+def test_a_job_runs_on_the_python_of_ray_and_not_on_that_of_the_path(copy, tmp_path, monkeypatch):
+    job = pack(copy.search("new"), SearchSettings(data=EXAMPLE), [], tmp_path / "upload")
+    monkeypatch.setattr(os, "environ", {"PATH": os.defpath})
+    job_process.prepare()
+    python = job["entrypoint"].partition(" -m ")[0]
+    command = f"{python} -c 'import sys; print(sys.prefix)'"
+    assert (
+        subprocess.check_output(command, shell=True, env=os.environ).decode().strip() == sys.prefix
+    )
+
+
+def test_no_gpus_for_a_trial_means_none_for_the_controller_either(copy, monkeypatch):
+    monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
+    monkeypatch.setattr("torch.cuda.is_available", lambda: True)
+    monkeypatch.setitem(computing.FLOWS, SearchSettings, lambda *_: device().type)
+    folder = copy.search("new")
+    for gpus, expected in ((None, "cuda"), (0, "cpu")):
+        folder.outcome.unlink()
+        settings = SearchSettings(data=EXAMPLE, gpus_per_trial=gpus)
+        computing.compute(folder, settings, Progress(quiet=True), Workers())
+        assert records.read(folder.outcome, str) == expected
+
+
+def test_on_windows_a_log_that_cannot_be_private_is_refused(monkeypatch):
+    monkeypatch.setattr("oos_trainers.serving.options.os", SimpleNamespace(name="nt", environ={}))
+    ServerOptions("127.0.0.1", 0, None, "s3://logs/traffic", None).apply()
+    with pytest.raises(InputError, match="On Windows, --log"):
+        ServerOptions("127.0.0.1", 0, None, "traffic.jsonl", None).apply()

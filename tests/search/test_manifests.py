@@ -3,11 +3,13 @@
 import copy
 import gzip
 import json
+import re
 import secrets
 import shutil
 import socket
 import subprocess
 import time
+import tomllib
 from contextlib import ExitStack, contextmanager
 from functools import cache
 
@@ -16,6 +18,7 @@ import yaml
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
+from oos_trainers.features import defaults
 from tests.manifests import KUBERNETES, nightly_command, read, search_commands
 from tests.samples import ROOT
 
@@ -228,3 +231,21 @@ def test_compose_needs_each_secret_and_publishes_only_on_loopback():
         without = dict.fromkeys(names - {name}, "x")
         result = subprocess.run(command, env=without, capture_output=True, text=True)
         assert result.returncode and name in result.stderr
+
+
+def test_the_image_fetches_the_embedders_of_every_preset(monkeypatch):
+    [script] = re.findall(r"RUN python -c '(.*?)'", (ROOT / "deploy/Dockerfile").read_text(), re.S)
+    fetched = set()
+    monkeypatch.setattr(
+        "oos_trainers.features.embedding.open_embedder", lambda *name: fetched.add(name) or name
+    )
+    monkeypatch.setattr("sys.argv", ["-c", "some/model@abc"])
+    exec(script.replace("\\\n", ""), {})
+    usual = {(name,) for key, name in vars(defaults).items() if key.endswith("_EMBEDDER")}
+    assert fetched == {*usual, ("some/model", "abc")}
+
+
+def test_the_s3_extra_has_the_clients_of_both_data_and_artifacts():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    names = {line.partition(">")[0] for line in project["optional-dependencies"]["s3"]}
+    assert {"s3fs", "boto3"} <= names

@@ -138,6 +138,7 @@ def test_runs_of_all_methods_have_the_same_keys(rivals, children, client):
     assert full["training"] != eighth["training"]
 
 
+@pytest.mark.slow
 def test_the_ui_compares_three_encodings_and_previews_one(
     searched, children, page, workspace, tmp_path
 ):

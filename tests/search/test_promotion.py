@@ -104,6 +104,7 @@ def test_searches_that_end_at_once_on_other_machines_take_turns(rivals, register
 
 def test_a_missed_requirement_fails_the_job_and_promotes_nothing(rivals, cli, tmp_path, client):
     flags = ["--method", "kernel-ridge", "--trials", 2, "--name", "strict", "--require-eer", 0.001]
+    flags += ["--preset", "fast"]
     data = write_examples(tmp_path / "rows.csv", SPLITS.train[::8] + SPLITS.validation)
     assert "at most 0.001 is required" in cli("launch", data, *flags, exit_code=1)
     assert aliases(client, "strict") == {"challenger": 1}

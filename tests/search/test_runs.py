@@ -7,13 +7,16 @@ from sqlalchemy import make_url
 
 from oos_search.process.progress import Progress
 from oos_search.runs import runner
+from oos_search.settings.request import write_request
 from oos_search.settings.search import SearchSettings
+from oos_search.tracking import copier
 from oos_search.tracking.runs import Runs
 from oos_search.tracking.store import Store
 from oos_search.tuning.journal import Journal
 from oos_search.tuning.trial import Proposal, Step, TrialRecord
 from oos_search.workspace.layout import Workspace
 from oos_trainers import InputError
+from tests.processes import wait_for
 from tests.samples import EXAMPLE, SPLITS
 from tests.servers import free_ports
 
@@ -87,3 +90,12 @@ def test_a_dead_server_is_a_failure_that_a_batch_job_retries(cli, impatient):
 def test_the_database_is_where_the_workspace_is(tmp_path):
     workspace = Workspace(tmp_path / "why? 100%20")
     assert make_url(workspace.database_uri).database == str(workspace.database)
+
+
+def test_another_process_copies_every_trial_of_a_long_search(folder, children, monkeypatch):
+    monkeypatch.setattr(copier, "WORTH_STARTING_TRIALS", 1)
+    write_request(folder, SearchSettings(data="copies.csv"))
+    finish_trial(folder, started=1, loss=0.5)
+    with copier.copying_trials(folder, ()):
+        wait_for(folder.log.exists)  # It has started, but its imports have not ended.
+    assert [run.info.status for run in children(new_runs(folder).parent_id)] == ["FINISHED"]

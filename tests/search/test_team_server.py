@@ -14,7 +14,7 @@ from mlflow.projects.utils import load_project
 from oos_search.cli import main
 from oos_search.data.reading import Reader
 from oos_trainers.core.examples import Example
-from oos_trainers.errors import InputError
+from oos_trainers.errors import InputError, OutageError
 from tests.samples import EXAMPLE
 from tests.servers import HOST, PASSWORD, START_SERVER, free_ports, s3_client, team_server
 
@@ -166,8 +166,8 @@ def test_wrong_keys_are_an_input_error(bucket, monkeypatch):
         Reader().read("s3://data/x.csv")
 
 
-def test_a_dead_endpoint_is_an_input_error(bucket, monkeypatch):
+def test_a_dead_endpoint_is_an_outage(bucket, monkeypatch, impatient):
     monkeypatch.setenv("AWS_ENDPOINT_URL", f"http://{HOST}:{free_ports(1)[0]}")
     monkeypatch.setenv("AWS_MAX_ATTEMPTS", "1")
-    with pytest.raises(InputError, match="Cannot read"):
+    with pytest.raises(OutageError, match="Cannot read"):
         Reader().read("s3://data/x.csv")

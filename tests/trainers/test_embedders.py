@@ -3,6 +3,7 @@ import pytest
 from sentence_transformers import SentenceTransformer
 from sentence_transformers.sentence_transformer.modules import StaticEmbedding
 
+from oos_trainers.core.tensors import device
 from oos_trainers.core.text import clean
 from oos_trainers.estimator import OpenSetClassifier
 from oos_trainers.features.converted import open_original
@@ -76,3 +77,9 @@ def test_a_static_embedder_makes_a_model(tmp_path):
     model = OpenSetClassifier(embedder=tmp_path).fit(texts, [text[0] for text in texts])
     assert model.model_.predict(["hello"])[0].ranking[0].label == "h"
     assert model.model_.embedders[0].count_cut(texts) == 0
+
+
+def test_an_apple_gpu_is_left_alone_as_the_heads_would_not_be_on_it(monkeypatch):
+    monkeypatch.setattr("torch.cuda.is_available", lambda: False)
+    monkeypatch.setattr("torch.backends.mps.is_available", lambda: True)
+    assert open_original(*locate_embedder(DEFAULT_EMBEDDER)).model.device == device()

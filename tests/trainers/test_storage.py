@@ -3,6 +3,7 @@ import pkgutil
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 
@@ -16,8 +17,11 @@ import oos_trainers
 from oos_trainers import InputError
 from oos_trainers.core.component import _CLASS_OF_KIND, build_component
 from oos_trainers.core.kinds import MODULE_OF_KIND
-from oos_trainers.features.embedding import open_embedder
+from oos_trainers.core.rows import Rows
+from oos_trainers.core.text import clean
+from oos_trainers.features.embedding import embed, open_embedder
 from oos_trainers.model.storage import save
+from oos_trainers.model.stored_rows import StoredRows
 from tests.samples import TINY_TEXTS, tiny_model
 
 
@@ -122,3 +126,21 @@ def test_loading_and_predicting_import_no_training_code(saved):
 def test_what_is_no_list_of_texts_is_refused_by_name(embedder, texts, message):
     with pytest.raises(InputError, match=message):
         tiny_model(embedder).predict(texts)
+
+
+def test_offline_a_model_takes_another_commit_of_its_embedder_only_if_the_vectors_agree(
+    embedder, tmp_path, monkeypatch
+):
+    def open_the_latest_alone(name, revision=None):
+        if revision:
+            raise InputError("It is not in the cache.")
+        return embedder
+
+    monkeypatch.setattr("oos_trainers.model.storage.open_embedder", open_the_latest_alone)
+    rows = StoredRows.of(Rows(embed(TINY_TEXTS, [embedder], clean), np.array([0, 0, 1, 1])))
+    for name, vectors in (("same", rows.vectors), ("changed", rows.vectors[::-1].copy())):
+        fitted = replace(tiny_model(embedder).fitted, stored_rows=replace(rows, vectors=vectors))
+        save(oos_trainers.Model((embedder,), fitted), tmp_path / name)
+    assert oos_trainers.load(tmp_path / "same").predict(["hello there"])[0].label == "greet"
+    with pytest.raises(InputError, match=f"needs commit {embedder.revision}"):
+        oos_trainers.load(tmp_path / "changed")

@@ -1,17 +1,18 @@
 """Copies finished trials to MLflow in a process of its own, so that the controller need not.
 
-It stops when its standard input closes, which also happens if the controller is killed.
+It stops when its standard input closes, which also happens if the controller is killed. Once it
+reads `FINISH` there, it copies the remaining trials and ends.
 """
 
 import os
 import subprocess
 import sys
-import threading
 import time
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
+from threading import Event, Thread
 from typing import Final
 
 from oos_search.process.garbage_collection import collect_rarely
@@ -21,6 +22,7 @@ from oos_search.tracking.store import store_of
 from oos_search.workspace.layout import SearchFolder
 from oos_trainers.core.background import repeating
 
+FINISH: Final = b"."
 STOP_SECONDS: Final = 15
 WORTH_STARTING_TRIALS: Final = 12
 WORTH_STARTING_SECONDS: Final = 30
@@ -29,7 +31,7 @@ WORTH_STARTING_SECONDS: Final = 30
 
 @contextmanager
 def copying_trials(folder: SearchFolder, trial_settings: Collection[str]) -> Iterator[None]:
-    """Whatever is not yet copied when the block ends is left for `Runs.sync`."""
+    """After an error, here or in the store, the trials not yet copied are left for `Runs.sync`."""
     started = time.monotonic()
     processes: list[subprocess.Popen[bytes]] = []
 
@@ -42,6 +44,12 @@ def copying_trials(folder: SearchFolder, trial_settings: Collection[str]) -> Ite
     try:
         with repeating(start_if_worthwhile):
             yield
+        for process in processes:
+            assert process.stdin
+            with suppress(OSError):  # It has ended already.
+                os.write(process.stdin.fileno(), FINISH)
+            while process.poll() is None:  # `wait` would not let `oos-search stop` interrupt.
+                time.sleep(0.1)
     finally:
         for process in processes:
             try:
@@ -62,16 +70,19 @@ def _start(folder: SearchFolder, trial_settings: Collection[str]) -> subprocess.
 
 def main(folder: SearchFolder, trial_settings: Collection[str]) -> None:
     collect_rarely()
-    settings, input_closed = read_request(folder), threading.Event()
+    settings, search_ended, input_closed = read_request(folder), Event(), Event()
 
     def wait_for_controller() -> None:
-        os.read(sys.stdin.fileno(), 1)
+        while os.read(sys.stdin.fileno(), 1) == FINISH:
+            search_ended.set()
         input_closed.set()
+        search_ended.set()
 
-    threading.Thread(target=wait_for_controller, daemon=True).start()
+    Thread(target=wait_for_controller, daemon=True).start()
     runs = Runs(store_of(folder, settings), folder, settings, trial_settings)
     with repeating(partial(runs.sync, input_closed.is_set), seconds=0.2):
-        input_closed.wait()
+        search_ended.wait()
+    runs.sync(input_closed.is_set)
 
 
 if __name__ == "__main__":
