@@ -96,3 +96,13 @@ def test_classes_of_three_rows_hold_their_own_beside_large_ones(fit):
     is_kept = ~is_tiny | (ROWS.groupby("label").cumcount() < 3)
     model, rest = fit(rows=ROWS[is_kept]).model_, ROWS[~is_kept]
     assert model.score(rest.text, rest.label).mislabelled.mean() < 0.5
+
+
+def test_classes_of_one_row_do_not_take_the_texts_of_large_ones(fit):
+    texts = ("where is my bike", "i need help", "how do i pay", "it does not work", "can i stop it")
+    learnt, rest = ROWS[::2], ROWS[1::2].query("label != 'oos'")
+    without, beside = (
+        fit(*more, rows=learnt).model_.score(rest.text, rest.label).mislabelled.mean()
+        for more in ((), [(text, f"rare {n}") for n, text in enumerate(texts)])
+    )
+    assert beside <= without + 0.04

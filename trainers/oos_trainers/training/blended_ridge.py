@@ -24,6 +24,8 @@ from oos_trainers.training.problem import Problem
 
 SHRINKAGE_ROWS_SQUARED: Final = 15
 """Ridge regression gives a class of n rows about 1 / (1 + this / n^2) of a large class's output."""
+MIN_BOOSTED_ROWS: Final = 3
+"""A smaller class is boosted as if it had this many rows. More would raise mostly its noise."""
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,7 @@ class RidgeFit:
     @property
     def boosts(self) -> Floats:
         """The factors that raise each class's output to that of a class of the median size."""
-        shrinkage = 1 + SHRINKAGE_ROWS_SQUARED / self.class_sizes**2
+        shrinkage = 1 + SHRINKAGE_ROWS_SQUARED / np.maximum(self.class_sizes, MIN_BOOSTED_ROWS) ** 2
         usual = np.median(np.repeat(shrinkage, self.class_sizes))
         return np.asarray(np.maximum(shrinkage / usual, 1))
 
