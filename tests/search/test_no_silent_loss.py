@@ -102,6 +102,15 @@ def test_one_slip_never_loses_a_row_in_silence(name, tmp_path):
             assert len(found.examples) >= len(clean.examples) or found.notes != clean.notes, slipped
 
 
+@pytest.mark.parametrize("name", CLEAN)
+def test_every_kind_of_line_end_gives_the_same_rows(name, tmp_path):
+    def read(line_end):
+        files = {file: text.replace("\n", line_end) for file, text in CLEAN[name].items()}
+        return Reader().read(f"{write_folder(tmp_path, files)}/{name}").examples
+
+    assert read("\r") == read("\r\n") == read("\n")
+
+
 def read(tmp_path, name, content):
     return Reader().read(f"{write_folder(tmp_path, {name: content})}/{name}")
 

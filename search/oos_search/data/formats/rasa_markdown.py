@@ -15,7 +15,8 @@ OTHER_SECTIONS: Final = {"synonym", "regex", "lookup"}
 
 
 def holds_rows(source: Source) -> bool:
-    return bool(re.search(rb"(?mi)^(?:\xef\xbb\xbf)?[ \t]*#+[ \t]*intent[ \t]*:", source.content))
+    heading = rb"(?i)(?:^|[\r\n])(?:\xef\xbb\xbf)?[ \t]*#+[ \t]*intent[ \t]*:"
+    return bool(re.search(heading, source.content))
 
 
 def rows(source: Source) -> Iterator[Found]:
