@@ -12,7 +12,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from oos_search.tracking.descriptions import escaped
-from oos_search.tuning.artifacts import write_artifacts
+from oos_search.tuning.artifacts import add_encoding_picture, write_artifacts
 from oos_search.tuning.training import TrainingTask
 from oos_search.tuning.trial import Proposal, TrialRecord
 from oos_trainers.model_selection.evaluation import Evaluation
@@ -104,6 +104,7 @@ def test_a_ces_trial_says_and_shows_what_it_changed(closed_form, said, tmp_path)
     proposal = Proposal(1, "ces", {"closed_form": closed_form, "iterations": 1, "epochs": 10}, 0)
     [step] = TrainingTask(Evaluation(toy_problem(spread=0.4))).steps(proposal)
     write_artifacts(TrialRecord(proposal, "completed", [step.metrics], 0, 0), [step], tmp_path)
+    add_encoding_picture(tmp_path)
     picture = (tmp_path / "encoding.svg").read_text()
     assert said in step.links["ces"]
     assert (f"CES {said}" in picture, "<line" in picture) == (True, closed_form)

@@ -61,7 +61,8 @@ def test_a_damaged_conversion_is_made_again(embedder, tmp_path, monkeypatch):
     assert np.array_equal(again(TEXTS[:2]), embedder(TEXTS[:2]))
 
 
-def test_half_precision_and_a_task_prompt(tmp_path, embedder):
+def test_half_precision_and_a_task_prompt(tmp_path, embedder, tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("no conversion yet")))
     model = SentenceTransformer(DEFAULT_EMBEDDER, prompts={"query": "query: "})
     model.half().save(str(tmp_path), create_model_card=False)
     half = open_embedder(tmp_path)

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from typing import Final
 
 import numpy as np
-from scipy.linalg import cholesky, get_lapack_funcs
+from scipy.linalg import cholesky
+from scipy.linalg.lapack import strtri
 
 from oos_trainers.core.arrays import Floats, Ints
 from oos_trainers.core.rows import OOS
@@ -112,8 +113,8 @@ def _factor_of_inverse(system: Floats) -> Floats:
     """It takes half the time of the whole inverse. `system` is overwritten."""
     # The system is symmetric, and its transpose has the memory order that LAPACK needs.
     lower = cholesky(system.T, lower=True, overwrite_a=True, check_finite=False)
-    [invert_triangle] = get_lapack_funcs(["trtri"], [lower])
-    return np.asarray(invert_triangle(lower, lower=True, overwrite_c=True)[0].T)
+    inverse, _ = strtri(lower, lower=True, overwrite_c=True)
+    return np.asarray(inverse.T)
 
 
 def _own_effect(factor: Floats, solution: Floats, block_of_row: Ints) -> Floats:
