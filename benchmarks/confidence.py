@@ -1,6 +1,7 @@
 """Whether confidence and shortlists can be believed: python -m benchmarks.confidence DATA
 
-Validation and test rows are shuffled together and cut again, so that both are alike.
+Validation and test rows are shuffled together and cut again, so that both are alike. On a few
+hundred rows one cut says little, so each figure is the mean of several.
 """
 
 from functools import partial
@@ -17,12 +18,13 @@ from benchmarks.protocols import INTENT_SETS, folds
 from oos_trainers.core.examples import texts_of
 
 BINS = 10
+SHUFFLES = 10
 
 
-def measure(files: dict[str, Path], out: Path) -> dict[str, float]:
+def measure(files: dict[str, Path], out: Path, seed: int) -> dict[str, float]:
     splits = splits_of(files)
     pooled = splits.validation + splits.test
-    Random(0).shuffle(pooled)
+    Random(seed).shuffle(pooled)
     validation, test = pooled[: len(splits.validation)], pooled[len(splits.validation) :]
     model = fit(splits.train, validation, out)
     labels = [row.label if row.label in model.classes else None for row in test]
@@ -45,13 +47,14 @@ def measure(files: dict[str, Path], out: Path) -> dict[str, float]:
 @data_argument
 @out_option
 def main(data: Path, out: Path) -> None:
-    table = {
-        name: remembered(
-            out, {"confidence": name}, partial(measure, folds(data, name, out)[0], out)
-        )
+    rows = [
+        key | remembered(out, key, partial(measure, folds(data, name, out)[0], out, seed))
         for name in INTENT_SETS
-    }
-    click.echo(pd.DataFrame(table).round(3).to_string())
+        for seed in range(SHUFFLES)
+        for key in [{"confidence": name, "seed": seed}]
+    ]
+    by_set = pd.DataFrame(rows).drop(columns="seed").groupby("confidence", sort=False)
+    click.echo(by_set.agg(["mean", "std"]).T.round(3).to_string())
 
 
 if __name__ == "__main__":
