@@ -60,8 +60,7 @@ def node(arguments, log, wrapper=()):
 def head(folder, cpus, wrapper=()):
     gcs, dashboard, agent = free_ports(3)
     arguments = ["--head", f"--num-cpus={cpus}", f"--port={gcs}", f"--dashboard-port={dashboard}"]
-    arguments.append(
-        f"--dashboard-agent-listen-port={agent}"
-    )  # Another Ray may have the usual one.
+    # Another Ray may have the agent's usual port.
+    arguments.append(f"--dashboard-agent-listen-port={agent}")
     with node([*arguments, "--node-ip-address=127.0.0.2"], folder / "head.log", wrapper) as home:
         yield Cluster(f"http://127.0.0.1:{dashboard}", f"127.0.0.2:{gcs}", home)

@@ -93,9 +93,8 @@ def status(folder: SearchFolder) -> Result:
 def logs(folder: SearchFolder) -> str:
     settings = read_request(folder)
     if settings.cluster and not (folder.result.exists() or is_locked(folder)):
-        with suppress(
-            InputError, OutageError
-        ):  # If the cluster is gone, show the logs already copied.
+        # If the cluster is gone, show the logs that were already copied.
+        with suppress(InputError, OutageError):
             _job(folder, settings).collect()
     paths = (folder.log, folder.cluster_log)
     return "".join(path.read_text("utf-8", "replace") for path in paths if path.exists())

@@ -38,10 +38,8 @@ class StoredRows(Component, kind="stored-rows"):
 
     def nearest(self, vectors: Floats, classes: Sequence[str]) -> Iterator[list[Neighbour]]:
         """For each vector, the rows with the largest cosines."""
-        names, count = (
-            [*classes, None],
-            min(NEIGHBOURS, len(self.labels)),
-        )  # `OOS` indexes the last.
+        names = [*classes, None]  # `OOS` indexes the last.
+        count = min(NEIGHBOURS, len(self.labels))
         for vector in vectors:
             cosines = self.vectors @ vector
             rows = np.argpartition(-cosines, count - 1)[:count]
