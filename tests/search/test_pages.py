@@ -141,7 +141,7 @@ def test_runs_of_all_methods_have_the_same_keys(rivals, children, client):
 
 @pytest.mark.slow
 def test_the_ui_compares_three_encodings_and_previews_one(
-    searched, children, page, workspace, tmp_path
+    searched, children, cli, page, workspace, tmp_path
 ):
     runs = [run.info for run in children(searched.run_id)[1:4]]
     [port] = free_ports(1)
@@ -150,7 +150,11 @@ def test_the_ui_compares_three_encodings_and_previews_one(
     with running(command, tmp_path / "log", answers(url), SIGTERM, env=marked(tmp_path)):
         wait_for(lambda: "UI is at" in (tmp_path / "log").read_text())
         page.goto(re.search(r"UI is at (\S+)", (tmp_path / "log").read_text())[1])
-        expect(page.get_by_text("000 softmax").first).to_be_visible()
+        # Other tests share the workspace, so the latest search may be any of theirs.
+        [latest] = cli("status", "latest", "--json")
+        names = "|".join(re.escape(run.info.run_name) for run in children(latest["run_id"]))
+        expect(page.get_by_text(re.compile(names)).first).to_be_visible()
+        assert latest["run_id"] in page.url
         page.goto("about:blank")
         page.goto(searched.url.replace("http://127.0.0.1:5000", url))
         for run in runs:
