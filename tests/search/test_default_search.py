@@ -1,6 +1,7 @@
 """The default search: its embedders, encodings and ensemble, and the model that it ships."""
 
 import json
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import pandas as pd
 import pytest
 
 import oos_trainers
+from oos_search.cli.summary import show_result
 from oos_search.process.progress import Progress
 from oos_search.ray_backend.workers import Workers
 from oos_search.searches.embedder_choice import choose_embedders
@@ -41,6 +43,13 @@ def test_every_encoding_is_tried_and_the_logged_ones_are_those_that_ship(
     for member, trial in zip(members, default.ensemble, strict=True):
         path = client.download_artifacts(trial.run_id, "encoding.json", tmp_path)
         assert np.array_equal(json.loads(Path(path).read_bytes())["codes"], member.codes)
+
+
+@pytest.mark.parametrize("members", [1, 3])
+def test_the_baselines_loss_of_another_kind_is_not_printed(members, default, capsys):
+    result = default.model_copy(update={"ensemble": default.ensemble[:members]})
+    show_result(result, {}, as_json=False)
+    assert re.search(r"\(baseline\) +one-hot +- ", capsys.readouterr().out)
 
 
 def test_the_shipped_model_has_learnt_every_row_and_the_figures_are_from_before(

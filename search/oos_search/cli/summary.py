@@ -17,7 +17,7 @@ from oos_search.results.schema import (
     SweepResult,
 )
 from oos_search.settings.config_file import with_config
-from oos_trainers.methods.names import encoding_kind
+from oos_trainers.methods.names import DEFAULT_METHOD, encoding_kind
 from oos_trainers.metrics.summary import Metrics
 from oos_trainers.model.prediction import Prediction
 
@@ -171,7 +171,7 @@ def _show_leaderboard(result: SearchResult) -> None:
         is_baseline = result.baseline and trial.trial == result.baseline.trial
         method = f"{trial.method} (baseline)" if is_baseline else trial.method
         figures = [f"{trial.metrics[name]:.3f}" for name in LEADERBOARD_COLUMNS]
-        if is_baseline and len(result.ensemble) > 1:
+        if is_baseline and all(other.method == DEFAULT_METHOD for other in result.leaderboard):
             figures[0] = "-"  # Its loss leaves out the unseen classes that the others count.
         size = trial.params.get("dimensions")
         encoding = (
