@@ -8,13 +8,16 @@ from pathlib import Path
 from signal import SIGTERM
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from oos_search.report.per_hundred import Count, per_hundred
 from oos_search.tracking.descriptions import escaped
 from oos_search.tuning.artifacts import add_encoding_picture, write_artifacts
 from oos_search.tuning.training import TrainingTask
 from oos_search.tuning.trial import Proposal, TrialRecord
+from oos_trainers.metrics.scores import LabelledScores
 from oos_trainers.model_selection.evaluation import Evaluation
 from tests.processes import OOS_SEARCH, marked, started_by, wait_for
 from tests.samples import EXAMPLE, FORMULA, MARKUP, toy_problem
@@ -52,6 +55,12 @@ def test_the_report_opens_alone_and_keeps_text_as_text(report, rivals, page, cli
     for kind in ("text", "label"):
         assert {MARKUP, FORMULA} <= set(page.locator(f"td.{kind}").all_inner_texts())
     assert "report.html" in [file.path for file in client.list_artifacts(rivals.full.run_id)]
+
+
+def test_a_range_per_hundred_holds_the_whole_interval():
+    labels, is_rejected = np.zeros(4500, int), np.arange(4500) < 45
+    counts = per_hundred(LabelledScores(labels, labels, 1.0 * is_rejected), threshold=0.5)
+    assert (counts.turned_away, counts.misrouted) == (Count(1, 0, 2), Count(0, 0, 1))
 
 
 LAYOUT_FAULTS = """() => {

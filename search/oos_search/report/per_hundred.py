@@ -1,5 +1,6 @@
 """Error rates as a product's owner would ask for them: so many of every hundred messages."""
 
+import math
 from dataclasses import dataclass
 
 from oos_trainers.core.arrays import Mask
@@ -10,7 +11,7 @@ from oos_trainers.metrics.scores import LabelledScores
 
 @dataclass(frozen=True)
 class Count:
-    """A count of every hundred, and its 95 % interval."""
+    """A count of every hundred, and its 95 % interval, rounded outward."""
 
     expected: int
     low: int
@@ -40,4 +41,5 @@ def _count(happened: Mask) -> Count | None:
     if not len(happened):
         return None
     share = float(happened.mean())
-    return Count(*(round(100 * each) for each in (share, *wilson_interval(share, len(happened)))))
+    low, high = (round(100 * end, 6) for end in wilson_interval(share, len(happened)))
+    return Count(round(100 * share), math.floor(low), math.ceil(high))
