@@ -41,5 +41,5 @@ def _count(happened: Mask) -> Count | None:
     if not len(happened):
         return None
     share = float(happened.mean())
-    low, high = (round(100 * end, 6) for end in wilson_interval(share, len(happened)))
-    return Count(round(100 * share), math.floor(low), math.ceil(high))
+    low, high = wilson_interval(share, len(happened))
+    return Count(round(100 * share), math.floor(100 * low), math.ceil(100 * high))

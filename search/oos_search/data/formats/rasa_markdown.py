@@ -15,6 +15,7 @@ OTHER_SECTIONS: Final = {"synonym", "regex", "lookup"}
 
 
 def holds_rows(source: Source) -> bool:
+    # It looks at the bytes, because a project's other Markdown files need not be UTF-8.
     heading = rb"(?i)(?:^|[\r\n])(?:\xef\xbb\xbf)?[ \t]*#+[ \t]*intent[ \t]*:"
     return bool(re.search(heading, source.content))
 
