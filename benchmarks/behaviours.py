@@ -16,12 +16,12 @@ from benchmarks.fitting import fit, splits_of
 from benchmarks.ledger import data_argument, out_option, remembered
 from benchmarks.protocols import SUITE, folds
 from benchmarks.searches import search
+from oos_search.lifecycle.startup import WORKER_IMPORTS
 from oos_search.ray_backend.local import running_ray
-from oos_search.runs.startup import WORKER_IMPORTS
 from oos_search.workspace.layout import Workspace
 from oos_trainers.core.arrays import Mask
-from oos_trainers.core.examples import Example
 from oos_trainers.core.geometry import class_means, unit_length
+from oos_trainers.core.rows import Example
 from oos_trainers.features.defaults import usual_embedder
 from oos_trainers.model.model import Model, rows_for, with_cache
 from oos_trainers.model_selection.splits import Splits

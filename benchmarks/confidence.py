@@ -15,7 +15,7 @@ import pandas as pd
 from benchmarks.fitting import fit, splits_of
 from benchmarks.ledger import data_argument, out_option, remembered
 from benchmarks.protocols import INTENT_SETS, folds
-from oos_trainers.core.examples import texts_of
+from oos_trainers.core.rows import texts_of
 
 BINS = 10
 SHUFFLES = 10

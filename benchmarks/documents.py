@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from oos_search.data.reading import Reader
-from oos_trainers.core.examples import classes_of
+from oos_trainers.core.rows import classes_of
 from oos_trainers.core.text import digests
 
 DOCUMENT_SETS = ("20newsgroups", "amazon50")

@@ -13,8 +13,8 @@ import pandas as pd
 from benchmarks.ledger import data_argument, out_option, remembered
 from benchmarks.protocols import INTENT_SETS, folds
 from oos_search import api
+from oos_search.lifecycle.startup import WORKER_IMPORTS
 from oos_search.ray_backend.local import running_ray
-from oos_search.runs.startup import WORKER_IMPORTS
 from oos_trainers.features.defaults import DEFAULT_EMBEDDER
 
 USE_DISTILLATION = "sentence-transformers/distiluse-base-multilingual-cased-v1"

@@ -6,8 +6,7 @@ from typing import Any
 
 from oos_search.settings.base import Settings
 from oos_search.workspace.layout import Workspace
-from oos_trainers.core.examples import Example, labels_of, texts_of
-from oos_trainers.core.rows import Rows
+from oos_trainers.core.rows import Example, Rows, labels_of, texts_of
 from oos_trainers.estimator import OpenSetClassifier
 from oos_trainers.features.cache import CachedEmbedder
 from oos_trainers.features.defaults import DEFAULT_EMBEDDER

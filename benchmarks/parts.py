@@ -11,7 +11,7 @@ from benchmarks.fitting import fit, scores, splits_of
 from benchmarks.ledger import data_argument, out_option, remembered
 from benchmarks.protocols import INTENT_SETS, folds
 from oos_trainers.calibration.target_rate import TargetRate
-from oos_trainers.core.examples import Example, texts_of
+from oos_trainers.core.rows import Example, texts_of
 from oos_trainers.core.text import digests
 from oos_trainers.features.defaults import DEFAULT_EMBEDDER, LARGE_EMBEDDER
 from oos_trainers.model_selection.splits import Splits

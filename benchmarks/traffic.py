@@ -19,7 +19,7 @@ from scipy.stats import gmean
 from benchmarks.fitting import fit, scores, splits_of
 from benchmarks.ledger import data_argument, out_option, remembered
 from benchmarks.protocols import SUITE, folds
-from oos_trainers.core.examples import Example, texts_of
+from oos_trainers.core.rows import Example, texts_of
 from oos_trainers.core.text import clean
 from oos_trainers.features.defaults import usual_embedder
 from oos_trainers.methods.fusion import Fusion

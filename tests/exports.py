@@ -3,7 +3,7 @@
 import json
 import zipfile
 
-from oos_trainers.core.examples import Example
+from oos_trainers.core.rows import Example
 
 GREET, ORDER = ["hi: there", "no"], ["two pizzas please", "[this] one"]
 IN_SCOPE = [Example(text, "yes") for text in GREET] + [Example(text, "shop:buy") for text in ORDER]

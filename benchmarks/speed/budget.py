@@ -5,8 +5,8 @@ from pathlib import Path
 
 from benchmarks.protocols import folds
 from benchmarks.searches import search
+from oos_search.lifecycle.startup import WORKER_IMPORTS
 from oos_search.ray_backend.local import running_ray
-from oos_search.runs.startup import WORKER_IMPORTS
 from oos_trainers.features.defaults import DEFAULT_EMBEDDER
 
 

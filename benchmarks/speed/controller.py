@@ -22,7 +22,7 @@ EXAMPLE = ROOT / "examples" / "bike_share.csv"
 FEW, MANY = 20, 320
 LAUNCH = """
 import json, sys, time, oos_search
-from oos_trainers.methods.max import Max
+from oos_trainers.methods.dense_encodings import Max
 
 clocks = []
 

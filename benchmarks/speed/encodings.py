@@ -17,8 +17,7 @@ from oos_trainers.detectors.distance import DistanceRule
 from oos_trainers.encodings.codes import paper_dimensions, random_codes
 from oos_trainers.encodings.screen import screen
 from oos_trainers.heads.network import Network
-from oos_trainers.methods.ces import ClassEncodingSearch
-from oos_trainers.methods.random_encoding import RandomEncoding
+from oos_trainers.methods.dense_encodings import ClassEncodingSearch, RandomEncoding
 from oos_trainers.model.classifier import Classifier
 from oos_trainers.model_selection.evaluation import validation_loss
 from oos_trainers.training.problem import Problem

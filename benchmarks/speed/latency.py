@@ -10,7 +10,7 @@ from sentence_transformers import SentenceTransformer
 from benchmarks.fitting import fit, splits_of
 from benchmarks.protocols import folds
 from benchmarks.speed.timing import median_ratio
-from oos_trainers.core.examples import texts_of
+from oos_trainers.core.rows import texts_of
 from oos_trainers.features.defaults import DEFAULT_EMBEDDER
 from oos_trainers.features.embedding import open_embedder
 from oos_trainers.model.model import Model

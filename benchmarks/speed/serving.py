@@ -20,7 +20,7 @@ import oos_search
 from benchmarks.fitting import splits_of
 from benchmarks.protocols import folds
 from benchmarks.speed.release import RELEASE, release_environment
-from oos_trainers.core.examples import texts_of
+from oos_trainers.core.rows import texts_of
 
 FIRST_ANSWER = """
 import json, statistics, sys, time, oos_trainers

@@ -3,10 +3,10 @@
 import os
 from typing import Any
 
+from oos_search.lifecycle import runner
 from oos_search.process.progress import Progress
 from oos_search.registry.catalogue import ModelCatalogue
-from oos_search.results.schema import Result, SearchResult
-from oos_search.runs import runner
+from oos_search.results import Result, SearchResult
 from oos_search.settings.base import Settings
 from oos_search.settings.request import KINDS
 from oos_search.settings.search import SearchSettings

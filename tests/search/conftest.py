@@ -6,11 +6,11 @@ from click.testing import CliRunner
 
 import oos_search
 from oos_search.cli import main
+from oos_search.lifecycle.startup import WORKER_IMPORTS
 from oos_search.ray_backend.local import running_ray
-from oos_search.runs.startup import WORKER_IMPORTS
 from oos_search.tracking.store import Store
 from oos_search.workspace.layout import Workspace
-from oos_trainers.core.examples import Example
+from oos_trainers.core.rows import Example
 from tests.samples import EXAMPLE, FORMULA, MARKUP, SPLITS, write_examples
 
 

@@ -2,7 +2,7 @@ import pytest
 
 from oos_search.data.languages import look_foreign
 from oos_search.settings.base import Settings
-from oos_trainers.core.examples import Example
+from oos_trainers.core.rows import Example
 from oos_trainers.model_selection.splits import split
 from tests.samples import SPLITS, write_csv, write_examples
 

@@ -84,7 +84,7 @@ def test_a_detached_search_survives_a_stop_and_a_killed_controller(
     [driver] = [
         process
         for process in started_by(cluster.marker)
-        if process.cmdline()[1:3] == ["-m", "oos_search.runs.job_driver"]
+        if process.cmdline()[1:3] == ["-m", "oos_search.lifecycle.job_driver"]
     ]
     driver.kill()
     assert "Running trials" in submitter("logs", search)["log"]

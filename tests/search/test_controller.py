@@ -10,9 +10,9 @@ from threadpoolctl import threadpool_info
 
 from oos_search.ray_backend.tasks import map_on_workers
 from oos_search.ray_backend.workers import Workers
-from oos_search.sweeps.grid import Grid
+from oos_search.search.sweeps.grid import Grid
+from oos_search.search.trials import TrainingTask
 from oos_search.tuning.controller import run_trials
-from oos_search.tuning.training import TrainingTask
 from oos_search.tuning.trial import Proposal, Step, TrialRecord
 from oos_trainers.model_selection.evaluation import Evaluation
 from tests.samples import toy_problem

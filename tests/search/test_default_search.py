@@ -13,13 +13,13 @@ import oos_trainers
 from oos_search.cli.summary import show_result
 from oos_search.process.progress import Progress
 from oos_search.ray_backend.workers import Workers
-from oos_search.searches.embedder_choice import choose_embedders
+from oos_search.search.context import SearchContext
+from oos_search.search.embedders import choose_embedders
 from oos_search.settings.base import Settings
 from oos_search.settings.presets import PRESETS
 from oos_search.settings.search import SearchSettings
-from oos_search.tuning.context import SearchContext
 from oos_search.workspace.layout import Workspace
-from oos_trainers.core.examples import labels_of, texts_of
+from oos_trainers.core.rows import labels_of, texts_of
 from oos_trainers.core.text import digests
 from oos_trainers.features.defaults import DEFAULT_EMBEDDER, MULTILINGUAL_EMBEDDER
 from oos_trainers.methods.fusion import ENCODINGS

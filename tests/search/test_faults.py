@@ -25,6 +25,8 @@ from ray.job_submission import JobStatus
 
 from oos_search.cli import main
 from oos_search.data.reading import Reader
+from oos_search.lifecycle import computing
+from oos_search.lifecycle.runner import _files_to_resume
 from oos_search.process.progress import Progress
 from oos_search.process.signals import Terminated
 from oos_search.ray_backend import job_process
@@ -32,16 +34,14 @@ from oos_search.ray_backend.job import Job
 from oos_search.ray_backend.local import _start_patiently
 from oos_search.ray_backend.packing import pack
 from oos_search.ray_backend.workers import Workers
-from oos_search.runs import computing
-from oos_search.runs.runner import _files_to_resume
 from oos_search.settings.search import SearchSettings
 from oos_search.tracking.store import STORE_ERRORS
 from oos_search.tuning.journal import Journal
 from oos_search.workspace import records
 from oos_search.workspace.layout import Workspace
 from oos_search.workspace.locking import locked
-from oos_trainers.core.examples import Example
 from oos_trainers.core.retries import retrying
+from oos_trainers.core.rows import Example
 from oos_trainers.core.tensors import device
 from oos_trainers.errors import InputError
 from oos_trainers.features.cache import CachedEmbedder

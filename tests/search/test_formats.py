@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from oos_search.data.reading import Reader
 from oos_search.settings.base import Settings
 from oos_trainers import InputError
-from oos_trainers.core.examples import Example
+from oos_trainers.core.rows import Example
 from oos_trainers.features.defaults import DEFAULT_EMBEDDER, MULTILINGUAL_EMBEDDER, usual_embedder
 from tests.exports import BOT, BUNDLES, FILES, RASA, UTTERANCES, write_folder, write_zip
 from tests.samples import ROOT

@@ -14,13 +14,13 @@ from hypothesis import example, given, strategies
 from sklearn.metrics import classification_report
 
 import oos_trainers
+from oos_search.commands.review import QUEUE, QUEUE_COLUMNS
 from oos_search.data.reading import Reader
 from oos_search.data.spreadsheet import guarded, unguarded, write_table
 from oos_search.data.traffic import read_traffic
-from oos_search.reviewing.review import QUEUE, QUEUE_COLUMNS
-from oos_search.runs.runner import unchanged_search
+from oos_search.lifecycle.runner import unchanged_search
 from oos_search.settings.search import SearchSettings
-from oos_trainers.core.examples import texts_of
+from oos_trainers.core.rows import texts_of
 from oos_trainers.core.text import digests
 from oos_trainers.model.prediction import Prediction
 from oos_trainers.serving.served_model import Answers, ModelIdentity

@@ -10,10 +10,10 @@ import pyarrow
 import pyarrow.parquet
 import pytest
 
-from oos_search.checking.check import check_data
+from oos_search.commands.check import check_data
 from oos_search.data.reading import Reader
 from oos_search.settings.base import Settings
-from oos_trainers.core.examples import Example, texts_of
+from oos_trainers.core.rows import Example, texts_of
 from oos_trainers.errors import InputError
 from tests.exports import BUNDLES, FILES, as_text, phrases, write_folder
 from tests.samples import ROOT

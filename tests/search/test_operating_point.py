@@ -5,7 +5,7 @@ import pytest
 import oos_search
 import oos_trainers
 from oos_trainers.calibration.target_rate import TargetRate
-from oos_trainers.core.examples import texts_of
+from oos_trainers.core.rows import texts_of
 from oos_trainers.core.text import digests
 from oos_trainers.model_selection.splits import with_calibration_rows
 from tests.samples import EXAMPLE, SPLITS, write_csv, write_examples

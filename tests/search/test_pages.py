@@ -12,10 +12,10 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from oos_search.report.per_hundred import Count, per_hundred
-from oos_search.tracking.descriptions import escaped
+from oos_search.report.mistakes import Count, per_hundred
+from oos_search.search.trials import TrainingTask
+from oos_search.tracking.links import escaped
 from oos_search.tuning.artifacts import add_encoding_picture, write_artifacts
-from oos_search.tuning.training import TrainingTask
 from oos_search.tuning.trial import Proposal, TrialRecord
 from oos_trainers.metrics.scores import LabelledScores
 from oos_trainers.model_selection.evaluation import Evaluation

@@ -8,8 +8,7 @@ import pytest
 
 import oos_search
 from oos_search.registry.promotion import Promotion
-from oos_search.registry.validation_rows import ValidationRows
-from oos_search.registry.versions import Registry
+from oos_search.registry.versions import Registry, ValidationRows
 from oos_search.tracking.store import Store
 from oos_search.workspace.layout import Workspace
 from oos_trainers.metrics.objective import Objective

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from oos_search.data.reading import Reader
 from oos_trainers import InputError
-from oos_trainers.core.examples import Example
+from oos_trainers.core.rows import Example
 
 CLEAN = "text,label\nhi,greet\nnull,007\nhello,greet\nsoup,oos\n"
 EXPECTED = [

@@ -7,8 +7,7 @@ from matplotlib.text import Text
 from oos_search.plots import regions
 from oos_search.plots.regions import REJECTED_COLOUR, draw_regions
 from oos_trainers.detectors.distance import DistanceRule
-from oos_trainers.detectors.max import MaxRule
-from oos_trainers.detectors.softmax import SoftmaxRule
+from oos_trainers.detectors.one_hot import MaxRule, SoftmaxRule
 from oos_trainers.encodings.codes import one_hot, random_codes
 
 AWKWARD_LABELS = ["_hidden", r"from $5 \oops^ to $6"]

@@ -5,8 +5,8 @@ import pytest
 from filelock import FileLock
 from sqlalchemy import make_url
 
+from oos_search.lifecycle import runner
 from oos_search.process.progress import Progress
-from oos_search.runs import runner
 from oos_search.settings.request import write_request
 from oos_search.settings.search import SearchSettings
 from oos_search.tracking import copier

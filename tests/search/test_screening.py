@@ -1,7 +1,7 @@
 from dataclasses import replace
 from unittest.mock import patch
 
-from oos_search.searches.screening import screen_encodings
+from oos_search.search.screening import screen_encodings
 from oos_search.settings.search import SearchSettings
 from oos_trainers.methods.fusion import Fusion
 from oos_trainers.model_selection.evaluation import Evaluation
@@ -14,7 +14,7 @@ SETTINGS = SearchSettings(data=EXAMPLE, preset="fast")
 def test_a_resumed_search_reads_its_screen_back(tmp_path):
     arguments = Evaluation(toy_problem()), SETTINGS, tmp_path / "screened.csv"
     first = screen_encodings(*arguments)
-    with patch("oos_search.searches.screening.screen", side_effect=AssertionError):
+    with patch("oos_search.search.screening.screen", side_effect=AssertionError):
         assert screen_encodings(*arguments) == first != []
 
 

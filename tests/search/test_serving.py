@@ -16,7 +16,7 @@ import requests
 from prometheus_client.parser import text_string_to_metric_families
 
 from oos_trainers.serving.app import MAX_BYTES, MAX_TEXTS
-from oos_trainers.serving.ports import listening
+from oos_trainers.serving.options import listening
 from tests.processes import OOS_SEARCH, marked, wait_for
 from tests.samples import ROOT, SPLITS
 from tests.servers import HOST, answers, free_ports, running

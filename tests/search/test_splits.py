@@ -3,7 +3,7 @@ import pytest
 from oos_search.data.faults import faults_of_splits
 from oos_trainers import InputError
 from oos_trainers.calibration.target_rate import TargetRate
-from oos_trainers.core.examples import Example
+from oos_trainers.core.rows import Example
 from oos_trainers.model_selection.splits import split, with_calibration_rows
 
 DATA = [Example(f"text {number}", ["a", "b", None][number % 3]) for number in range(600)]

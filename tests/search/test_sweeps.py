@@ -4,9 +4,9 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from oos_search.search.sweeps.detectors import Openness
+from oos_search.search.sweeps.draws import Draw
 from oos_search.settings.sweeps import DETECTORS, OpennessSettings
-from oos_search.sweeps.draws import Draw
-from oos_search.sweeps.openness import Openness
 from oos_search.tuning.trial import Proposal
 from oos_trainers.features.embedding import embed_examples
 from oos_trainers.metrics.objective import Objective

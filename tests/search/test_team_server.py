@@ -13,7 +13,7 @@ from mlflow.projects.utils import load_project
 
 from oos_search.cli import main
 from oos_search.data.reading import Reader
-from oos_trainers.core.examples import Example
+from oos_trainers.core.rows import Example
 from oos_trainers.errors import InputError, OutageError
 from tests.samples import EXAMPLE
 from tests.servers import HOST, PASSWORD, START_SERVER, free_ports, s3_client, team_server

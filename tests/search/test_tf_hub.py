@@ -62,8 +62,8 @@ def test_without_the_extra_the_message_gives_the_command(monkeypatch):
 @pytest.mark.slow
 def test_tensorflow_is_imported_only_when_asked_for():
     code = (
-        "import sys, oos_search.runs.computing, oos_search.runs.publishing,"
-        "oos_search.tuning.context as b;"
+        "import sys, oos_search.lifecycle.computing, oos_search.lifecycle.publishing,"
+        "oos_search.search.context as b;"
         "b.open_embedder('all-MiniLM-L6-v2'); print('tensorflow' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import oos_trainers
-from oos_search.registry.exporting import export_model
+from oos_search.commands.export import export_model
 from oos_trainers.calibration.confidence import fit_confidence
 from oos_trainers.core.rows import OOS
 from oos_trainers.detectors.base import DetectorOutput

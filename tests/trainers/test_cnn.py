@@ -7,7 +7,7 @@ from oos_trainers import InputError
 from oos_trainers.core.rows import Inputs
 from oos_trainers.features.word_vectors import WordVectors
 from oos_trainers.heads.cnn import MAPS, WIDTHS
-from oos_trainers.methods.cnn import StaticCnn
+from oos_trainers.methods.open_set import StaticCnn
 from tests.samples import toy_problem
 
 

@@ -10,7 +10,7 @@ from oos_trainers.core.text import normalise, words
 from oos_trainers.encodings.ces import push_apart
 from oos_trainers.encodings.codes import random_codes
 from oos_trainers.encodings.word_graph import word_graph_codes
-from oos_trainers.methods.ces import ClassEncodingSearch
+from oos_trainers.methods.dense_encodings import ClassEncodingSearch
 from tests.samples import clusters, toy_problem
 
 

@@ -17,7 +17,7 @@ from oos_trainers.encodings.screen import screen
 from oos_trainers.methods.base import STEPS
 from oos_trainers.methods.search_space import SearchSpace
 from oos_trainers.methods.table import METHODS
-from oos_trainers.training.centre_similarity import fit_centre_similarity
+from oos_trainers.training.svm import fit_centre_similarity
 from tests.samples import clusters, toy_problem
 
 PROBLEM = toy_problem()

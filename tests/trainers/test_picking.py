@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from oos_trainers.core.rows import OOS
-from oos_trainers.methods.knn import Knn
+from oos_trainers.methods.closed_form import Knn
 from oos_trainers.metrics.objective import Objective
 from oos_trainers.metrics.scores import LabelledScores
 from oos_trainers.model_selection.evaluation import Evaluation, validation_loss

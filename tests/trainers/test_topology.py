@@ -9,8 +9,7 @@ from scipy.spatial import Delaunay
 from oos_trainers.core.geometry import distances
 from oos_trainers.detectors.base import Detector
 from oos_trainers.detectors.distance import DistanceRule
-from oos_trainers.detectors.max import MaxRule
-from oos_trainers.detectors.softmax import SoftmaxRule
+from oos_trainers.detectors.one_hot import MaxRule, SoftmaxRule
 from oos_trainers.encodings.codes import one_hot, random_codes
 from oos_trainers.encodings.topology import MAX_CLASSES, Topology, grid, topology
 

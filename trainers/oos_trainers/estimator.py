@@ -13,7 +13,7 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from oos_trainers.calibration.target_rate import TargetRate
-from oos_trainers.core.examples import Example
+from oos_trainers.core.rows import Example
 from oos_trainers.core.text import clean
 from oos_trainers.core.validation import check_same_length, checked_labels, checked_texts
 from oos_trainers.errors import InputError

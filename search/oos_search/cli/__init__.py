@@ -5,16 +5,14 @@ import sys
 
 import click
 
-from oos_search.cli.checking import check
 from oos_search.cli.failures import Commands
 from oos_search.cli.housekeeping import clean, list_
 from oos_search.cli.models import add_class, calibrate, predict
 from oos_search.cli.reviewing import compare, evaluate, review
-from oos_search.cli.searches import launch, logs, resume, status, stop
+from oos_search.cli.searches import check, launch, logs, report, resume, status, stop, ui
 from oos_search.cli.shipping import export, promote, rollback, serve
 from oos_search.cli.sweeps import sweep
-from oos_search.cli.viewing import report, ui
-from oos_search.process.garbage_collection import collect_rarely
+from oos_search.process.environment import collect_rarely
 
 SEARCHING = (check, launch, resume, status, logs, stop, sweep, report, ui)
 REVIEWING = (evaluate, compare, review)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from oos_search.data.reading import Reader
-    from oos_trainers.core.examples import Example, Side
+    from oos_trainers.core.rows import Example, Side
 
 
 def read_examples(reader: "Reader", file: str, side: "Side | None" = None) -> list["Example"]:

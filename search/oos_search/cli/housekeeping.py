@@ -14,7 +14,7 @@ from oos_search.cli import options
 def list_(as_json: bool, **store: Any) -> None:
     """Show the workspace's searches, the newest first, and the registered models."""
     from oos_search.cli.summary import show_table
-    from oos_search.housekeeping.listing import listing
+    from oos_search.commands.listing import listing
     from oos_search.registry.catalogue import ModelCatalogue
 
     found = listing(ModelCatalogue(**store))
@@ -51,7 +51,7 @@ def clean(older_than: float, yes: bool, as_json: bool, **store: Any) -> None:
 
     It first lists what would go, and removes it only if you agree or give --yes.
     """
-    from oos_search.housekeeping.cleaning import removables, remove
+    from oos_search.commands.clean import removables, remove
     from oos_search.workspace.layout import Workspace
 
     found = removables(Workspace(store["workspace"]), older_than)

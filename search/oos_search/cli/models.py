@@ -35,8 +35,8 @@ def predict(
     if not texts and not file:
         raise click.UsageError("Give one or more texts, or --file.")
     from oos_search.cli.summary import show_predictions
+    from oos_search.commands.predict import write_predictions
     from oos_search.registry.catalogue import ModelCatalogue
-    from oos_search.reviewing.answers import write_predictions
     from oos_trainers.core.text import well_formed
 
     reader = pop_reader(given)

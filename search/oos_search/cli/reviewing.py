@@ -22,7 +22,7 @@ def evaluate(model: str, file: str, errors: str | None, as_json: bool, **given: 
     """Measure MODEL on the labelled rows of FILE."""
     from oos_search.cli.summary import fail_if_any, show_figures, show_table
     from oos_search.registry.catalogue import ModelCatalogue
-    from oos_search.results.requirements import Requirements
+    from oos_search.results import Requirements
     from oos_search.reviewing import evaluation
 
     examples = read_examples(pop_reader(given), file, "test")
@@ -107,8 +107,8 @@ def review(
     TRAFFIC is any file that `predict` reads, a log of `serve`, or a folder of such logs.
     """
     from oos_search.cli.summary import show_table
+    from oos_search.commands.review import review
     from oos_search.registry.catalogue import ModelCatalogue
-    from oos_search.reviewing.review import review
 
     reader = pop_reader(given)
     result = review(ModelCatalogue(**given), model, reader, traffic, queue, output)

@@ -1,12 +1,47 @@
-"""Commands that run searches."""
+"""Commands that check data, run searches, and show what they found."""
 
 import json
+import sys
+from pathlib import Path
 from typing import Any
 
 import click
 
 from oos_search.cli import options
 from oos_search.workspace.layout import Workspace
+
+
+@click.command()
+@options.data_files
+@click.option("--embeddings", is_flag=True, help="Also find overlapping classes and wrong labels.")
+@options.embedder
+@options.everywhere
+def check(embeddings: bool, as_json: bool, **given: Any) -> None:
+    """Count the rows of DATA, and report any problems in them."""
+    from oos_search.cli.summary import show_table
+    from oos_search.commands.check import check_data
+    from oos_search.settings.base import Settings
+
+    found = check_data(Settings.gather(given), embeddings)
+    if as_json:
+        click.echo(found.model_dump_json())
+        return
+    show_table(["class", "rows"], list(found.rows_by_class.items()))
+    if found.passed_over:
+        places = [[each.place, each.reason, each.content[:80]] for each in found.passed_over[:50]]
+        show_table(["passed over", "why", "it holds"], places)
+    if found.overlapping:
+        pairs = [[*pair.labels, f"{pair.share:.0%}"] for pair in found.overlapping]
+        show_table(["class", "overlaps with", "neighbours shared"], pairs)
+    if found.mislabelled:
+        rows = [[row.text[:200], row.label, row.neighbours] for row in found.mislabelled]
+        show_table(["text", "label", "its neighbours' label"], rows)
+    click.echo(
+        f"Read as {found.format}: {found.classes} classes, {found.rows} rows in scope, "
+        f"{found.oos_rows} out of scope."
+    )
+    for warning in found.warnings:
+        click.echo(f"Warning: {warning}")
 
 
 @click.command()
@@ -71,8 +106,8 @@ def resume(search: str, detach: bool, as_json: bool, **given: Any) -> None:
     """Resume SEARCH, an id or `latest`, keeping every finished trial."""
     folder = Workspace(given["workspace"]).search(search)
     from oos_search.cli.summary import show_result
+    from oos_search.lifecycle import runner
     from oos_search.process.progress import Progress
-    from oos_search.runs import runner
 
     show_result(runner.resume(folder, Progress(), detach), given, as_json)
 
@@ -87,7 +122,7 @@ def status(search: str, as_json: bool, **given: Any) -> None:
     """
     folder = Workspace(given["workspace"]).search(search)
     from oos_search.cli.summary import show_result
-    from oos_search.runs import runner
+    from oos_search.lifecycle import runner
 
     show_result(runner.status(folder), given, as_json)
 
@@ -99,7 +134,7 @@ def stop(search: str, as_json: bool, **given: Any) -> None:
     """Stop SEARCH. It can be resumed."""
     folder = Workspace(given["workspace"]).search(search)
     from oos_search.cli.summary import show_result
-    from oos_search.runs import runner
+    from oos_search.lifecycle import runner
 
     show_result(runner.stop(folder), given, as_json)
 
@@ -110,7 +145,41 @@ def stop(search: str, as_json: bool, **given: Any) -> None:
 def logs(search: str, as_json: bool, **given: Any) -> None:
     """Print the log of SEARCH so far, with Ray's and MLflow's messages."""
     folder = Workspace(given["workspace"]).search(search)
-    from oos_search.runs import runner
+    from oos_search.lifecycle import runner
 
     log = runner.logs(folder)
     click.echo(json.dumps({"search": folder.id, "log": log}) if as_json else log)
+
+
+@click.command()
+@options.port(5000)
+@options.everywhere
+def ui(port: int, as_json: bool, workspace: str | None, tracking_uri: str | None) -> None:
+    """Open the MLflow UI on the workspace, until Ctrl-C."""
+    from oos_search.tracking.ui import show_ui
+
+    def ready(url: str) -> None:
+        click.echo(json.dumps({"url": url}) if as_json else f"The MLflow UI is at {url}")
+        if sys.stdout.isatty():
+            click.launch(url)
+
+    show_ui(Workspace(workspace), tracking_uri, port, ready)
+
+
+@click.command()
+@click.argument("search")
+@click.option(
+    "--output",
+    "-o",
+    type=click.Path(path_type=Path),
+    metavar="F",
+    help="Also write the report to this path.",
+)
+@options.everywhere
+def report(search: str, output: Path | None, as_json: bool, **given: Any) -> None:
+    """Write an HTML report on why the winner of SEARCH won, and log it to MLflow."""
+    folder = Workspace(given["workspace"]).search(search)
+    from oos_search.commands.report import write_report
+
+    path = write_report(folder, output)
+    click.echo(json.dumps({"search": folder.id, "path": str(path)}) if as_json else path)

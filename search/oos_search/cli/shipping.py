@@ -53,8 +53,8 @@ def export(
     The folder holds the texts that the model learnt, unless --no-texts is given.
     """
     from oos_search.cli.summary import show_figures
+    from oos_search.commands.export import export_model
     from oos_search.registry.catalogue import ModelCatalogue
-    from oos_search.registry.exporting import export_model
 
     loaded = ModelCatalogue(**store).load(model)
     result = export_model(loaded, folder, int8=int8, with_texts=not no_texts)
@@ -106,8 +106,8 @@ def serve(
 
     server = ServerOptions(host, port, token, log, threads)
     server.apply()
+    from oos_search.commands.serve import served_model
     from oos_search.registry.catalogue import ModelCatalogue
-    from oos_search.serving.registered_model import served_model
     from oos_trainers.serving.server import serve
 
     def ready(url: str) -> None:

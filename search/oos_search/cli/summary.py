@@ -9,16 +9,16 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from oos_search.results.schema import (
+from oos_search.results import (
     RankedTrial,
     RegisteredModel,
     Result,
     SearchResult,
     SweepResult,
 )
-from oos_search.settings.config_file import with_config
+from oos_search.settings.fields import with_config
 from oos_trainers.methods.names import DEFAULT_METHOD, encoding_kind
-from oos_trainers.metrics.summary import Metrics
+from oos_trainers.metrics.scores import Metrics
 from oos_trainers.model.prediction import Prediction
 
 RATES: Final = ("eer", "far", "frr", "iser", "auroc")

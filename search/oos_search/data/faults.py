@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Final
 
 from oos_search.data.labels import folded
-from oos_trainers.core.examples import Example, classes_of, labels_of, texts_of
+from oos_trainers.core.rows import Example, classes_of, labels_of, texts_of
 from oos_trainers.core.text import normalise
 from oos_trainers.errors import quoted
 from oos_trainers.metrics.intervals import rate_intervals

@@ -6,7 +6,7 @@ from typing import Self
 from oos_search.data.faults import faults_of_rows, faults_of_splits
 from oos_search.data.languages import is_english, look_foreign
 from oos_search.data.reading import FileContents, Reader
-from oos_trainers.core.examples import Example
+from oos_trainers.core.rows import Example
 from oos_trainers.model_selection.splits import Splits, split
 
 

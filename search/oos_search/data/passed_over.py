@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Final, TypeAlias
 
-from oos_trainers.core.examples import Example
+from oos_trainers.core.rows import Example
 
 SHOWN_PLACES: Final = 5
 

@@ -17,7 +17,7 @@ from oos_search.data.spreadsheet import unguarded
 from oos_search.data.tables import TABLES
 from oos_search.data.tables.delimited import read_delimited
 from oos_search.data.tables.table import Column, MissingColumnError, Table, Wanted
-from oos_trainers.core.examples import Example, Side, classes_of, texts_of
+from oos_trainers.core.rows import Example, Side, classes_of, texts_of
 from oos_trainers.core.text import well_formed
 from oos_trainers.errors import InputError
 

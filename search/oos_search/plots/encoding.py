@@ -13,8 +13,7 @@ from typing import Final
 import numpy as np
 from PIL import Image
 
-from oos_search.plots.labels import shortened
-from oos_search.plots.templates import render
+from oos_search.plots.templates import render, shortened
 from oos_trainers.core.arrays import Floats
 from oos_trainers.core.geometry import distances, unit_length
 

@@ -10,10 +10,10 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from scipy import ndimage
 
-from oos_search.plots.labels import shortened
+from oos_search.plots.templates import shortened
 from oos_trainers.core.arrays import Floats, Ints
 from oos_trainers.detectors.base import Detector
-from oos_trainers.detectors.softmax import SoftmaxRule
+from oos_trainers.detectors.one_hot import SoftmaxRule
 from oos_trainers.encodings.topology import grid, half_width
 from oos_trainers.heads.base import Activations
 

@@ -1,6 +1,8 @@
 """Renders the HTML and SVG templates. Autoescaping is on, because they include users' text."""
 
 import re
+from typing import Final
+from unicodedata import category
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
@@ -12,6 +14,7 @@ _ENVIRONMENT = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
+MAX_LENGTH: Final = 30
 
 
 def _breakable(name: str) -> Markup:
@@ -24,3 +27,9 @@ _ENVIRONMENT.filters["breakable"] = _breakable
 
 def render(template: str, **values: object) -> str:
     return _ENVIRONMENT.get_template(template).render(values)
+
+
+def shortened(label: str) -> str:
+    # XML cannot hold control characters, even escaped.
+    label = "".join(" " if category(each) in ("Cc", "Cn") else each for each in label)
+    return label if len(label) <= MAX_LENGTH else label[: MAX_LENGTH - 1] + "…"

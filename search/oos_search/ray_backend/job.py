@@ -18,7 +18,7 @@ from oos_search.process.progress import Progress
 from oos_search.ray_backend.jobs_client import connect
 from oos_search.ray_backend.log_channel import Inbox
 from oos_search.ray_backend.packing import STOP_SECONDS, pack
-from oos_search.results.schema import State
+from oos_search.results import State
 from oos_search.settings.base import Settings
 from oos_search.workspace import records
 from oos_search.workspace.layout import SearchFolder

@@ -68,7 +68,7 @@ def pack(
         "RAY_JOB_STOP_WAIT_TIME_S": str(STOP_SECONDS),
     }
     return {
-        "entrypoint": f'"${PYTHON}" -m oos_search.runs.job_driver search/{folder.id}',
+        "entrypoint": f'"${PYTHON}" -m oos_search.lifecycle.job_driver search/{folder.id}',
         "runtime_env": {"working_dir": str(into), "env_vars": variables},
     }
 

@@ -1,17 +1,22 @@
-"""Spreads plain function calls over the workers."""
+"""Spreads plain function calls, such as embedding a batch of texts, over the workers."""
 
 import math
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache, partial
 from typing import Any, TypeVar
 
 import ray
 
 from oos_search.ray_backend.workers import Workers, keep_to_assigned_resources
+from oos_trainers.core.arrays import Floats
+from oos_trainers.features.embedder import Embedder
+from oos_trainers.features.embedding import open_embedder
 
 T = TypeVar("T")
 R = TypeVar("R")
+_cached_embedder = cache(open_embedder)
 
 
 def _call(function: Callable[[T], R], item: T) -> R:
@@ -34,3 +39,17 @@ def map_on_workers(
         if time.monotonic() > deadline:
             break
     yield from map(ray.get, running)
+
+
+def _embed(source: str, revision: str | None, texts: list[str]) -> Floats:
+    return _cached_embedder(source, revision)(texts)
+
+
+def embed_on_workers(
+    workers: Workers, embedder: Embedder, batches: Sequence[list[str]]
+) -> Iterator[Floats]:
+    """The vectors of each batch, in order."""
+    if len(batches) < 2:  # Embedding here is faster than loading the embedder on a worker.
+        yield from map(embedder, batches)
+        return
+    yield from map_on_workers(workers, partial(_embed, embedder.source, embedder.revision), batches)

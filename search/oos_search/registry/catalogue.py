@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from oos_search.process.library_output import library_output_to
-from oos_search.results.schema import AddedClasses, Recalibrated, RegisteredModel
+from oos_search.results import AddedClasses, Recalibrated, RegisteredModel
 from oos_search.workspace.layout import Workspace
 from oos_trainers.calibration.target_rate import TargetRate
-from oos_trainers.core.examples import Example
+from oos_trainers.core.rows import Example
 from oos_trainers.errors import InputError
 from oos_trainers.model import storage
 from oos_trainers.model.model import Model

@@ -6,13 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from oos_search.registry.promotion import Promotion
-from oos_search.registry.validation_rows import ValidationRows
-from oos_search.registry.versions import Registry
-from oos_search.results.schema import AddedClasses
+from oos_search.registry.versions import Registry, ValidationRows
+from oos_search.results import AddedClasses
 from oos_search.tracking.store import Store
-from oos_trainers.calibration.operating_point import OperatingPoint, with_threshold_for
-from oos_trainers.calibration.target_rate import TargetRate
-from oos_trainers.core.examples import Example, classes_of, texts_of
+from oos_trainers.calibration.target_rate import OperatingPoint, TargetRate, with_threshold_for
+from oos_trainers.core.rows import Example, classes_of, texts_of
 from oos_trainers.core.text import clean, normalise
 from oos_trainers.errors import InputError, quoted
 from oos_trainers.features.embedding import embed_examples

@@ -6,9 +6,9 @@ import numpy as np
 
 from oos_search.registry.aliases import Aliases
 from oos_search.registry.versions import Registry, Version
-from oos_search.results.schema import RegisteredModel
+from oos_search.results import RegisteredModel
 from oos_search.tracking.store import Store
-from oos_trainers.core.examples import labels_of, texts_of
+from oos_trainers.core.rows import labels_of, texts_of
 from oos_trainers.core.text import digests
 from oos_trainers.errors import InputError
 from oos_trainers.model.model import with_cache

@@ -9,11 +9,10 @@ import numpy as np
 from oos_search.data.faults import unknown_labels
 from oos_search.registry.promotion import Promotion
 from oos_search.registry.versions import Registry
-from oos_search.results.schema import Recalibrated
+from oos_search.results import Recalibrated
 from oos_search.tracking.store import Store
-from oos_trainers.calibration.operating_point import with_threshold_for
-from oos_trainers.calibration.target_rate import TargetRate
-from oos_trainers.core.examples import Example, texts_of
+from oos_trainers.calibration.target_rate import TargetRate, with_threshold_for
+from oos_trainers.core.rows import Example, texts_of
 from oos_trainers.core.text import digests
 from oos_trainers.model.model import rows_for
 

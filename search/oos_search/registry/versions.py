@@ -5,7 +5,7 @@ import secrets
 import shutil
 import tempfile
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Final
 
@@ -13,13 +13,13 @@ from mlflow.entities.model_registry import ModelVersion
 from mlflow.exceptions import MlflowException
 
 from oos_search.registry.packaging import SAVED_MODEL, package
-from oos_search.registry.validation_rows import ValidationRows
-from oos_search.tracking.descriptions import DESCRIPTION, escaped
-from oos_search.tracking.links import run_page
+from oos_search.tracking.links import DESCRIPTION, escaped, run_page
 from oos_search.tracking.store import FORMAT_TAG, Store
 from oos_search.tracking.trial_run import params
 from oos_search.workspace import records
+from oos_trainers.core.rows import Example
 from oos_trainers.errors import InputError
+from oos_trainers.metrics.objective import Objective
 from oos_trainers.model.model import Model
 from oos_trainers.model.storage import load, save
 
@@ -30,6 +30,16 @@ OUTCOME: Final = "oos.outcome"
 PENDING: Final = "pending"
 VALIDATION_ROWS: Final = "validation_rows.json"
 _REFERENCE: Final = re.compile(r"(?:models:/)?(?P<name>[^@/]+)(?:[@/](?P<which>.+))?")
+
+
+@dataclass(frozen=True)
+class ValidationRows:
+    objective: Objective
+    examples: list[Example]
+    training: list[Example] = field(default_factory=list)
+    """Training rows that are like the validation rows. The gate uses their left-out scores too."""
+    calibration: list[Example] = field(default_factory=list)
+    reviewed: list[Example] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

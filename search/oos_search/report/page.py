@@ -9,10 +9,8 @@ import pandas as pd
 from oos_search.plots.encoding import heat_map
 from oos_search.plots.templates import render
 from oos_search.report import charts
-from oos_search.report.importance import importances
-from oos_search.report.mistakes import Mistakes
-from oos_search.report.per_hundred import per_hundred
-from oos_search.results.schema import SearchResult
+from oos_search.report.mistakes import Mistakes, per_hundred
+from oos_search.results import SearchResult
 from oos_search.settings.search import SearchSettings
 from oos_search.tuning.artifacts import read_codes
 from oos_search.tuning.journal import Journal
@@ -20,7 +18,7 @@ from oos_search.tuning.trial import KEPT_ITS_START, TrialRecord
 from oos_search.workspace import records
 from oos_search.workspace.layout import SearchFolder
 from oos_trainers.core.component import read_component
-from oos_trainers.core.examples import labels_of, texts_of
+from oos_trainers.core.rows import labels_of, texts_of
 from oos_trainers.methods.names import encoding_kind
 from oos_trainers.metrics.scores import LabelledScores
 from oos_trainers.model.model import with_cache
@@ -28,6 +26,7 @@ from oos_trainers.model.storage import load
 from oos_trainers.model_selection.splits import Splits
 
 LEADERBOARD: Final = 10
+MIN_TRIALS: Final = 5
 
 
 def report_page(folder: SearchFolder, settings: SearchSettings, result: SearchResult) -> str:
@@ -102,3 +101,21 @@ def _row(record: TrialRecord, result: SearchResult) -> dict[str, Any]:
         "dimensions": int(record.links.get("dimensions") or proposal.params.get("dimensions") or 1),
         "choices": {k: v for k, v in proposal.draws.items() if k not in ("method", "encoding")},
     }
+
+
+def importances(records: Sequence[TrialRecord]) -> dict[str, float]:
+    """Return the importances in a random forest fitted to the trials' losses, largest first."""
+    sampled = [record for record in records if record.proposal.draws]
+    draws = pd.DataFrame([record.proposal.draws for record in sampled]).astype(object)
+    draws = draws.loc[:, draws.nunique() > 1]
+    if len(sampled) < MIN_TRIALS or draws.empty:
+        return {}
+    from sklearn.ensemble import RandomForestRegressor  # It takes a second to import.
+
+    # Fill gaps with the mode. A missing setting would only encode the trial's method again.
+    filled = draws.fillna(draws.mode().iloc[0]).infer_objects()
+    features = pd.get_dummies(filled, prefix_sep="=")
+    forest = RandomForestRegressor(n_estimators=50, random_state=0)
+    forest.fit(features.to_numpy(float), [record.metrics["loss"] for record in sampled])
+    shares = pd.Series(forest.feature_importances_, features.columns.str.split("=").str[0])
+    return {str(name): share for name, share in shares.groupby(level=0).sum().nlargest(10).items()}

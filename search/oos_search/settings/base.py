@@ -20,12 +20,12 @@ from pydantic import (
 from oos_search.data.input_files import InputFiles
 from oos_search.data.reading import Reader
 from oos_search.data.source import Source
-from oos_search.results.schema import Result, SweepResult
-from oos_search.settings.config_file import with_config
+from oos_search.results import Result, SweepResult
 from oos_search.settings.fields import (
     Location,
     Names,
     Share,
+    with_config,
 )
 from oos_search.workspace.layout import is_server
 from oos_trainers.errors import InputError

@@ -1,8 +1,9 @@
-"""Pydantic field types that parse settings as users type them, such as `10m` or `5,10,20`."""
+"""Settings as users type them: values such as `10m` or `5,10,20`, and the `--config` file."""
 
 import os
 import re
-from typing import Annotated, TypeAlias
+from collections.abc import Mapping
+from typing import Annotated, Any, TypeAlias
 
 from pydantic import (
     AfterValidator,
@@ -10,6 +11,12 @@ from pydantic import (
     Field,
     PositiveInt,
 )
+
+from oos_search.data.source import Source
+from oos_trainers.errors import InputError
+
+Share: TypeAlias = Annotated[float, Field(ge=0, le=1)]
+Rate: TypeAlias = Annotated[float, Field(gt=0, lt=1)]
 
 
 def _seconds(value: object) -> object:
@@ -50,5 +57,18 @@ Names: TypeAlias = Annotated[tuple[str, ...], BeforeValidator(_as_list)]
 Methods: TypeAlias = Annotated[Names, AfterValidator(_known_methods)]
 Counts: TypeAlias = Annotated[tuple[PositiveInt, ...], BeforeValidator(listed)]
 Seconds: TypeAlias = Annotated[float, BeforeValidator(_seconds), Field(gt=0)]
-Share: TypeAlias = Annotated[float, Field(ge=0, le=1)]
-Rate: TypeAlias = Annotated[float, Field(gt=0, lt=1)]
+
+
+def with_config(options: Mapping[str, Any]) -> dict[str, Any]:
+    """Merge the options with the `config` file that they name. The options take precedence."""
+    given = {key: value for key, value in options.items() if value not in (None, ())}
+    config = given.pop("config", None)
+    return (_read_config(Source(os.fspath(config))) if config else {}) | given
+
+
+def _read_config(source: Source) -> dict[str, Any]:
+    document = source.yaml
+    if not isinstance(document, dict):
+        raise InputError(f"{source} holds no settings. Write a line for each, like `trials: 32`.")
+    given = {key: value for key, value in document.items() if value not in ("", "~", "null")}
+    return {key.lower().replace("-", "_"): value for key, value in given.items()}

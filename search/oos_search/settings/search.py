@@ -8,10 +8,9 @@ from pydantic import (
 )
 
 from oos_search.data import limits
-from oos_search.data.reviewed import with_queues
 from oos_search.data.source import Source
-from oos_search.results.requirements import Requirements
-from oos_search.results.schema import SearchResult
+from oos_search.data.traffic import with_queues
+from oos_search.results import Requirements, SearchResult
 from oos_search.settings.base import Settings
 from oos_search.settings.fields import (
     Methods,

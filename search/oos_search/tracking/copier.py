@@ -15,7 +15,7 @@ from pathlib import Path
 from threading import Event, Thread
 from typing import Final
 
-from oos_search.process.garbage_collection import collect_rarely
+from oos_search.process.environment import collect_rarely
 from oos_search.settings.request import read_request
 from oos_search.tracking.runs import Runs
 from oos_search.tracking.store import store_of

@@ -8,7 +8,7 @@ from mlflow.entities import Dataset, DatasetInput, InputTag
 
 from oos_search.data.source import Source
 from oos_search.settings.base import Settings
-from oos_trainers.core.examples import Example, labels_of
+from oos_trainers.core.rows import Example, labels_of
 from oos_trainers.model_selection.splits import Splits
 
 

@@ -1,15 +1,19 @@
-"""Addresses of pages in the MLflow UI."""
+"""Links to pages of the MLflow UI, and the descriptions in Markdown that hold them."""
 
+import re
 from typing import Final
 from urllib.parse import quote, urlencode
 
 from oos_search.data.source import Source
+from oos_search.results import SearchResult
 from oos_search.tracking.store import Store
 from oos_search.workspace.layout import is_server
+from oos_trainers.methods.names import encoding_kind
 
 LOCAL_UI: Final = "http://127.0.0.1:5000"
 _CLASSIC_VIEW: Final = {"workflowType": "machine_learning"}
 """Without this, the UI opens its view of language-model traces, which shows no runs."""
+DESCRIPTION: Final = "mlflow.note.content"
 
 
 def ui_address(tracking_uri: str) -> str:
@@ -39,3 +43,33 @@ def latest_trials_page(store: Store) -> str:
     if not newest:
         return f"#/experiments?{urlencode(_CLASSIC_VIEW)}"
     return trials_page(newest[0].info.experiment_id, newest[0].info.run_id)
+
+
+def describe_search(result: SearchResult, experiment_id: str) -> str:
+    best, metrics = result.best, result.test or result.validation
+    assert best and best.run_id and result.run_id, "The search has been logged."
+    encoding = encoding_kind(best.method, best.params)
+    lines = [
+        f"**Trial {best.trial} won** ({best.method}, encoding: {encoding}), because {result.why}."
+    ]
+    if metrics:
+        rates = (name for name in ("eer", "far", "frr", "iser") if name in metrics.intervals)
+        figures = ", ".join(f"{name.upper()} {getattr(metrics, name):.3f}" for name in rates)
+        lines.append(
+            f"On {metrics.rows} {'test' if result.test else 'validation'} rows: {figures}."
+        )
+    if model := result.model:
+        outcome = "was promoted" if model.promoted else "was not promoted"
+        lines.append(f"Version {model.version} {outcome}: {escaped(model.reason)}.")
+    links = {
+        "The winning trial": run_page(experiment_id, best.run_id),
+        "All trials": trials_page(experiment_id, result.run_id),
+        "The report": run_page(experiment_id, result.run_id, "report.html"),
+    }
+    lines.append(" · ".join(f"[{title}]({address})" for title, address in links.items()))
+    return "\n\n".join(lines)
+
+
+def escaped(text: str) -> str:
+    """A user's text, such as a class's name, with nothing left that Markdown would act on."""
+    return re.sub(r"[\\`*_\[\]<>&#|~:@]", lambda sign: f"&#{ord(sign[0])};", " ".join(text.split()))

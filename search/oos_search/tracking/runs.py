@@ -11,10 +11,10 @@ from mlflow.entities import Run
 from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 
 from oos_search.data.source import Source
-from oos_search.results.schema import RankedTrial
+from oos_search.results import RankedTrial
 from oos_search.settings.base import Settings
 from oos_search.tracking.datasets import datasets
-from oos_search.tracking.descriptions import DESCRIPTION, escaped
+from oos_search.tracking.links import DESCRIPTION, escaped
 from oos_search.tracking.store import FORMAT_TAG, Store
 from oos_search.tracking.trial_run import (
     metrics,

@@ -1,8 +1,9 @@
 """The MLflow store that a workspace uses."""
 
 import os
+import sqlite3
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from functools import partial
 from typing import Final, TypeVar
 
@@ -12,7 +13,6 @@ from mlflow.exceptions import MlflowException
 from requests import RequestException
 
 from oos_search.settings.base import Settings
-from oos_search.tracking.relocation import relocate
 from oos_search.workspace.layout import SearchFolder, Workspace, is_server
 from oos_trainers.core.retries import explained, retrying
 from oos_trainers.errors import InputError, first_line
@@ -26,6 +26,12 @@ STORE_ERRORS: Final = (MlflowException, RequestException)
 RETRY_SECONDS: Final = 600
 
 T = TypeVar("T")
+_COLUMNS: Final = (
+    ("experiments", "artifact_location"),
+    ("runs", "artifact_uri"),
+    ("model_versions", "source"),
+    ("model_versions", "storage_location"),
+)
 
 
 class Store:
@@ -89,3 +95,22 @@ def _check_supported(uri: str) -> None:
             "MLFLOW_REGISTRY_URI is not supported, as models are registered in the tracking store. "
             "Unset it, or make it the same as the tracking URI."
         )
+
+
+def relocate(workspace: Workspace) -> None:
+    """MLflow stores absolute addresses, and has no call that changes them."""
+    if not workspace.database.exists():
+        return
+    here = workspace.artifacts.resolve().as_uri()
+    with closing(sqlite3.connect(workspace.database, timeout=60)) as database, database:
+        found = {
+            place for (place,) in database.execute("SELECT artifact_location FROM experiments")
+        }
+        for old in found - {here}:
+            if old.startswith("file:") and old.endswith(f"/{workspace.artifacts.name}"):
+                for table, column in _COLUMNS:
+                    database.execute(
+                        f"UPDATE {table} SET {column} = :here || substr({column}, :length + 1) "
+                        f"WHERE substr({column}, 1, :length) = :old",
+                        {"here": here, "old": old, "length": len(old)},
+                    )

@@ -15,7 +15,7 @@ from oos_search.process.signals import stopping_on_sigterm
 from oos_search.tracking.links import latest_trials_page, ui_address
 from oos_search.tracking.store import Store, explaining_failures
 from oos_search.workspace.layout import Workspace, is_server
-from oos_trainers.serving.ports import listening
+from oos_trainers.serving.options import listening
 
 HOST: Final = "127.0.0.1"
 SERVER_ENVIRONMENT: Final = {

@@ -11,7 +11,7 @@ from typing import Any, Final
 import ray
 from ray import tune
 
-from oos_search.process.garbage_collection import collect_rarely
+from oos_search.process.environment import collect_rarely
 from oos_search.ray_backend.workers import keep_to_assigned_resources
 from oos_search.tuning.trial import Proposal, Step, TrialTask
 from oos_trainers.training.candidate import Candidate

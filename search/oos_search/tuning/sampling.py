@@ -13,8 +13,8 @@ from optuna.trial import TrialState
 from oos_search.settings.search import SamplerName, SearchSettings
 from oos_search.tuning.trial import Proposal, TrialRecord
 from oos_trainers.encodings.screen import ScreenedEncoding
+from oos_trainers.methods.fusion import portfolio
 from oos_trainers.methods.names import BASELINE, DEFAULT_METHOD
-from oos_trainers.methods.portfolio import portfolio
 from oos_trainers.methods.search_space import SearchSpace
 from oos_trainers.methods.table import METHODS
 

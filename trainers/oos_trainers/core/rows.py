@@ -1,15 +1,38 @@
-"""Embedded texts, with and without labels."""
+"""Labelled texts, before and after they are embedded."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Final, Self
+from typing import Final, Literal, Self, TypeAlias
 
 import numpy as np
 
 from oos_trainers.core.arrays import Floats, Ints, Mask
 
+Side: TypeAlias = Literal["train", "validation", "test"]
 OOS: Final = -1
 """The class index of an out-of-scope row."""
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    text: str
+    label: str | None
+    """None means out of scope."""
+    side: Side | None = None
+    """The split that the data file assigns the row to, if it assigns one."""
+
+
+def texts_of(examples: Iterable[Example]) -> list[str]:
+    return [example.text for example in examples]
+
+
+def labels_of(examples: Iterable[Example]) -> list[str | None]:
+    return [example.label for example in examples]
+
+
+def classes_of(examples: Iterable[Example]) -> tuple[str, ...]:
+    """Return the distinct classes, sorted so that class indices do not depend on row order."""
+    return tuple(sorted({example.label for example in examples if example.label is not None}))
 
 
 @dataclass(frozen=True)

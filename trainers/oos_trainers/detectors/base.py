@@ -1,4 +1,4 @@
-"""The interface of a detector."""
+"""The interfaces of a detector, and of a voter in the open-set ensemble."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
@@ -38,3 +38,21 @@ class IncrementalDetector(Detector):
     @abstractmethod
     def with_class(self, activations: Activations, seed: int) -> Self:
         """Return a copy with one more class at the end, fitted on that class's activations."""
+
+
+@dataclass(frozen=True)
+class Vote:
+    affinity: Floats
+    """Class scores, shaped (texts, classes). The voter votes for the largest."""
+    margin: Floats
+    """One value for each text. Above 0, the voter votes "unknown" instead."""
+
+
+class Voter(Component, ABC):
+    """A voter models each class from that class's rows alone, so classes can be added later."""
+
+    @abstractmethod
+    def __call__(self, vectors: Floats) -> Vote: ...
+
+    @abstractmethod
+    def with_class(self, vectors: Floats, seed: int) -> Self: ...

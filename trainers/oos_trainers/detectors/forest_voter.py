@@ -9,7 +9,7 @@ from scipy.special import digamma
 
 from oos_trainers.core.arrays import Floats, Ints
 from oos_trainers.core.component import Component
-from oos_trainers.detectors.voter import Vote, Voter
+from oos_trainers.detectors.base import Vote, Voter
 
 TREES: Final = 50
 LEAF: Final = -1

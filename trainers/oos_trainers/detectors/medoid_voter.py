@@ -8,7 +8,7 @@ import numpy as np
 
 from oos_trainers.core.arrays import Floats
 from oos_trainers.core.geometry import distances, eucos, whitening
-from oos_trainers.detectors.voter import Vote, Voter
+from oos_trainers.detectors.base import Vote, Voter
 from oos_trainers.detectors.weibull import Weibull
 
 Distance: TypeAlias = Literal["mahalanobis", "eucos"]

@@ -6,10 +6,9 @@ from typing import Final, Self
 import numpy as np
 
 from oos_trainers.core.arrays import Ints
-from oos_trainers.detectors.base import DetectorOutput, IncrementalDetector
+from oos_trainers.detectors.base import DetectorOutput, IncrementalDetector, Voter
 from oos_trainers.detectors.forest_voter import ForestVoter
 from oos_trainers.detectors.medoid_voter import MedoidVoter
-from oos_trainers.detectors.voter import Voter
 from oos_trainers.heads.base import Activations, Layer
 
 VOTERS: Final = ("eucos", "mahalanobis", "isolation-forest")

@@ -1,4 +1,4 @@
-"""A Weibull model of the largest distances in a class, as libMR's FitHigh defines it."""
+"""Weibull models of a class's most extreme rows, as libMR's FitHigh defines them."""
 
 from dataclasses import dataclass
 from typing import Final, Self
@@ -7,8 +7,10 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import logsumexp, softmax
 
-from oos_trainers.core.arrays import Floats
+from oos_trainers.core.arrays import Floats, Ints
 from oos_trainers.core.component import Component
+from oos_trainers.detectors.base import Detector, DetectorOutput
+from oos_trainers.heads.base import Activations
 
 STEEP: Final = 50.0
 """The shape parameter for a constant tail. It gives nearly a step, just past that distance."""
@@ -58,3 +60,33 @@ def _maximum_likelihood(logs: Floats) -> tuple[float, float]:
 
     shape = float(np.exp(brentq(slope, -10, 30)))
     return float(np.exp((logsumexp(shape * logs) - np.log(len(logs))) / shape)), shape
+
+
+@dataclass(frozen=True)
+class WeibullCalibration(Detector, kind="weibull-calibration"):
+    """The W-SVM of Scheirer, Jain and Boult (2014), without its one-class machine.
+
+    P(class) = P(no lower than the class's own rows) P(higher than the other classes' rows),
+    each from a Weibull model of the scores nearest the boundary.
+    """
+
+    members: tuple[Weibull, ...]
+    others: tuple[Weibull, ...]
+
+    @classmethod
+    def fit(cls, activations: Activations, labels: Ints, tail_size: int) -> Self:
+        columns = list(enumerate(activations.outputs.T))
+        pooled = -activations.outputs[np.arange(len(labels)), labels]
+        return cls(
+            tuple(Weibull.fit(-scores[labels == c], tail_size, pooled) for c, scores in columns),
+            tuple(Weibull.fit(scores[labels != c], tail_size) for c, scores in columns),
+        )
+
+    def __call__(self, activations: Activations) -> DetectorOutput:
+        negative_logs = [
+            members.hazard(-scores) - np.log(others.outlier_probability(scores).clip(min=1e-300))
+            for members, others, scores in zip(
+                self.members, self.others, activations.outputs.T, strict=True
+            )
+        ]
+        return DetectorOutput(activations.outputs, np.log1p(np.min(negative_logs, axis=0)))

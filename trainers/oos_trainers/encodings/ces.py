@@ -11,7 +11,7 @@ from oos_trainers.core.arrays import Floats
 from oos_trainers.core.geometry import unit_length
 from oos_trainers.core.tensors import as_array, as_tensor
 from oos_trainers.encodings.linear_outputs import LinearOutputs
-from oos_trainers.training.adam import Adam
+from oos_trainers.training.network import Adam
 
 GRADIENT_STEPS: Final = 5
 """The number of gradient steps in each iteration of the closed-form search."""

@@ -13,8 +13,7 @@ from oos_trainers.core.arrays import Floats, Mask
 from oos_trainers.core.geometry import squared_distances
 from oos_trainers.detectors.base import Detector
 from oos_trainers.detectors.distance import DistanceRule
-from oos_trainers.detectors.max import MaxRule
-from oos_trainers.detectors.softmax import SoftmaxRule
+from oos_trainers.detectors.one_hot import MaxRule, SoftmaxRule
 
 Pairs: TypeAlias = tuple[tuple[int, int], ...]
 Borders: TypeAlias = tuple[tuple[int, ...], ...]

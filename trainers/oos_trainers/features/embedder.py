@@ -1,4 +1,4 @@
-"""The interface of an embedder."""
+"""The interface of an embedder, and what its implementations share."""
 
 import hashlib
 from abc import ABC, abstractmethod
@@ -6,6 +6,8 @@ from collections.abc import Collection, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import ClassVar
+
+import numpy as np
 
 from oos_trainers.core.arrays import Floats
 from oos_trainers.features.word_vectors import WordVectors
@@ -68,3 +70,13 @@ def fingerprint_of(source: str, revision: str | None) -> str:
         with path.open("rb") as file:
             digest.update(hashlib.file_digest(file, "sha256").digest())
     return digest.hexdigest()
+
+
+def length_batches(sizes: Sequence[int], token_budget: int) -> list[list[int]]:
+    """Batches of indices, each of which holds about `token_budget` tokens once it is padded."""
+    waiting, batches = np.argsort(sizes, kind="stable").tolist(), []
+    while waiting:
+        count = max(1, token_budget // max(1, sizes[waiting[-1]]))
+        batches.append(waiting[-count:])
+        del waiting[-count:]
+    return batches

@@ -5,9 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from oos_trainers.core.examples import Example, labels_of, texts_of
 from oos_trainers.core.geometry import unit_length
-from oos_trainers.core.rows import Inputs, Rows, class_indices
+from oos_trainers.core.rows import Example, Inputs, Rows, class_indices, labels_of, texts_of
 from oos_trainers.features.converted import open_converted
 from oos_trainers.features.embedder import Embedder
 from oos_trainers.features.onnx_embedder import OnnxEmbedder

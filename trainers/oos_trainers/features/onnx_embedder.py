@@ -19,8 +19,7 @@ from tokenizers import Encoding, Tokenizer
 from oos_trainers.core.arrays import Floats
 from oos_trainers.errors import InputError
 from oos_trainers.features.archives import unzipped, zipped
-from oos_trainers.features.batching import length_batches
-from oos_trainers.features.embedder import Embedder, whole_words_of
+from oos_trainers.features.embedder import Embedder, length_batches, whole_words_of
 
 # ONNX Runtime reports to its maker unless this is set before it is imported.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")

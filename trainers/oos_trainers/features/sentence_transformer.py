@@ -17,8 +17,7 @@ from transformers.utils.logging import disable_progress_bar
 from oos_trainers.core.arrays import Floats
 from oos_trainers.core.retries import retrying
 from oos_trainers.core.tensors import device
-from oos_trainers.features.batching import length_batches
-from oos_trainers.features.embedder import Embedder, whole_words_of
+from oos_trainers.features.embedder import Embedder, length_batches, whole_words_of
 from oos_trainers.features.hub import cached, unloadable
 from oos_trainers.features.word_vectors import WordVectors
 

@@ -1,16 +1,26 @@
 """The views through which a text is compared with learnt rows."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Final, Self
 
 import numpy as np
 
 from oos_trainers.core.arrays import Floats, Ints, Mask
 from oos_trainers.core.component import Component
 from oos_trainers.core.rows import Inputs
-from oos_trainers.features.negation import are_negated
 from oos_trainers.features.ngrams import CharacterNgrams
+
+_NEGATIONS: Final = {
+    "English": r"no|not|never|nothing|none|nope|cannot|\w+n['\u2019]t|(?:do|does|did|ca|wo|is)nt",
+    "German and Dutch": r"nicht|nichts|kein\w*|nein|nie|niet|geen",
+    "French": r"ne|pas|non|jamais|rien",
+    "Spanish and Portuguese": r"nunca|nada|não",
+    "Russian": "\u043d\u0435|\u043d\u0435\u0442",
+}
+_NEGATION: Final = re.compile(rf"\b(?:{'|'.join(_NEGATIONS.values())})\b")
+"""Saved models depend on this pattern."""
 
 
 @dataclass(frozen=True)
@@ -67,3 +77,7 @@ def blend(similarities: Sequence[Floats], shares: Sequence[float]) -> Floats:
 
 def _agreement(flags: Mask, others: Mask) -> Floats:
     return np.equal.outer(flags, others).astype(np.float32)
+
+
+def are_negated(cleaned_texts: Sequence[str]) -> Mask:
+    return np.array([bool(_NEGATION.search(text)) for text in cleaned_texts], dtype=bool)

@@ -1,4 +1,4 @@
-"""The network of Pinhanez and Cavalin: embedding -> ReLU layer -> dropout -> linear layer."""
+"""Heads of dense layers: one linear map, and the network of Pinhanez and Cavalin."""
 
 from dataclasses import dataclass
 
@@ -7,6 +7,15 @@ import numpy as np
 from oos_trainers.core.arrays import Floats
 from oos_trainers.core.rows import Inputs
 from oos_trainers.heads.base import Activations, Head
+
+
+@dataclass(frozen=True)
+class Linear(Head, kind="linear"):
+    weights: Floats
+    bias: Floats
+
+    def __call__(self, inputs: Inputs) -> Activations:
+        return Activations(inputs.vectors, inputs.vectors @ self.weights.T + self.bias)
 
 
 @dataclass(frozen=True)

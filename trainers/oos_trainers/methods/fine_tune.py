@@ -18,8 +18,8 @@ from oos_trainers.heads.tuned import Tuned, joined
 from oos_trainers.methods.base import Params
 from oos_trainers.methods.fusion import Fusion
 from oos_trainers.methods.search_space import SearchSpace
-from oos_trainers.training.adam import Adam, cross_entropy
 from oos_trainers.training.candidate import Candidate
+from oos_trainers.training.network import Adam, cross_entropy
 from oos_trainers.training.problem import Problem
 
 if TYPE_CHECKING:

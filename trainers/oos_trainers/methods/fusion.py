@@ -204,3 +204,13 @@ def _word_graph_codes(problem: Problem) -> Floats:
     """They take ten times as long as the head, so all trials share one seed."""
     rows = problem.all_rows[~problem.all_rows.is_oos]
     return word_graph_codes(rows.inputs.cleaned, rows.labels, WORD_GRAPH_DIMENSIONS, seed=0)
+
+
+def portfolio(n_embedders: int) -> list[Fusion]:
+    """The default comes first. The others lean on the n-grams, or on one embedder each."""
+    alone = range(n_embedders) if n_embedders > 1 else [None]
+    return [
+        Fusion(),
+        Fusion(spelling_share=0.6, sharpness=1.5, smoothing=0.2),
+        *(Fusion(only_embedder=index, spelling_share=0.1) for index in alone),
+    ]

@@ -12,8 +12,7 @@ from oos_trainers.core.arrays import Floats, Ints, Mask
 from oos_trainers.metrics.curve import ErrorCurve
 from oos_trainers.metrics.f1 import macro_f1
 from oos_trainers.metrics.objective import ISER_WEIGHT, Objective
-from oos_trainers.metrics.scores import LabelledScores
-from oos_trainers.metrics.summary import Interval, Metrics
+from oos_trainers.metrics.scores import Interval, LabelledScores, Metrics
 
 RESAMPLES: Final = 1000
 BLOCK_ELEMENTS: Final = 2_000_000

@@ -9,8 +9,7 @@ from typing import Final
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from oos_trainers.core.examples import Example
-from oos_trainers.core.rows import Rows, class_indices
+from oos_trainers.core.rows import Example, Rows, class_indices
 from oos_trainers.core.text import digests
 from oos_trainers.core.validation import check_same_length, checked_texts
 from oos_trainers.errors import InputError

@@ -6,22 +6,19 @@ from dataclasses import dataclass, replace
 from typing import Protocol
 
 from oos_trainers.calibration.confidence import fit_confidence
-from oos_trainers.calibration.operating_point import OperatingPoint, with_threshold_for
-from oos_trainers.calibration.target_rate import TargetRate
+from oos_trainers.calibration.target_rate import OperatingPoint, TargetRate, with_threshold_for
 from oos_trainers.calibration.threshold import (
     threshold_from_held_out_classes,
     threshold_with_same_frr,
 )
-from oos_trainers.core.examples import Example
-from oos_trainers.core.rows import Rows
+from oos_trainers.core.rows import Example, Rows
 from oos_trainers.core.text import digests, is_unreadable, normalise
 from oos_trainers.features.cleaning import TextCleaner
 from oos_trainers.features.embedder import Embedder
 from oos_trainers.features.embedding import embed_examples
 from oos_trainers.heads.blended_ridge import BlendedRidge
 from oos_trainers.metrics.intervals import metrics_with_intervals
-from oos_trainers.metrics.scores import LabelledScores
-from oos_trainers.metrics.summary import Metrics
+from oos_trainers.metrics.scores import LabelledScores, Metrics
 from oos_trainers.model.classifier import Classifier
 from oos_trainers.model.fitted import SCORE_STEP, FittedClassifier
 from oos_trainers.model.learnt_texts import LearntTexts, consists_of, taught_symbols

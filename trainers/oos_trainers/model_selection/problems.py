@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from oos_trainers.core.examples import texts_of
+from oos_trainers.core.rows import texts_of
 from oos_trainers.core.text import digests
 from oos_trainers.features.defaults import DEFAULT_EMBEDDER
 from oos_trainers.features.embedder import Embedder

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Final
 
 from oos_trainers.calibration.target_rate import TargetRate
-from oos_trainers.core.examples import Example, Side, classes_of, labels_of, texts_of
+from oos_trainers.core.rows import Example, Side, classes_of, labels_of, texts_of
 from oos_trainers.core.text import digests, normalise
 from oos_trainers.errors import InputError
 from oos_trainers.model_selection.held_out import MIN_OOS_ROWS

@@ -8,8 +8,7 @@ import uvicorn
 
 from oos_trainers.core.background import repeating
 from oos_trainers.serving.app import make_app
-from oos_trainers.serving.options import ServerOptions
-from oos_trainers.serving.ports import listening
+from oos_trainers.serving.options import ServerOptions, listening
 from oos_trainers.serving.served_model import ServedModel
 from oos_trainers.serving.traffic_log import TrafficLog
 

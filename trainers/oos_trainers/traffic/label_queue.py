@@ -16,8 +16,7 @@ from oos_trainers.core.arrays import Floats
 from oos_trainers.core.rows import Inputs
 from oos_trainers.core.text import digests
 from oos_trainers.model.fitted import FittedClassifier
-from oos_trainers.traffic.scored import ScoredTraffic
-from oos_trainers.traffic.similarity import similarities
+from oos_trainers.traffic.scored import ScoredTraffic, similarities
 
 MAX_TRAFFIC: Final = 3000
 MAX_LEARNT: Final = 3000

@@ -1,4 +1,4 @@
-"""Live texts with a model's answers."""
+"""Live texts with a model's answers, and how alike two of them are."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -12,6 +12,8 @@ from oos_trainers.core.arrays import Floats, Ints, Mask
 from oos_trainers.core.rows import Inputs
 from oos_trainers.core.text import digests, is_unreadable, without_punctuation
 from oos_trainers.features.embedding import embed
+from oos_trainers.features.ngrams import CharacterNgrams
+from oos_trainers.features.views import blend
 from oos_trainers.model.model import Model
 
 BLOCK_TEXTS: Final = 4096
@@ -56,3 +58,10 @@ class ScoredTraffic:
         distinct = rows[np.unique(keys, return_index=True)[1]]
         readable = (row for row in distinct if not is_unreadable(self.inputs.texts[row]))
         return np.array(list(islice(readable, most)), dtype=np.int64)
+
+
+def similarities(inputs: Inputs, ngram_share: float) -> Floats:
+    """The blend of the embeddings' and the character n-grams' cosines, for every pair of texts."""
+    every = np.arange(len(inputs))
+    ngrams = CharacterNgrams.fit(inputs.cleaned).cosines_between(every, every)
+    return blend([inputs.vectors @ inputs.vectors.T, ngrams], [1 - ngram_share, ngram_share])

@@ -14,8 +14,7 @@ from oos_trainers.core.geometry import unit_length
 from oos_trainers.core.rows import Inputs
 from oos_trainers.core.text import digests, is_unreadable, words
 from oos_trainers.model.fitted import FittedClassifier
-from oos_trainers.traffic.scored import ScoredTraffic
-from oos_trainers.traffic.similarity import similarities
+from oos_trainers.traffic.scored import ScoredTraffic, similarities
 
 MAX_CLUSTERED: Final = 4000
 MIN_TEXTS: Final = 5

@@ -9,7 +9,7 @@ from oos_trainers.core.rows import Rows
 from oos_trainers.core.tensors import as_array, as_tensor
 from oos_trainers.features.word_vectors import WordVectors
 from oos_trainers.heads.cnn import Cnn, CnnModule, length_buckets, padded_tokens
-from oos_trainers.training.adam import Adam, Batch, cross_entropy
+from oos_trainers.training.network import Adam, Batch, cross_entropy
 
 
 class CnnTrainer:

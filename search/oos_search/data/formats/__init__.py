@@ -1,19 +1,14 @@
-"""The exports that are recognised. To add one, write its file and list it here."""
+"""The exports that are recognised. To add one, write its reader and list it here."""
 
 from typing import Final
 
-from oos_search.data.formats.alexa import read_alexa
+from oos_search.data.formats.amazon import read_alexa, read_lex
+from oos_search.data.formats.azure import read_clu, read_luis
 from oos_search.data.formats.base import Format
-from oos_search.data.formats.clinc import read_clinc
-from oos_search.data.formats.clu import read_clu
+from oos_search.data.formats.corpora import read_clinc, read_fasttext, read_nlpjs, read_tag_patterns
 from oos_search.data.formats.dialogflow import read_dialogflow
 from oos_search.data.formats.dialogflow_cx import read_dialogflow_cx
-from oos_search.data.formats.fasttext import read_fasttext
-from oos_search.data.formats.lex import read_lex
-from oos_search.data.formats.luis import read_luis
-from oos_search.data.formats.nlpjs import read_nlpjs
 from oos_search.data.formats.rasa import read_rasa
-from oos_search.data.formats.tag_patterns import read_tag_patterns
 from oos_search.data.formats.watson import read_watson
 
 FORMATS: Final[dict[str, Format]] = {

@@ -10,7 +10,7 @@ from pydantic import Field
 from oos_search.data.bundle import Bundle
 from oos_search.data.formats.base import Export, Record, shaped
 from oos_search.data.source import Source
-from oos_trainers.core.examples import Example
+from oos_trainers.core.rows import Example
 from oos_trainers.errors import InputError
 
 _ENTITY: Final = re.compile(r"(?<!\w)@(?:sys\.)?([\w-]+)(?::([\w-]+))?")

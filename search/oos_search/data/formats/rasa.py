@@ -8,7 +8,7 @@ from oos_search.data.bundle import Bundle
 from oos_search.data.formats import rasa_json, rasa_markdown, rasa_yaml
 from oos_search.data.formats.base import Export, Record, shaped
 from oos_search.data.passed_over import Found, PassedOver
-from oos_trainers.core.examples import Example
+from oos_trainers.core.rows import Example
 
 ENTITY: Final = re.compile(r"\[([^\[\]]+)\](?:\([^()]+\)|\{[^{}]*\}|\[\s*(?:\{[^{}]*\}[\s,]*)+\])")
 NOT_TRAINED: Final = {"tests", "train_test_split"}

@@ -5,7 +5,7 @@ from typing import Any
 
 from oos_search.data.bundle import Bundle
 from oos_search.data.formats.base import Export, Record, any_has, has_keys, lone_json, shaped
-from oos_trainers.core.examples import Example
+from oos_trainers.core.rows import Example
 
 
 class Phrase(Record):

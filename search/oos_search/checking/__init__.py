@@ -1,1 +1,0 @@
-"""Finds problems in a dataset before a search is run on it."""

@@ -1,0 +1,144 @@
+"""`oos-search check`: summarises the data that a search would read, and lists its problems."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Final
+
+import numpy as np
+from pydantic import BaseModel
+
+from oos_search.data.passed_over import PassedOver
+from oos_search.process.library_output import library_output_to
+from oos_search.settings.base import Settings
+from oos_search.workspace.layout import Workspace
+from oos_trainers.core.rows import Example, Rows, classes_of, labels_of
+from oos_trainers.core.text import clean
+from oos_trainers.errors import InputError
+from oos_trainers.features.cache import CachedEmbedder
+from oos_trainers.features.defaults import usual_embedder
+from oos_trainers.features.embedding import embed_examples, open_embedder
+
+NEIGHBOURS: Final = 5
+OVERLAP: Final = 0.15
+BLOCK_ELEMENTS: Final = 20_000_000
+
+
+class Overlap(BaseModel):
+    labels: tuple[str, str]
+    share: float
+    """The share of one class's nearest neighbours that belong to the other class.
+
+    It is computed in both directions, and the smaller value is kept.
+    """
+
+
+class Suspect(BaseModel):
+    text: str
+    label: str
+    neighbours: str
+    """The label that its nearest neighbours have."""
+
+
+class Checked(BaseModel):
+    format: str
+    language: str | None
+    classes: int
+    rows: int
+    """The number of in-scope rows as read, including duplicates."""
+    oos_rows: int
+    rows_by_class: dict[str, int]
+    warnings: list[str]
+    passed_over: list[PassedOver]
+    """The first thousand things in DATA that may hold texts, and gave no row."""
+    overlapping: list[Overlap] | None = None
+    mislabelled: list[Suspect] | None = None
+
+
+def check_data(settings: Settings, with_embeddings: bool) -> Checked:
+    input_files = settings.input_files()
+    try:
+        warnings = input_files.splits().warnings
+    except InputError as error:
+        warnings = [*input_files.warnings(), f"A search would be refused. {error}"]
+    labelled = [example for example in input_files.data.examples if example.label is not None]
+    checked = Checked(
+        format=input_files.data.format,
+        language=input_files.data.language,
+        classes=len(classes_of(labelled)),
+        rows=len(labelled),
+        oos_rows=len(input_files.data.examples) - len(labelled),
+        rows_by_class=dict(Counter(map(str, labels_of(labelled))).most_common()),
+        warnings=warnings,
+        passed_over=input_files.data.passed_over[:1000],
+    )
+    if with_embeddings and labelled:
+        embedders = settings.embedder or [usual_embedder(input_files.is_english)]
+        _compare_neighbours(checked, labelled, embedders, Workspace(settings.workspace))
+        checked.warnings += _neighbour_warnings(checked)
+    return checked
+
+
+def _compare_neighbours(
+    checked: Checked, examples: Sequence[Example], embedders: Sequence[str], workspace: Workspace
+) -> None:
+    classes = classes_of(examples)
+    examples = list({(row.text, row.label): row for row in examples}.values())
+    with library_output_to(workspace.log):
+        cached = [CachedEmbedder(open_embedder(e), workspace.embeddings) for e in embedders]
+        rows = embed_examples(examples, classes, cached, clean)
+    nearest = NearestNeighbours(rows)
+    checked.overlapping = [
+        Overlap(labels=(classes[one], classes[other]), share=share)
+        for one, other, share in nearest.overlaps()
+    ]
+    checked.mislabelled = [
+        Suspect(text=examples[row].text, label=classes[rows.labels[row]], neighbours=classes[other])
+        for row, other in nearest.suspects()
+    ]
+
+
+def _neighbour_warnings(checked: Checked) -> Iterator[str]:
+    if pairs := checked.overlapping:
+        one, other = pairs[0].labels
+        yield f"Pairs of classes that overlap: {len(pairs)}, most of all {one!r} and {other!r}."
+    if rows := checked.mislabelled:
+        yield f"Rows that are probably mislabelled: {len(rows)}, such as {rows[0].text[:60]!r}."
+
+
+class NearestNeighbours:
+    def __init__(self, rows: Rows) -> None:
+        vectors, count = rows.inputs.vectors, min(NEIGHBOURS, len(rows) - 1)
+        nearest = []
+        for block in np.array_split(np.arange(len(rows)), 1 + len(rows) ** 2 // BLOCK_ELEMENTS):
+            similarity = vectors[block] @ vectors.T
+            similarity[np.arange(len(block)), block] = -np.inf
+            nearest.append(rows.labels[np.argpartition(-similarity, count, axis=1)[:, :count]])
+        self._labels: list[int] = rows.labels.tolist()
+        self._neighbour_labels: list[list[int]] = np.concatenate(nearest).tolist()
+        self._sizes = Counter(self._labels)
+
+    def overlaps(self) -> list[tuple[int, int, float]]:
+        """Find pairs of classes that are often each other's neighbours, largest overlap first."""
+        links = Counter(
+            (own, other)
+            for own, neighbours in zip(self._labels, self._neighbour_labels, strict=True)
+            for other in neighbours
+        )
+        shares = {pair: n / (NEIGHBOURS * self._sizes[pair[0]]) for pair, n in links.items()}
+        pairs = [(a, b, min(s, shares.get((b, a), 0))) for (a, b), s in shares.items() if a < b]
+        return sorted((pair for pair in pairs if pair[2] >= OVERLAP), key=lambda pair: -pair[2])
+
+    def suspects(self) -> list[tuple[int, int]]:
+        """Find rows that are probably mislabelled, each with the class of its neighbours.
+
+        Such a row has no neighbour in its own class, and nearly all of them in one other class.
+        """
+        return [
+            (row, other)
+            for row, (own, neighbours) in enumerate(
+                zip(self._labels, self._neighbour_labels, strict=True)
+            )
+            if own not in neighbours and self._sizes[own] > NEIGHBOURS
+            for other, votes in Counter(neighbours).items()
+            if votes >= NEIGHBOURS - 1
+        ]

@@ -1,0 +1,67 @@
+"""What a new model fixes and breaks, beside an old one."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+from pydantic import BaseModel
+
+from oos_search.data.faults import unknown_labels
+from oos_search.data.labels import WRITTEN_OOS_LABEL
+from oos_trainers.core.rows import Example, texts_of
+from oos_trainers.core.text import digests
+from oos_trainers.model.model import Model
+
+
+class Change(BaseModel):
+    """A text on which exactly one of the two models is right. None means out of scope."""
+
+    text: str
+    label: str | None
+    before: str | None
+    after: str | None
+
+
+class ClassChanges(BaseModel):
+    rows: int
+    fixed: int
+    broken: int
+
+
+class Comparison(BaseModel):
+    rows: int
+    fixed: list[Change]
+    broken: list[Change]
+    by_class: dict[str, ClassChanges]
+    """The labels that have a change, the largest net loss first."""
+    warnings: list[str]
+
+
+def compare(before: Model, after: Model, examples: Sequence[Example]) -> Comparison:
+    """A label that neither model has counts as out of scope."""
+    texts, classes = texts_of(examples), (*before.classes, *after.classes)
+    answers = ([prediction.label for prediction in m.predict(texts)] for m in (before, after))
+    rows = [
+        Change(text=row.text, label=row.label if row.label in classes else None, before=a, after=b)
+        for row, a, b in zip(examples, *answers, strict=True)
+    ]
+    fixed = [row for row in rows if row.before != row.label == row.after]
+    broken = [row for row in rows if row.before == row.label != row.after]
+    sizes, gains, losses = (
+        Counter(row.label or WRITTEN_OOS_LABEL for row in each) for each in (rows, fixed, broken)
+    )
+    changed = sorted(gains | losses, key=lambda label: (gains[label] - losses[label], label))
+    warnings = list(unknown_labels(examples, classes, "compared"))
+    learnt = np.append(before.fitted.learnt_from, after.fitted.learnt_from)
+    if seen := np.isin(digests(texts), learnt).sum():
+        warnings.append(f"Texts that a model has learnt flatter that model: {seen}.")
+    return Comparison(
+        rows=len(rows),
+        fixed=fixed,
+        broken=broken,
+        by_class={
+            label: ClassChanges(rows=sizes[label], fixed=gains[label], broken=losses[label])
+            for label in changed
+        },
+        warnings=warnings,
+    )

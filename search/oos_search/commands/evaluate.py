@@ -1,0 +1,53 @@
+"""A finished model, measured on labelled rows."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from oos_search.data.faults import unknown_labels
+from oos_search.data.labels import WRITTEN_OOS_LABEL
+from oos_search.data.spreadsheet import write_table
+from oos_search.process.progress import Progress
+from oos_trainers.core.rows import OOS, Example, labels_of, texts_of
+from oos_trainers.core.text import digests
+from oos_trainers.metrics.f1 import ClassMetrics, metrics_by_class
+from oos_trainers.metrics.intervals import metrics_with_intervals
+from oos_trainers.metrics.scores import LabelledScores, Metrics
+from oos_trainers.model.model import Model
+
+
+class Evaluated(Metrics):
+    by_class: dict[str, ClassMetrics]
+
+
+def evaluate(model: Model, examples: Sequence[Example], errors_file: str | None) -> Evaluated:
+    """The model's error rates at its own threshold. Its wrong answers go to `errors_file`."""
+    progress = Progress()
+    for fault in unknown_labels(examples, model.classes, "evaluated"):
+        progress.warn(fault)
+    known = np.append(model.fitted.learnt_from, model.fitted.calibrated_on)
+    if seen := np.isin(digests(texts_of(examples)), known).sum():
+        progress.warn(
+            f"Texts that trained, picked or calibrated the model flatter the figures: {seen}."
+        )
+    scores = model.score(texts_of(examples), labels_of(examples))
+    if errors_file:
+        header = "text", "label", "answer", "error", "nearest_class", "oos_score"
+        write_table(errors_file, header, _errors(model, examples, scores))
+    return Evaluated(
+        **dict(metrics_with_intervals(scores, model.threshold)),
+        by_class=metrics_by_class(scores.labels, scores.answers(model.threshold), model.classes),
+    )
+
+
+def _errors(
+    model: Model, examples: Sequence[Example], scores: LabelledScores
+) -> Iterator[tuple[object, ...]]:
+    answers = scores.answers(model.threshold)
+    for row in np.flatnonzero(answers != scores.labels).tolist():
+        example, nearest = examples[row], model.classes[scores.best_class[row]]
+        answer, error = nearest, "false acceptance" if scores.is_oos[row] else "wrong class"
+        if answers[row] == OOS:
+            answer, error = WRITTEN_OOS_LABEL, "false rejection"
+        label, score = example.label or WRITTEN_OOS_LABEL, round(float(scores.oos_score[row]), 4)
+        yield example.text, label, answer, error, nearest, score

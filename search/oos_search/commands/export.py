@@ -1,0 +1,40 @@
+"""Writes a model to a folder that the light package opens."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from oos_trainers.features.onnx_embedder import OnnxEmbedder
+from oos_trainers.metrics.intervals import metrics_with_intervals
+from oos_trainers.metrics.scores import Metrics
+from oos_trainers.model import storage
+from oos_trainers.model.model import Model
+
+
+class Exported(BaseModel):
+    path: Path
+    before: Metrics | None = None
+    """With int8: the validation metrics with the original embedders."""
+    after: Metrics | None = None
+    warnings: list[str] = []
+
+
+def export_model(model: Model, folder: Path, *, int8: bool, with_texts: bool) -> Exported:
+    result = Exported(path=folder)
+    if int8:
+        from oos_trainers.features.onnx_conversion import quantised
+        from oos_trainers.model_selection.refitting import with_embedders
+
+        if model.fitted.named_rate:
+            result.warnings.append("With int8, the named error rate is only an estimate.")
+        result.before = metrics_with_intervals(model.fitted.validation, model.threshold)
+        model = with_embedders(model, tuple(map(quantised, model.embedders)))
+        result.after = metrics_with_intervals(model.fitted.validation, model.threshold)
+    if not with_texts:
+        model = replace(model, fitted=replace(model.fitted, stored_rows=None))
+    storage.export(model, folder)
+    is_converted = all(isinstance(embedder, OnnxEmbedder) for embedder in model.embedders)
+    if not is_converted or model.fitted.classifier.head.kind == "cnn":
+        result.warnings.append("This model cannot run on the light package. It needs oos-search.")
+    return result

@@ -1,1 +1,0 @@
-"""What a workspace holds, and what of it can go."""

@@ -1,0 +1,1 @@
+"""Where and when a search or sweep runs: starting, computing, publishing, resuming, stopping."""

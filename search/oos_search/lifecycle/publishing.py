@@ -1,0 +1,103 @@
+"""Publishes a search's outcome to MLflow: runs, a registered version, and maybe a new champion.
+
+Every step is idempotent, so publishing can be repeated after a crash.
+"""
+
+import shutil
+import tempfile
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from oos_search.process.progress import Progress
+from oos_search.registry.promotion import Promotion
+from oos_search.registry.versions import Registry, ValidationRows, Version
+from oos_search.report.page import report_page
+from oos_search.results import RegisteredModel, Result, SearchResult
+from oos_search.settings.base import Settings
+from oos_search.settings.search import SearchSettings
+from oos_search.tracking.copier import copying_trials
+from oos_search.tracking.links import describe_search, trials_page, ui_address
+from oos_search.tracking.runs import Runs
+from oos_search.tracking.store import STORE_ERRORS, Store, store_of, with_retries
+from oos_search.tuning.journal import Journal
+from oos_search.workspace import records
+from oos_search.workspace.layout import SearchFolder
+from oos_trainers.model_selection.gate import Verdict
+from oos_trainers.model_selection.splits import Splits
+
+
+def publish(
+    folder: SearchFolder,
+    settings: Settings,
+    progress: Progress,
+    compute_outcome: Callable[[], None],
+) -> None:
+    """Log trials to MLflow while `compute_outcome` runs, then log the outcome that it wrote."""
+    store = store_of(folder, settings)
+    runs = Runs(store, folder, settings, settings.trial_settings)
+    if runs.fetch_result():
+        return
+    try:
+        with copying_trials(folder, settings.trial_settings):
+            compute_outcome()
+    except BaseException as error:
+        with suppress(*STORE_ERRORS, OSError):  # Resuming logs whatever is missed here.
+            runs.end("FAILED" if isinstance(error, Exception) else "KILLED")
+        raise
+
+    progress.stage("Recording in MLflow")
+    result = with_retries(lambda: _log_outcome(folder, settings, store, runs))
+    records.write(folder.result, result)
+    shutil.rmtree(folder.model, ignore_errors=True)
+    Journal(folder.trials).drop_candidates()
+
+
+def fetch_model(folder: SearchFolder, settings: Settings, model: RegisteredModel) -> None:
+    """Download a model that a cluster job registered into the workspace."""
+    registry = Registry(store_of(folder, settings))
+    registry.folder(registry.find(f"models:/{model.name}/{model.version}"))
+
+
+def _log_outcome(folder: SearchFolder, settings: Settings, store: Store, runs: Runs) -> Result:
+    result: Result = records.read(folder.outcome, settings.result_type)
+    runs.sync()
+    result.run_id = runs.parent_id
+    result.url = f"{ui_address(store.uri)}/{trials_page(runs.experiment_id, runs.parent_id)}"
+    splits = records.read(folder.splits, Splits)
+    runs.log_datasets(splits)
+    if isinstance(result, SearchResult) and isinstance(settings, SearchSettings) and result.best:
+        for trial in filter(
+            None, (result.best, result.baseline, *result.leaderboard, *result.ensemble)
+        ):
+            trial.run_id = runs.run_id(trial.trial)
+        runs.log_winner(result.best, result.ensemble, result.metrics())
+        rows = ValidationRows(
+            settings.objective,
+            splits.validation,
+            splits.train if splits.are_alike else [],
+            splits.calibration,
+            splits.reviewed,
+        )
+        name = settings.model_name
+        version = Registry(store).register(folder.model, rows, name, runs.parent_id)
+        _consider_for_champion(version, result, settings, Promotion(store))
+        runs.describe(description := describe_search(result, runs.experiment_id))
+        store.client.update_model_version(version.name, str(version.number), description)
+        records.write_atomically(folder.report, report_page(folder, settings, result).encode())
+    with tempfile.TemporaryDirectory() as scratch:
+        records.write(copy := Path(scratch, folder.result.name), result)
+        runs.log_result(copy)
+    runs.end("FINISHED")
+    return result
+
+
+def _consider_for_champion(
+    version: Version, result: SearchResult, settings: SearchSettings, promotion: Promotion
+) -> None:
+    # Test rows can fail the job, but they never choose the champion.
+    if missed := settings.requirements.missed_by(result.validation, "validation"):
+        result.model = promotion.apply_verdict(version, Verdict(False, missed[0]))
+    else:
+        result.model = promotion.challenge(version, settings.iser_tolerance)
+    result.missed = missed + settings.requirements.missed_by(result.test, "test")

@@ -1,0 +1,199 @@
+"""Starts, resumes, reports on and stops a search or sweep.
+
+A run has two phases. Computing needs Ray, and writes an outcome in the search's folder. Publishing
+needs the MLflow store, and turns the outcome into a result. Either can be done again after a crash,
+and the two can run on different machines. Each takes seconds to import, so it is imported late.
+"""
+
+import shutil
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from oos_search.errors import SearchFailedError
+from oos_search.process.progress import Progress
+from oos_search.results import Result, SearchResult, State, SweepResult, TrialCounts
+from oos_search.settings.base import Settings
+from oos_search.settings.request import read_request, write_request
+from oos_search.settings.search import SearchSettings
+from oos_search.tuning.journal import Journal
+from oos_search.workspace import records
+from oos_search.workspace.layout import SearchFolder, Workspace
+from oos_search.workspace.locking import is_locked, locked, read_failure
+from oos_trainers.errors import InputError, OutageError
+from oos_trainers.model_selection.splits import Splits
+
+if TYPE_CHECKING:
+    from oos_search.ray_backend.job import Job
+
+
+def start(settings: Settings, splits: Splits, progress: Progress, detach: bool) -> Result:
+    folder = Workspace(settings.workspace).new_search(settings.id)
+    records.write(folder.splits, splits)
+    write_request(folder, settings)
+    try:
+        return resume(folder, progress, detach)
+    except InputError:
+        # If no trial has run, free the id for reuse, unless another launch has just locked it.
+        if not (folder.trials.exists() or is_locked(folder)):
+            shutil.rmtree(folder.path)
+        raise
+
+
+def unchanged_search(settings: Settings, splits: Splits) -> SearchFolder | None:
+    """With `if_changed`: the model's last finished search, if it had these settings and rows."""
+    if not (isinstance(settings, SearchSettings) and settings.if_changed):
+        return None
+    finished = (folder for folder in Workspace(settings.workspace).all() if folder.result.exists())
+    for folder in finished:
+        request = read_request(folder)
+        if isinstance(request, SearchSettings) and request.model_name == settings.model_name:
+            ignored = {"id", "if_changed", "workers"}
+            is_same = request.model_dump(exclude=ignored) == settings.model_dump(exclude=ignored)
+            earlier = replace(records.read(folder.splits, Splits), warnings=splits.warnings)
+            return folder if is_same and earlier == splits else None
+    return None
+
+
+def repeat(folder: SearchFolder, settings: Settings, progress: Progress, detach: bool) -> Result:
+    """Resume a search whose start command was run again, for example by a restarted pod."""
+    original = read_request(folder)
+    if original != settings.model_copy(update={"embedder": settings.embedder or original.embedder}):
+        progress.warn(f"Search {folder.id} exists, and keeps the settings that it began with.")
+    return resume(folder, progress, detach)
+
+
+def resume(folder: SearchFolder, progress: Progress, detach: bool = False) -> Result:
+    settings = read_request(folder)
+    if detach and not settings.cluster:
+        raise InputError("Only a search on a cluster can be detached from. Add --cluster.")
+    if not folder.result.exists():
+        with locked(folder, progress):
+            _advance(folder, settings, progress, detach)
+    return _result(folder, settings, "running")
+
+
+def status(folder: SearchFolder) -> Result:
+    """The search's current state. For a cluster search, this also copies the job's files here."""
+    settings = read_request(folder)
+    state: State = "stopped"
+    if is_locked(folder) and not folder.result.exists():
+        return _unfinished(folder, settings, "running")
+    if settings.cluster and not folder.result.exists():
+        state = _job(folder, settings).collect()
+        if state == "finished":
+            return resume(folder, Progress())
+    return _result(folder, settings, state)
+
+
+def logs(folder: SearchFolder) -> str:
+    settings = read_request(folder)
+    if settings.cluster and not (folder.result.exists() or is_locked(folder)):
+        # If the cluster is gone, show the logs that were already copied.
+        with suppress(InputError, OutageError):
+            _job(folder, settings).collect()
+    paths = (folder.log, folder.cluster_log)
+    return "".join(path.read_text("utf-8", "replace") for path in paths if path.exists())
+
+
+def stop(folder: SearchFolder) -> Result:
+    settings = read_request(folder)
+    if is_locked(folder):
+        folder.stop_request.touch()
+        _wait_until(lambda: not is_locked(folder), folder)
+    elif settings.cluster and not folder.result.exists():
+        _job(folder, settings).stop()
+    return status(folder)
+
+
+def _advance(folder: SearchFolder, settings: Settings, progress: Progress, detach: bool) -> None:
+    is_published_by_job = settings.cluster and settings.has_tracking_server
+    if folder.outcome.exists() and not is_published_by_job:
+        _publish(folder, settings, progress, compute_outcome=lambda: None)
+    elif not settings.cluster:
+        from oos_search.lifecycle.startup import started_workers
+
+        with started_workers(settings, progress) as workers:
+            from oos_search.lifecycle.computing import compute
+
+            compute_outcome = partial(compute, folder, settings, progress, workers)
+            _publish(folder, settings, progress, compute_outcome)
+    elif detach:
+        _job(folder, settings).ensure_started(progress)
+    elif is_published_by_job:
+        _job(folder, settings).run_to_end(progress)
+    else:
+        _publish(folder, settings, progress, partial(_job(folder, settings).run_to_end, progress))
+
+
+def _publish(
+    folder: SearchFolder,
+    settings: Settings,
+    progress: Progress,
+    compute_outcome: Callable[[], None],
+) -> None:
+    from oos_search.lifecycle.publishing import publish
+
+    publish(folder, settings, progress, compute_outcome)
+
+
+def _job(folder: SearchFolder, settings: Settings) -> "Job":
+    from oos_search.ray_backend.job import Job
+
+    return Job(folder, settings, partial(_files_to_resume, folder, settings))
+
+
+def _files_to_resume(folder: SearchFolder, settings: Settings) -> Iterator[Path]:
+    """What a job needs of the search's folder. Some of the files may not exist yet."""
+    journal = Journal(folder.trials)
+    yield from (
+        folder.key_file,
+        folder.splits,
+        folder.features,
+        folder.screened,
+        folder.cluster_log,
+    )
+    yield from journal.files_to_resume()
+    if settings.has_tracking_server:  # The job logs the trials that the server still lacks.
+        yield from (
+            path for record in journal.records for path in journal.artifacts(record).glob("*")
+        )
+
+
+def _result(folder: SearchFolder, settings: Settings, state: State) -> Result:
+    """The stored result, with this machine's paths. `state` applies if there is no result yet."""
+    if not folder.result.exists():
+        return _unfinished(folder, settings, state)
+    result = records.read(folder.result, settings.result_type)
+    if isinstance(result, SweepResult):
+        result.csv, result.plot = folder.sweep_csv, folder.sweep_plot
+    elif result.model and result.run_id:
+        result.model.path = folder.workspace.models / result.run_id
+        if not result.model.path.exists():
+            from oos_search.lifecycle.publishing import fetch_model
+
+            fetch_model(folder, settings, result.model)
+    return result
+
+
+def _unfinished(folder: SearchFolder, settings: Settings, state: State) -> SearchResult:
+    failure = read_failure(folder)
+    return SearchResult(
+        search=folder.id,
+        state="failed" if failure and state != "running" else state,
+        objective=settings.objective,
+        trials=TrialCounts(**Journal(folder.trials).counts()),
+        error=str(failure) if failure else None,
+    )
+
+
+def _wait_until(is_done: Callable[[], bool], folder: SearchFolder, seconds: float = 120) -> None:
+    deadline = time.monotonic() + seconds
+    while not is_done():
+        if time.monotonic() > deadline:
+            raise SearchFailedError(f"Search {folder.id} has not stopped yet. See its logs.")
+        time.sleep(0.5)

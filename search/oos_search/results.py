@@ -1,0 +1,218 @@
+"""What the commands return, and print with `--json`."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal, TypeAlias
+
+from pydantic import BaseModel
+
+from oos_trainers.calibration.target_rate import OperatingPoint
+from oos_trainers.metrics.intervals import Lead
+from oos_trainers.metrics.scores import Metrics
+
+State: TypeAlias = Literal["running", "finished", "stopped", "failed"]
+
+
+class TrialCounts(BaseModel):
+    completed: int = 0
+    stopped_early: int = 0
+    failed: int = 0
+
+
+class RankedTrial(BaseModel):
+    """A trial at its best step, with its validation metrics."""
+
+    trial: int
+    method: str
+    params: dict[str, Any]
+    run_id: str | None = None
+    metrics: dict[str, float]
+
+
+class Baseline(RankedTrial):
+    test: Metrics | None
+    winner_lead: Lead
+    """The winner's lead over the baseline in the objective.
+
+    It is measured on the test rows if they include both in-scope and out-of-scope rows, and
+    otherwise on the validation rows.
+    """
+
+
+class Refit(BaseModel):
+    """The last fit of a winner, which also learnt the rows that it had been measured on."""
+
+    rows: int
+    """The number of test rows that it added."""
+    measured_threshold: float
+    """The threshold before that fit, at which the `validation` and `test` metrics were measured."""
+
+
+class RegisteredModel(BaseModel):
+    name: str
+    version: int
+    promoted: bool
+    reason: str
+    path: Path
+    """A folder that `oos_trainers.load` opens."""
+
+
+class AddedClasses(BaseModel):
+    added: tuple[str, ...]
+    before: Metrics
+    """The metrics of the old version on its validation rows."""
+    after: Metrics
+    """The metrics of the new version on those rows and on held-out rows of the new classes."""
+    threshold: float
+    operating_point: OperatingPoint | None
+    """How the old version's named error rate was kept, if it had one."""
+    model: RegisteredModel
+    warnings: list[str]
+
+
+class Recalibrated(BaseModel):
+    operating_point: OperatingPoint
+    threshold: float
+    model: RegisteredModel
+    warnings: list[str]
+
+
+class SweepResult(BaseModel):
+    search: str
+    state: State
+    run_id: str | None = None
+    url: str | None = None
+    trials: TrialCounts
+    table: list[dict[str, str | int | float | None]]
+    csv: Path
+    plot: Path
+    warnings: list[str]
+
+
+class SearchResult(BaseModel):
+    """The result of a search, as `launch` returns it and `--json` prints it.
+
+    The attributes that describe the winner are None or empty until the search has finished.
+
+    Attributes
+    ----------
+    search : str
+        The search's id.
+    state : {"running", "finished", "stopped", "failed"}
+        The state of the search. A stopped or failed search can be resumed.
+    objective : {"eer", "far"}
+        The error rate that the search minimises.
+    run_id : str or None
+        The id of the search's parent run in MLflow.
+    url : str or None
+        The page of its trials in the MLflow UI. For a local store, run `oos-search ui` first.
+    trials : TrialCounts
+        How many trials completed, stopped early and failed.
+    out_of_time : bool
+        Whether the time limit ended the search before it had run all its trials.
+    encodings_screened : int
+        How many random encodings were screened before the trials.
+    stand_in_classes : list of str
+        The held-out classes that served as out-of-scope rows in the `validation` metrics. It is
+        empty if the data had enough out-of-scope rows of its own.
+    embedders : list of str
+        The names of the embedders that the model uses.
+    embedder_losses : dict
+        For each embedder that the search tried, the validation loss with it and those before it.
+    milliseconds_per_text : float or None
+        The median time that the model took to answer one text, on the machine of the search.
+    best : RankedTrial or None
+        The winning trial, with its method, parameters and validation metrics. In an ensemble it is
+        the best member.
+    ensemble : list of RankedTrial
+        The trials whose scores the model averages, `best` first.
+    why : str or None
+        Why `best` won. It need not be first on the leaderboard.
+    leaderboard : list of RankedTrial
+        The top trials on the validation rows, best first.
+    baseline : Baseline or None
+        The softmax baseline's trial and test metrics, and the winner's lead over it.
+    validation : Metrics or None
+        The winner's validation metrics. They are optimistic, because the same rows chose it.
+    test : Metrics or None
+        The winner's test metrics, or None if there are no test rows.
+    refit : Refit or None
+        Set if the registered model has learnt the test rows too. The metrics are then those of the
+        same winner before that last fit.
+    threshold : float or None
+        The out-of-scope score above which the winner rejects a text.
+    operating_point : OperatingPoint or None
+        The outcome of calibrating to a target rate, if `max_frr` or `max_far` was given.
+    model : RegisteredModel or None
+        The registered version: its name, number and folder, and whether and why it was promoted.
+    missed : list of str
+        A message for each rate in `require_far` and `require_eer` that the winner does not meet.
+    error : str or None
+        The error message, if the search failed.
+    warnings : list of str
+        The warnings about the data and the search.
+
+    Examples
+    --------
+    >>> import oos_search
+    >>> result = oos_search.launch(
+    ...     "examples/bike_share.csv", preset="fast", trials=2, id="first", quiet=True
+    ... )
+    >>> result.search, result.state
+    ('first', 'finished')
+    >>> result.validation.eer < 0.3
+    True
+    """
+
+    search: str
+    state: State
+    objective: str
+    run_id: str | None = None
+    url: str | None = None
+    trials: TrialCounts = TrialCounts()
+    out_of_time: bool = False
+    encodings_screened: int = 0
+    stand_in_classes: list[str] = []
+    embedders: list[str] = []
+    embedder_losses: dict[str, float] = {}
+    milliseconds_per_text: float | None = None
+    best: RankedTrial | None = None
+    ensemble: list[RankedTrial] = []
+    why: str | None = None
+    leaderboard: list[RankedTrial] = []
+    baseline: Baseline | None = None
+    validation: Metrics | None = None
+    test: Metrics | None = None
+    refit: Refit | None = None
+    threshold: float | None = None
+    operating_point: OperatingPoint | None = None
+    model: RegisteredModel | None = None
+    missed: list[str] = []
+    error: str | None = None
+    warnings: list[str] = []
+
+    def metrics(self) -> dict[str, float]:
+        """Return the winner's rates under their MLflow names, such as `validation_eer`."""
+        validation = self.validation.rates("validation_") if self.validation else {}
+        return validation | (self.test.rates("test_") if self.test else {})
+
+
+Result: TypeAlias = SearchResult | SweepResult
+
+
+@dataclass(frozen=True)
+class Requirements:
+    far: float | None = None
+    eer: float | None = None
+
+    def missed_by(self, figures: Metrics | None, side: str) -> list[str]:
+        """Describe each requirement that is not met. A rate that is unknown counts as not met."""
+        if figures is None:
+            return []
+        rates = (("FAR", figures.far, self.far), ("EER", figures.eer, self.eer))
+        return [
+            f"{name} on the {side} rows is {'unknown' if rate is None else f'{rate:.3f}'}, "
+            f"and at most {limit:g} is required"
+            for name, rate, limit in rates
+            if limit is not None and (rate is None or rate > limit)
+        ]

@@ -1,1 +1,0 @@
-"""What the commands return, and print with `--json`."""

@@ -1,0 +1,1 @@
+"""What a search computes, step by step, and the sweeps."""

@@ -1,0 +1,123 @@
+"""What every search and sweep works with: its folder, embedders and workers."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from oos_search.process.progress import Progress
+from oos_search.ray_backend.tasks import embed_on_workers
+from oos_search.ray_backend.workers import Workers, is_ray_job
+from oos_search.settings.base import Settings
+from oos_search.tuning.controller import run_trials
+from oos_search.tuning.journal import Journal
+from oos_search.tuning.trial import Step, TrialRecord, TrialSource, TrialTask
+from oos_search.workspace.layout import SearchFolder
+from oos_trainers.core.rows import Example, Rows, texts_of
+from oos_trainers.features.cache import CachedEmbedder
+from oos_trainers.features.defaults import usual_embedder
+from oos_trainers.features.embedder import Embedder
+from oos_trainers.features.embedding import embed_examples, open_embedder
+from oos_trainers.features.word_vectors import WordVectors
+from oos_trainers.methods.table import METHODS
+from oos_trainers.model_selection.problems import equipped_for, make_problem
+from oos_trainers.model_selection.splits import Splits
+from oos_trainers.training.problem import Problem
+
+
+@dataclass(frozen=True)
+class Features:
+    embedders: tuple[Embedder, ...]
+    cleaner: Callable[[str], str] | None
+    cache: Path
+    progress: Progress
+    workers: Workers
+
+    @property
+    def cached(self) -> list[CachedEmbedder]:
+        run = partial(embed_on_workers, self.workers) if is_ray_job() else map
+        report = self.progress.advance
+        return [CachedEmbedder(embedder, self.cache, report, run) for embedder in self.embedders]
+
+    def rows(self, examples: Sequence[Example], classes: Sequence[str]) -> Rows:
+        return embed_examples(examples, classes, self.cached, self.cleaner)
+
+    def warn_of_long_texts(self, examples: Sequence[Example], side: str) -> None:
+        texts = texts_of(examples)
+        if truncated := max(embedder.count_cut(texts) for embedder in self.embedders):
+            self.progress.warn(
+                f"{truncated} of {len(texts)} {side} texts are longer than the embedder reads. "
+                "Only their beginnings count."
+            )
+
+
+class SearchContext:
+    def __init__(
+        self, settings: Settings, folder: SearchFolder, progress: Progress, workers: Workers
+    ) -> None:
+        self.folder, self.progress = folder, progress
+        self._settings, self.workers = settings, workers
+        self.journal = Journal(folder.trials)
+
+    def features(
+        self, sources: Sequence[str], cleaner: Callable[[str], str] | None = None
+    ) -> Features:
+        embedders, cache = tuple(map(open_embedder, sources)), self.folder.workspace.embeddings
+        return Features(embedders, cleaner, cache, self.progress, self.workers)
+
+    def problem(self, splits: Splits, method_names: Sequence[str], features: Features) -> Problem:
+        settings, methods = self._settings, [METHODS[name] for name in method_names]
+        word_vectors = None
+        if settings.word_vectors and any(method.uses_word_vectors for method in methods):
+            word_vectors = WordVectors.read(settings.word_vectors)
+        self.progress.stage("Embedding")
+        features.warn_of_long_texts(splits.train, "training")
+        features.warn_of_long_texts(splits.validation, "validation")
+        problem = make_problem(splits, features.cached, features.cleaner, settings.objective)
+        return equipped_for(methods, problem, features.embedders[0], word_vectors)
+
+    def sweep_rows(self, splits: Splits, method_names: Sequence[str]) -> tuple[Problem, Rows]:
+        """A sweep's problem and test rows. As in the papers, the texts are not cleaned."""
+        self.progress.stage("Loading the embedder")
+        features = self.features(self._settings.embedder or [usual_embedder(splits.is_english)])
+        problem = self.problem(splits, method_names, features)
+        features.warn_of_long_texts(splits.test, "test")
+        return problem, features.rows(splits.test, splits.classes)
+
+    def run_trials(
+        self,
+        source: TrialSource,
+        task: TrialTask,
+        *,
+        expected: int | None,
+        seconds: float | None = None,
+        halving: bool = True,
+    ) -> None:
+        def save_trial(record: TrialRecord, steps: Sequence[Step]) -> None:
+            self.journal.add(record, steps)
+            self.progress.advance(len(self.journal.records), expected, _progress_line(record))
+
+        if seconds is not None:
+            seconds = max(seconds - self.journal.seconds_spent(), 1e-9)
+        self.progress.stage("Running trials")
+        earlier = tuple(self.journal.records)
+        run_trials(
+            source,
+            task,
+            save_trial,
+            self.workers,
+            earlier,
+            seconds=seconds,
+            halving=halving,
+            loss_to_beat=self.journal.loss_to_beat,
+        )
+        if failed := self.journal.counts()["failed"]:
+            self.progress.warn(
+                f"Trials that failed: {failed}. See `oos-search logs {self.folder.id}`."
+            )
+
+
+def _progress_line(record: TrialRecord) -> str:
+    eer = record.metrics.get("eer") if record.history else None
+    eer_text = "" if eer is None else f"EER {eer:.3f}"
+    return f"{record.proposal.method} {record.state.replace('_', ' ')} {eer_text}"

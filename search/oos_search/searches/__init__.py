@@ -1,1 +1,0 @@
-"""Searches: a sampler chooses the trials, and the result is one model."""

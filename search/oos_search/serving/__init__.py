@@ -1,1 +1,0 @@
-"""Gives the endpoint of `oos_trainers.serving` a model from the registry."""
