@@ -1,12 +1,15 @@
 """Write the archive that pins one release: python tests/released/pin.py COMMIT
 
 It checks the commit out into a temporary folder, and searches with that code through its public
-API. The archive holds the workspace, and `answers.json` with what each model then answered.
+API.
+The archive holds the workspace, a traffic log, a filled queue, exports, and `answers.json` with
+what each model then answered.
 """
 
 import csv
 import json
 import os
+import socket
 import sqlite3
 import subprocess
 import sys
@@ -14,9 +17,12 @@ import tarfile
 import tempfile
 from contextlib import closing, suppress
 from dataclasses import asdict
-from importlib import import_module
 from pathlib import Path
 from unittest.mock import patch
+
+import pandas as pd
+import requests
+from requests.adapters import HTTPAdapter, Retry
 
 HERE = Path(__file__).resolve().parent
 CLASSES = ("lost_item", "pricing", "report_damage", "reset_password", "unlock_problem")
@@ -45,38 +51,77 @@ def write_rows(path, rows):
         csv.writer(file).writerows([("text", "label"), *rows])
 
 
+def command(*words):
+    arguments = [sys.executable, "-m", "oos_search", *words, "--workspace", "workspace", "--json"]
+    return json.loads(subprocess.check_output(arguments))
+
+
+def predictions(folder):
+    import oos_trainers
+
+    return list(map(asdict, oos_trainers.load(folder).predict(TEXTS, explain=True)))
+
+
+def write_log_and_filled_queue(model, rows):
+    """Serve the rows' texts with a log, review that log, and give the queue the rows' labels."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    serve = ["serve", model, f"--port={port}", "--log=traffic.jsonl", "--workspace=workspace"]
+    with subprocess.Popen([sys.executable, "-m", "oos_search", *serve]) as server:
+        session = requests.Session()
+        retries = Retry(20, backoff_factor=0.5, backoff_max=3)
+        session.mount("http://", HTTPAdapter(max_retries=retries))
+        texts = [text for text, _ in rows]
+        session.post(f"http://127.0.0.1:{port}/predict", json={"texts": texts}).raise_for_status()
+        server.terminate()
+    path = command("review", model, "traffic.jsonl", "--queue=20", "--output=review")["queue"]
+    queue = pd.read_csv(path)
+    queue.assign(label=queue.text.map(dict(rows))).to_csv(path, index=False)
+    return path
+
+
 def search():
     """Runs in the working folder, with the released code on the path."""
     import oos_search
-    import oos_trainers
-    from oos_trainers.methods import METHODS
 
     with (HERE.parents[1] / "examples" / "bike_share.csv").open(encoding="utf-8") as file:
-        rows = [row for row in csv.reader(file) if row[1] in (*CLASSES, "oos")][::2]
+        rows = [row for row in csv.reader(file) if row[1] in (*CLASSES, "oos")]
+    rows, traffic = rows[::2], rows[1::2]
     write_rows(Path("open.csv"), rows)
     write_rows(Path("closed.csv"), [row for row in rows if row[1] != "oos"])
     write_embedder(Path("embedder"), [text for text, _ in rows])
 
-    # Between them, these methods store every kind of component.
-    methods = ("ncm", "openmax", "open-ensemble", "cbs-svm", "weibull-svm", "knn", "fine-tune")
-    searches = {"default": ("open.csv", {}), "closed": ("closed.csv", {"method": "kernel-ridge"})}
-    searches |= {name: ("open.csv", {"method": name}) for name in methods if name in METHODS}
-    if "fusion" in METHODS:
-        searches["closed"] = "closed.csv", {"max_frr": 0.3}
-
     answers = {}
     shared = {"embedder": "embedder", "workspace": "workspace", "preset": "fast", "workers": 1}
-    for name, (data, options) in searches.items():
-        result = oos_search.launch(data, id=name, name=name, trials=2, **shared, **options)
+
+    def launch(name, data="open.csv", trials=2, **options):
+        result = oos_search.launch(data, id=name, name=name, trials=trials, **shared, **options)
         answers[name] = {
             "result": result.model_dump(mode="json"),
-            "predictions": list(map(asdict, oos_trainers.load(result.model.path).predict(TEXTS))),
+            "predictions": predictions(result.model.path),
         }
-    if "fusion" in METHODS:  # A search that was stopped after its trials, before it had a model.
-        stopping = patch("oos_search.searches.flow.save", side_effect=KeyboardInterrupt)
-        with stopping, suppress(KeyboardInterrupt):
-            oos_search.launch("open.csv", id="stopped", name="default", trials=4, **shared)
-    Path("answers.json").write_text(json.dumps({"root": str(Path.cwd()), "searches": answers}))
+
+    launch("default", trials=12)
+    launch("closed", "closed.csv", max_frr=0.3)
+    launch("closed-knn", "closed.csv", method="knn")
+    # Between them, these methods store every other kind of component.
+    for name in ("ncm", "openmax", "open-ensemble", "cbs-svm", "weibull-svm", "knn", "fine-tune"):
+        launch(name, method=name)
+    launch("reviewed", trials=4, reviewed=write_log_and_filled_queue("default", traffic))
+    exports = {"export": [], "export-int8-no-texts": ["--int8", "--no-texts"]}
+    for folder, flags in exports.items():
+        command("export", "reviewed", folder, *flags)
+
+    # A search that was stopped after its trials, before it had a model.
+    stopping = patch("oos_trainers.model.storage.write_component", side_effect=KeyboardInterrupt)
+    with stopping, suppress(KeyboardInterrupt):
+        oos_search.launch("open.csv", id="stopped", name="default", trials=4, **shared)
+    pinned = {
+        "root": str(Path.cwd()),
+        "searches": answers,
+        "exports": {folder: predictions(folder) for folder in exports},
+    }
+    Path("answers.json").write_text(json.dumps(pinned))
 
 
 def pin(commit):
@@ -101,10 +146,7 @@ if __name__ == "__main__":
     if sys.argv[1:]:
         pin(sys.argv[1])
     else:
-        import oos_search
+        from oos_search.ray_backend.local import running_ray
 
-        # One Ray serves all the searches. Releases keep its module in different places.
-        package = Path(oos_search.__file__).parent
-        parts = next(package.rglob("local*.py")).relative_to(package).with_suffix("").parts
-        with import_module(".".join(["oos_search", *parts])).running_ray(2):
+        with running_ray(2):
             search()
