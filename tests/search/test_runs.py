@@ -1,12 +1,19 @@
 """The copy of a journal in MLflow, after the copying was cut short."""
 
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from functools import partial
+from queue import Queue
+from threading import Timer
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
-from filelock import FileLock
 from sqlalchemy import make_url
 
 from oos_search.lifecycle import runner
 from oos_search.process.progress import Progress
+from oos_search.results import SearchResult, TrialCounts
 from oos_search.settings.request import write_request
 from oos_search.settings.search import SearchSettings
 from oos_search.tracking import copier
@@ -14,8 +21,9 @@ from oos_search.tracking.runs import Runs
 from oos_search.tracking.store import Store
 from oos_search.tuning.journal import Journal
 from oos_search.tuning.trial import Proposal, Step, TrialRecord
+from oos_search.workspace import records
 from oos_search.workspace.layout import Workspace
-from oos_trainers import InputError
+from oos_trainers.errors import InputError, OutageError
 from tests.processes import wait_for
 from tests.samples import EXAMPLE, SPLITS
 from tests.servers import free_ports
@@ -23,7 +31,9 @@ from tests.servers import free_ports
 
 @pytest.fixture
 def folder(workspace, request):
-    return Workspace(workspace).new_search(request.node.name[:40])
+    folder = Workspace(workspace).new_search(request.node.name[:40])
+    folder.key_file.write_text(folder.id)
+    return folder
 
 
 def new_runs(folder):
@@ -65,12 +75,81 @@ def test_the_secrets_of_a_data_url_are_not_logged(folder, client):
     assert settings.model_name == "rows"
 
 
-def test_a_launch_that_loses_the_race_for_an_id_spares_the_winners_folder(folder):
-    settings = SearchSettings(data=EXAMPLE, id=folder.id, workspace=folder.workspace.root)
-    key = folder.key
-    with FileLock(folder.lock), pytest.raises(InputError, match="is running"):
-        runner.start(settings, SPLITS, Progress(quiet=True), detach=False)
-    assert folder.key == key
+@pytest.fixture
+def race(tmp_path, monkeypatch):
+    """Two launches of one id. The winner is running, and ends as `winner_ends` is told to."""
+    folder, ending, advanced = Workspace(tmp_path).new_search("raced"), Queue(), []
+
+    def advance(folder, settings, progress, detach):
+        advanced.append(settings.trials)
+        if len(advanced) == 1 and (error := ending.get(timeout=30)):
+            raise error
+        counts, objective = TrialCounts(**Journal(folder.trials).counts()), settings.objective
+        result = SearchResult(
+            search=folder.id, state="finished", objective=objective, trials=counts
+        )
+        records.write(folder.result, result)
+
+    def start(trials, splits, progress):
+        settings = SearchSettings(data=EXAMPLE, id=folder.id, workspace=tmp_path, trials=trials)
+        return runner.start(settings, splits, progress, detach=False)
+
+    def files():
+        return [path.read_bytes() for path in (folder.key_file, folder.splits, folder.request)]
+
+    monkeypatch.setattr(runner, "_advance", advance)
+    progress = Progress(quiet=True)
+    with ThreadPoolExecutor(1) as thread:
+        winner = thread.submit(start, 2, SPLITS, Progress(quiet=True))
+        wait_for(lambda: advanced)
+        yield SimpleNamespace(
+            folder=folder,
+            winner=winner,
+            winner_ends=ending.put,
+            lose=partial(start, 3, replace(SPLITS, train=SPLITS.train[::2]), progress),
+            warnings=progress.warnings,
+            advanced=advanced,
+            files=files,
+            winners_files=files(),
+        )
+        ending.put(None)
+
+
+def test_a_launch_that_loses_the_race_for_an_id_spares_the_winners_files(race):
+    with pytest.raises(InputError, match="is running"):
+        race.lose()
+    assert race.files() == race.winners_files
+
+
+def test_a_launch_that_loses_to_a_finished_search_repeats_it(race):
+    race.winner_ends(None)
+    assert race.winner.result() == race.lose()
+    assert (race.files(), race.advanced) == (race.winners_files, [2])
+    assert "keeps the settings" in race.warnings[0]
+
+
+def test_a_loser_with_bad_input_does_not_remove_a_search_that_has_no_trials_yet(race):
+    race.winner_ends(OutageError("down"))
+    race.winner.exception()
+    settings = SearchSettings(data=EXAMPLE, id="raced", workspace=race.folder.workspace.root)
+    with pytest.raises(InputError, match="Add --cluster"):
+        runner.start(settings, SPLITS, Progress(quiet=True), detach=True)
+    assert race.files() == race.winners_files
+
+
+def test_a_waiting_launch_takes_over_an_id_that_is_freed(race):
+    Timer(0.3, race.winner_ends, [InputError("misspelt")]).start()
+    assert race.lose().state == "finished"
+    assert isinstance(race.winner.exception(), InputError)
+    assert race.advanced == [2, 3]
+    assert not set(race.files()) & set(race.winners_files)
+    assert list(race.folder.path.parent.iterdir()) == [race.folder.path]
+
+
+def test_a_search_that_finishes_while_resume_waits_is_not_run_again(race):
+    Timer(0.3, race.winner_ends, [None]).start()
+    assert runner.resume(race.folder, Progress(quiet=True)) == race.winner.result()
+    assert race.advanced == [2]
 
 
 def test_a_result_that_only_the_store_has_is_fetched(searched, cli, workspace):

@@ -5,7 +5,7 @@ needs the MLflow store, and turns the outcome into a result. Either can be done 
 and the two can run on different machines. Each takes seconds to import, so it is imported late.
 """
 
-import shutil
+import secrets
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -23,7 +23,7 @@ from oos_search.settings.search import SearchSettings
 from oos_search.tuning.journal import Journal
 from oos_search.workspace import records
 from oos_search.workspace.layout import SearchFolder, Workspace
-from oos_search.workspace.locking import is_locked, locked, read_failure
+from oos_search.workspace.locking import acquire_lock, is_locked, locked, read_failure
 from oos_trainers.errors import InputError, OutageError
 from oos_trainers.model_selection.splits import Splits
 
@@ -32,16 +32,20 @@ if TYPE_CHECKING:
 
 
 def start(settings: Settings, splits: Splits, progress: Progress, detach: bool) -> Result:
+    """Start a search, or repeat it if another launch has taken its id in the meantime."""
     folder = Workspace(settings.workspace).new_search(settings.id)
-    records.write(folder.splits, splits)
-    write_request(folder, settings)
-    try:
-        return resume(folder, progress, detach)
-    except InputError:
-        # If no trial has run, free the id for reuse, unless another launch has just locked it.
-        if not (folder.trials.exists() or is_locked(folder)):
-            shutil.rmtree(folder.path)
-        raise
+    with acquire_lock(folder):
+        if not folder.request.exists():
+            folder.key_file.write_text(secrets.token_hex(16))
+            records.write(folder.splits, splits)
+            write_request(folder, settings)
+            try:
+                return resume(folder, progress, detach)
+            except InputError:
+                if not folder.trials.exists():  # Free the id for a corrected command.
+                    folder.remove()
+                raise
+    return repeat(folder, settings, progress, detach)
 
 
 def unchanged_search(settings: Settings, splits: Splits) -> SearchFolder | None:
@@ -68,13 +72,13 @@ def repeat(folder: SearchFolder, settings: Settings, progress: Progress, detach:
 
 
 def resume(folder: SearchFolder, progress: Progress, detach: bool = False) -> Result:
-    settings = read_request(folder)
-    if detach and not settings.cluster:
+    if detach and not read_request(folder).cluster:
         raise InputError("Only a search on a cluster can be detached from. Add --cluster.")
     if not folder.result.exists():
         with locked(folder, progress):
-            _advance(folder, settings, progress, detach)
-    return _result(folder, settings, "running")
+            if not folder.result.exists():  # The lock's last holder may have finished the search.
+                _advance(folder, read_request(folder), progress, detach)
+    return _result(folder, read_request(folder), "running")
 
 
 def status(folder: SearchFolder) -> Result:

@@ -1,7 +1,8 @@
 """The paths of the files and folders in a workspace."""
 
 import os
-import secrets
+import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 from oos_trainers.core.stamps import unique_stamp
@@ -43,6 +44,11 @@ class SearchFolder:
         """A globally unique key for the search. Its id is unique only within a workspace."""
         return self.key_file.read_text()
 
+    def remove(self) -> None:
+        """Move the folder away first, so that no launch can lock one that is half removed."""
+        with tempfile.TemporaryDirectory(dir=self.path.parent) as trash, suppress(PermissionError):
+            self.path.rename(Path(trash, "removed"))  # Windows refuses while the lock is held.
+
 
 class Workspace:
     def __init__(self, root: str | os.PathLike[str] | None) -> None:
@@ -71,8 +77,6 @@ class Workspace:
         path = self.searches / (search_id or unique_stamp())
         try:
             path.mkdir(parents=True, exist_ok=True)
-            if not (key := SearchFolder(path).key_file).exists():
-                key.write_text(secrets.token_hex(16))
         except OSError as error:
             raise InputError(
                 f"Cannot write in {self.root} ({error.strerror}). Choose another --workspace."

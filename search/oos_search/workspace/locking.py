@@ -3,7 +3,7 @@
 import logging
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 
 from filelock import FileLock, Timeout
@@ -26,6 +26,16 @@ class _Failure:
     is_input: bool
 
 
+def acquire_lock(folder: SearchFolder) -> AbstractContextManager[object]:
+    """The thread that holds the lock may take it again. A killed process releases it."""
+    try:
+        return FileLock(folder.lock, is_singleton=True).acquire(timeout=2)
+    except Timeout:
+        raise InputError(f"Search {folder.id} is running. Wait, or `oos-search stop` it.") from None
+    except FileNotFoundError:  # The holder removed the folder. Acquiring again makes a new one.
+        return acquire_lock(folder)
+
+
 @contextmanager
 def locked(folder: SearchFolder, progress: Progress) -> Iterator[None]:
     """Hold the folder's lock, stop when `oos-search stop` asks, and record any failure."""
@@ -36,11 +46,7 @@ def locked(folder: SearchFolder, progress: Progress) -> Iterator[None]:
             folder.stop_request.unlink()
             terminate(thread)
 
-    try:
-        # The operating system releases the lock when the process ends, even if it is killed.
-        lock = FileLock(folder.lock).acquire(timeout=2)
-    except Timeout:
-        raise InputError(f"Search {folder.id} is running. Wait, or `oos-search stop` it.") from None
+    lock = acquire_lock(folder)
     folder.failure.unlink(missing_ok=True)
     folder.stop_request.unlink(missing_ok=True)
     with (
