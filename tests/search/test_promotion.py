@@ -3,15 +3,22 @@
 import json
 import shutil
 import threading
+from contextlib import suppress
+from itertools import count
 
 import pytest
+from mlflow.exceptions import MlflowException
 
 import oos_search
+from oos_search.registry.aliases import Aliases
+from oos_search.registry.packaging import SAVED_MODEL
 from oos_search.registry.promotion import Promotion
 from oos_search.registry.versions import Registry, ValidationRows
 from oos_search.tracking.store import Store
 from oos_search.workspace.layout import Workspace
+from oos_trainers import InputError
 from oos_trainers.metrics.objective import Objective
+from oos_trainers.model_selection.gate import Verdict
 from tests.samples import SPLITS, write_examples
 
 TEXTS = [example.text for example in SPLITS.test]
@@ -74,6 +81,102 @@ def test_promote_and_rollback_move_the_answers_and_keep_the_history(
 
     tags = client.get_registered_model(register.name).tags
     assert [json.loads(tags[key])["to"] for key in sorted(tags)] == [1, 2, 3, 2, 1, 2]
+
+
+class FailingClient:
+    """A real store's client that fails after `calls` calls. To the store, that is also a kill."""
+
+    def __init__(self, client, calls):
+        self._client, self._made, self._calls = client, count(), calls
+
+    def __getattr__(self, name):
+        if next(self._made) >= self._calls:
+            raise MlflowException("The store is down.")
+        return getattr(self._client, name)
+
+
+class Versions:
+    """Four versions of a name, which hold no model, and the commands that move their aliases."""
+
+    def __init__(self, workspace, name):
+        self._store, self.name = Store(Workspace(workspace)), name
+        self.client = self._store.client
+        self.client.create_registered_model(name)
+        self._run = self.client.create_run(self._store.experiment_id(name)).info.run_id
+        self.client.log_text(self._run, "", f"model/{SAVED_MODEL}/empty")
+        for _ in range(4):
+            self.client.create_model_version(name, "model", self._run)
+
+    def promote(self, which="challenger", promoted=True):
+        version = Registry(self._store).find(f"{self.name}/{which}")
+        Promotion(self._store).apply_verdict(version, Verdict(promoted, "so it was decided"))
+
+    def rollback(self):
+        return Promotion(self._store).rollback(Registry(self._store).find(self.name)).version
+
+    def survives(self, command, calls):
+        # Without the workspace's copy, the download is one of the calls.
+        shutil.rmtree(self._store.workspace.models / self._run)
+        self._store.client = FailingClient(self.client, calls)
+        try:
+            getattr(self, command)()
+        except MlflowException:
+            return False
+        finally:
+            self._store.client = self.client
+        return True
+
+    def earlier_champions(self):
+        return Aliases(self._store).earlier_champions(Registry(self._store).find(self.name))
+
+    def all_rollbacks(self):
+        restored = []
+        with suppress(InputError):
+            while len(restored) < 5:
+                restored.append(self.rollback())
+        return restored
+
+
+@pytest.mark.parametrize(
+    ("command", "expected"),
+    [("promote", {"champion": 4}), ("rollback", {"champion": 2, "challenger": 4})],
+)
+def test_a_failure_of_any_store_call_leaves_the_right_versions_to_roll_back_to(
+    tmp_path, command, expected
+):
+    client = Store(Workspace(tmp_path)).client
+    for calls in count():
+        versions = Versions(tmp_path, name := f"{command}-{calls}")
+        for number in (1, 2, 3, 4):
+            versions.promote(number, promoted=number < 4)
+        if versions.survives(command, calls):
+            break
+        assert versions.earlier_champions() == list(range(1, aliases(client, name)["champion"]))
+        getattr(versions, command)()
+        assert aliases(client, name) == expected
+        champion = expected["champion"]
+        assert client.get_model_version(name, champion).tags["oos.outcome"] == "promoted"
+        assert versions.all_rollbacks() == list(range(champion - 1, 0, -1))
+    assert calls > 5
+
+
+@pytest.mark.parametrize(
+    ("moves", "champion", "restored"),
+    [
+        ("promote 1 2, promote 2 3, rollback 3 2, promote 2 4", 4, [2, 1]),
+        ("promote 1 2, promote 3 4", 4, [3, 1]),  # Someone moved the alias in MLflow's UI.
+        ("promote 1 2, promote 2 3, rollback 2 2", 2, [1]),  # A rollback's record was lost.
+        ("promote 1 2, promote 2 3", 2, [1]),
+        ("promote 1 2, promote 2 3, promote 2 4", 4, [2, 1]),  # Version 3 never got the alias.
+    ],
+)
+def test_a_stored_history_is_read(workspace, moves, champion, restored):
+    versions = Versions(workspace, moves)
+    for time, (action, old, new) in enumerate(map(str.split, moves.split(",")), start=10**18):
+        move = {"format": 1, "action": action, "from": int(old), "to": int(new), "reason": ""}
+        versions.client.set_registered_model_tag(moves, f"oos.history.{time}", json.dumps(move))
+    versions.client.set_registered_model_alias(moves, "champion", str(champion))
+    assert versions.all_rollbacks() == restored
 
 
 def test_a_model_is_known_among_many(rivals, register, cli, client):

@@ -47,6 +47,8 @@ class Aliases:
         self.tag_outcome(
             version, "promoted" if verdict.promoted else "not promoted", verdict.reason
         )
+        if verdict.promoted:  # Last, because a repeated `promote NAME` looks for the challenger.
+            self.drop_challenger(version)
 
     def tag_outcome(self, version: Version, outcome: str, reason: str) -> None:
         for key, value in (("oos.reason", reason), (OUTCOME, outcome)):
@@ -55,8 +57,8 @@ class Aliases:
     def set_champion(
         self, version: Version, reason: str, action: Literal["promote", "rollback"]
     ) -> None:
+        """The move is recorded first, so an outage can leave a record too many, never too few."""
         name, before = version.name, self._registry.look_up(version.name, CHAMPION)
-        self._client.set_registered_model_alias(name, CHAMPION, str(version.number))
         move = {
             "format": FORMAT,
             "action": action,
@@ -65,18 +67,25 @@ class Aliases:
             "reason": reason,
         }
         self._client.set_registered_model_tag(name, f"{HISTORY}{time.time_ns()}", json.dumps(move))
-        if self._registry.look_up(name, CHALLENGER) == version:
-            self._client.delete_registered_model_alias(name, CHALLENGER)
+        self._client.set_registered_model_alias(name, CHAMPION, str(version.number))
 
-    def earlier_champions(self, name: str) -> list[int]:
+    def drop_challenger(self, version: Version) -> None:
+        if self._registry.look_up(version.name, CHALLENGER) == version:
+            self._client.delete_registered_model_alias(version.name, CHALLENGER)
+
+    def earlier_champions(self, champion: Version) -> list[int]:
         """The versions that rollbacks would restore. The next rollback restores the last one."""
-        tags = self._client.get_registered_model(name).tags
+        tags = self._client.get_registered_model(champion.name).tags
+        moves = [json.loads(tags[key]) for key in sorted(tags) if key.startswith(HISTORY)]
+        champions = [*(move["from"] for move in moves), champion.number]
         earlier: list[int] = []
-        for move in (json.loads(tags[key]) for key in sorted(tags) if key.startswith(HISTORY)):
-            if move["action"] == "rollback":
-                del earlier[-1:]
-            elif move["from"]:
+        for move, champion_after in zip(moves, champions[1:], strict=True):
+            if champion_after == move["from"] != move["to"]:  # The alias never moved.
+                continue
+            if move["action"] == "promote" and move["from"]:
                 earlier.append(move["from"])
+            elif move["action"] == "rollback" and earlier[-1:] == [move["to"]]:
+                earlier.pop()
         return earlier
 
     def _is_pending_before(self, version: Version) -> bool:

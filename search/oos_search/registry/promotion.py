@@ -53,19 +53,22 @@ class Promotion:
     def rollback(self, champion: Version) -> RegisteredModel:
         name = champion.name
         with self._aliases.locked_champion(champion):
-            if not (earlier := self._aliases.earlier_champions(name)):
+            if not (earlier := self._aliases.earlier_champions(champion)):
                 raise InputError(
                     f"{name} has no earlier champion. To choose a version, run "
                     f"`oos-search promote models:/{name}/N --force`."
                 )
             version = self._registry.find(f"models:/{name}/{earlier[-1]}")
             verdict = Verdict(True, f"version {champion.number} was rolled back")
-            self._aliases.set_champion(version, verdict.reason, "rollback")
+            restored = self._registered_model(version, verdict)
             self._aliases.tag_outcome(version, "promoted", verdict.reason)
             self._aliases.tag_outcome(
                 champion, "rolled back", f"version {version.number} was restored"
             )
-        return self._registered_model(version, verdict)
+            self._aliases.drop_challenger(version)
+            # No store call may follow: if it failed, the retry would go one more version back.
+            self._aliases.set_champion(version, verdict.reason, "rollback")
+        return restored
 
     def _record_verdict(self, version: Version, verdict: Verdict) -> RegisteredModel:
         if not verdict.promoted:
@@ -76,8 +79,9 @@ class Promotion:
                 "--force",
             ]
             verdict = Verdict(False, f"{verdict.reason}. To ship it, run `{shlex.join(command)}`")
+        model = self._registered_model(version, verdict)  # It may download, so before any move.
         self._aliases.record(version, verdict)
-        return self._registered_model(version, verdict)
+        return model
 
     def _registered_model(self, version: Version, verdict: Verdict) -> RegisteredModel:
         return RegisteredModel(
