@@ -11,31 +11,37 @@ import sys
 import threading
 import time
 from contextlib import closing, contextmanager
+from functools import partial
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 from types import SimpleNamespace
 from unittest.mock import patch
 from urllib.parse import parse_qsl
 
+import boto3
+import fsspec
 import numpy as np
 import pytest
 from click.testing import CliRunner
+from huggingface_hub import hf_hub_download
 from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 from ray.job_submission import JobStatus
 
 from oos_search.cli import main
 from oos_search.data.reading import Reader
+from oos_search.data.source import Source
 from oos_search.lifecycle import computing
 from oos_search.lifecycle.runner import _files_to_resume
 from oos_search.process.progress import Progress
 from oos_search.process.signals import Terminated
 from oos_search.ray_backend import job_process
 from oos_search.ray_backend.job import Job
+from oos_search.ray_backend.jobs_client import connect
 from oos_search.ray_backend.local import _start_patiently
 from oos_search.ray_backend.packing import pack
 from oos_search.ray_backend.workers import Workers
 from oos_search.settings.search import SearchSettings
-from oos_search.tracking.store import STORE_ERRORS
+from oos_search.tracking import store
 from oos_search.tuning.journal import Journal
 from oos_search.workspace import records
 from oos_search.workspace.layout import Workspace
@@ -43,13 +49,15 @@ from oos_search.workspace.locking import locked
 from oos_trainers.core.retries import retrying
 from oos_trainers.core.rows import Example
 from oos_trainers.core.tensors import device
-from oos_trainers.errors import InputError
+from oos_trainers.errors import InputError, OutageError
+from oos_trainers.features import hub
 from oos_trainers.features.cache import CachedEmbedder
 from oos_trainers.features.defaults import DEFAULT_EMBEDDER
 from oos_trainers.features.embedding import open_embedder
 from oos_trainers.methods.fusion import Fusion
 from oos_trainers.serving.options import ServerOptions
 from tests.samples import EXAMPLE, write_csv
+from tests.servers import free_ports
 
 
 @contextmanager
@@ -58,10 +66,20 @@ def server_answering(*statuses):
     requests_seen = []
 
     class Handler(BaseHTTPRequestHandler):
+        def handle(self):
+            if "speaks no TLS" in statuses:
+                self.request.recv(65536)
+                self.request.sendall(b"HTTP/1.0 400 Bad Request\r\n\r\n")
+            else:
+                super().handle()
+
         def do_GET(self):
             body = b"text,label\nhi,a\n"
-            self.send_response(statuses[min(len(requests_seen), len(statuses) - 1)])
+            status = statuses[min(len(requests_seen), len(statuses) - 1)]
             requests_seen.append(self.path)
+            if status == "hangs up":
+                return
+            self.send_response(status)
             self.send_header("Content-Length", str(len(body)))
             self.end_headers()
             self.wfile.write(b"" if self.command == "HEAD" else body)
@@ -94,26 +112,75 @@ def test_a_short_outage_is_waited_out():
     ("status", "is_retried"), [(401, 0), (403, 0), (413, 0), (429, 1), (503, 1)]
 )
 def test_only_an_outage_of_an_artifacts_transfer_is_retried(status, is_retried, impatient):
-    with server_answering(status) as (url, seen), pytest.raises(STORE_ERRORS):
+    with server_answering(status) as (url, seen), pytest.raises(store.STORE_ERRORS):
         repository = get_artifact_repository(f"{url}/api/2.0/mlflow-artifacts/artifacts/x")
-        retrying(lambda: repository.log_artifact(str(EXAMPLE)))
+        retrying(lambda: repository.log_artifact(str(EXAMPLE)), store.is_outage)
     assert (sum(path.endswith(".csv") for path in seen) > 1) == is_retried
 
 
-def test_an_outage_of_the_hub_is_no_bad_input(tmp_path):
+@pytest.fixture
+def callers(tmp_path, monkeypatch):
+    """For each service, a call that finds it at a URL. No call is retried, or pauses."""
+    monkeypatch.setattr("oos_trainers.core.retries.BRIEFLY", 0.1)
+    monkeypatch.setattr("huggingface_hub.utils._http.time", SimpleNamespace(sleep=float))
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", False)
+    monkeypatch.setattr("s3fs.S3FileSystem.retries", 1)
+    for name in ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_MAX_ATTEMPTS"):
+        monkeypatch.setenv(name, "1")
+
+    def s3(url):
+        monkeypatch.setitem(fsspec.config.conf, "s3", {"endpoint_url": url})
+        return Source("s3://data/rows.csv").content
+
+    def artifacts_on_s3(url):
+        try:
+            boto3.client("s3", "us-east-1", endpoint_url=url).head_object(Bucket="runs", Key="x")
+        except Exception as error:
+            raise (OutageError if store.is_outage(error) else InputError)() from error
+
+    def embedder(url):
+        download = partial(hf_hub_download, endpoint=url, cache_dir=tmp_path, token=False)
+        monkeypatch.setattr(hub, "hf_hub_download", download)
+        hub.pinned("some/model")
+
+    return {
+        "http": lambda url: Source(f"{url}/rows.csv").content,
+        "s3": s3,
+        "hub": embedder,
+        "mlflow": partial(store.Store, Workspace(tmp_path)),
+        "artifacts on s3": artifacts_on_s3,
+        "ray": connect,
+    }
+
+
+@pytest.mark.parametrize("service", ["http", "s3", "hub", "mlflow", "artifacts on s3", "ray"])
+def test_each_client_tells_an_outage_from_a_refusal(callers, service):
+    with pytest.raises(OutageError):
+        callers[service](f"http://127.0.0.1:{free_ports(1)[0]}")
+    for fault in ("hangs up", 408, 429, 503):
+        with server_answering(fault) as (url, _), pytest.raises(OutageError):
+            callers[service](url)
+    for status in (401, 403, 404):
+        with server_answering(status) as (url, _), pytest.raises(InputError):
+            callers[service](url)
+    with server_answering("speaks no TLS") as (url, _), pytest.raises(InputError):
+        callers[service](url.replace("http", "https"))
+
+
+def test_offline_mode_is_no_outage_of_the_hub_or_of_the_store(callers, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    with server_answering(503) as (url, _), pytest.raises(InputError) as refusal:
+        callers["hub"](url)
+    assert not store.is_outage(refusal.value)  # The gate loads the champion's embedder.
+
+
+def test_a_local_file_needs_no_network_client(tmp_path):
     script = (
-        "import time; time.sleep = lambda seconds: None;"  # The Hub's client has pauses of its own.
-        "from oos_trainers.core import retries; retries.BRIEFLY = 0.1;"
-        "from oos_trainers.features.hub import pinned; pinned('some/model')"
+        "import sys; from oos_search.data import folders, source;"
+        f"source.Source({str(EXAMPLE)!r}).content; folders.files_under('missing/', ['.csv']);"
+        "assert not {'aiohttp', 'botocore', 'requests', 'urllib3'} & set(sys.modules)"
     )
-    for status, error in ((503, "OutageError"), (404, "InputError")):
-        with server_answering(status) as (url, _):
-            variables = {"HF_ENDPOINT": url, "HF_HOME": str(tmp_path), "HF_HUB_OFFLINE": "0"}
-            command = [sys.executable, "-c", script]
-            ended = subprocess.run(
-                command, env=os.environ | variables, capture_output=True, text=True
-            )
-        assert error in ended.stderr.splitlines()[-1]
+    subprocess.run([sys.executable, "-c", script], check=True, cwd=tmp_path)
 
 
 def test_stores_that_are_not_supported_are_refused_by_name(cli, monkeypatch):

@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 
 import fsspec
 
-from oos_search.data.source import explaining_file_errors
+from oos_search.data.source import explaining_file_errors, is_outage
 from oos_trainers.core.retries import retrying
 
 
@@ -21,13 +21,12 @@ def files_under(location: str, suffixes: Sequence[str]) -> list[str] | None:
             return None
         # `isdir` and `exists` would take an outage for a missing folder.
         try:
-            if retrying(partial(system.info, path))["type"] != "directory":
+            if retrying(partial(system.info, path), is_outage)["type"] != "directory":
                 return None
         except FileNotFoundError:
             return [] if location.endswith("/") else None
-        names = sorted(
-            name.removeprefix(path).lstrip("/") for name in retrying(partial(system.find, path))
-        )
+        found = retrying(partial(system.find, path), is_outage)
+    names = sorted(name.removeprefix(path).lstrip("/") for name in found)
     # Office programs keep a lock file beside an open one.
     visible = (name for name in names if not PurePosixPath(name).name.startswith((".", "~$")))
     return [
@@ -41,4 +40,4 @@ def write_file(location: str, content: bytes) -> None:
             file.write(content)
 
     with explaining_file_errors("write", location):
-        retrying(write)
+        retrying(write, is_outage)

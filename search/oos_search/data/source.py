@@ -3,6 +3,7 @@
 import io
 import json
 import re
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -14,8 +15,8 @@ import fsspec
 import yaml
 
 from oos_search.data import limits
-from oos_trainers.core.retries import explained, retrying
-from oos_trainers.errors import InputError, first_line
+from oos_trainers.core.retries import is_transient, retrying
+from oos_trainers.errors import InputError, OutageError, first_line
 
 
 @dataclass(frozen=True)
@@ -113,11 +114,18 @@ class Source:
                 return bytes(file.read(limits.BYTES.most + 1))
 
         with explaining_file_errors("read", self.location):
-            return retrying(read)
+            return retrying(read, is_outage)
 
     @property
     def _path(self) -> PurePath:
         return PurePath(str(self).removesuffix(".gz"))
+
+
+def is_outage(error: Exception) -> bool:
+    # aiohttp carries both HTTP and S3. It is slow to import, so only a remote file may load it.
+    if aiohttp := sys.modules.get("aiohttp"):
+        return is_transient(error, aiohttp.ClientConnectionError)
+    return is_transient(error)
 
 
 @contextmanager
@@ -135,8 +143,8 @@ def explaining_file_errors(verb: str, location: str) -> Iterator[None]:
         if isinstance(error, FileNotFoundError) and not error.__cause__:
             raise InputError(f"{shown} does not exist. Check the path.") from None
         cause = first_line(error.__cause__ or error).replace(location, str(shown))
-        raise explained(
-            error, f"Cannot {verb} {shown} ({cause}). Check the path and any keys."
+        raise (OutageError if is_outage(error) else InputError)(
+            f"Cannot {verb} {shown} ({cause}). Check the path and any keys."
         ) from None
 
 

@@ -15,7 +15,7 @@ from ray.job_submission import JobStatus
 
 from oos_search.errors import SearchFailedError
 from oos_search.process.progress import Progress
-from oos_search.ray_backend.jobs_client import connect
+from oos_search.ray_backend.jobs_client import connect, is_outage
 from oos_search.ray_backend.log_channel import Inbox
 from oos_search.ray_backend.packing import STOP_SECONDS, pack
 from oos_search.results import State
@@ -56,8 +56,9 @@ class Job:
     def collect(self) -> State:
         """Bring the folder up to date with what the job has sent."""
         inbox = Inbox(self._folder, Progress(quiet=True))
+        read = partial(self._read_log, inbox, CAUGHT_UP_SECONDS, COLLECT_SECONDS)
         try:
-            return retrying(partial(self._read_log, inbox, CAUGHT_UP_SECONDS, COLLECT_SECONDS))
+            return retrying(read, is_outage)
         except NETWORK_ERRORS as error:
             raise self._unreachable() from error
 

@@ -6,13 +6,14 @@ from typing import Final
 
 import ray
 import requests
+from aiohttp import ClientConnectionError
 from ray.exceptions import AuthenticationError
 from ray.job_submission import JobSubmissionClient
 
 from oos_search.process.environment import environment
 from oos_search.ray_backend.internals import give_requests_a_timeout, token_headers
-from oos_trainers.core.retries import explained, retrying
-from oos_trainers.errors import InputError
+from oos_trainers.core.retries import is_transient, retrying
+from oos_trainers.errors import InputError, OutageError
 
 TIMEOUT_SECONDS: Final = 10
 REQUEST_SECONDS: Final = 60
@@ -35,6 +36,12 @@ def connect(address: str) -> JobSubmissionClient:
     return client
 
 
+def is_outage(error: Exception) -> bool:
+    """Ray's client streams a log with aiohttp, and makes its other calls with requests."""
+    lost = requests.ConnectionError, requests.Timeout, requests.exceptions.ChunkedEncodingError
+    return is_transient(error, *lost, ClientConnectionError)
+
+
 def _authorisation() -> dict[str, str]:
     try:
         return token_headers()
@@ -53,17 +60,16 @@ def _versions(address: str, headers: dict[str, str]) -> dict[str, str]:
         return response
 
     try:
-        if not (response := retrying(ask)).ok:
+        if not (response := retrying(ask, is_outage)).ok:
             raise InputError(
                 f"The cluster at {address} refused the token. Set RAY_AUTH_TOKEN to the cluster's."
             )
         found = response.json()["data"]
         return {"Ray": found["rayVersion"], "Python": _minor(found["pythonVersion"])}
     except (requests.RequestException, KeyError, TypeError) as error:
-        raise explained(
-            error,
+        raise (OutageError if is_outage(error) else InputError)(
             f"No Ray cluster answers at {address}. Give --cluster its dashboard's address, "
-            "such as http://127.0.0.1:8265.",
+            "such as http://127.0.0.1:8265."
         ) from None
 
 

@@ -11,11 +11,12 @@ from filelock import FileLock
 from mlflow import MlflowClient
 from mlflow.exceptions import MlflowException
 from requests import RequestException
+from urllib3 import exceptions
 
 from oos_search.settings.base import Settings
 from oos_search.workspace.layout import SearchFolder, Workspace, is_server
-from oos_trainers.core.retries import explained, retrying
-from oos_trainers.errors import InputError, first_line
+from oos_trainers.core.retries import is_transient, retrying
+from oos_trainers.errors import InputError, OutageError, first_line
 
 FORMAT: Final = 1
 FORMAT_TAG: Final = {"oos.format": str(FORMAT)}
@@ -46,7 +47,7 @@ class Store:
         self.lock = FileLock(workspace.root / "mlflow.lock")
         with explaining_failures(), self.lock:
             self.client = MlflowClient(self.uri, self.uri)
-            retrying(partial(self.client.search_registered_models, max_results=1))
+            retrying(partial(self.client.search_registered_models, max_results=1), is_outage)
             if self.uri == workspace.database_uri:
                 relocate(workspace)
 
@@ -67,9 +68,17 @@ def store_of(folder: SearchFolder, settings: Settings) -> Store:
     return Store(folder.workspace, settings.tracking_uri or folder.workspace.database_uri)
 
 
+def is_outage(error: Exception) -> bool:
+    # MLflow gives every error a status, which is 500 where it knows no better.
+    status = error.get_http_status_code() if isinstance(error, MlflowException) else 0
+    # urllib3 carries the calls to a server, and boto3's to S3. It takes a failure to connect for
+    # a timeout.
+    return is_transient(error, exceptions.TimeoutError, exceptions.ProtocolError, status=status)
+
+
 def with_retries(action: Callable[[], T]) -> T:
     """Wait out a long outage, because a finished search depends on it."""
-    return retrying(action, RETRY_SECONDS)
+    return retrying(action, is_outage, RETRY_SECONDS)
 
 
 @contextmanager
@@ -78,10 +87,9 @@ def explaining_failures() -> Iterator[None]:
     try:
         yield
     except STORE_ERRORS as error:
-        raise explained(
-            error,
+        raise (OutageError if is_outage(error) else InputError)(
             f"Cannot use the MLflow store ({first_line(error)[:200]}). "
-            "Check --tracking-uri and MLFLOW_TRACKING_URI.",
+            "Check --tracking-uri and MLFLOW_TRACKING_URI."
         ) from error
 
 

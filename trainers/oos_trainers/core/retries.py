@@ -1,9 +1,11 @@
 """The one policy for calls to outside services: S3, the Hub, MLflow and a Ray cluster.
 
 An outage is retried, and then raises `OutageError`. A refusal raises `InputError` at once.
+Each caller knows its client library's errors, and so says which of them are outages.
 """
 
 import logging
+import ssl
 import time
 from collections.abc import Callable, Iterator
 from typing import Final, TypeVar
@@ -15,21 +17,13 @@ T = TypeVar("T")
 BRIEFLY: Final = 6.0
 """The seconds for which a call is retried when no finished work depends on it."""
 LONGEST_PAUSE: Final = 15.0
-_NETWORK_ERRORS: Final = {
-    "ConnectionError",  # Python's, and those of requests and botocore.
-    "TimeoutError",
-    "Timeout",
-    "ChunkedEncodingError",
-    "ClientConnectionError",  # aiohttp's.
-    "TransportError",  # httpx's.
-    "HTTPClientError",  # botocore's.
-}
-"""They are known by name, because importing every client library would take seconds."""
 
 logger = logging.getLogger(__name__)
 
 
-def retrying(action: Callable[[], T], seconds: float | None = None) -> T:
+def retrying(
+    action: Callable[[], T], is_outage: Callable[[Exception], bool], seconds: float | None = None
+) -> T:
     """Call `action` again after each outage, with growing pauses. Its last error is raised."""
     deadline, pause = time.monotonic() + (seconds or BRIEFLY), 0.5
     while True:
@@ -43,22 +37,20 @@ def retrying(action: Callable[[], T], seconds: float | None = None) -> T:
         pause = min(2 * pause, LONGEST_PAUSE)
 
 
-def explained(error: BaseException, message: str) -> InputError | OutageError:
-    return OutageError(message) if is_outage(error) else InputError(message)
+def is_transient(error: Exception, *network_errors: type[Exception], status: int = 0) -> bool:
+    """Judge by the HTTP reply that caused the error, else by its causes' types, else by `status`.
 
-
-def is_outage(error: BaseException) -> bool:
-    """Judge by the HTTP status that caused the error or, if there was none, by its type."""
+    `network_errors` are what the client raises for a lost connection or a timeout.
+    """
+    if isinstance(error, InputError | OutageError):  # Another service's caller has judged it.
+        return isinstance(error, OutageError)
     causes = list(_causes(error))
-    status = next(filter(None, map(_http_status, causes)), None)
-    if status is None:
-        names = {kind.__name__ for cause in causes for kind in type(cause).__mro__}
-        if names & {"SSLError", "SSLCertVerificationError", "OfflineModeIsEnabled"}:
-            return False
-        if names & {*_NETWORK_ERRORS, OutageError.__name__}:
-            return True
-        # MLflow gives every error a status, which is 500 where it knows no better.
-        status = getattr(error, "get_http_status_code", int)()
+    if replied := next(filter(None, map(_http_status, causes)), None):
+        status = replied
+    elif any(isinstance(cause, ssl.SSLError) for cause in causes):
+        return False
+    elif any(isinstance(c, (ConnectionError, TimeoutError, *network_errors)) for c in causes):
+        return True
     return status in (408, 429) or status >= 500
 
 

@@ -3,20 +3,19 @@
 from functools import partial
 from pathlib import Path
 
-from huggingface_hub import hf_hub_download, try_to_load_from_cache
+from huggingface_hub import hf_hub_download, is_offline_mode, try_to_load_from_cache
+from huggingface_hub.utils import httpx  # type: ignore[attr-defined]
 
-from oos_trainers.core.retries import explained, retrying
+from oos_trainers.core.retries import is_transient, retrying
 from oos_trainers.errors import InputError, OutageError, first_line
 
 
 def pinned(name: str) -> tuple[str, str | None]:
     """Resolve a name to its repository and commit, so that saved models survive Hub updates."""
     repository = name if "/" in name else f"sentence-transformers/{name}"
+    download = partial(hf_hub_download, repository, "config.json")
     try:
-        snapshot = (
-            cached(repository, None)
-            or Path(retrying(partial(hf_hub_download, repository, "config.json"))).parent
-        )
+        snapshot = cached(repository, None) or Path(retrying(download, is_outage)).parent
     # The Hub's client passes on the errors of its HTTP library beside its own.
     except Exception as error:
         raise unloadable(name, error) from error
@@ -30,9 +29,12 @@ def cached(repository: str, revision: str | None) -> Path | None:
     return Path(path).parent if isinstance(path, str) else None
 
 
+def is_outage(error: Exception) -> bool:
+    return not is_offline_mode() and is_transient(error, httpx.TransportError)
+
+
 def unloadable(source: str, error: Exception) -> InputError | OutageError:
-    return explained(
-        error,
+    return (OutageError if is_outage(error) else InputError)(
         f"Cannot load the embedder {source!r} ({first_line(error)}). Give --embedder a "
-        "sentence-transformers name or folder; a name needs the network the first time.",
+        "sentence-transformers name or folder; a name needs the network the first time."
     )

@@ -18,7 +18,7 @@ from oos_trainers.core.arrays import Floats
 from oos_trainers.core.retries import retrying
 from oos_trainers.core.tensors import device
 from oos_trainers.features.embedder import Embedder, length_batches, whole_words_of
-from oos_trainers.features.hub import cached, unloadable
+from oos_trainers.features.hub import cached, is_outage, unloadable
 from oos_trainers.features.word_vectors import WordVectors
 
 CPU_BATCH_TOKENS: Final = 1024
@@ -34,7 +34,7 @@ class SentenceTransformerEmbedder(Embedder):
         disable_progress_bar()
         try:
             # Half precision is slow on a CPU, and makes a text's vector depend on its batch.
-            self.model = retrying(partial(_load, source, revision)).float().eval()
+            self.model = retrying(partial(_load, source, revision), is_outage).float().eval()
         # A damaged model fails in whichever of a dozen libraries meets the damage first.
         except Exception as error:
             raise unloadable(source, error) from error
