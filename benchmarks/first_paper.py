@@ -13,7 +13,7 @@ import pandas as pd
 from benchmarks.ledger import data_argument, out_option, remembered
 from benchmarks.protocols import INTENT_SETS, folds
 from oos_search import api
-from oos_search.lifecycle.startup import WORKER_IMPORTS
+from oos_search.lifecycle.runner import WORKER_IMPORTS
 from oos_search.ray_backend.local import running_ray
 from oos_trainers.features.defaults import DEFAULT_EMBEDDER
 

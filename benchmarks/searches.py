@@ -12,7 +12,7 @@ import pandas as pd
 import oos_search
 from benchmarks.ledger import data_argument, out_option, remembered
 from benchmarks.protocols import INTENT_SETS, folds
-from oos_search.lifecycle.startup import WORKER_IMPORTS
+from oos_search.lifecycle.runner import WORKER_IMPORTS
 from oos_search.ray_backend.local import running_ray
 from oos_search.settings.presets import PRESETS
 

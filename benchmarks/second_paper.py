@@ -14,7 +14,7 @@ from benchmarks.ledger import data_argument, out_option, remembered
 from benchmarks.searches import search
 from oos_search import api
 from oos_search.data.reading import Reader
-from oos_search.lifecycle.startup import WORKER_IMPORTS
+from oos_search.lifecycle.runner import WORKER_IMPORTS
 from oos_search.ray_backend.local import running_ray
 from oos_search.registry.catalogue import ModelCatalogue
 from oos_trainers.core.rows import Example

@@ -16,7 +16,7 @@ from benchmarks.fitting import fit, scores, splits_of
 from benchmarks.ledger import data_argument, out_option, remembered
 from benchmarks.protocols import SUITE, folds
 from benchmarks.searches import search
-from oos_search.lifecycle.startup import WORKER_IMPORTS
+from oos_search.lifecycle.runner import WORKER_IMPORTS
 from oos_search.ray_backend.local import running_ray
 from oos_trainers.features.defaults import usual_embedder
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from benchmarks.protocols import folds
 from benchmarks.searches import search
-from oos_search.lifecycle.startup import WORKER_IMPORTS
+from oos_search.lifecycle.runner import WORKER_IMPORTS
 from oos_search.ray_backend.local import running_ray
 from oos_trainers.features.defaults import DEFAULT_EMBEDDER
 

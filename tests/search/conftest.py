@@ -6,7 +6,7 @@ from click.testing import CliRunner
 
 import oos_search
 from oos_search.cli import main
-from oos_search.lifecycle.startup import WORKER_IMPORTS
+from oos_search.lifecycle.runner import WORKER_IMPORTS
 from oos_search.ray_backend.local import running_ray
 from oos_search.tracking.store import Store
 from oos_search.workspace.layout import Workspace

@@ -6,8 +6,7 @@ import tempfile
 from pathlib import Path
 
 from oos_search.lifecycle.computing import compute
-from oos_search.lifecycle.runner import resume
-from oos_search.lifecycle.startup import started_workers
+from oos_search.lifecycle.runner import resume, started_workers
 from oos_search.ray_backend.log_channel import Outbox
 from oos_search.settings.request import read_request
 from oos_search.workspace.layout import SearchFolder, Workspace

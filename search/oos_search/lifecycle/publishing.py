@@ -5,8 +5,8 @@ Every step is idempotent, so publishing can be repeated after a crash.
 
 import shutil
 import tempfile
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from oos_search.process.progress import Progress
@@ -27,30 +27,30 @@ from oos_trainers.model_selection.gate import Verdict
 from oos_trainers.model_selection.splits import Splits
 
 
-def publish(
-    folder: SearchFolder,
-    settings: Settings,
-    progress: Progress,
-    compute_outcome: Callable[[], None],
-) -> None:
-    """Log trials to MLflow while `compute_outcome` runs, then log the outcome that it wrote."""
-    store = store_of(folder, settings)
-    runs = Runs(store, folder, settings, settings.trial_settings)
-    if runs.fetch_result():
-        return
-    try:
-        with copying_trials(folder, settings.trial_settings):
-            compute_outcome()
-    except BaseException as error:
-        with suppress(*STORE_ERRORS, OSError):  # Resuming logs whatever is missed here.
-            runs.end("FAILED" if isinstance(error, Exception) else "KILLED")
-        raise
+class Publisher:
+    def __init__(self, folder: SearchFolder, settings: Settings) -> None:
+        self._folder, self._settings, self._store = folder, settings, store_of(folder, settings)
+        self.runs = Runs(self._store, folder, settings, settings.trial_settings)
 
-    progress.stage("Recording in MLflow")
-    result = with_retries(lambda: _log_outcome(folder, settings, store, runs))
-    records.write(folder.result, result)
-    shutil.rmtree(folder.model, ignore_errors=True)
-    Journal(folder.trials).drop_candidates()
+    @contextmanager
+    def logging_trials(self) -> Iterator[None]:
+        """Log trials as they finish. If the block fails, end the search's run."""
+        try:
+            with copying_trials(self._folder, self._settings.trial_settings):
+                yield
+        except BaseException as error:
+            with suppress(*STORE_ERRORS, OSError):  # Resuming logs whatever is missed here.
+                self.runs.end("FAILED" if isinstance(error, Exception) else "KILLED")
+            raise
+
+    def publish(self, progress: Progress) -> None:
+        """Log the outcome that computing wrote, and store the result."""
+        progress.stage("Recording in MLflow")
+        folder = self._folder
+        result = with_retries(lambda: _log_outcome(folder, self._settings, self._store, self.runs))
+        records.write(folder.result, result)
+        shutil.rmtree(folder.model, ignore_errors=True)
+        Journal(folder.trials).drop_candidates()
 
 
 def fetch_model(folder: SearchFolder, settings: Settings, model: RegisteredModel) -> None:

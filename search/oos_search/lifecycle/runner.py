@@ -7,12 +7,14 @@ and the two can run on different machines. Each takes seconds to import, so it i
 
 import secrets
 import time
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import replace
 from functools import partial
+from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Final
 
 from oos_search.errors import SearchFailedError
 from oos_search.process.progress import Progress
@@ -29,6 +31,12 @@ from oos_trainers.model_selection.splits import Splits
 
 if TYPE_CHECKING:
     from oos_search.ray_backend.job import Job
+    from oos_search.ray_backend.workers import Workers
+
+STOP_SECONDS: Final = 120
+WORKER_IMPORTS: Final = ("oos_search.search.preload",)
+CONTROLLER_IMPORTS: Final = ("oos_trainers.methods.table", "oos_search.lifecycle.publishing")
+"""These load torch and MLflow on a thread. They must not import Ray, which is importing too."""
 
 
 def start(settings: Settings, splits: Splits, progress: Progress, detach: bool) -> Result:
@@ -108,41 +116,59 @@ def stop(folder: SearchFolder) -> Result:
     settings = read_request(folder)
     if is_locked(folder):
         folder.stop_request.touch()
-        _wait_until(lambda: not is_locked(folder), folder)
+        deadline = time.monotonic() + STOP_SECONDS
+        while is_locked(folder):
+            if time.monotonic() > deadline:
+                raise SearchFailedError(f"Search {folder.id} has not stopped yet. See its logs.")
+            time.sleep(0.5)
     elif settings.cluster and not folder.result.exists():
         _job(folder, settings).stop()
     return status(folder)
 
 
+@contextmanager
+def started_workers(settings: Settings, progress: Progress) -> Iterator["Workers"]:
+    """Start Ray while this process and the workers do their imports, since each takes seconds."""
+    from oos_search.ray_backend.workers import Workers
+    from oos_trainers.features.embedding import locate_embedder
+
+    for source in settings.embedder:  # Report a misspelt name before waiting for Ray.
+        locate_embedder(source)
+    progress.stage("Starting Ray")
+    workers = Workers(settings.workers, settings.cpus_per_trial, settings.gpus_per_trial)
+    with ExitStack() as running:
+        with ThreadPoolExecutor(1) as thread:
+            thread.map(import_module, CONTROLLER_IMPORTS)
+            running.enter_context(workers.connected(settings.max_trials, WORKER_IMPORTS))
+        yield workers
+
+
 def _advance(folder: SearchFolder, settings: Settings, progress: Progress, detach: bool) -> None:
     is_published_by_job = settings.cluster and settings.has_tracking_server
-    if folder.outcome.exists() and not is_published_by_job:
-        _publish(folder, settings, progress, compute_outcome=lambda: None)
-    elif not settings.cluster:
-        from oos_search.lifecycle.startup import started_workers
-
-        with started_workers(settings, progress) as workers:
-            from oos_search.lifecycle.computing import compute
-
-            compute_outcome = partial(compute, folder, settings, progress, workers)
-            _publish(folder, settings, progress, compute_outcome)
-    elif detach:
+    if detach and (is_published_by_job or not folder.outcome.exists()):
         _job(folder, settings).ensure_started(progress)
     elif is_published_by_job:
         _job(folder, settings).run_to_end(progress)
     else:
-        _publish(folder, settings, progress, partial(_job(folder, settings).run_to_end, progress))
+        _compute_and_publish(folder, settings, progress)
 
 
-def _publish(
-    folder: SearchFolder,
-    settings: Settings,
-    progress: Progress,
-    compute_outcome: Callable[[], None],
-) -> None:
-    from oos_search.lifecycle.publishing import publish
+def _compute_and_publish(folder: SearchFolder, settings: Settings, progress: Progress) -> None:
+    needs_workers = not (settings.cluster or folder.outcome.exists())
+    with started_workers(settings, progress) if needs_workers else nullcontext() as workers:
+        from oos_search.lifecycle.publishing import Publisher
 
-    publish(folder, settings, progress, compute_outcome)
+        publisher = Publisher(folder, settings)
+        if publisher.runs.fetch_result():
+            return
+        with publisher.logging_trials():
+            if workers:
+                from oos_search.lifecycle.computing import compute
+
+                compute(folder, settings, progress, workers)
+            elif not folder.outcome.exists():
+                _job(folder, settings).run_to_end(progress)
+        publisher.publish(progress)
 
 
 def _job(folder: SearchFolder, settings: Settings) -> "Job":
@@ -193,11 +219,3 @@ def _unfinished(folder: SearchFolder, settings: Settings, state: State) -> Searc
         trials=TrialCounts(**Journal(folder.trials).counts()),
         error=str(failure) if failure else None,
     )
-
-
-def _wait_until(is_done: Callable[[], bool], folder: SearchFolder, seconds: float = 120) -> None:
-    deadline = time.monotonic() + seconds
-    while not is_done():
-        if time.monotonic() > deadline:
-            raise SearchFailedError(f"Search {folder.id} has not stopped yet. See its logs.")
-        time.sleep(0.5)

@@ -72,13 +72,9 @@ class Promotion:
 
     def _record_verdict(self, version: Version, verdict: Verdict) -> RegisteredModel:
         if not verdict.promoted:
-            command = [
-                "oos-search",
-                "promote",
-                f"models:/{version.name}/{version.number}",
-                "--force",
-            ]
-            verdict = Verdict(False, f"{verdict.reason}. To ship it, run `{shlex.join(command)}`")
+            uri = shlex.quote(f"models:/{version.name}/{version.number}")
+            advice = f"To ship it, run `oos-search promote {uri} --force`"
+            verdict = Verdict(False, f"{verdict.reason}. {advice}")
         model = self._registered_model(version, verdict)  # It may download, so before any move.
         self._aliases.record(version, verdict)
         return model
