@@ -13,13 +13,17 @@ from oos_trainers.core.rows import OOS, Inputs, Rows
 from oos_trainers.core.text import digests
 from oos_trainers.detectors.distance import DistanceRule
 from oos_trainers.encodings.codes import one_hot
+from oos_trainers.features.cleaning import AS_TYPED
 from oos_trainers.features.embedding import embed
 from oos_trainers.features.word_vectors import WordVectors
 from oos_trainers.heads.kernel_ridge import KernelRidge
+from oos_trainers.metrics.left_out import LeftOutScores
 from oos_trainers.metrics.objective import Objective
 from oos_trainers.metrics.scores import LabelledScores
 from oos_trainers.model.classifier import Classifier
+from oos_trainers.model.ensemble import Ensemble, Scale
 from oos_trainers.model.fitted import FittedClassifier
+from oos_trainers.model.learnt_texts import LearntTexts
 from oos_trainers.model_selection.splits import split
 from oos_trainers.training.problem import Problem
 
@@ -44,7 +48,9 @@ def clusters(labels, seed, spread=0.12):
     labels = np.array(labels)
     noise = np.random.default_rng(seed).normal(0, spread, (len(labels), 16))
     vectors = unit_length(np.eye(16)[labels] + noise).astype(np.float32)
-    texts = [f"the word{label % 99} and w{row % 5}" for row, label in enumerate(labels)]
+    texts = [
+        f"the word{label % 99} and w{row % 5} r{seed}x{row}" for row, label in enumerate(labels)
+    ]
     return Rows(Inputs(texts, vectors, texts), labels)
 
 
@@ -70,8 +76,28 @@ def tiny_model(*embedders, classes=("greet", "007")):
         Rows(embed(TINY_TEXTS, embedders), np.array([0, 0, 1, 1])), codes, seed=0
     )
     classifier = Classifier(codes, head, DistanceRule(codes))
-    validation = LabelledScores(np.zeros(1, int), np.zeros(1, int), np.ones(1))
+    validation = labelled([0], np.ones(1))
+    return model_of(classifier, embedders, classes, 0.4, TINY_TEXTS, ["Hi"], validation)
+
+
+def labelled(labels, oos_score, best_class=None):
+    """Scores whose best class is `best_class`, or else the first."""
+    best_class = np.zeros(len(labels), int) if best_class is None else np.array(best_class)
+    class_scores = np.eye(max(2, best_class.max() + 1), dtype=np.float32)[best_class]
+    return LabelledScores(np.array(labels), best_class, np.array(oos_score), class_scores)
+
+
+def model_of(classifier, embedders, classes, threshold, trained, validated, validation):
+    """A model that reads texts as they are typed, and takes its training texts as readable."""
+    no_texts = LearntTexts(np.empty(0, np.uint64), np.empty(0, int), "", digests(trained))
     fitted = FittedClassifier(
-        classes, classifier, 0.4, digests(TINY_TEXTS), digests(["Hi"]), validation
+        classes,
+        Ensemble((classifier,), (Scale(),), ()),
+        threshold,
+        digests(trained),
+        digests(validated),
+        LeftOutScores(validation, np.empty(0)),
+        AS_TYPED,
+        no_texts,
     )
-    return Model(embedders, fitted)
+    return Model(tuple(embedders), fitted)

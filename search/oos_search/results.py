@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from oos_trainers.calibration.target_rate import OperatingPoint
 from oos_trainers.metrics.intervals import Lead
-from oos_trainers.metrics.scores import Metrics
+from oos_trainers.metrics.scores import Metrics, OpennessPoint
 
 State: TypeAlias = Literal["running", "finished", "stopped", "failed"]
 
@@ -37,6 +37,28 @@ class Baseline(RankedTrial):
     It is measured on the test rows if they include both in-scope and out-of-scope rows, and
     otherwise on the validation rows.
     """
+
+
+class Comparison(RankedTrial):
+    """A trial whose settings are those of the first in its list, but for one `choice`."""
+
+    choice: str
+    error: float
+    """Its error in the objective, on the validation rows."""
+    lead: Lead | None
+    """By how much that is below the first's, with a paired interval."""
+
+    @property
+    def verdict(self) -> str:
+        if self.lead is None:
+            return ""
+        return (
+            "cannot be told apart"
+            if self.lead.is_noise
+            else "better"
+            if self.lead.is_gain
+            else "worse"
+        )
 
 
 class Refit(BaseModel):
@@ -84,6 +106,7 @@ class SweepResult(BaseModel):
     url: str | None = None
     trials: TrialCounts
     table: list[dict[str, str | int | float | None]]
+    recommendation: str = ""
     csv: Path
     plot: Path
     warnings: list[str]
@@ -109,12 +132,12 @@ class SearchResult(BaseModel):
     trials : TrialCounts
         How many trials completed, stopped early and failed.
     out_of_time : bool
-        Whether the time limit ended the search before it had run all its trials.
+        Whether `time_budget` ended the search before it had run all its trials.
     encodings_screened : int
         How many random encodings were screened before the trials.
     stand_in_classes : list of str
-        The held-out classes that served as out-of-scope rows in the `validation` metrics. It is
-        empty if the data had enough out-of-scope rows of its own.
+        The classes that were left out to serve as out-of-scope rows in the `validation` metrics. It
+        is empty if the data had enough out-of-scope rows of its own.
     embedders : list of str
         The names of the embedders that the model uses.
     embedder_losses : dict
@@ -130,12 +153,18 @@ class SearchResult(BaseModel):
         Why `best` won. It need not be first on the leaderboard.
     leaderboard : list of RankedTrial
         The top trials on the validation rows, best first.
+    comparisons : list of Comparison
+        The default, and then each other encoding, detector and method at equal settings, with its
+        `choice`, its `error`, and its `lead` over the default.
     baseline : Baseline or None
         The softmax baseline's trial and test metrics, and the winner's lead over it.
     validation : Metrics or None
         The winner's validation metrics. They are optimistic, because the same rows chose it.
     test : Metrics or None
         The winner's test metrics, or None if there are no test rows.
+    openness : list of OpennessPoint
+        The winner's `eer` and `macro_f1` on validation rows, at each `openness` and `known_share`
+        of the classes.
     refit : Refit or None
         Set if the registered model has learnt the test rows too. The metrics are then those of the
         same winner before that last fit.
@@ -180,9 +209,11 @@ class SearchResult(BaseModel):
     ensemble: list[RankedTrial] = []
     why: str | None = None
     leaderboard: list[RankedTrial] = []
+    comparisons: list[Comparison] = []
     baseline: Baseline | None = None
     validation: Metrics | None = None
     test: Metrics | None = None
+    openness: list[OpennessPoint] = []
     refit: Refit | None = None
     threshold: float | None = None
     operating_point: OperatingPoint | None = None

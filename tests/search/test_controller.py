@@ -1,4 +1,7 @@
+import json
 import os
+import subprocess
+import sys
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,11 +14,10 @@ from threadpoolctl import threadpool_info
 from oos_search.ray_backend.tasks import map_on_workers
 from oos_search.ray_backend.workers import Workers
 from oos_search.search.sweeps.grid import Grid
-from oos_search.search.trials import TrainingTask
 from oos_search.tuning.controller import run_trials
 from oos_search.tuning.trial import Proposal, Step, TrialRecord
-from oos_trainers.model_selection.evaluation import Evaluation
-from tests.samples import toy_problem
+from tests.processes import marked
+from tests.servers import require_loopback_only
 
 pytestmark = pytest.mark.usefixtures("ray_running")
 
@@ -42,7 +44,10 @@ def run(methods, marker=None, workers=1, earlier=(), planner=Grid, **limits):
 
     records = []
     plan = planner(
-        [Proposal(n, m, {}, 0, is_baseline=m == "baseline") for n, m in enumerate(methods)]
+        [
+            Proposal(n, m, {}, 0, role=m if m in ("baseline", "comparison") else "sampled")
+            for n, m in enumerate(methods)
+        ]
     )
     run_trials(
         plan,
@@ -56,17 +61,17 @@ def run(methods, marker=None, workers=1, earlier=(), planner=Grid, **limits):
 
 
 def test_every_kind_of_ending_is_recorded_and_the_search_goes_on(tmp_path):
-    methods = ["good", "bad", "raises", "baseline", "dies once", "good"]
+    methods = ["good", "bad", "raises", "baseline", "dies once", "comparison"]
     records = run(methods, tmp_path / "died", workers=1)
-    assert [(record.state, len(record.history)) for record in records[:5]] == [
+    assert [(record.state, len(record.history)) for record in records] == [
         ("completed", 10),
         ("stopped_early", 2),
         ("failed", 1),
         ("completed", 10),
         ("completed", 10),
+        ("completed", 10),
     ]
     assert "a fault in one trial" in records[2].error
-    assert len(records) == 6
 
 
 def test_a_resumed_search_halves_against_its_earlier_trials():
@@ -114,15 +119,40 @@ def test_a_step_that_outlasts_the_budget_is_cut_short():
     }
 
 
-def test_weights_come_home_only_from_a_trial_that_can_win():
-    proposals, sent = [Proposal(n, "knn", {}, 0) for n in range(2)], {}
+ON_ONE_GPU = """
+import dataclasses, json, time, numpy, ray
+from oos_search.ray_backend.tasks import map_on_workers
+from oos_search.ray_backend.workers import Workers
+from oos_search.search.sweeps.grid import Grid
+from oos_search.search.trials import propose
+from oos_search.tuning.controller import run_trials
+from oos_search.tuning.trial import Step
+from oos_trainers.methods.table import METHODS
 
-    def note(record, steps):
-        sent[record.proposal.number] = steps[0].candidate is not None
+@dataclasses.dataclass
+class Reports:
+    def steps(self, proposal):
+        reserved = ray.get_runtime_context().get_assigned_resources()
+        gpus = max((amount for name, amount in reserved.items() if "GPU" in name), default=0)
+        yield Step({"loss": 0, "gpus": gpus}, ("a",), numpy.eye(1))
 
-    task = TrainingTask(Evaluation(toy_problem()))
-    run_trials(Grid(proposals), task, note, Workers(1), loss_to_beat=lambda p: 9 - 10 * p.number)
-    assert sent == {0: True, 1: False}
+ray.init(num_cpus=2, num_gpus=1, include_dashboard=False)
+names, gpus = ["fusion", "max", "knn", "cnn"], {}
+proposals = [propose(n, METHODS[name](), 0) for n, name in enumerate(names)]
+note = lambda record, _: gpus.update({record.proposal.method: record.metrics["gpus"]})
+run_trials(Grid(proposals), Reports(), note, Workers(gpus=1), halving=False)
+[gpus["screen"]] = map_on_workers(Workers(), lambda _: len(ray.get_gpu_ids()), [0])
+print(json.dumps(gpus))
+"""
+
+
+def test_only_a_trial_that_uses_a_gpu_reserves_one(tmp_path):
+    require_loopback_only()
+    printed = subprocess.check_output(
+        [sys.executable, "-c", ON_ONE_GPU], env=marked(tmp_path, HOME=str(tmp_path)), timeout=200
+    )
+    gpus = json.loads(printed.splitlines()[-1])
+    assert gpus == {"fusion": 0, "max": 1, "knn": 0, "cnn": 1, "screen": 0}
 
 
 def test_calls_on_workers_stop_when_their_time_is_up():

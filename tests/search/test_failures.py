@@ -1,7 +1,4 @@
-"""One search, during which a worker, the tracking server and the controller are killed.
-
-It runs the command line of the Kubernetes Job.
-"""
+"""Default searches, during which the controller, a worker or the tracking server is killed."""
 
 import shutil
 import subprocess
@@ -13,19 +10,40 @@ from mlflow import MlflowClient
 
 from oos_search.tuning.journal import Journal
 from tests.manifests import pod_environment, search_commands
-from tests.processes import marked, started_by, wait_for
+from tests.processes import OOS_SEARCH, marked, started_by, wait_for
+from tests.samples import EXAMPLE
 from tests.servers import free_ports, sqlite_server
 
-TRIALS = 24
+TRIALS = 60
+
+
+def test_a_killed_search_resumes_with_its_finished_trials(
+    ray_running, workspace, cli, children, tmp_path
+):
+    trials = workspace / "searches" / "killed" / "trials"
+    flags = ["--id=killed", "--name=killed", "--preset=fast", "--trials=20", "--workers=1"]
+    command = [*OOS_SEARCH, "launch", EXAMPLE, *flags, "--workspace", workspace]
+    with subprocess.Popen(command, env=marked(tmp_path)) as controller:
+        wait_for(lambda: len(list(trials.glob("*.json"))) >= 5 or controller.poll() is not None)
+        controller.kill()
+    wait_for(lambda: not started_by(tmp_path))
+    kept = Journal(trials).records
+    assert 5 <= len(kept) < 20
+
+    [result] = cli("resume", "killed", "--json")
+    assert [int(run.data.tags["trial"]) for run in children(result["run_id"])] == list(range(20))
+    assert all(record in Journal(trials).records for record in kept)
+    assert {1, 2, 3} <= {member["trial"] for member in result["ensemble"]}
 
 
 @pytest.mark.slow
 def test_no_run_is_lost_or_doubled(ray_running, workspace, cli, client, children, tmp_path):
+    """It runs the command line of the Kubernetes Job."""
     [port], folder = free_ports(1), workspace / "searches" / "hardy"
     uri, store = f"http://127.0.0.1:{port}", tmp_path / "store"
     store.mkdir()
     shutil.copy(workspace / "mlflow.db", store)  # Has its tables, which take long to make.
-    config = f"method: max\ntrials: {TRIALS}\ntracking-uri: {uri}"
+    config = f"preset: fast\ntrials: {TRIALS}\ntracking-uri: {uri}"
     commands = search_commands(pod_environment("hardy", workspace, config, tmp_path))
 
     def finished():

@@ -357,7 +357,9 @@ def test_data_that_fusion_cannot_hold_is_refused_before_it_is_embedded(cli, tmp_
 
 def test_without_gensim_a_search_passes_over_word_graphs(monkeypatch):
     monkeypatch.setattr("oos_trainers.core.optional.find_spec", lambda name: None)
-    assert "word-graph" not in [draws["encoding"] for draws in Fusion.first_draws()]
+    assert "word-graph" not in [
+        each.encoding for each in Fusion.to_compare([SimpleNamespace(dimensions=9, seed=0)])
+    ]
     assert SearchSettings(data=EXAMPLE, method=["word-graph", "knn"]).methods == ("knn",)
     with pytest.raises(InputError, match="need gensim"):
         SearchSettings(data=EXAMPLE, method="word-graph").splits()

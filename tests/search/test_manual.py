@@ -55,7 +55,7 @@ def test_a_method_is_added_with_one_file_and_one_line(tmp_path):
     methods = shutil.copytree(ROOT / "trainers/oos_trainers", tmp_path / "oos_trainers") / "methods"
     (methods / "centroid.py").write_text(source)
     table = (methods / "table.py").read_text()
-    (methods / "table.py").write_text(table.replace('    "knn.Knn",\n', f'    "knn.Knn",\n{line}'))
+    (methods / "table.py").write_text(table.replace("Final = (\n", f"Final = (\n{line}"))
     command = [sys.executable, "-m", "oos_search", "launch", ROOT / "examples/bike_share.csv"]
     printed = subprocess.check_output(
         [*command, "--method=centroid", "--trials=3"],

@@ -17,10 +17,8 @@ from oos_search.search.trials import TrainingTask
 from oos_search.tracking.links import escaped
 from oos_search.tuning.artifacts import add_encoding_picture, write_artifacts
 from oos_search.tuning.trial import Proposal, TrialRecord
-from oos_trainers.metrics.scores import LabelledScores
-from oos_trainers.model_selection.evaluation import Evaluation
 from tests.processes import OOS_SEARCH, marked, started_by, wait_for
-from tests.samples import EXAMPLE, FORMULA, MARKUP, toy_problem
+from tests.samples import EXAMPLE, FORMULA, MARKUP, labelled, toy_problem
 from tests.servers import HOST, answers, free_ports, running
 
 expect.set_options(timeout=60_000)
@@ -49,9 +47,10 @@ def test_the_report_opens_alone_and_keeps_text_as_text(report, rivals, page, cli
 
     assert (events, requested) == ([], [report.as_uri()])
     assert page.locator("script").count() == 0
-    assert page.locator("figure > svg").count() == 5
+    assert page.locator("figure > svg").count() == 6
     assert f"{round(100 * rivals.full.test.far)} get an answer" in page.inner_text("#verdict")
-    assert set(page.locator(".encodings h3").all_inner_texts()) == {"one-hot", "random"}
+    compared = page.locator("#comparisons th[scope=row]").all_inner_texts()
+    assert compared == ["softmax (baseline)", "kernel-ridge", "random-encoding"]
     for kind in ("text", "label"):
         assert {MARKUP, FORMULA} <= set(page.locator(f"td.{kind}").all_inner_texts())
     assert "report.html" in [file.path for file in client.list_artifacts(rivals.full.run_id)]
@@ -59,7 +58,7 @@ def test_the_report_opens_alone_and_keeps_text_as_text(report, rivals, page, cli
 
 def test_a_range_per_hundred_holds_the_whole_interval():
     labels, is_rejected = np.zeros(4500, int), np.arange(4500) < 45
-    counts = per_hundred(LabelledScores(labels, labels, 1.0 * is_rejected), threshold=0.5)
+    counts = per_hundred(labelled(labels, 1.0 * is_rejected, labels), threshold=0.5)
     assert (counts.turned_away, counts.misrouted) == (Count(1, 0, 2), Count(0, 0, 1))
 
 
@@ -108,15 +107,15 @@ def test_runs_and_versions_say_who_won(rivals, children, client):
     assert "<" not in escaped(MARKUP)
 
 
-@pytest.mark.parametrize(("closed_form", "said"), [(False, "kept its start"), (True, "moved")])
-def test_a_ces_trial_says_and_shows_what_it_changed(closed_form, said, tmp_path):
-    proposal = Proposal(1, "ces", {"closed_form": closed_form, "iterations": 1, "epochs": 10}, 0)
-    [step] = TrainingTask(Evaluation(toy_problem(spread=0.4))).steps(proposal)
+@pytest.mark.parametrize(("method", "said"), [("ces", "kept its start"), ("fusion", "moved")])
+def test_a_ces_trial_says_and_shows_what_it_changed(method, said, tmp_path):
+    proposal = Proposal(1, method, {"epochs": 10} if method == "ces" else {"encoding": "ces"}, 0)
+    step = next(TrainingTask(toy_problem(spread=0.4)).steps(proposal))
     write_artifacts(TrialRecord(proposal, "completed", [step.metrics], 0, 0), [step], tmp_path)
     add_encoding_picture(tmp_path)
     picture = (tmp_path / "encoding.svg").read_text()
-    assert said in step.links["ces"]
-    assert (f"CES {said}" in picture, "<line" in picture) == (True, closed_form)
+    assert said in step.tags["ces"]
+    assert (f"CES {said}" in picture, "<line" in picture) == (True, method == "fusion")
 
 
 def test_labels_stay_text_in_pictures_and_tables(report):
@@ -172,7 +171,7 @@ def test_the_ui_compares_three_encodings_and_previews_one(
         ids = json.dumps([run.run_id for run in runs])
         page.goto(f'{url}/#/compare-runs?runs={ids}&experiments=["{experiment}"]')
         for run in runs:
-            assert re.fullmatch(r"\d+ random-encoding N=\d+", run.run_name)
+            assert re.fullmatch(r"\d+ random-encoding random N=\d+", run.run_name)
             expect(page.get_by_text(run.run_name).first).to_be_visible()
         expect(page.locator(".js-plotly-plot").first).to_be_visible()
 

@@ -14,7 +14,11 @@ from click.testing import CliRunner
 import oos_search
 import oos_trainers
 from oos_search.cli import main
-from tests.samples import ROOT
+from oos_search.data.reading import Reader
+from oos_search.data.traffic import read_traffic
+from oos_trainers.model.storage import save
+from oos_trainers.model_selection.refitting import with_embedders
+from tests.samples import ROOT, write_csv
 
 RELEASES = sorted(path.name.split(".")[0] for path in ROOT.glob("tests/released/*.tar.xz"))
 
@@ -29,7 +33,12 @@ def release(request, tmp_path_factory):
     if request.param == "3fed0a2":  # It could accept "???", which d0bafe0 corrected for all models.
         for search in pinned["searches"].values():
             assert search["predictions"].pop()["text"] == "???"
-    return SimpleNamespace(root=root, workspace=root / "workspace", searches=pinned["searches"])
+    return SimpleNamespace(
+        root=root,
+        workspace=root / "workspace",
+        searches=pinned["searches"],
+        exports=pinned.get("exports"),
+    )
 
 
 def _relocate(root, written_at):
@@ -61,23 +70,47 @@ def texts_of(search):
     return [prediction["text"] for prediction in search["predictions"]]
 
 
+def answers_of(model, search):
+    return list(map(asdict, model.predict(texts_of(search), explain=True)))
+
+
 def test_a_saved_model_gives_its_pinned_answers(release):
     for search in release.searches.values():
         model = oos_trainers.load(release.workspace / "models" / search["result"]["run_id"])
-        assert_holds(list(map(asdict, model.predict(texts_of(search)))), search["predictions"])
+        assert_holds(answers_of(model, search), search["predictions"])
+
+
+def test_a_model_that_is_saved_again_keeps_its_answers(release, tmp_path):
+    search = release.searches["default"]
+    save(oos_trainers.load(release.workspace / "models" / search["result"]["run_id"]), tmp_path)
+    assert_holds(answers_of(oos_trainers.load(tmp_path), search), search["predictions"])
+
+
+@pytest.mark.parametrize("release", ["136a0ad"], indirect=True)
+def test_exports_a_log_and_a_filled_queue_still_open(release):
+    for folder, predictions in release.exports.items():
+        model = oos_trainers.load(release.root / folder)
+        assert_holds(answers_of(model, {"predictions": predictions}), predictions)
+    texts, warnings = read_traffic(Reader(), str(release.root / "traffic.jsonl"))
+    queued = {row.text for row in Reader().read_queue(str(release.root / "review" / "queue.csv"))}
+    assert queued and queued <= set(texts) and not warnings
+    assert oos_trainers.load(release.root / "export").fitted.has_learnt(list(queued)).all()
 
 
 def test_a_registered_model_gives_its_pinned_answers(release, monkeypatch):
     search = release.searches["default"]
     model = oos_search.load("models:/default/1", workspace=release.workspace)
-    assert_holds(list(map(asdict, model.predict(texts_of(search)))), search["predictions"])
+    assert_holds(answers_of(model, search), search["predictions"])
 
     monkeypatch.setenv("MLFLOW_TRACKING_URI", f"sqlite:///{release.workspace / 'mlflow.db'}")
     monkeypatch.setattr("sys.path", [*sys.path])  # MLflow adds the model's code.
     answers = mlflow.pyfunc.load_model("models:/default/1").predict(
         pd.DataFrame({"text": texts_of(search)})
     )
-    assert_holds(answers.to_dict("records"), search["predictions"])
+    unexplained = [
+        {k: v for k, v in each.items() if k != "nearest"} for each in search["predictions"]
+    ]
+    assert_holds(answers.to_dict("records"), unexplained)
 
 
 def test_a_finished_search_shows_its_pinned_result(release):
@@ -93,9 +126,34 @@ def test_a_finished_search_can_be_reported_and_calibrated(release):
     assert run(release, "calibrate", "closed", "--max-frr", "0.2")["model"]["version"] == 2
 
 
-@pytest.mark.parametrize("release", ["d0bafe0"], indirect=True)
-def test_a_stopped_search_is_finished_and_meets_the_old_champion(release, ray_running):
+@pytest.mark.parametrize(
+    ("release", "name"),
+    [("d0bafe0", "knn"), ("136a0ad", "closed-knn"), ("136a0ad", "reviewed")],
+    indirect=["release"],
+)
+def test_a_model_takes_a_new_class(release, name):
+    rows = [(f"where can i park the bike {n}", "parking") for n in range(12)]
+    result = run(release, "add-class", name, str(write_csv(release.root / "new.csv", rows)))
+    assert "parking" in oos_trainers.load(result["model"]["path"]).classes
+    assert result["after"]["frr"] == pytest.approx(result["before"]["frr"], abs=0.15)
+
+
+@pytest.mark.parametrize("release", ["136a0ad"], indirect=True)
+def test_a_migrated_ensemble_is_fitted_again_with_its_own_settings(release):
+    model = oos_search.load("reviewed", workspace=release.workspace)
+    again, texts = with_embedders(model, model.embedders), texts_of(release.searches["reviewed"])
+    before, after = ([p.oos_score for p in each.predict(texts[:3])] for each in (model, again))
+    assert after == pytest.approx(before, abs=1e-3)
+
+
+@pytest.mark.parametrize("release", ["d0bafe0", "136a0ad"], indirect=True)
+def test_a_stopped_search_keeps_its_records_and_starts_afresh(release, ray_running):
+    folder = release.workspace / "searches" / "stopped"
+    before = {path.name: path.read_bytes() for path in folder.glob("trials/*.json")}
     result = run(release, "resume", "stopped")
     assert (result["state"], sum(result["trials"].values())) == ("finished", 4)
+    assert len(before) == 4
+    assert {
+        path.name: path.read_bytes() for path in folder.glob("format-1/trials/*.json")
+    } == before
     assert result["model"]["version"] == 2
-    assert "against the champion's" in result["model"]["reason"]

@@ -47,7 +47,7 @@ def finish_trial(folder, started, loss):
         [{"loss": loss}],
         started,
         9,
-        links={"dimensions": "1"},
+        tags={"dimensions": "1"},
     )
     Journal(folder.trials).add(record, [Step(record.metrics, ("a",), np.eye(1), None)])
 

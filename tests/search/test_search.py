@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -77,7 +78,7 @@ def test_every_way_to_predict_agrees(searched, cli, client, workspace, monkeypat
 def test_the_summary_ends_with_the_next_command(searched, capsys):
     show_result(searched, {"workspace": "a workspace"}, as_json=False)
     printed = capsys.readouterr().out
-    assert "softmax (baseline)" in printed
+    assert re.search(r"softmax \(baseline\) +one-hot +0\.\d+", printed)
     assert f"{searched.test.eer:.3f} (" in printed
     assert printed.endswith("predict bikes 'a text to try' --workspace 'a workspace'\n")
 
@@ -105,13 +106,13 @@ def test_the_seed_fixes_the_model_and_test_rows_cannot_move_it(launch, tmp_path)
         "data": write_examples(tmp_path / "train.csv", SPLITS.train),
         "validation": write_examples(tmp_path / "validation.csv", SPLITS.validation),
         "name": "twice",
-        "method": "random-encoding",
-        "trials": 4,
+        "trials": 13,
         "workers": 1,
     }
     first = launch(test=write_examples(tmp_path / "a.csv", SPLITS.test[::2]), **options)
     second = launch(test=write_examples(tmp_path / "b.csv", SPLITS.test[1::2]), **options)
     assert first.test != second.test
+    assert first.leaderboard[0].metrics == second.leaderboard[0].metrics
     assert first.threshold == second.threshold
     weights = [(r.model.path / "fitted.safetensors").read_bytes() for r in (first, second)]
     assert weights[0] == weights[1]

@@ -4,7 +4,12 @@ from oos_search.data.faults import faults_of_splits
 from oos_trainers import InputError
 from oos_trainers.calibration.target_rate import TargetRate
 from oos_trainers.core.rows import Example
-from oos_trainers.model_selection.splits import split, with_calibration_rows
+from oos_trainers.model_selection.splits import (
+    split,
+    with_calibration_rows,
+    with_reviewed_rows,
+    without_twins,
+)
 
 DATA = [Example(f"text {number}", ["a", "b", None][number % 3]) for number in range(600)]
 
@@ -18,10 +23,22 @@ def test_rows_keep_their_side_as_the_file_grows():
     assert side_by_text(split(DATA[:300])).items() <= side_by_text(split(DATA[::-1])).items()
 
 
-def test_twins_land_on_one_side():
-    twins = [Example(f" {row.text.upper()}", row.label) for row in DATA]
+@pytest.mark.parametrize("form", [" {} {}", "{} {} !", "{}, {}?", "{}-{}", "«{}'{}»…"])
+def test_twins_land_on_one_side(form):
+    twins = [Example(form.format(*row.text.upper().split()), row.label) for row in DATA]
     side_of = side_by_text(split(DATA + twins))
     assert all(side_of[a.text] == side_of[b.text] for a, b in zip(DATA, twins, strict=True))
+
+
+def test_no_twin_of_a_reviewed_or_calibration_row_measures_or_picks():
+    splits = split(DATA + [Example(f"{row.text}!", row.label) for row in DATA])
+    reviewed = with_reviewed_rows(splits, [Example(f"{splits.test[0].text}?", "a")])
+    assert (len(reviewed.test), len(reviewed.train)) == (
+        len(splits.test) - 2,
+        len(splits.train) + 2,
+    )
+    calibrated = with_calibration_rows(splits, TargetRate("frr", 0.1))
+    assert without_twins(calibrated.validation, calibrated.calibration) == calibrated.validation
 
 
 def test_out_of_scope_rows_are_all_held_out():

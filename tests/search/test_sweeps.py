@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from oos_search.search.sweeps.detectors import Openness
-from oos_search.search.sweeps.draws import Draw
+from oos_search.search.sweeps.draws import Draw, recommend
 from oos_search.settings.sweeps import DETECTORS, OpennessSettings
 from oos_search.tuning.trial import Proposal
 from oos_trainers.features.embedding import embed_examples
@@ -26,6 +26,7 @@ def test_the_encodings_sweep_measures_each_minimum_again(ray_running, cli, clien
         ("screened", 20, 30),
     ]
     assert table.iser_mean[4] < table.iser_mean[3]
+    assert result["recommendation"].startswith("Use ")
     assert Path(result["plot"]).read_bytes().startswith(b"\x89PNG")
 
     runs = children(result["run_id"])
@@ -88,5 +89,18 @@ def test_the_openness_sweep_prints_every_detector(ray_running, cli):
     printed = cli("sweep", "openness", EXAMPLE, *flags)
     table = pd.read_csv(printed.split("Table: ")[1].splitlines()[0])
     assert list(table.detector) == [*DETECTORS, "ncm"] * 2
-    assert sorted(set(table.openness)) == [0, round(1 - 0.4**0.5, 4)]
+    # The test rows have out-of-scope rows, so they are open even when every class is known.
+    assert sorted(set(table.openness)) == pytest.approx(
+        [1 - (16 / 17) ** 0.5, 1 - (4 / 11) ** 0.5], abs=1e-4
+    )
+    assert printed.splitlines()[-1].startswith("Use detector ")
     assert "isolation-forest" in printed
+
+
+def test_a_recommendation_names_the_rivals_that_the_draws_cannot_tell_apart():
+    f1 = {5: [0.5, 0.7, 0.9], 20: [0.4, 0.6, 0.79], 50: [0.55, 0.6, 0.9]}
+    rows = [{"tail_size": t, "draw": n, "macro_f1": f1[t][n]} for t in f1 for n in range(3)]
+    assert recommend(rows, ["tail_size"]) == (
+        "Use tail size 5: its mean macro-F1 is 0.700, though this sweep cannot tell it from "
+        "'tail size 50'."
+    )

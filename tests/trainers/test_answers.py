@@ -13,6 +13,7 @@ from oos_trainers.core.rows import OOS
 from oos_trainers.detectors.base import DetectorOutput
 from oos_trainers.errors import InputError
 from oos_trainers.estimator import OpenSetClassifier
+from oos_trainers.metrics.left_out import LeftOutScores
 from oos_trainers.model.prediction import Neighbour
 from oos_trainers.model.storage import save
 from tests.samples import EXAMPLE, tiny_model
@@ -36,7 +37,7 @@ def simulated(seed, count=4000):
 @pytest.mark.parametrize("threshold", [1.5, 6])
 def test_confidence_is_calibrated_at_any_threshold_and_shortlists_cover(threshold):
     (known, known_labels), (fresh, labels) = simulated(0), simulated(1)
-    confidence = fit_confidence(known.against(known_labels), None)
+    confidence = fit_confidence(LeftOutScores(known.against(known_labels), np.empty(0)))
     chances = confidence(fresh, fresh.oos > threshold)
     is_right = fresh.against(labels).answers(threshold) == labels
     for fifth in np.array_split(np.argsort(chances), 5):

@@ -11,7 +11,7 @@ from oos_trainers.metrics.curve import ErrorCurve
 from oos_trainers.metrics.f1 import macro_f1
 from oos_trainers.metrics.intervals import lead, rate_intervals
 from oos_trainers.metrics.objective import Objective
-from oos_trainers.metrics.scores import LabelledScores
+from tests.samples import labelled
 
 tied_scores = st.lists(st.integers(0, 6), min_size=1, max_size=30)
 
@@ -52,10 +52,10 @@ def test_the_threshold_lies_between_scores():
 
 
 def test_rates_count_what_their_names_say():
-    scored = LabelledScores(
-        labels=np.array([0, 0, 1, 1, OOS, OOS]),
-        best_class=np.array([0, 1, 0, 1, 0, 1]),
-        oos_score=np.array([0.1, 0.2, 0.9, 0.3, 0.4, 0.8]),
+    scored = labelled(
+        np.array([0, 0, 1, 1, OOS, OOS]),
+        np.array([0.1, 0.2, 0.9, 0.3, 0.4, 0.8]),
+        np.array([0, 1, 0, 1, 0, 1]),
     )
     rates = scored.rates(0.5)
     assert (rates.far, rates.frr, rates.iser, rates.rows, rates.oos_rows) == (0.5, 0.25, 0.5, 6, 2)
@@ -65,7 +65,7 @@ def test_rates_count_what_their_names_say():
 
 
 def test_rates_that_need_missing_rows_are_none():
-    rates = LabelledScores(np.array([0, 1]), np.array([0, 1]), np.array([0.1, 0.9])).rates(0.5)
+    rates = labelled(np.array([0, 1]), np.array([0.1, 0.9]), np.array([0, 1])).rates(0.5)
     assert (rates.eer, rates.far, rates.auroc, rates.frr) == (None, None, None, 0.5)
 
 
@@ -81,7 +81,7 @@ def test_a_lead_is_noise_only_when_it_is_small():
     noise = rng.normal(size=400)
 
     def scored(gap):
-        return LabelledScores(labels, np.zeros(400, int), noise + gap * (labels == OOS))
+        return labelled(labels, noise + gap * (labels == OOS))
 
     assert lead(scored(1.001), scored(1.0), Objective.EER).is_noise
     clear = lead(scored(3.0), scored(1.0), Objective.EER)

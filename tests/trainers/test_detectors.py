@@ -29,7 +29,7 @@ def ensemble(vectors, labels):
 
 
 def openmax(vectors, labels):
-    return OpenMax.fit(activations(vectors), labels, tail_size=20, alpha=10)
+    return OpenMax.fit(vectors, labels, tail_size=20, alpha=10)
 
 
 def test_the_weibull_fit_is_scipys_on_the_shifted_tail():

@@ -1,4 +1,7 @@
+import sys
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -11,6 +14,7 @@ from oos_trainers.encodings.ces import push_apart
 from oos_trainers.encodings.codes import random_codes
 from oos_trainers.encodings.word_graph import word_graph_codes
 from oos_trainers.methods.dense_encodings import ClassEncodingSearch
+from oos_trainers.methods.fusion import Fusion
 from tests.samples import clusters, toy_problem
 
 
@@ -46,9 +50,22 @@ def test_the_closed_form_gets_no_credit_for_memorising_validation_rows():
         train=clusters(labels, seed=0, spread=0.3),
         validation=validation,
     )
-    *_, last = ClassEncodingSearch(closed_form=True, anchor=0.1).candidates(problem, seed=0)
-    assert last.validation.curve.auroc() < 0.6 < last.classifier.score(validation).curve.auroc()
-    assert np.array_equal(last.validation.labels, validation.labels)
+    *_, last = Fusion(encoding="ces", ces_anchor=0.1).candidates(problem, seed=0)
+    left_out = last.scores.validation
+    assert left_out.curve.auroc() < 0.6 < last.classifier.score(validation).curve.auroc()
+    assert np.array_equal(left_out.labels, validation.labels)
+
+
+def test_threads_do_not_disturb_each_others_codes():
+    expected = [random_codes(50, 100, seed) for seed in range(400)]
+    before = sys.getswitchinterval()
+    sys.setswitchinterval(1e-6)
+    try:
+        with ThreadPoolExecutor(8) as threads:
+            found = list(threads.map(partial(random_codes, 50, 100), range(400)))
+    finally:
+        sys.setswitchinterval(before)
+    assert np.array_equal(found, expected)
 
 
 def test_classes_that_share_words_get_the_nearest_codes():

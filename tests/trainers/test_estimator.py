@@ -55,7 +55,9 @@ def test_it_rejects_with_no_out_of_scope_row_to_learn_from(estimator):
 def test_a_named_rate_is_set_on_rows_that_it_never_learnt(estimator):
     fitted = clone(estimator).set_params(max_frr=0.2).fit(ROWS.text, ROWS.label).model_.fitted
     assert len(fitted.calibrated_on) >= 4
-    assert not np.isin(fitted.calibrated_on, fitted.learnt_from).any()
+    assert not np.isin(
+        fitted.calibrated_on, np.append(fitted.trained_on, fitted.validated_on)
+    ).any()
     assert np.mean(fitted.calibration.oos_score > fitted.threshold) <= 0.2
 
 

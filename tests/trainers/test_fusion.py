@@ -10,8 +10,7 @@ from oos_trainers.encodings.codes import class_mean_codes, random_codes_for
 from oos_trainers.features.ngrams import CharacterNgrams
 from oos_trainers.methods.fusion import ENCODINGS, Fusion
 from oos_trainers.metrics.objective import Objective
-from oos_trainers.model_selection.ensemble import Ensemble, Member, pick_members
-from oos_trainers.model_selection.evaluation import ranking_loss
+from oos_trainers.model_selection.trial import trial_steps
 from oos_trainers.training import experts, learnt_rows
 from oos_trainers.training.blended_ridge import fit_blended_ridge
 from oos_trainers.training.problem import Problem
@@ -60,12 +59,15 @@ def test_a_validation_row_is_scored_as_by_a_refit_without_it_or_its_twins(row, t
         assert left_out.hidden[place] == pytest.approx(expected.hidden[0], abs=1e-5)
 
 
-def test_an_unseen_class_is_scored_as_by_a_refit_without_that_class():
-    whole, rows = fit(), TRAIN + VALIDATION
-    rest, unseen = rows[rows.labels != 7], VALIDATION[VALIDATION.labels == 7].inputs.vectors
+@pytest.mark.parametrize("cap", [2048, 21])
+def test_an_unseen_class_is_scored_as_by_a_refit_without_its_fold(cap, monkeypatch):
+    monkeypatch.setattr(learnt_rows, "MAX_OWN_ROWS", cap)
+    whole, rows = fit(), learnt_rows.LearntRows(PROBLEM).rows
+    rest, in_scope = rows[~np.isin(rows.labels, [3, 7])], VALIDATION[~VALIDATION.is_oos]
+    unseen = in_scope[in_scope.labels == 7].inputs.vectors
     reference = KernelRidge(alpha=0.2, kernel="rbf", gamma=1)
     reference.fit(rest.inputs.vectors, np.eye(9)[rest.labels])
-    found = whole.unseen[whole.unseen_labels == 7]
+    found = whole.unseen[in_scope.labels == 7]
     assert found.outputs == pytest.approx(reference.predict(unseen), abs=1e-4)
     nearest = (unseen @ rest[~rest.is_oos].inputs.vectors.T).max(axis=1)
     assert found.hidden[:, 0] == pytest.approx(nearest, abs=1e-5)
@@ -88,12 +90,12 @@ def test_class_mean_codes_share_no_direction_where_experts_outputs_need_not_sum_
     assert shared_length() < 0.05
 
 
-def test_trials_that_differ_only_in_their_encoding_share_a_head():
-    default, other_codes, smoother = (
-        next(method.fit(PROBLEM, seed=0)).head
-        for method in (Fusion(), Fusion(encoding="one-hot"), Fusion(smoothing=1))
+def test_trials_that_differ_only_in_their_encoding_or_detector_share_a_head():
+    methods = Fusion(), Fusion(encoding="one-hot"), Fusion(detector="openmax"), Fusion(smoothing=1)
+    default, other_codes, openmax, smoother = (
+        next(method.candidates(PROBLEM, seed=0)).classifier.head for method in methods
     )
-    assert default is other_codes is not smoother
+    assert default is other_codes is openmax is not smoother
 
 
 def test_a_class_past_the_cap_is_sampled(monkeypatch):
@@ -115,64 +117,39 @@ def test_class_mean_codes_have_the_cosines_of_the_means_in_the_kernels_space():
 @pytest.mark.parametrize("encoding", [*ENCODINGS, "ces"])
 def test_each_encoding_decides_the_scores_and_survives_a_refit(encoding):
     method = Fusion(encoding=encoding)
-    *_, candidate = method.candidates(PROBLEM, seed=0)
+    *_, (trial, candidate) = trial_steps(method, PROBLEM, seed=0)
     codes = candidate.classifier.codes
     assert np.array_equal(candidate.classifier.detector.codes, codes)
     [other] = Fusion(encoding="random", code_seed=1).candidates(PROBLEM, seed=0)
-    assert not np.allclose(candidate.validation.oos_score, other.validation.oos_score)
+    assert not np.allclose(trial.scores.validation.oos_score, other.scores.validation.oos_score)
     more = PROBLEM.with_training_rows(distinct(clusters(list(range(8)), 5), "m"))
-    assert np.array_equal(method.refit(more, 0, 0, codes).classifier.codes, codes)
+    assert np.array_equal(method.refit(more, trial.recipe).classifier.codes, codes)
 
 
-def test_ces_is_ranked_on_scores_that_did_not_move_its_codes():
+def test_a_refit_of_ces_is_scored_by_codes_that_its_rows_did_not_move():
     method, noisy = Fusion(encoding="ces", ces_anchor=0.01, spelling_share=0), toy_problem(0.5)
-    noisy = replace(
-        noisy, train=distinct(noisy.train, "t"), validation=distinct(noisy.validation, "v")
+    *_, (trial, _) = trial_steps(method, noisy, seed=0)
+    in_sample = replace(trial.recipe, kept=trial.recipe.kept[:1])
+    flattered, honest = (
+        method.refit(noisy, recipe).scores.loss(Objective.EER)
+        for recipe in (in_sample, trial.recipe)
     )
-    *_, last = method.candidates(noisy, seed=0)
-    in_sample = method.refit(noisy, 0, 0, last.classifier.codes)
-    losses = [ranking_loss(each.scores, Objective.EER) for each in (in_sample, last)]
-    assert losses[0] < losses[1]
+    assert flattered < honest == pytest.approx(trial.scores.loss(Objective.EER))
+
+
+def test_openmax_on_the_ridge_head_rejects_and_its_tail_size_matters():
+    short, long = (
+        next(Fusion(detector="openmax", tail_size=size).candidates(PROBLEM, 0)).scores.validation
+        for size in (5, 20)
+    )
+    assert min(short.curve.auroc(), long.curve.auroc()) > 0.7
+    assert not np.allclose(short.oos_score, long.oos_score)
 
 
 def test_a_random_code_is_the_same_whether_or_not_other_classes_are_held_out():
     known = np.array([1, 2, 6])
     smaller = random_codes_for(PROBLEM.with_known_classes(known), 10, seed=3)
     assert np.array_equal(smaller, random_codes_for(PROBLEM, 10, seed=3)[known])
-
-
-def member(number, method, is_in_portfolio=False):
-    [candidate] = method.candidates(PROBLEM, seed=0)
-    return Member(number, method, 0, 0, candidate.scores, is_in_portfolio)
-
-
-def test_an_ensemble_gives_the_mean_of_its_members_and_holds_their_rows_once():
-    methods = Fusion(), Fusion(spelling_share=0, sharpness=2, encoding="one-hot")
-    ensemble = Ensemble([member(n, each) for n, each in enumerate(methods)], PROBLEM).candidate
-    new = clusters([0, 1, OOS], 2).inputs
-    alone = [next(each.fit(PROBLEM, seed=0))(new).oos for each in methods]
-    assert ensemble.classifier(new).oos == pytest.approx(np.mean(alone, axis=0), abs=1e-5)
-    assert len(ensemble.classifier.head.views.vectors) == len(TRAIN + VALIDATION)
-
-
-def test_a_trial_joins_the_portfolio_only_if_it_helps():
-    weak = member(1, Fusion(), is_in_portfolio=True)
-    is_oos, scores = VALIDATION.is_oos, weak.scores
-    weak = replace(weak, scores=replace(scores, unseen=np.zeros_like(scores.unseen)))
-    perfect, backward = (
-        replace(
-            weak,
-            number=number,
-            is_in_portfolio=False,
-            scores=replace(
-                scores,
-                validation=replace(scores.validation, oos_score=sign * (is_oos - 0.5)),
-                unseen=np.full_like(scores.unseen, sign / 2),
-            ),
-        )
-        for number, sign in ((2, 9.0), (3, -9.0))
-    )
-    assert [m.number for m in pick_members([backward, weak, perfect], PROBLEM)] == [2, 1]
 
 
 def test_spelling_sees_through_a_misspelling():

@@ -9,15 +9,13 @@ from oos_trainers.calibration.target_rate import TargetRate
 from oos_trainers.core.rows import OOS
 from oos_trainers.metrics.intervals import (
     RESAMPLES,
-    leads_in_iser,
-    leads_in_loss,
     metrics_with_intervals,
     rate_intervals,
 )
-from oos_trainers.metrics.objective import ISER_WEIGHT, Objective
+from oos_trainers.metrics.objective import Objective
 from oos_trainers.metrics.scores import LabelledScores
 from oos_trainers.model_selection.gate import Contender, Gate
-from tests.samples import TINY_TEXTS, tiny_model
+from tests.samples import TINY_TEXTS, labelled, tiny_model
 
 GATE = Gate(Objective.EER)
 LABELS = np.array([0, OOS] * 100)
@@ -26,7 +24,7 @@ LABELS = np.array([0, OOS] * 100)
 def scored(gap, wrong=0, seed=0):
     best_class = (np.arange(len(LABELS)) < 2 * wrong).astype(int)
     noise = np.random.default_rng(seed).normal(size=len(LABELS))
-    return LabelledScores(LABELS, best_class, noise + gap * (LABELS == OOS))
+    return labelled(LABELS, noise + gap * (LABELS == OOS), best_class)
 
 
 def judge(new, old, gate=GATE, **options):
@@ -102,16 +100,6 @@ def test_rows_that_either_trained_on_do_not_count(embedder):
 def test_the_interval_of_a_count_is_wilsons(hits):
     expected = binomtest(hits, 40).proportion_ci(method="wilson")
     assert rate_intervals({"far": hits / 40}, 40, 40)["far"] == pytest.approx(tuple(expected))
-
-
-def test_a_bootstrap_draws_the_same_rows_for_detection_and_for_labels():
-    right = scored(9)
-    is_missed = np.arange(len(LABELS)) == 0
-    # One row is both mislabelled and rejected, so a sample has both faults or neither.
-    behind = LabelledScores(LABELS, is_missed.astype(int), right.oos_score + 99 * is_missed)
-    leads = leads_in_loss(right, behind, Objective.EER)
-    assert leads == pytest.approx((1 + ISER_WEIGHT) * leads_in_iser(right, behind))
-    assert leads.any()
 
 
 def test_a_bootstrap_never_holds_all_its_samples_at_once():

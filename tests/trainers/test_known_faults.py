@@ -7,15 +7,13 @@ import numpy as np
 import pytest
 
 from oos_trainers.core.rows import Rows, class_indices
-from oos_trainers.core.text import digests, normalise, words
+from oos_trainers.core.text import normalise, words
 from oos_trainers.features.embedding import embed
 from oos_trainers.methods.table import METHODS
 from oos_trainers.metrics.objective import Objective
-from oos_trainers.model.fitted import FittedClassifier
-from oos_trainers.model.model import Model
 from oos_trainers.model.storage import export, load
 from oos_trainers.training.problem import Problem
-from tests.samples import clusters, toy_problem
+from tests.samples import clusters, model_of, toy_problem
 
 HINDI, CHINESE, THAI = "मुझे ऑर्डर रद्द करना है", "我想取消订单", "ฉันต้องการยกเลิกคำสั่งซื้อ"
 TEXTS = {
@@ -48,11 +46,9 @@ def problem(embedder):
 def model(request, problem, embedder):
     """Its threshold accepts every training row, and more."""
     [classifier] = deque(METHODS[request.param]().fit(problem, seed=0), maxlen=1)
-    scored, hashes = classifier.score(problem.train), digests(problem.train.inputs.texts)
+    scored, texts = classifier.score(problem.train), problem.train.inputs.texts
     threshold = float(scored.oos_score.max()) + 1
-    return Model(
-        (embedder,), FittedClassifier(CLASSES, classifier, threshold, hashes, hashes, scored)
-    )
+    return model_of(classifier, [embedder], CLASSES, threshold, texts, texts, scored)
 
 
 def test_unreadable_texts_are_rejected_with_a_finite_score_and_a_ranking(model):
@@ -79,7 +75,7 @@ def test_an_answer_owes_nothing_to_the_other_texts(model):
 @pytest.mark.parametrize("model", ["fine-tune"], indirect=True)
 def test_a_tuned_encoder_has_moved_and_travels_with_its_model(model, problem, embedder, tmp_path):
     frozen, tuned = np.hsplit(
-        model.fitted.classifier.head.head.views.vectors[: len(problem.train)], 2
+        model.fitted.ensemble.members[0].head.head.views.vectors[: len(problem.train)], 2
     )
     assert embed(problem.train.inputs.texts, [embedder]).vectors * 0.5**0.5 == pytest.approx(
         frozen, abs=1e-5
@@ -88,7 +84,8 @@ def test_a_tuned_encoder_has_moved_and_travels_with_its_model(model, problem, em
     export(model, tmp_path / "export")
     [ours], [theirs] = (each.predict(["a bike"]) for each in (model, load(tmp_path / "export")))
     assert theirs.oos_score == pytest.approx(ours.oos_score, abs=1e-4)
-    assert b"model.onnx" in load(tmp_path / "export").fitted.classifier.head.encoder.tobytes()
+    [exported] = load(tmp_path / "export").fitted.ensemble.members
+    assert b"model.onnx" in exported.head.encoder.tobytes()
 
 
 def test_words_keep_their_marks_and_need_no_spaces():

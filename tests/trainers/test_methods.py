@@ -4,7 +4,7 @@ import json
 import pickle
 import subprocess
 import sys
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 import numpy as np
 import optuna
@@ -12,11 +12,13 @@ import pytest
 
 from oos_trainers.core.component import write_component
 from oos_trainers.core.rows import Inputs, Rows
-from oos_trainers.detectors.base import IncrementalDetector
-from oos_trainers.encodings.screen import screen
+from oos_trainers.encodings.screen import ScreenedEncoding
 from oos_trainers.methods.base import STEPS
 from oos_trainers.methods.search_space import SearchSpace
 from oos_trainers.methods.table import METHODS
+from oos_trainers.model.ensemble import Scale
+from oos_trainers.model_selection.ensemble import refit
+from oos_trainers.model_selection.trial import trial_steps
 from oos_trainers.training.svm import fit_centre_similarity
 from tests.samples import clusters, toy_problem
 
@@ -83,22 +85,51 @@ def test_a_score_does_not_depend_on_the_batch(name, steps):
 
 
 @every_method
-def test_it_takes_a_new_class_just_if_it_says_so(name, steps):
+def test_it_is_scored_on_the_same_rows_as_all_others_and_can_be_fitted_again(name):
+    trial, candidate = next(trial_steps(METHODS[name](), PROBLEM, seed=0))
+    assert np.array_equal(trial.scores.validation.labels, PROBLEM.validation.labels)
+    assert len(trial.scores.unseen) == np.sum(~PROBLEM.validation.is_oos)
+    inputs = PROBLEM.validation.inputs
+    again = refit([trial.recipe], [Scale()], PROBLEM).classifier
+    assert again(inputs).oos == pytest.approx(candidate.classifier(inputs).oos, abs=1e-5)
+
+
+def test_a_retrained_method_scores_a_row_without_its_twins_and_a_class_without_its_fold():
+    rows = PROBLEM.validation[~PROBLEM.validation.is_oos]
+    twins = [f"{text.upper()}!" for text in rows.inputs.texts]
+    problem = PROBLEM.with_training_rows(
+        Rows(Inputs(twins, rows.inputs.vectors, twins), rows.labels)
+    )
+    [candidate] = METHODS["knn"](k=1).candidates(problem, seed=0)
+    assert candidate.classifier.score(rows).oos_score == pytest.approx(0, abs=1e-5)
+    assert candidate.scores.validation.in_scope_scores.min() > 0.01
+    learnt = problem.train + rows
+    others = np.not_equal.outer(rows.labels, learnt.labels)
+    nearest = np.where(others, rows.inputs.vectors @ learnt.inputs.vectors.T, -1).max(axis=1)
+    assert candidate.scores.unseen == pytest.approx(1 - nearest, abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    "name", ["softmax", "svm", "weibull-svm", "cbs-svm", "open-ensemble", "fusion"]
+)
+def test_two_classes_are_enough(name):
+    trial, _ = next(trial_steps(METHODS[name](), PROBLEM.with_known_classes(np.arange(2)), seed=0))
+    assert np.isfinite(trial.scores.loss(PROBLEM.objective))
+
+
+@pytest.mark.parametrize("name", ["knn", "mahalanobis", "ncm", "open-ensemble"])
+def test_an_incremental_detector_takes_a_new_class(name, steps):
     classifier = steps[name][-1]
-    assert isinstance(classifier.detector, IncrementalDetector) == METHODS[name].adds_classes
-    if METHODS[name].adds_classes:
-        taught, unseen = (
-            classifier.activations(clusters([4] * 20, seed).inputs) for seed in (0, 1)
-        )
-        scores = classifier.detector.with_class(taught, seed=0)(unseen)
-        assert np.mean(scores.classes.argmax(axis=1) == 4) >= 0.8
-        assert scores.oos.mean() < classifier.detector(unseen).oos.mean()
+    taught, unseen = (classifier.activations(clusters([4] * 20, seed).inputs) for seed in (0, 1))
+    scores = classifier.detector.with_class(taught, seed=0)(unseen)
+    assert np.mean(scores.classes.argmax(axis=1) == 4) >= 0.8
+    assert scores.oos.mean() < classifier.detector(unseen).oos.mean()
 
 
 @every_method
 def test_what_it_suggests_trains_even_on_classes_of_one_row(name):
-    problem = type(PROBLEM)(**vars(PROBLEM) | {"train": clusters([0, 1, 1, 2, 2, 2, 3, 3, 3], 0)})
-    screened = screen(problem, [10], count=8, seed=0)
+    problem = replace(PROBLEM, train=clusters([0, 1, 1, 2, 2, 2, 3, 3, 3], 0))
+    screened = [ScreenedEncoding(seed, 10, 0, 0, 0, 0, 0) for seed in range(8)]
     study = optuna.create_study(sampler=optuna.samplers.RandomSampler(seed=0))
     for _ in range(4):
         params = asdict(METHODS[name](**METHODS[name].suggest(SearchSpace(study.ask(), screened))))

@@ -3,6 +3,7 @@ import pytest
 
 from oos_trainers.detectors.distance import DistanceRule
 from oos_trainers.encodings.codes import one_hot, random_codes
+from oos_trainers.encodings.linear_outputs import LinearOutputs
 from oos_trainers.encodings.screen import screen
 from oos_trainers.heads import kernel_ridge
 from oos_trainers.heads.kernel_ridge import KernelRidge
@@ -12,7 +13,10 @@ from tests.samples import toy_problem
 
 def test_a_screened_score_is_what_a_head_fitted_to_that_encoding_gets():
     problem = toy_problem(spread=0.3)
-    screened = screen(problem, [2, 10], count=101, seed=0)
+    outputs = LinearOutputs.of_head(
+        KernelRidge.fit(problem.train, one_hot(4), seed=0), problem.validation
+    )
+    screened = screen(outputs, problem.objective, [2, 10], count=101, seed=0)
     assert len({encoding.seed for encoding in screened}) == 102
     assert screened[0].loss < screened[-1].loss
     for encoding in (screened[0], screened[-1]):

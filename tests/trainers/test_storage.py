@@ -1,21 +1,17 @@
-import json
 import pkgutil
 import shutil
 import subprocess
 import sys
 from dataclasses import replace
 from importlib import import_module
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from safetensors import safe_open
-from safetensors.numpy import load_file, save_file
 
 import oos_trainers
 from oos_trainers import InputError
-from oos_trainers.core.component import _CLASS_OF_KIND, build_component
+from oos_trainers.core.component import _CLASS_OF_KIND
 from oos_trainers.core.kinds import MODULE_OF_KIND
 from oos_trainers.core.rows import Rows
 from oos_trainers.core.text import clean
@@ -70,30 +66,9 @@ def test_unseen_scores_owe_nothing_to_having_seen_the_text(embedder):
     assert new == pytest.approx(model.predict(["x"])[0].oos_score, abs=1e-5)
 
 
-def test_a_model_of_format_1_still_opens(saved):
-    expected = oos_trainers.load(saved).predict(TINY_TEXTS)
-    manifest = json.loads((saved / "model.json").read_bytes())
-    del manifest["sha256"]
-    (saved / "model.json").write_text(json.dumps(manifest | {"format": 1}))
-    with safe_open(saved / "fitted.safetensors", "numpy") as file:
-        tree = json.loads(file.metadata()["tree"])
-    del tree["fields"]["calibration"], tree["fields"]["calibrated_on"], tree["fields"]["rehearsal"]
-    arrays = {name: array.copy() for name, array in load_file(saved / "fitted.safetensors").items()}
-    save_file(arrays, saved / "fitted.safetensors", {"tree": json.dumps(tree)})
-    assert oos_trainers.load(saved).predict(TINY_TEXTS) == expected
-
-
 def test_one_string_is_not_taken_for_a_list_of_letters(embedder):
     with pytest.raises(TypeError, match="list of texts"):
         tiny_model(embedder).predict("hello")
-
-
-def test_every_part_of_format_1_can_still_be_rebuilt():
-    """Renaming a kind or a field, or adding a field with no default, would break stored models."""
-    released = json.loads(Path(__file__).with_name("parts_of_format_1.json").read_bytes())
-    for kind, names in released.items():
-        component = build_component(kind, dict.fromkeys(names))
-        assert set(names) <= {component.stored_names.get(name, name) for name in vars(component)}
 
 
 def test_every_kind_of_component_is_listed_with_its_module():

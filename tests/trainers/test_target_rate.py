@@ -4,11 +4,11 @@ import pytest
 from oos_trainers import InputError
 from oos_trainers.calibration.target_rate import TargetRate
 from oos_trainers.core.rows import OOS
-from oos_trainers.metrics.scores import LabelledScores
+from tests.samples import labelled
 
 
 def scored(scores, label):
-    return LabelledScores(np.full(len(scores), label), np.zeros(len(scores), int), scores)
+    return labelled(np.full(len(scores), label), scores)
 
 
 @pytest.mark.parametrize(("rate", "label"), [("frr", 0), ("far", OOS)])

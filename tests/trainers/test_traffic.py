@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from oos_trainers.core.geometry import unit_length
-from oos_trainers.core.text import clean, without_punctuation
+from oos_trainers.core.text import twin_digests
 from oos_trainers.encodings.codes import class_mean_codes, extended_codes
 from oos_trainers.estimator import OpenSetClassifier
 from oos_trainers.traffic.drift import FALSE_ALARM_RATE, drift, savage_test
@@ -47,7 +47,7 @@ def test_texts_outside_the_clustered_sample_still_join_their_topic(traffic, mode
 
 def test_the_queue_has_new_distinct_texts_and_reaches_the_hidden_classes(traffic, model):
     queue = [traffic.inputs.texts[q.position] for q in label_queue(traffic, model.fitted, 30)]
-    assert len({without_punctuation(clean(text)) for text in queue}) == 30
+    assert len(set(twin_digests(queue))) == 30
     assert not {"???", *KNOWN.text[::2]} & set(queue)
     assert set(HIDDEN) <= set(ROWS.label[ROWS.text.isin(queue)])
     assert label_queue(ScoredTraffic.of(model, list(KNOWN.text[::2])), model.fitted, 30) == []

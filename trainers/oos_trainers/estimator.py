@@ -28,7 +28,6 @@ from oos_trainers.metrics.objective import Objective
 from oos_trainers.model.model import Model
 from oos_trainers.model.prediction import Prediction
 from oos_trainers.model.storage import export
-from oos_trainers.model_selection.evaluation import Evaluation
 from oos_trainers.model_selection.final_fit import FinalFit
 from oos_trainers.model_selection.problems import equipped_for, make_problem
 from oos_trainers.model_selection.splits import split, with_calibration_rows
@@ -147,12 +146,8 @@ class OpenSetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         problem = equipped_for(
             methods, make_problem(splits, cached, clean, objective), embedders[0]
         )
-        evaluation = Evaluation.for_methods(methods, problem, seed, splits.are_alike)
-        final_fit = FinalFit(
-            problem, evaluation, embedders[0].whole_words(), target_rate, splits.calibration, cached
-        )
-        fitted, _ = final_fit.finish(run_trial(evaluation, method, seed))
-
+        final_fit = FinalFit(problem, cached, target_rate, splits.calibration)
+        fitted, _ = final_fit.finish([run_trial(method, problem, seed)])
         self.model_ = Model(embedders, fitted)
         self.classes_ = np.array(sorted(set(labels), key=_numbers_first), self._label_type(labels))
         return self

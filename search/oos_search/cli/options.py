@@ -142,7 +142,7 @@ trials_on_data = together(
         "--gpus-per-trial",
         type=float,
         metavar="X",
-        help="The share of a GPU reserved for each trial. [0.25 where there is a GPU]",
+        help="The share of a GPU for each trial that trains on one. [0.25 where there is a GPU]",
     ),
     click.option(
         "--cluster",

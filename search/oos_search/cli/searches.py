@@ -49,7 +49,7 @@ def check(embeddings: bool, as_json: bool, **given: Any) -> None:
 @click.option(
     "--preset",
     type=click.Choice(["fast", "balanced", "best"]),
-    help="Sets the budget, and the embedders to choose from. [balanced]",
+    help="Sets the amount of work, and the embedders to choose from. [balanced]",
 )
 @click.option(
     "--method",

@@ -10,6 +10,7 @@ from rich.console import Console
 from rich.table import Table
 
 from oos_search.results import (
+    Comparison,
     RankedTrial,
     RegisteredModel,
     Result,
@@ -17,7 +18,7 @@ from oos_search.results import (
     SweepResult,
 )
 from oos_search.settings.fields import with_config
-from oos_trainers.methods.names import DEFAULT_METHOD, encoding_kind
+from oos_trainers.methods.names import trial_description
 from oos_trainers.metrics.scores import Metrics
 from oos_trainers.model.prediction import Prediction
 
@@ -59,6 +60,7 @@ def _show_search(result: SearchResult, given: Mapping[str, Any]) -> None:
     _show_leaderboard(result)
     if result.why:
         click.echo(f"Trial {result.best.trial} wins: {result.why}.")
+    _show_comparisons(result)
     if result.milliseconds_per_text:
         click.echo(
             f"The model reads {' + '.join(result.embedders)}, and takes "
@@ -81,12 +83,15 @@ def _show_search(result: SearchResult, given: Mapping[str, Any]) -> None:
             f"learnt the {result.refit.rows} test rows; --no-refit keeps the measured one."
         )
     if result.stand_in_classes:
-        click.echo("The validation FAR and EER are estimates from held-out classes.")
+        click.echo("The validation FAR and EER are estimates from left-out classes.")
     if result.operating_point:
         click.echo(f"{result.operating_point}.")
         if not result.model.promoted:
             click.echo("The champion keeps its own threshold. `oos-search calibrate` moves that.")
     _show_lead(result)
+    if result.openness:
+        points = (f"{point.eer:.3f} at {point.openness:.2f}" for point in result.openness)
+        click.echo(f"Its validation EER by openness, as classes are hidden: {', '.join(points)}.")
     _show_link(result)
     show_version(result.model, given)
 
@@ -117,6 +122,7 @@ def _show_sweep(result: SweepResult) -> None:
     show_table(header, [[cell(value) for value in row.values()] for row in result.table], width=160)
     click.echo(f"Table: {result.csv}\nPlot:  {result.plot}")
     _show_link(result)
+    click.echo(f"\n{result.recommendation}".rstrip())
 
 
 def _show_link(result: Result) -> None:
@@ -171,12 +177,7 @@ def _show_leaderboard(result: SearchResult) -> None:
         is_baseline = result.baseline and trial.trial == result.baseline.trial
         method = f"{trial.method} (baseline)" if is_baseline else trial.method
         figures = [f"{trial.metrics[name]:.3f}" for name in LEADERBOARD_COLUMNS]
-        if is_baseline and all(other.method == DEFAULT_METHOD for other in result.leaderboard):
-            figures[0] = "-"  # Its loss leaves out the unseen classes that the others count.
-        size = trial.params.get("dimensions")
-        encoding = (
-            f"{encoding_kind(trial.method, trial.params)} {f'N={size}' if size else ''}".strip()
-        )
+        encoding = trial_description(trial.method, trial.params)
         is_member = len(result.ensemble) > 1 and trial.trial in members
         return [f"{trial.trial}{' *' if is_member else ''}", method, encoding, *figures]
 
@@ -184,10 +185,25 @@ def _show_leaderboard(result: SearchResult) -> None:
     shown = filter(None, [*result.leaderboard, result.best, *result.ensemble, result.baseline])
     rows = {trial.trial: row(trial) for trial in shown}
     show_table(
-        ["trial", "on validation", "encoding", *LEADERBOARD_COLUMNS.values()], list(rows.values())
+        ["trial", "on validation", "encoding or detector", *LEADERBOARD_COLUMNS.values()],
+        list(rows.values()),
     )
     if len(result.ensemble) > 1:
         click.echo("The model averages the trials marked *.")
+
+
+def _show_comparisons(result: SearchResult) -> None:
+    def row(each: Comparison) -> list[str]:
+        lead = (
+            "{:+.3f} ({:+.3f} to {:+.3f})".format(each.lead.size, *each.lead.interval)
+            if each.lead
+            else ""
+        )
+        return [each.choice, f"{each.error:.3f}", lead, each.verdict]
+
+    if result.comparisons:
+        header = ["at equal settings", result.objective.upper(), "lead, 95 %", ""]
+        show_table(header, list(map(row, result.comparisons)))
 
 
 def _show_lead(result: SearchResult) -> None:

@@ -9,7 +9,6 @@ from pydantic import BaseModel
 from oos_search.data.faults import unknown_labels
 from oos_search.data.labels import WRITTEN_OOS_LABEL
 from oos_trainers.core.rows import Example, texts_of
-from oos_trainers.core.text import digests
 from oos_trainers.model.model import Model
 
 
@@ -52,8 +51,7 @@ def compare(before: Model, after: Model, examples: Sequence[Example]) -> Compari
     )
     changed = sorted(gains | losses, key=lambda label: (gains[label] - losses[label], label))
     warnings = list(unknown_labels(examples, classes, "compared"))
-    learnt = np.append(before.fitted.learnt_from, after.fitted.learnt_from)
-    if seen := np.isin(digests(texts), learnt).sum():
+    if seen := np.sum(before.fitted.has_learnt(texts) | after.fitted.has_learnt(texts)):
         warnings.append(f"Texts that a model has learnt flatter that model: {seen}.")
     return Comparison(
         rows=len(rows),

@@ -25,12 +25,12 @@ def evaluate(model: Model, examples: Sequence[Example], errors_file: str | None)
     progress = Progress()
     for fault in unknown_labels(examples, model.classes, "evaluated"):
         progress.warn(fault)
-    known = np.append(model.fitted.learnt_from, model.fitted.calibrated_on)
-    if seen := np.isin(digests(texts_of(examples)), known).sum():
+    texts, fitted = texts_of(examples), model.fitted
+    if seen := np.sum(fitted.has_learnt(texts) | np.isin(digests(texts), fitted.calibrated_on)):
         progress.warn(
             f"Texts that trained, picked or calibrated the model flatter the figures: {seen}."
         )
-    scores = model.score(texts_of(examples), labels_of(examples))
+    scores = model.score(texts, labels_of(examples))
     if errors_file:
         header = "text", "label", "answer", "error", "nearest_class", "oos_score"
         write_table(errors_file, header, _errors(model, examples, scores))

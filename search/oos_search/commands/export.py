@@ -35,6 +35,6 @@ def export_model(model: Model, folder: Path, *, int8: bool, with_texts: bool) ->
         model = replace(model, fitted=replace(model.fitted, stored_rows=None))
     storage.export(model, folder)
     is_converted = all(isinstance(embedder, OnnxEmbedder) for embedder in model.embedders)
-    if not is_converted or model.fitted.classifier.head.kind == "cnn":
+    if not is_converted or any(each.head.kind == "cnn" for each in model.fitted.ensemble.members):
         result.warnings.append("This model cannot run on the light package. It needs oos-search.")
     return result

@@ -2,14 +2,15 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import combinations
 from typing import Final
 
 from oos_search.data.labels import folded
-from oos_trainers.core.rows import Example, classes_of, labels_of, texts_of
+from oos_trainers.core.rows import Example, classes_of, labels_of
 from oos_trainers.core.text import normalise
 from oos_trainers.errors import quoted
 from oos_trainers.metrics.intervals import rate_intervals
-from oos_trainers.model_selection.splits import Splits
+from oos_trainers.model_selection.splits import Splits, without_twins
 
 TINY_CLASS: Final = 5
 """A class with fewer rows than this gets a warning."""
@@ -40,14 +41,12 @@ def faults_of_rows(data: Sequence[Example], examples: Sequence[Example]) -> Iter
 
 
 def faults_of_splits(splits: Splits) -> Iterator[str]:
-    trained = set(map(normalise, texts_of(splits.train)))
-    for side, examples in (("validation", splits.validation), ("test", splits.test)):
-        yield from unknown_labels(examples, splits.classes, side)
-        if shared := sum(normalise(text) in trained for text in texts_of(examples)):
-            yield f"Texts that are both {side} and training rows flatter the figures: {shared}."
-    validated = set(map(normalise, texts_of(splits.validation)))
-    if shared := sum(normalise(text) in validated for text in texts_of(splits.test)):
-        yield f"Texts that are both test and validation rows flatter the figures: {shared}."
+    sides = {"training": splits.train, "validation": splits.validation, "test": splits.test}
+    for side in ("validation", "test"):
+        yield from unknown_labels(sides[side], splits.classes, side)
+    for earlier, later in combinations(sides, 2):
+        if shared := len(sides[later]) - len(without_twins(sides[later], sides[earlier])):
+            yield f"Texts that are both {later} and {earlier} rows flatter the figures: {shared}."
 
     side, measured = ("test", splits.test) if splits.test else ("validation", splits.validation)
     classes = set(splits.classes)

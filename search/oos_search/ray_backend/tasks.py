@@ -25,11 +25,16 @@ def _call(function: Callable[[T], R], item: T) -> R:
 
 
 def map_on_workers(
-    workers: Workers, function: Callable[[T], R], items: Iterable[T], seconds: float = math.inf
+    workers: Workers,
+    function: Callable[[T], R],
+    items: Iterable[T],
+    *,
+    seconds: float = math.inf,
+    uses_gpu: bool = False,
 ) -> Iterator[R]:
     """Yield the results in order. After the first, no call starts once `seconds` have passed."""
-    needs, deadline = workers.resources(), time.monotonic() + seconds
-    task: Any = ray.remote(num_cpus=needs["CPU"], num_gpus=needs["GPU"], max_calls=0)(_call)
+    needs, deadline = workers.resources(uses_gpu), time.monotonic() + seconds
+    task: Any = ray.remote(num_cpus=needs["CPU"], num_gpus=needs.get("GPU"), max_calls=0)(_call)
     shared, at_once = ray.put(function), workers.at_once(needs)
     running: deque[ray.ObjectRef[R]] = deque()
     for item in items:
@@ -52,4 +57,5 @@ def embed_on_workers(
     if len(batches) < 2:  # Embedding here is faster than loading the embedder on a worker.
         yield from map(embedder, batches)
         return
-    yield from map_on_workers(workers, partial(_embed, embedder.source, embedder.revision), batches)
+    embed = partial(_embed, embedder.source, embedder.revision)
+    yield from map_on_workers(workers, embed, batches, uses_gpu=True)

@@ -52,7 +52,9 @@ class Workers:
                 self._check_fit()
                 yield
 
-    def resources(self) -> dict[str, float]:
+    def resources(self, uses_gpu: bool) -> dict[str, float]:
+        if not uses_gpu:
+            return {"CPU": self.cpus}
         has_gpu = any(node.get("GPU") for node in _possible_nodes())
         return {"CPU": self.cpus, "GPU": GPU_SHARE * has_gpu if self.gpus is None else self.gpus}
 
@@ -71,7 +73,7 @@ class Workers:
         return math.ceil(min(usable_cpus(), (max_trials or math.inf) * self.cpus))
 
     def _check_fit(self) -> None:
-        needs = self.resources()
+        needs = self.resources(uses_gpu=True)
         if not any(_trials_in(node, needs) for node in _possible_nodes()):
             raise InputError(
                 f"No node has, or can be started with, the {needs['CPU']:g} CPU and "

@@ -17,7 +17,7 @@ from oos_trainers.features.embedding import embed_examples
 from oos_trainers.metrics.intervals import metrics_with_intervals
 from oos_trainers.model.fitted import FittedClassifier
 from oos_trainers.model.model import Model, rows_for, with_cache
-from oos_trainers.model_selection.new_classes import with_new_classes
+from oos_trainers.model_selection.refitting import with_new_classes
 from oos_trainers.model_selection.splits import sides_by_hash
 
 
@@ -40,16 +40,15 @@ def add_classes(store: Store, reference: str, examples: Sequence[Example]) -> Ad
         training=kept(before.training),
         calibration=kept(before.calibration),
     )
-    # A new word is no slip, so these texts are cleaned but not corrected.
-    cleaner, new = clean if model.fitted.cleaner else None, sides["train"] + sides["validation"]
+    # A new word is no slip, so it must not be corrected.
+    new = sides["train"] + sides["validation"]
+    cleaner = model.fitted.cleaner.extended(map(clean, texts_of(new)))
     embedders = with_cache(model, store.workspace.embeddings).embedders
     rows = embed_examples(new + before.examples, classes, embedders, cleaner)
     train, validation, old_validation = (
         rows[part] for part in np.split(np.arange(len(rows)), [len(sides["train"]), len(new)])
     )
-    fitted = with_new_classes(
-        model.fitted, classes, train, validation, old_validation, before.objective
-    )
+    fitted = with_new_classes(model, classes, train, validation, old_validation, before.objective)
     fitted, point, warnings = _with_named_rate(Model(embedders, fitted), model, stored_rows)
     extended = Model(model.embedders, fitted)
 

@@ -13,7 +13,6 @@ from oos_search.results import Recalibrated
 from oos_search.tracking.store import Store
 from oos_trainers.calibration.target_rate import TargetRate, with_threshold_for
 from oos_trainers.core.rows import Example, texts_of
-from oos_trainers.core.text import digests
 from oos_trainers.model.model import rows_for
 
 
@@ -26,7 +25,7 @@ def recalibrate(
     model = registry.model(old)
     fitted, stored_rows = model.fitted, registry.validation_rows(old)
     if examples:
-        is_new = ~np.isin(digests(texts_of(examples)), fitted.learnt_from)
+        is_new = ~fitted.has_learnt(texts_of(examples))
         stored_rows = replace(stored_rows, calibration=list(compress(examples, is_new)))
         rows = rows_for(model, examples, model.classes)[is_new]
         target_rate.require(int(np.sum(rows.is_oos == target_rate.counts_oos)))

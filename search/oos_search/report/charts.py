@@ -1,7 +1,7 @@
 """The report's charts, as SVG. They contain no user text, so they are embedded unescaped."""
 
 import io
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Final
 
 import numpy as np
@@ -11,7 +11,7 @@ from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from oos_trainers.metrics.scores import LabelledScores
+from oos_trainers.metrics.scores import LabelledScores, OpennessPoint
 
 FONT_SIZE: Final = 11.5
 
@@ -62,6 +62,16 @@ def eer_by_dimensions(trials: pd.DataFrame, screened: pd.DataFrame | None) -> Ma
     axes.set_xscale("log")
     axes.xaxis.set_major_formatter("{x:g}")
     axes.xaxis.set_minor_formatter(lambda size, _: f"{size:g}" if f"{size:g}"[0] in "25" else "")
+    return _svg(figure, axes)
+
+
+def openness_curve(points: Sequence[OpennessPoint]) -> Markup:
+    figure, axes = _panel("openness (share of the classes known)", "")
+    along = [point.openness for point in points]
+    axes.plot(along, [point.macro_f1 for point in points], "o-", label="macro-F1")
+    axes.plot(along, [point.eer for point in points], "s-", label="EER")
+    axes.set_xticks(along, [f"{p.openness:.2f}\n({p.known_share:.0%})" for p in points])
+    axes.set_ylim(0, 1)
     return _svg(figure, axes)
 
 

@@ -14,13 +14,14 @@ from oos_search.results import SearchResult
 from oos_search.settings.search import SearchSettings
 from oos_search.tuning.artifacts import read_codes
 from oos_search.tuning.journal import Journal
-from oos_search.tuning.trial import KEPT_ITS_START, TrialRecord
+from oos_search.tuning.trial import TrialRecord
 from oos_search.workspace import records
 from oos_search.workspace.layout import SearchFolder
 from oos_trainers.core.component import read_component
 from oos_trainers.core.rows import labels_of, texts_of
-from oos_trainers.methods.names import encoding_kind
+from oos_trainers.methods.names import trial_description
 from oos_trainers.metrics.scores import LabelledScores
+from oos_trainers.model.migration import migrated
 from oos_trainers.model.model import with_cache
 from oos_trainers.model.storage import load
 from oos_trainers.model_selection.splits import Splits
@@ -34,13 +35,9 @@ def report_page(folder: SearchFolder, settings: SearchSettings, result: SearchRe
     texts, scores, classes = _measured_rows(folder, result)
     threshold = result.refit.measured_threshold if result.refit else result.threshold
     journal = Journal(folder.trials)
-    ranked = journal.ranked(())
+    ranked = journal.ranked()
     trials = pd.DataFrame([_row(record, result) for record in ranked])
-    # The baseline's loss may be of another kind, so it goes last unless it won.
-    trials = trials.sort_values("is_baseline", kind="stable").sort_values(
-        "is_winner", ascending=False, kind="stable"
-    )
-    contenders = trials[~trials.is_baseline | trials.is_winner]
+    trials = trials.sort_values("is_winner", ascending=False, kind="stable")
     is_shown = (np.arange(len(trials)) < LEADERBOARD) | trials.is_baseline | trials.is_member
     screened = pd.read_csv(folder.screened) if folder.screened.exists() else None
     shares = importances(ranked)
@@ -52,12 +49,14 @@ def report_page(folder: SearchFolder, settings: SearchSettings, result: SearchRe
         side="test" if result.test else "validation",
         figures=result.test or result.validation,
         per_hundred=per_hundred(scores, threshold),
-        encodings=[
-            row | {"picture": heat_map(read_codes(journal.artifacts(row["record"])))}
-            for row in contenders.sort_values("loss").drop_duplicates("encoding").to_dict("records")
-        ],
-        tried=contenders.encoding.value_counts().to_dict(),
-        default=next(iter(trials[trials.is_default].to_dict("records")), None),
+        pictures={
+            record.proposal.number: heat_map(read_codes(journal.artifacts(record)))
+            for record in ranked
+            if record.proposal.number in [each.trial for each in result.comparisons]
+            and record.tags["detector"] != "openmax"
+        },
+        openness=charts.openness_curve(result.openness) if result.openness else None,
+        default=next(iter(trials[trials.role == "default"].to_dict("records")), None),
         leaderboard=trials[is_shown].to_dict("records"),
         error_curve=charts.error_curve(scores, threshold) if scores.has_both_kinds else None,
         histograms=charts.histograms(scores, threshold),
@@ -75,10 +74,10 @@ def _measured_rows(
     assert result.model, "The search has finished."
     splits = records.read(folder.splits, Splits)
     if folder.test_scores.exists():
-        scores = read_component(folder.test_scores, LabelledScores)
+        scores = read_component(folder.test_scores, LabelledScores, migrated)
         return texts_of(splits.test), scores, splits.classes
     model = with_cache(load(result.model.path), folder.workspace.embeddings)
-    if splits.test:  # Earlier releases did not keep the test scores.
+    if splits.test:
         scores = model.score(texts_of(splits.test), labels_of(splits.test))
         return texts_of(splits.test), scores, model.classes
     scores = model.score_unseen(texts_of(splits.validation), labels_of(splits.validation))
@@ -91,15 +90,15 @@ def _row(record: TrialRecord, result: SearchResult) -> dict[str, Any]:
     return record.metrics | {
         "trial": proposal.number,
         "method": proposal.method,
-        "encoding": encoding_kind(proposal.method, proposal.params),
-        "kept_its_start": record.links.get("ces") == KEPT_ITS_START,
+        "encoding": trial_description(proposal.method, proposal.params).split()[0],
         "is_baseline": proposal.is_baseline,
-        "is_default": proposal.is_default,
+        "role": proposal.role,
         "is_winner": bool(result.best and result.best.trial == proposal.number),
         "is_member": proposal.number in [member.trial for member in result.ensemble],
-        "record": record,
-        "dimensions": int(record.links.get("dimensions") or proposal.params.get("dimensions") or 1),
-        "choices": {k: v for k, v in proposal.draws.items() if k not in ("method", "encoding")},
+        "dimensions": int(record.tags.get("dimensions") or proposal.params.get("dimensions") or 1),
+        "choices": {
+            k: v for k, v in proposal.draws.items() if k not in ("method", "encoding", "rule")
+        },
     }
 
 

@@ -1,7 +1,7 @@
 """What every search and sweep works with: its folder, embedders and workers."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -14,7 +14,9 @@ from oos_search.tuning.journal import Journal
 from oos_search.tuning.trial import Step, TrialRecord, TrialSource, TrialTask
 from oos_search.workspace.layout import SearchFolder
 from oos_trainers.core.rows import Example, Rows, texts_of
+from oos_trainers.core.text import clean
 from oos_trainers.features.cache import CachedEmbedder
+from oos_trainers.features.cleaning import AS_TYPED
 from oos_trainers.features.defaults import usual_embedder
 from oos_trainers.features.embedder import Embedder
 from oos_trainers.features.embedding import embed_examples, open_embedder
@@ -28,7 +30,7 @@ from oos_trainers.training.problem import Problem
 @dataclass(frozen=True)
 class Features:
     embedders: tuple[Embedder, ...]
-    cleaner: Callable[[str], str] | None
+    cleaner: Callable[[str], str]
     cache: Path
     progress: Progress
     workers: Workers
@@ -59,9 +61,7 @@ class SearchContext:
         self._settings, self.workers = settings, workers
         self.journal = Journal(folder.trials)
 
-    def features(
-        self, sources: Sequence[str], cleaner: Callable[[str], str] | None = None
-    ) -> Features:
+    def features(self, sources: Sequence[str], cleaner: Callable[[str], str] = clean) -> Features:
         embedders, cache = tuple(map(open_embedder, sources)), self.folder.workspace.embeddings
         return Features(embedders, cleaner, cache, self.progress, self.workers)
 
@@ -77,10 +77,12 @@ class SearchContext:
         return equipped_for(methods, problem, features.embedders[0], word_vectors)
 
     def sweep_rows(self, splits: Splits, method_names: Sequence[str]) -> tuple[Problem, Rows]:
-        """A sweep's problem and test rows. As in the papers, the texts are not cleaned."""
+        """A sweep's problem and test rows. As in the papers, no text is cleaned or moved."""
         self.progress.stage("Loading the embedder")
-        features = self.features(self._settings.embedder or [usual_embedder(splits.is_english)])
-        problem = self.problem(splits, method_names, features)
+        features = self.features(
+            self._settings.embedder or [usual_embedder(splits.is_english)], AS_TYPED
+        )
+        problem = self.problem(replace(splits, cut_by_hash=()), method_names, features)
         features.warn_of_long_texts(splits.test, "test")
         return problem, features.rows(splits.test, splits.classes)
 
@@ -109,7 +111,6 @@ class SearchContext:
             earlier,
             seconds=seconds,
             halving=halving,
-            loss_to_beat=self.journal.loss_to_beat,
         )
         if failed := self.journal.counts()["failed"]:
             self.progress.warn(

@@ -13,15 +13,15 @@ from oos_trainers.core.text import clean
 from oos_trainers.errors import InputError, OutageError
 from oos_trainers.features.defaults import DEFAULT_EMBEDDER
 from oos_trainers.methods.fusion import Fusion
-from oos_trainers.model_selection.evaluation import Evaluation, ranking_loss
 from oos_trainers.model_selection.problems import make_problem
 from oos_trainers.model_selection.splits import Splits
-from oos_trainers.model_selection.subsample import subsampled
 from oos_trainers.model_selection.trial import run_trial
 
 BUDGET_SHARE: Final = 0.75
-"""The share of a search's time limit that trying embedders may take."""
+"""The share of `--time-budget` that trying embedders may take."""
 TIMED_TEXTS: Final = 48
+CHARACTERS_READ: Final = 1000
+"""An embedder reads about this much of a text."""
 
 
 @dataclass(frozen=True)
@@ -33,25 +33,20 @@ class EmbedderChoice:
     losses: dict[str, float] = field(default_factory=dict)
     """For each embedder that was tried, the default's loss with it and the earlier choices."""
     seconds: float = 0
-    is_from_format_2: bool = False
-    """A search that began before model format 3 neither cleans its texts nor averages trials."""
 
 
 def choose_embedders(
     settings: SearchSettings, splits: Splits, context: SearchContext
 ) -> tuple[Features, EmbedderChoice]:
     context.progress.stage("Loading the embedder")
+    if settings.embedder:
+        return context.features(settings.embedder), EmbedderChoice()
     if context.folder.features.exists():
         choice = records.read(context.folder.features, EmbedderChoice)
-    elif settings.embedder:
-        choice = EmbedderChoice(is_from_format_2=bool(context.journal.records))
-        records.write(context.folder.features, choice)
-    else:
-        features, choice = _try_embedders(settings, splits, context)
-        records.write(context.folder.features, choice)
-        return features, choice
-    cleaner = None if choice.is_from_format_2 else clean
-    return context.features(settings.embedder or choice.chosen, cleaner), choice
+        return context.features(choice.chosen), choice
+    features, choice = _try_embedders(settings, splits, context)
+    records.write(context.folder.features, choice)
+    return features, choice
 
 
 def _try_embedders(
@@ -60,20 +55,27 @@ def _try_embedders(
     preset, progress = PRESETS[settings.preset], context.progress
     first, *others = preset.english_embedders if splits.is_english else preset.other_embedders
     features = _opened(first, context) if first != DEFAULT_EMBEDDER else None
-    features = features or context.features([DEFAULT_EMBEDDER], clean)
+    features = features or context.features([DEFAULT_EMBEDDER])
+    rows = splits.train + splits.reviewed + splits.validation
+    characters = sum(min(len(row.text), CHARACTERS_READ) for row in rows)
+    if characters > preset.characters and not settings.time_budget:
+        others = []
     losses: dict[str, float] = {}
     if others:
         progress.stage("Embedding")
         losses[features.embedders[0].source] = _loss(features, splits, settings)
 
-    started, budget = time.monotonic(), BUDGET_SHARE * (settings.max_seconds or math.inf)
+    started, budget = time.monotonic(), BUDGET_SHARE * (settings.time_budget or math.inf)
     for source in others:
         if source in losses or time.monotonic() - started > budget:
             continue
         progress.stage(f"Trying the embedder {source}")
         if (added := _opened(source, context)) is None:
             continue
-        if time.monotonic() - started + _seconds_to_embed(added, splits) > budget:
+        if (
+            settings.time_budget
+            and time.monotonic() - started + _seconds_to_embed(added, splits) > budget
+        ):
             progress.stage(f"There is no time for {source}")
             continue
         joined = replace(features, embedders=features.embedders + added.embedders)
@@ -87,7 +89,7 @@ def _try_embedders(
 
 def _opened(source: str, context: SearchContext) -> Features | None:
     try:
-        return context.features([source], clean)
+        return context.features([source])
     except (InputError, OutageError):
         context.progress.warn(
             f"Cannot load the embedder {source}, so the search goes on without it. "
@@ -98,10 +100,8 @@ def _opened(source: str, context: SearchContext) -> Features | None:
 
 def _loss(features: Features, splits: Splits, settings: SearchSettings) -> float:
     problem = make_problem(splits, features.cached, clean, settings.objective)
-    evaluation = Evaluation.for_methods([Fusion], problem, settings.seed, splits.are_alike)
-    quick = replace(evaluation, problem=subsampled(evaluation.problem, settings.seed))
-    trial = run_trial(quick, Fusion(), settings.seed)
-    return ranking_loss(trial.candidate.scores, settings.objective)
+    trial = run_trial(Fusion(), problem.sample(settings.seed), settings.seed)
+    return trial.scores.loss(settings.objective)
 
 
 def _seconds_to_embed(features: Features, splits: Splits) -> float:

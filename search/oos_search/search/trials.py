@@ -1,35 +1,54 @@
-"""The task of a search's workers: train a proposed method, and report each of its steps."""
+"""A method as a trial: its proposal, and the task of the workers that train it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from typing import Any
 
 import numpy as np
 
-from oos_search.tuning.trial import KEPT_ITS_START, Proposal, Step
-from oos_trainers.core.rows import Rows
+from oos_search.tuning.trial import KEPT_ITS_START, Proposal, Role, Step
+from oos_trainers.core.arrays import Floats
 from oos_trainers.encodings.topology import RULES
+from oos_trainers.methods.base import Method
 from oos_trainers.methods.table import METHODS
-from oos_trainers.model_selection.evaluation import Evaluation, step_metrics
+from oos_trainers.model.classifier import Classifier
+from oos_trainers.model_selection.trial import FinishedTrial, step_metrics, trial_steps
+from oos_trainers.training.problem import Problem
+
+
+def propose(
+    number: int,
+    method: Method,
+    seed: int,
+    role: Role = "sampled",
+    draws: dict[str, Any] | None = None,
+) -> Proposal:
+    """The baseline is small and in every search, so it must not make a cluster add a GPU."""
+    uses_gpu = method.uses_gpu and role != "baseline"
+    return Proposal(number, method.name, asdict(method), seed, draws or {}, role, uses_gpu)
 
 
 @dataclass(frozen=True)
 class TrainingTask:
-    evaluation: Evaluation
-    test: Rows | None = None
-    """A sweep's test rows. They are measured at every step, but never used for selection."""
-    for_baseline: Evaluation | None = None
-    """How the baseline is evaluated, if it cannot be evaluated like the other trials."""
+    problem: Problem
 
     def steps(self, proposal: Proposal) -> Iterator[Step]:
-        evaluation = (self.for_baseline if proposal.is_baseline else None) or self.evaluation
-        problem, method = evaluation.problem, METHODS[proposal.method](**proposal.params)
-        for candidate in evaluation.candidates(method, proposal.seed):
-            metrics = step_metrics(candidate, problem.objective, self.test)
-            kept = candidate.scores if evaluation.by_unseen_classes else candidate
-            classifier = candidate.classifier
-            rule = classifier.detector if isinstance(classifier.detector, RULES) else None
-            tags, start = classifier.tags, candidate.start_codes
-            if start is not None:
-                is_unmoved = np.allclose(start, classifier.codes, atol=1e-6)
-                tags["ces"] = KEPT_ITS_START if is_unmoved else "moved its codes"
-            yield Step(metrics, problem.classes, classifier.codes, kept, tags, rule, start)
+        problem, method = self.problem, METHODS[proposal.method](**proposal.params)
+        for trial, candidate in trial_steps(method, problem, proposal.seed):
+            metrics = step_metrics(trial.scores, problem.objective)
+            yield step_of(candidate.classifier, problem, metrics, trial, candidate.start_codes)
+
+
+def step_of(
+    classifier: Classifier,
+    problem: Problem,
+    metrics: dict[str, float],
+    trial: FinishedTrial | None = None,
+    start_codes: Floats | None = None,
+) -> Step:
+    tags = classifier.tags
+    if start_codes is not None:
+        is_unmoved = np.allclose(start_codes, classifier.codes, atol=1e-6)
+        tags["ces"] = KEPT_ITS_START if is_unmoved else "moved its codes"
+    rule = classifier.detector if isinstance(classifier.detector, RULES) else None
+    return Step(metrics, problem.classes, classifier.codes, trial, tags, rule, start_codes)

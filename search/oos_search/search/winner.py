@@ -1,69 +1,88 @@
-"""From a search's journal to its winner: an ensemble of trials if they allow one, or one trial."""
+"""What a search's finished trials say: which of them ship, and how they compare."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
-from oos_search.tuning.journal import ENSEMBLE_CANDIDATES, Journal
-from oos_search.tuning.trial import TrialRecord
-from oos_trainers.methods.table import METHODS
-from oos_trainers.metrics.objective import Objective
-from oos_trainers.model_selection.ensemble import Ensemble, Member, pick_members
-from oos_trainers.model_selection.evaluation import Evaluation, measured_scores
-from oos_trainers.model_selection.final_fit import Winner
-from oos_trainers.model_selection.picking import optimism, pick_winner
+from oos_search.results import Comparison, RankedTrial
+from oos_search.tuning.journal import Journal
+from oos_search.tuning.trial import Role, TrialRecord
+from oos_trainers.core.component import read_component
+from oos_trainers.methods.names import DEFAULT_METHOD
+from oos_trainers.metrics.intervals import lead
+from oos_trainers.metrics.scores import LabelledScores
+from oos_trainers.model_selection.ensemble import optimism, pick_members
 from oos_trainers.model_selection.trial import FinishedTrial
+from oos_trainers.training.problem import Problem
 
 
-@dataclass(frozen=True)
-class Choice:
-    winner: Winner
-    records: list[TrialRecord]
-    """The trials that make up the winner, best first."""
-    reason: str
+class FinishedTrials:
+    def __init__(self, journal: Journal, methods: Sequence[str], problem: Problem) -> None:
+        self._journal, self._problem = journal, problem
+        self.ranked = [record for record in journal.ranked() if record.proposal.method in methods]
+        """The trials that may win, best first."""
+
+    def read(self, record: TrialRecord) -> FinishedTrial:
+        return read_component(self._journal.kept(record), FinishedTrial)
+
+    def with_role(self, *roles: Role) -> list[TrialRecord]:
+        """In the order in which they were proposed."""
+        found = (record for record in self._journal.ranked() if record.proposal.role in roles)
+        return sorted(found, key=lambda record: record.proposal.number)
+
+    def pick(self) -> tuple[list[TrialRecord], str]:
+        """The members of the ensemble, best first, and why the first is called the winner."""
+        kept = {r.proposal.number: r for r in self._journal.contenders() if r in self.ranked}
+        scores = {number: self.read(record).scores for number, record in kept.items()}
+        portfolio = [record.proposal.number for record in self.with_role("default", "portfolio")]
+        members = pick_members(scores, portfolio, self._problem)
+        reason = f"it has the lowest validation loss in an ensemble of {len(members)}"
+        if len(members) == 1:
+            reason = "no other trial can improve on it in an ensemble"
+        elif portfolio:
+            found = len(set(members) - set(portfolio))
+            reason += (
+                f", of which {len(members) - found} are the portfolio's and {found} the search's"
+            )
+        return [kept[number] for number in members], reason
+
+    def optimism(self, winner: LabelledScores) -> float:
+        """Compare with the default or, if that has not run, with the median trial."""
+        [unpicked] = self.with_role("default") or [self.ranked[len(self.ranked) // 2]]
+        objective = self._problem.objective
+        return optimism(winner, unpicked.metrics[objective], objective)
+
+    def comparisons(self) -> list[Comparison]:
+        """The default, or else the baseline, and then each trial that differs in one choice."""
+        objective, others = self._problem.objective, self.with_role("comparison")
+        first = self.with_role("default") or self.with_role("baseline")
+        if not (first and others):
+            return []
+        reference = self.read(first[0]).scores.measured
+        return [
+            Comparison(
+                **dict(ranked_trial(record)),
+                choice=_choice(record),
+                error=float(objective.error(scores.curve)),
+                lead=lead(scores, reference, objective) if record in others else None,
+            )
+            for record in first + others
+            for scores in [self.read(record).scores.measured]
+        ]
 
 
-def choose_winner(
-    ranked: Sequence[TrialRecord], journal: Journal, evaluation: Evaluation
-) -> Choice:
-    record_of = {record.proposal.number: record for record in ranked}
-    if not evaluation.by_unseen_classes:
-        contenders = [r for r in ranked if r is ranked[0] or r.proposal.is_default]
-        trials = [finished_trial(record, journal) for record in contenders]
-        trial, reason = pick_winner(trials, len(ranked), evaluation)
-        return Choice(trial, [record_of[trial.number]], reason)
-
-    kept = [r for n, r in enumerate(ranked) if n < ENSEMBLE_CANDIDATES or not r.proposal.is_sampled]
-    members = pick_members([_member(record, journal) for record in kept], evaluation.problem)
-    added = sum(not member.is_in_portfolio for member in members)
-    reason = (
-        f"it has the lowest validation loss in an ensemble of {len(members)}, of which "
-        f"{len(members) - added} are the portfolio's and {added} were found by the search"
+def ranked_trial(record: TrialRecord) -> RankedTrial:
+    proposal = record.proposal
+    return RankedTrial(
+        trial=proposal.number,
+        method=proposal.method,
+        params=proposal.params,
+        metrics=record.metrics,
     )
-    return Choice(
-        Ensemble(members, evaluation.problem),
-        [record_of[member.number] for member in members],
-        reason if len(members) > 1 else "no other trial can improve on it in an ensemble",
-    )
 
 
-def optimism_of(winner: Winner, ranked: Sequence[TrialRecord], objective: Objective) -> float:
-    """Compare with the default or, if that has not run, with the median trial."""
-    unpicked = next((r for r in ranked if r.proposal.is_default), ranked[len(ranked) // 2])
-    scores = measured_scores(winner.candidate.scores)
-    return optimism(scores, unpicked.metrics[objective], objective)
-
-
-def finished_trial(record: TrialRecord, journal: Journal) -> FinishedTrial:
-    proposal, candidate = record.proposal, journal.candidate(record)
-    method = METHODS[proposal.method](**proposal.params)
-    return FinishedTrial(
-        proposal.number, method, proposal.seed, record.best_step, candidate, proposal.is_default
-    )
-
-
-def _member(record: TrialRecord, journal: Journal) -> Member:
-    proposal, scores = record.proposal, journal.scores(record)
-    method = METHODS[proposal.method](**proposal.params)
-    return Member(
-        proposal.number, method, proposal.seed, record.best_step, scores, proposal.is_in_portfolio
-    )
+def _choice(record: TrialRecord) -> str:
+    proposal, params = record.proposal, record.proposal.params
+    if proposal.method != DEFAULT_METHOD:
+        return proposal.method + (" (baseline)" if proposal.is_baseline else "")
+    if params["detector"] == "openmax":
+        return f"OpenMax, tail {params['tail_size']}"
+    return f"{params['encoding']} codes" + (" (default)" if proposal.role == "default" else "")

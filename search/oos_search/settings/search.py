@@ -86,7 +86,3 @@ class SearchSettings(Settings):
         if self.trials:
             return max(self.trials, 1 if BASELINE in self.methods else 2)
         return None if self.time_budget else PRESETS[self.preset].trials
-
-    @property
-    def max_seconds(self) -> float | None:
-        return self.time_budget or (None if self.trials else PRESETS[self.preset].seconds)

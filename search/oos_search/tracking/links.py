@@ -25,7 +25,7 @@ def trials_page(experiment_id: str, parent_id: str) -> str:
     """A search's trials, lowest EER first. Sorted runs are not folded away under their parent."""
     query = _CLASSIC_VIEW | {
         "searchFilter": f"tags.`mlflow.parentRunId` = '{parent_id}'",
-        "orderByKey": "metrics.`eer`",  # The baseline's loss can be of another kind.
+        "orderByKey": "metrics.`eer`",
         "orderByAsc": "true",
     }
     return f"#/experiments/{experiment_id}/runs?{urlencode(query, quote_via=quote)}"

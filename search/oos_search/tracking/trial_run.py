@@ -10,18 +10,20 @@ from typing import Any, Final
 from mlflow.entities import Metric, Param
 
 from oos_search.tuning.trial import KEPT_ITS_START, TrialRecord
-from oos_trainers.methods.names import encoding_kind
+from oos_trainers.methods.names import encoding_kind, trial_description
 
 NOT_APPLICABLE: Final = "n/a"
 CLASSIFIER_TAGS: Final = ("dimensions", "head", "detector", "ces")
 
 
 def trial_name(record: TrialRecord) -> str:
-    size = f" N={record.links['dimensions']}" if record.links else ""
-    proposal = record.proposal
-    words = filter(None, [proposal.method, proposal.params.get("encoding")])
-    note = f" ({KEPT_ITS_START})" if record.links.get("ces") == KEPT_ITS_START else ""
-    return f"{proposal.number:03} {' '.join(words)}{size}{note}"
+    proposal, name = record.proposal, f"{record.proposal.number:03} {record.proposal.method}"
+    note = f" ({KEPT_ITS_START})" if record.tags.get("ces") == KEPT_ITS_START else ""
+    return (
+        f"{name} {trial_description(proposal.method, proposal.params)}{note}"
+        if record.tags
+        else name
+    )
 
 
 def trial_tags(record: TrialRecord) -> dict[str, str]:
@@ -29,9 +31,10 @@ def trial_tags(record: TrialRecord) -> dict[str, str]:
     draws = {f"draw.{name}": str(value) for name, value in proposal.draws.items()}
     return (
         draws
-        | record.links
+        | record.tags
         | {
             "kind": "baseline" if proposal.is_baseline else "trial",
+            "equal_settings": str(proposal.role in ("default", "comparison")).lower(),
             "trial": str(proposal.number),
             "method": proposal.method,
             "encoding": encoding_kind(proposal.method, proposal.params),
@@ -46,7 +49,7 @@ def trial_params(record: TrialRecord, shared: Collection[str]) -> list[Param]:
     proposal = record.proposal
     blanks = dict.fromkeys([*shared, *CLASSIFIER_TAGS], NOT_APPLICABLE)
     drawn = {name: value for name, value in proposal.draws.items() if name in shared}
-    own = drawn | proposal.params | record.links
+    own = drawn | proposal.params | record.tags
     return params(blanks | own | {"method": proposal.method, "seed": proposal.seed})
 
 
@@ -56,7 +59,7 @@ def trial_metrics(record: TrialRecord) -> list[Metric]:
     The UI shows a curve's last value, so each curve ends on the trial's result.
     """
     history, result = record.history, {}
-    if history and record.links:
+    if history and record.tags:
         history = list(accumulate(history, partial(min, key=itemgetter("loss"))))
         result = record.metrics | {"best_step": record.best_step + 1}
     elif history:  # A sweep's draw has a step for each setting of a grid, and none is the best.

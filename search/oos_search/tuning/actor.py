@@ -14,7 +14,6 @@ from ray import tune
 from oos_search.process.environment import collect_rarely
 from oos_search.ray_backend.workers import keep_to_assigned_resources
 from oos_search.tuning.trial import Proposal, Step, TrialTask
-from oos_trainers.training.candidate import Candidate
 
 FIRST_RUNG: Final = 2
 """ASHA judges a trial after this many steps, and after each doubling."""
@@ -27,6 +26,10 @@ class _OutOfTime(BaseException):
 
 
 class TrialActor(tune.Trainable):
+    @classmethod
+    def default_resource_request(cls, config: dict[str, Any]) -> tune.PlacementGroupFactory:
+        return tune.PlacementGroupFactory([config["resources"]])
+
     def setup(self, config: dict[str, Any]) -> None:
         collect_rarely()  # Loading the task imports torch, which creates many objects.
         self._task: TrialTask = ray.get(config["task"])
@@ -34,14 +37,14 @@ class TrialActor(tune.Trainable):
         self.reset_config(config)
 
     def reset_config(self, new_config: dict[str, Any]) -> bool:
-        self._reports = self._run(new_config["proposal"], new_config["loss_to_beat"])
+        self._reports = self._run(new_config["proposal"])
         self._deadline = time.monotonic() + new_config["seconds"]
         return True
 
     def step(self) -> dict[str, Any]:
         return next(self._reports) | {"node": ray.get_runtime_context().get_node_id()}
 
-    def _run(self, proposal: Proposal, loss_to_beat: float) -> Iterator[dict[str, Any]]:
+    def _run(self, proposal: Proposal) -> Iterator[dict[str, Any]]:
         best_loss, reported, error = math.inf, time.monotonic(), None
         unsent: list[Step] = []
         try:
@@ -49,11 +52,10 @@ class TrialActor(tune.Trainable):
                 _until(self._deadline, self._task.steps(proposal)), start=1
             ):
                 loss = step.metrics["loss"]
-                can_win = loss <= loss_to_beat or not isinstance(step.candidate, Candidate)
-                if loss < best_loss and can_win:
-                    unsent = [*map(_without_candidate, unsent), step]
+                if loss < best_loss:
+                    unsent = [*map(_without_trial, unsent), step]
                 else:
-                    unsent.append(_without_candidate(step))
+                    unsent.append(_without_trial(step))
                 best_loss = min(best_loss, loss)
                 is_rung = number >= FIRST_RUNG and number.bit_count() == 1
                 if is_rung or time.monotonic() > reported + REPORT_SECONDS:
@@ -67,8 +69,8 @@ class TrialActor(tune.Trainable):
         yield {"done": True, "taken": unsent, "error": error}
 
 
-def _without_candidate(step: Step) -> Step:
-    return replace(step, candidate=None)
+def _without_trial(step: Step) -> Step:
+    return replace(step, trial=None)
 
 
 def _until(deadline: float, steps: Iterator[Step]) -> Iterator[Step]:

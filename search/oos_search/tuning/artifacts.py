@@ -27,7 +27,7 @@ def write_artifacts(record: TrialRecord, steps: Sequence[Step], folder: Path) ->
     if best.rule:
         _write_topology(best.rule, best, folder)
     # A sweep's draw has no tags, and its steps compare settings.
-    if best.links and any(not np.array_equal(step.codes, best.codes) for step in steps):
+    if best.tags and any(not np.array_equal(step.codes, best.codes) for step in steps):
         path = np.stack([step.codes for step in steps])
         np.savez_compressed(folder / "codes_path.npz", codes=path, classes=best.classes)
 

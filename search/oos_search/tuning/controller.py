@@ -45,13 +45,12 @@ def run_trials(
     *,
     seconds: float | None = None,
     halving: bool = True,
-    loss_to_beat: Callable[[Proposal], float] = lambda proposal: math.inf,
 ) -> None:
     """Run until the source or the time runs out, passing each finished trial to `on_finish`."""
     # On exit, Tune warns for every trial about result files that `TUNE_SWITCHES` turns off.
     logging.getLogger("ray.tune.analysis").setLevel(logging.ERROR)
     deadline = time.monotonic() + (seconds or math.inf)
-    needs, lookahead = workers.resources(), _Lookahead(source)
+    lookahead = _Lookahead(source)
     with (
         environment(**TUNE_SWITCHES),
         tempfile.TemporaryDirectory(prefix="oos-tune-") as scratch,
@@ -61,12 +60,9 @@ def run_trials(
             TrialActor,
             config={"task": ray.put(task)},
             num_samples=-1,
-            search_alg=_Proposer(
-                lookahead.take, deadline, lambda: workers.at_once(needs), earlier, loss_to_beat
-            ),
+            search_alg=_Proposer(lookahead, deadline, workers, earlier),
             scheduler=_Scheduler(deadline, halving, earlier),
             callbacks=[_Recorder(source, on_finish), lookahead],
-            resources_per_trial=tune.PlacementGroupFactory([needs]),
             reuse_actors=True,
             max_failures=RETRIES,
             raise_on_failed_trial=False,
@@ -83,58 +79,69 @@ class _Lookahead(tune.Callback):
         self._source, self._is_due = source, False
         self._ready: list[Proposal | None] = []
 
-    def take(self) -> Proposal | None:
-        return self._ready.pop() if self._ready else self._source.propose()
+    def peek(self) -> Proposal | None:
+        self._ready = self._ready or [self._source.propose()]
+        return self._ready[0]
+
+    def advance(self) -> None:
+        self._ready = []
 
     def on_trial_start(self, iteration: int, trials: Any, trial: Trial, **info: Any) -> None:
         self._is_due = True  # Deferred: Tune calls this before it dispatches the trial.
 
     def on_step_end(self, iteration: int, trials: Any, **info: Any) -> None:
         if self._is_due:
-            self._ready, self._is_due = [self.take()], False
+            self._is_due = False
+            self.peek()
 
 
 class _Proposer(Searcher):
     def __init__(
         self,
-        propose: Callable[[], Proposal | None],
+        proposals: _Lookahead,
         deadline: float,
-        at_once: Callable[[], int],
+        workers: Workers,
         earlier: Sequence[TrialRecord],
-        loss_to_beat: Callable[[Proposal], float],
     ) -> None:
         super().__init__()
-        self._loss_to_beat = loss_to_beat
-        self._propose, self._deadline = propose, deadline
-        self._at_once = lru_cache(1)(lambda second: at_once())  # Slow, so cached for a second.
+        self._proposals, self._deadline = proposals, deadline
+        self._needs = {uses_gpu: workers.resources(uses_gpu) for uses_gpu in (False, True)}
+        # Asking the cluster is slow, so each answer is kept for a second.
+        self._at_once = lru_cache(2)(
+            lambda uses_gpu, second: workers.at_once(self._needs[uses_gpu])
+        )
         self._has_contender = any(not record.proposal.is_baseline for record in earlier)
-        self._live: set[str] = set()
+        self._uses_gpu: dict[str, bool] = {}
+        """For each trial that has not ended."""
 
     def suggest(self, trial_id: str) -> Any:
-        if len(self._live) >= self._at_once(int(time.monotonic())):
+        live, second = self._uses_gpu.values(), int(time.monotonic())
+        if len(live) >= self._at_once(False, second):
             return None
         # Even past the deadline, start at least one trial other than the baseline.
         out_of_time = self._has_contender and time.monotonic() > self._deadline
-        proposal = None if out_of_time else self._propose()
+        proposal = None if out_of_time else self._proposals.peek()
         if proposal is None:
             return Searcher.FINISHED
+        if proposal.uses_gpu and sum(live) >= self._at_once(True, second):
+            return None
+        self._proposals.advance()
         is_needed = proposal.is_baseline or not self._has_contender
-        seconds = math.inf if is_needed else self._deadline - time.monotonic()
         self._has_contender |= not proposal.is_baseline
-        self._live.add(trial_id)
+        self._uses_gpu[trial_id] = proposal.uses_gpu
         return {
             "proposal": proposal,
-            "seconds": seconds,
-            "loss_to_beat": self._loss_to_beat(proposal),
+            "seconds": math.inf if is_needed else self._deadline - time.monotonic(),
+            "resources": self._needs[proposal.uses_gpu],
         }
 
     def on_trial_complete(self, trial_id: str, result: Any = None, error: bool = False) -> None:
         # `_Recorder` reports to the trial source, because only it has all of the trial's steps.
-        self._live.discard(trial_id)
+        self._uses_gpu.pop(trial_id, None)
 
 
 class _Scheduler(ASHAScheduler):
-    """ASHA, keeping the better half after 2, 4, 8... steps. The baseline always runs to its end."""
+    """ASHA, keeping the better half of the sampled trials after 2, 4, 8... steps."""
 
     def __init__(self, deadline: float, halving: bool, earlier: Sequence[TrialRecord]) -> None:
         super().__init__(
@@ -142,7 +149,7 @@ class _Scheduler(ASHAScheduler):
         )
         self._deadline, self._halving = deadline, halving
         for record in earlier:  # A resumed search keeps its rungs.
-            if halving and not record.proposal.is_baseline:
+            if halving and record.proposal.is_sampled:
                 self._replay(record)
 
     def _replay(self, record: TrialRecord) -> None:
@@ -164,10 +171,11 @@ class _Scheduler(ASHAScheduler):
         return next((trial for trial in trials if trial.status == Trial.PENDING), None)
 
     def on_trial_result(self, tune_controller: Any, trial: Trial, result: dict[str, Any]) -> str:
-        if trial.config["proposal"].is_baseline or not self._halving:
-            return self.CONTINUE
-        if time.monotonic() > self._deadline:
+        proposal: Proposal = trial.config["proposal"]
+        if time.monotonic() > self._deadline and not proposal.is_baseline:
             return self.STOP
+        if not (self._halving and proposal.is_sampled):
+            return self.CONTINUE
         return super().on_trial_result(tune_controller, trial, result)
 
 
@@ -192,7 +200,7 @@ class _Recorder(tune.Callback):
     def on_trial_result(
         self, iteration: int, trials: Any, trial: Trial, result: dict[str, Any], **info: Any
     ) -> None:
-        # Pop the steps from the result, or Tune would keep every trial's weights in memory.
+        # Pop the steps from the result, or Tune would keep every trial's scores in memory.
         running = self._running[trial.trial_id]
         running.steps += result.pop("taken")
         running.seconds += result["time_this_iter_s"]
@@ -215,8 +223,8 @@ class _Recorder(tune.Callback):
             logger.error("Trial %d failed.\n%s", proposal.number, error)
         history = [step.metrics for step in running.steps]
         best = min(running.steps, key=lambda step: step.metrics["loss"], default=None)
-        links = best.links if best else {}
+        tags = best.tags if best else {}
         times = running.started, time.time()
-        record = TrialRecord(proposal, state, history, *times, node, error, links, running.seconds)
+        record = TrialRecord(proposal, state, history, *times, node, error, tags, running.seconds)
         self._on_finish(record, running.steps)
         self._source.learn(record)

@@ -2,10 +2,9 @@
 
 trials/0007.json         the record, written last
 trials/0007/             its artifacts
-trials/0007.safetensors  its candidate, or only its scores, if it can still be part of the winner
+trials/0007.safetensors  its recipe and scores, if it can still be part of the winner
 """
 
-import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -13,13 +12,12 @@ from pathlib import Path
 from typing import Final
 
 from oos_search.tuning.artifacts import write_artifacts
-from oos_search.tuning.trial import Proposal, Step, TrialRecord
+from oos_search.tuning.trial import Step, TrialRecord
 from oos_search.workspace import records
-from oos_trainers.core.component import read_component, stored_kind, write_component
-from oos_trainers.training.candidate import Candidate, TrialScores
+from oos_trainers.core.component import write_component
 
 ENSEMBLE_CANDIDATES: Final = 32
-"""This many of the best trials may join an ensemble."""
+"""This many of the best sampled trials may join an ensemble, and so may all the others."""
 
 
 class Journal:
@@ -40,47 +38,28 @@ class Journal:
     def add(self, record: TrialRecord, steps: Sequence[Step]) -> None:
         self.artifacts(record).mkdir(parents=True, exist_ok=True)
         write_artifacts(record, steps, self.artifacts(record))
-        candidate = steps[record.best_step].candidate if record.state != "failed" else None
-        places = ENSEMBLE_CANDIDATES if isinstance(candidate, TrialScores) else 1
-        rivals = [*self.ranked([record.proposal.method])[:places], record] if candidate else []
-        dropped = [r for r in sorted(rivals, key=_rank)[places:] if r.proposal.is_sampled]
-        if candidate and record not in dropped:
-            write_component(candidate, self._path(record, ".safetensors"))
+        trial = steps[record.best_step].trial if record.state != "failed" else None
+        rivals = [*self._sampled(), record] if trial and record.proposal.is_sampled else []
+        losers = sorted(rivals, key=_rank)[ENSEMBLE_CANDIDATES:]
+        if trial and not any(loser is record for loser in losers):
+            write_component(trial, self.kept(record))
         records.write(self._path(record, ".json"), record)
         self.records.append(record)
-        for loser in dropped:
-            self._path(loser, ".safetensors").unlink(missing_ok=True)
+        for loser in losers[:1]:
+            self.kept(loser).unlink(missing_ok=True)
 
-    def loss_to_beat(self, proposal: Proposal) -> float:
-        """A trial's weights are kept only if its loss is no higher than this."""
-        rivals = (
-            r for r in self.records if r.proposal.method == proposal.method and r.state != "failed"
-        )
-        best = min((record.metrics["loss"] for record in rivals), default=math.inf)
-        return best if proposal.is_sampled else math.inf
+    def ranked(self) -> list[TrialRecord]:
+        """The trials that did not fail, best first."""
+        return sorted((record for record in self.records if record.state != "failed"), key=_rank)
+
+    def contenders(self) -> list[TrialRecord]:
+        """The trials whose recipes and scores are kept, best first."""
+        dropped = {record.proposal.number for record in self._sampled()[ENSEMBLE_CANDIDATES:]}
+        return [record for record in self.ranked() if record.proposal.number not in dropped]
 
     def files_to_resume(self) -> Iterator[Path]:
-        """The records, and the candidates that can still be part of the winner."""
-        places: Counter[str] = Counter()
         yield from (self._path(record, ".json") for record in self.records)
-        for record in self.ranked(()):
-            if (path := self._path(record, ".safetensors")).exists():
-                places[record.proposal.method] += 1
-                is_scores = stored_kind(path) == TrialScores.kind
-                kept = ENSEMBLE_CANDIDATES if is_scores else 1
-                if places[record.proposal.method] <= kept or not record.proposal.is_sampled:
-                    yield path
-
-    def ranked(self, methods: Sequence[str]) -> list[TrialRecord]:
-        """These methods' trials that did not fail, best first. Empty `methods` means all."""
-        allowed = (r for r in self.records if not methods or r.proposal.method in methods)
-        usable = (record for record in allowed if record.state != "failed")
-        return sorted(usable, key=_rank)
-
-    def baseline(self) -> TrialRecord | None:
-        return next(
-            (r for r in self.records if r.proposal.is_baseline and r.state != "failed"), None
-        )
+        yield from map(self.kept, self.contenders())
 
     def seconds_spent(self) -> float:
         """The wall-clock time during which at least one trial was running."""
@@ -97,14 +76,14 @@ class Journal:
     def counts(self) -> Counter[str]:
         return Counter(record.state for record in self.records)
 
-    def candidate(self, record: TrialRecord) -> Candidate:
-        return read_component(self._path(record, ".safetensors"), Candidate)
-
-    def scores(self, record: TrialRecord) -> TrialScores:
-        return read_component(self._path(record, ".safetensors"), TrialScores)
+    def kept(self, record: TrialRecord) -> Path:
+        return self._path(record, ".safetensors")
 
     def artifacts(self, record: TrialRecord) -> Path:
         return self._path(record, "")
+
+    def _sampled(self) -> list[TrialRecord]:
+        return [record for record in self.ranked() if record.proposal.is_sampled]
 
     def _path(self, record: TrialRecord, suffix: str) -> Path:
         return self._folder / f"{record.proposal.number:04}{suffix}"

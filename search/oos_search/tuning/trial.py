@@ -6,10 +6,11 @@ from functools import cached_property
 from typing import Any, Final, Literal, Protocol, TypeAlias
 
 from oos_trainers.core.arrays import Floats
+from oos_trainers.core.component import Component
 from oos_trainers.detectors.base import Detector
-from oos_trainers.training.candidate import Candidate, TrialScores
 
 TrialState: TypeAlias = Literal["completed", "stopped_early", "failed"]
+Role: TypeAlias = Literal["baseline", "default", "portfolio", "comparison", "sampled"]
 
 KEPT_ITS_START: Final = "kept its start"
 
@@ -23,13 +24,17 @@ class Proposal:
     seed: int
     draws: dict[str, Any] = field(default_factory=dict)
     """What the sampler chose to arrive at `params`."""
-    is_baseline: bool = False
-    is_default: bool = False
-    is_in_portfolio: bool = False
+    role: Role = "sampled"
+    """A comparison has the default's settings, but for its encoding, detector or method."""
+    uses_gpu: bool = False
+
+    @property
+    def is_baseline(self) -> bool:
+        return self.role == "baseline"
 
     @property
     def is_sampled(self) -> bool:
-        return not (self.is_baseline or self.is_default or self.is_in_portfolio)
+        return self.role == "sampled"
 
 
 @dataclass(frozen=True, repr=False)  # Tune formats each report twice for a disabled log.
@@ -40,9 +45,9 @@ class Step:
     """Includes `loss`, which ranks steps and trials."""
     classes: tuple[str, ...]
     codes: Floats
-    candidate: Candidate | TrialScores | None
-    """Sent only with a trial's best step so far. A member of an ensemble sends no weights."""
-    links: dict[str, str] = field(default_factory=dict)
+    trial: Component | None = None
+    """What the journal keeps if this is the best step. It is sent only with the best so far."""
+    tags: dict[str, str] = field(default_factory=dict)
     """The classifier's `tags`, and for CES whether it has moved its codes."""
     rule: Detector | None = None
     """The detector, if it is one whose topology is logged."""
@@ -60,7 +65,7 @@ class TrialRecord:
     ended: float
     node: str | None = None
     error: str | None = None
-    links: dict[str, str] = field(default_factory=dict)
+    tags: dict[str, str] = field(default_factory=dict)
     seconds: float = 0
     """The time that the worker spent on the trial, excluding waits for the controller."""
 

@@ -10,9 +10,10 @@ from typing import Any, Final, TypeVar, cast
 from pydantic import TypeAdapter
 from pydantic_core import to_json
 
+from oos_search.workspace.layout import SearchFolder
 from oos_trainers.errors import InputError, first_line
 
-FORMAT: Final = 1
+FORMAT: Final = 2
 
 T = TypeVar("T")
 
@@ -44,9 +45,41 @@ def read(path: Path, kind: type[T]) -> T:
     try:
         document = json.loads(path.read_bytes())
         if document["format"] <= FORMAT:
-            return cast(T, _adapter(kind).validate_python(document["content"]))
+            content = document["content"]
+            content = content if document["format"] == FORMAT else _from_format_1(content)
+            return cast(T, _adapter(kind).validate_python(content))
     except (ValueError, KeyError, TypeError, FileNotFoundError) as error:
         raise DamagedRecordError(
             f"{path} is damaged or missing ({first_line(error)}). Restore it, or search again."
         ) from None
     raise InputError(f"{path} was written by a newer release. Upgrade oos-search.")
+
+
+def _from_format_1(content: Any) -> Any:
+    """Only a trial's record has changed."""
+    match content:
+        case {"proposal": proposal, **rest}:
+            roles = {
+                "is_baseline": "baseline",
+                "is_default": "default",
+                "is_in_portfolio": "portfolio",
+            }
+            role = next((role for flag, role in roles.items() if proposal.get(flag)), "sampled")
+            return rest | {"proposal": proposal | {"role": role}, "tags": rest.get("links", {})}
+        case _:
+            return content
+
+
+def set_aside_old_trials(folder: SearchFolder) -> None:
+    """Let an unfinished search of format 1 start its trials afresh, as they were ranked otherwise.
+
+    Its records stay in a folder of their own. A new key leaves its MLflow runs as they are.
+    """
+    request = json.loads(folder.request.read_bytes())
+    if request["format"] == 1:
+        (aside := folder.path / "format-1").mkdir(exist_ok=True)
+        for path in (folder.trials, folder.features, folder.artifacts, folder.job):
+            if path.exists():
+                path.rename(aside / path.name)
+        write_atomically(folder.key_file, secrets.token_hex(16).encode())
+        write(folder.request, request["content"])

@@ -8,8 +8,10 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit, ndtr, ndtri
 
+from oos_trainers.calibration.threshold import evenly_spaced
 from oos_trainers.core.arrays import Floats, Mask
 from oos_trainers.detectors.base import DetectorOutput
+from oos_trainers.metrics.left_out import LeftOutScores
 from oos_trainers.metrics.scores import LabelledScores
 from oos_trainers.model.confidence import Confidence, NormalScale, best_lead
 
@@ -22,20 +24,18 @@ PRIOR_PRECISION: Final = 0.5
 """The weights are pulled toward typical ones, which matters only with a few dozen rows."""
 
 
-def fit_confidence(
-    validation: LabelledScores, held_out: LabelledScores | None
-) -> Confidence | None:
-    if validation.class_scores is None:  # A resumed trial of release d0bafe0 kept only the best.
-        return None
+def fit_confidence(scores: LeftOutScores) -> Confidence:
+    validation = scores.validation
     is_in_scope, oos_score = ~validation.is_oos, validation.oos_score
-    if held_out:
-        oos_score = np.append(validation.in_scope_scores, _stand_in_scores(validation, held_out))
+    if scores.lacks_oos_rows:
+        count = math.ceil(is_in_scope.sum() * ASSUMED_OOS_SHARE / (1 - ASSUMED_OOS_SHARE))
+        oos_score = np.append(validation.in_scope_scores, evenly_spaced(scores.unseen, count))
     leads, zeros = best_lead(validation.class_scores), np.zeros(len(PRIOR_IN_SCOPE))
     unfitted = Confidence(_normal_scale(oos_score), _normal_scale(leads), zeros, zeros, None)
 
     features = unfitted.features(DetectorOutput(validation.class_scores, validation.oos_score))
     right_class = _logistic(features[is_in_scope], ~validation.mislabelled, PRIOR_RIGHT_CLASS)
-    if held_out:  # Stand-ins have no class scores, so all rows get the same lead.
+    if scores.lacks_oos_rows:  # Unseen classes have no class scores, so all rows get the same lead.
         features = unfitted.features(DetectorOutput(np.zeros((len(oos_score), 2)), oos_score))
         features[:, -1], is_in_scope = 0, np.arange(len(oos_score)) < is_in_scope.sum()
     return replace(
@@ -48,18 +48,10 @@ def fit_confidence(
 
 def _shortlist_gap(in_scope: LabelledScores) -> float | None:
     """The conformal quantile of how far the right class lies behind the best one."""
-    scores, count = np.asarray(in_scope.class_scores), len(in_scope.labels)
+    scores, count = in_scope.class_scores, len(in_scope.labels)
     gaps = np.sort(scores.max(axis=1) - scores[np.arange(count), in_scope.labels])
     rank = math.ceil(round(COVERAGE * (count + 1), 9))
     return float(gaps[rank - 1]) if rank <= count else None
-
-
-def _stand_in_scores(validation: LabelledScores, held_out: LabelledScores) -> Floats:
-    """Scores of unseen classes, in the assumed number, on the scale of the validation scores."""
-    ours, theirs = validation.in_scope_scores, held_out.in_scope_scores
-    count = math.ceil(len(ours) * ASSUMED_OOS_SHARE / (1 - ASSUMED_OOS_SHARE))
-    scores = np.quantile(held_out.oos_score[held_out.is_oos], (np.arange(count) + 0.5) / count)
-    return np.asarray(ours.mean() + (scores - theirs.mean()) * ours.std() / (theirs.std() or 1))
 
 
 def _normal_scale(values: Floats) -> NormalScale:

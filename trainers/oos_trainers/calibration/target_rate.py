@@ -6,7 +6,6 @@ from typing import Literal, Self
 
 import numpy as np
 
-from oos_trainers.calibration.threshold import threshold_with_same_frr
 from oos_trainers.core.arrays import Floats
 from oos_trainers.errors import InputError
 from oos_trainers.metrics.scores import LabelledScores
@@ -83,7 +82,7 @@ class OperatingPoint:
         rows = {
             "calibration": "rows that neither trained nor picked the model",
             "validation": "validation rows; they picked the model, so it is an estimate",
-            "stand-ins": "rows of held-out classes, so it is an estimate",
+            "stand-ins": "rows of unseen classes, so it is an estimate",
         }
         return f"{self.rate.upper()} is held to {self.most:g}, on {self.rows} {rows[self.basis]}"
 
@@ -98,13 +97,11 @@ def with_threshold_for(
         and len(target_rate.scores_of(fitted.calibration)) >= target_rate.min_rows
     ):
         basis, scored = "calibration", fitted.calibration
-    elif fitted.held_out and target_rate.counts_oos:
-        basis, scored = "stand-ins", fitted.held_out
+    elif fitted.left_out.lacks_oos_rows and target_rate.counts_oos:
+        basis, scored = "stand-ins", fitted.left_out.with_unseen_classes
     else:
         basis, scored = "validation", fitted.validation
     threshold = target_rate.threshold(scored)
-    if basis == "stand-ins":
-        threshold = threshold_with_same_frr(fitted.validation, scored, threshold)
     point = OperatingPoint(
         target_rate.rate, target_rate.limit, len(target_rate.scores_of(scored)), basis
     )

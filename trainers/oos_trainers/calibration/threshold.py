@@ -1,37 +1,45 @@
 """Where the threshold of a model is set. A text that scores above it is rejected."""
 
+import math
 from typing import Final
 
 import numpy as np
 
 from oos_trainers.core.arrays import Floats
 from oos_trainers.metrics.curve import ErrorCurve
+from oos_trainers.metrics.left_out import LeftOutScores
 from oos_trainers.metrics.objective import Objective
 from oos_trainers.metrics.scores import LabelledScores
 
 PRIOR_FRR: Final = 0.15
 PRIOR_FRR_CLASSES: Final = 4
-"""The prior FRR weighs as much as the FRR that was measured with this many held-out classes."""
+"""The prior FRR weighs as much as the FRR that was measured with this many unseen classes."""
 
 
-def threshold_for_objective(curve: ErrorCurve, objective: Objective) -> float:
-    """The threshold at the objective's operating point. It needs in-scope and OOS rows."""
-    return curve.threshold(int(objective.point(curve)))
+def operating_threshold(scores: LeftOutScores, objective: Objective) -> float:
+    """The threshold at the objective's operating point, with tomorrow's topics in mind.
 
-
-def threshold_from_held_out_classes(
-    validation: LabelledScores, held_out: LabelledScores, n_held_out: int, objective: Objective
-) -> float:
-    """The threshold of a classifier whose validation rows are all in scope.
-
-    `held_out` has the scores of the same method, trained without `n_held_out` of the classes.
-    Scores change with the classes, so the FRR is transferred rather than the threshold.
+    An out-of-scope row is easy to reject when other rows of its topic were learnt. So unseen
+    classes make up a sixth of the out-of-scope rows that count, or all if the data has too few.
     """
-    frr = _frr(held_out, threshold_for_objective(held_out.curve, objective))
-    if objective is Objective.EER:
-        # A few classes may happen to be very easy or very hard to tell from the rest.
-        frr = (n_held_out * frr + PRIOR_FRR_CLASSES * PRIOR_FRR) / (n_held_out + PRIOR_FRR_CLASSES)
-    return threshold_rejecting(validation.in_scope_scores, frr)
+    validation = scores.validation
+    if scores.lacks_oos_rows:
+        frr = _frr(validation, threshold_for_objective(scores.with_unseen_classes.curve, objective))
+        if objective is Objective.EER:
+            # A few classes may happen to be very easy or very hard to tell from the rest.
+            weights = validation.class_scores.shape[1], PRIOR_FRR_CLASSES
+            frr = float(np.average([frr, PRIOR_FRR], weights=weights))
+        return threshold_rejecting(validation.in_scope_scores, frr)
+    unseen = evenly_spaced(scores.unseen, math.ceil(validation.is_oos.sum() / 5))
+    is_oos = np.append(validation.is_oos, np.ones(len(unseen), bool))
+    return threshold_for_objective(
+        ErrorCurve(np.append(validation.oos_score, unseen), is_oos), objective
+    )
+
+
+def evenly_spaced(scores: Floats, count: int) -> Floats:
+    """This many scores with the same distribution, or none if there are none."""
+    return np.quantile(scores, (np.arange(count) + 0.5) / count) if len(scores) else scores
 
 
 def threshold_with_same_frr(
@@ -44,6 +52,10 @@ def threshold_with_same_frr(
 def threshold_rejecting(in_scope_scores: Floats, share: float) -> float:
     """The threshold that is expected to reject `share` of new texts like the scored ones."""
     return float(np.quantile(in_scope_scores, 1 - share, method="weibull"))
+
+
+def threshold_for_objective(curve: ErrorCurve, objective: Objective) -> float:
+    return curve.threshold(int(objective.point(curve)))
 
 
 def _frr(scores: LabelledScores, threshold: float) -> float:

@@ -2,10 +2,10 @@
 
 import dataclasses
 import json
-from collections.abc import Mapping
+from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
-from typing import Any, ClassVar, Final, Self, TypeAlias, TypeVar
+from typing import Any, ClassVar, Final, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,7 @@ from safetensors.numpy import save
 
 from oos_trainers.core.kinds import MODULE_OF_KIND
 
+FORMAT: Final = 4
 Arrays: TypeAlias = dict[str, NDArray[Any]]
 
 _CLASS_OF_KIND: Final[dict[str, type["Component"]]] = {}
@@ -21,84 +22,93 @@ _CLASS_OF_KIND: Final[dict[str, type["Component"]]] = {}
 
 @dataclasses.dataclass(frozen=True)
 class Component:
-    """A frozen dataclass whose fields are arrays, JSON scalars, components, or tuples of these.
+    """A frozen dataclass whose fields are arrays, JSON values, components, or tuples of these.
 
     A subclass names its `kind`, and is listed in `kinds.py`. The kind and the names of the fields
-    are written to saved models. So a new field needs a default, and a renamed one needs an entry
-    in `stored_names`.
+    are written to saved models, so a change to them needs a step in `model/migration.py`.
     """
 
     kind: ClassVar[str]
-    stored_names: ClassVar[Mapping[str, str]] = {}
-    """The name that a field has in files, where that differs from its name in the code."""
 
     def __init_subclass__(cls, kind: str | None = None) -> None:
         if kind is not None:
             cls.kind = kind
             _CLASS_OF_KIND[kind] = cls
 
-    @classmethod
-    def from_stored(cls, fields: dict[str, Any]) -> Self:
-        """Build it from stored fields. A subclass overrides this to read an older layout."""
-        renamed = {stored: name for name, stored in cls.stored_names.items()}
-        return cls(**{renamed.get(name, name): value for name, value in fields.items()})
-
 
 ComponentT = TypeVar("ComponentT", bound=Component)
 
 
+@dataclasses.dataclass(eq=False)
+class Stored:
+    """A component as a file describes it, before it is built."""
+
+    kind: str
+    fields: dict[str, Any]
+
+
 def write_component(component: Component, path: Path) -> None:
-    """Write one safetensors file. Its header describes, in JSON, where each array belongs."""
+    """Write one safetensors file. Its header describes, in JSON, where each array belongs.
+
+    An array or a component that several others share is written once, and is shared when read.
+    """
     arrays: Arrays = {}
-    tree = _flatten(component, arrays)
-    arrays = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
-    path.write_bytes(save(arrays, metadata={"tree": json.dumps(tree)}))
+    numbers: dict[int, str] = {}
+
+    def flatten(value: object) -> object:
+        if not isinstance(value, Component | np.ndarray):
+            return list(map(flatten, value)) if isinstance(value, tuple) else value
+        is_new, number = id(value) not in numbers, numbers.setdefault(id(value), str(len(numbers)))
+        if isinstance(value, np.ndarray):
+            arrays[number] = np.ascontiguousarray(value)
+            return {"array": number}
+        if not is_new:
+            return {"same_as": number}
+        fields = {f.name: flatten(getattr(value, f.name)) for f in dataclasses.fields(value)}
+        return {"kind": value.kind, "number": number, "fields": fields}
+
+    # One key, because safetensors writes several in a random order.
+    header = json.dumps({"format": FORMAT, "root": flatten(component)})
+    path.write_bytes(save(arrays, metadata={"tree": header}))
 
 
-def read_component(path: Path, expected: type[ComponentT]) -> ComponentT:
+def read_component(
+    path: Path, expected: type[ComponentT], migrate: Callable[[Stored], Stored] = lambda old: old
+) -> ComponentT:
+    """`migrate` is applied if the file is of an earlier format."""
     with safe_open(path, framework="numpy") as file:
         names = file.keys()
         arrays = {name: file.get_tensor(name) for name in names}
-        component = _rebuild(json.loads(file.metadata()["tree"]), arrays)
+        header = json.loads(file.metadata()["tree"])
+    stored = _parsed(header.get("root", header), arrays, {})
+    component = _built(stored if header.get("format") == FORMAT else migrate(stored), {})
     if not isinstance(component, expected):
         raise ValueError(f"{path.name} holds no {expected.__name__}")
     return component
 
 
-def stored_kind(path: Path) -> str:
-    with safe_open(path, framework="numpy") as file:
-        return str(json.loads(file.metadata()["tree"])["kind"])
-
-
-def build_component(kind: str, stored_fields: Mapping[str, object]) -> Component:
-    """Build a component from its stored fields, importing only the module that defines `kind`."""
-    if kind not in _CLASS_OF_KIND:
-        import_module(f"oos_trainers.{MODULE_OF_KIND[kind]}")
-    return _CLASS_OF_KIND[kind].from_stored(dict(stored_fields))
-
-
-def _flatten(value: object, arrays: Arrays) -> object:
-    if isinstance(value, Component):
-        names = (field.name for field in dataclasses.fields(value))
-        fields = {value.stored_names.get(n, n): _flatten(getattr(value, n), arrays) for n in names}
-        return {"kind": value.kind, "fields": fields}
-    if isinstance(value, np.ndarray):
-        # An array that two components share is written once.
-        name = next((name for name, known in arrays.items() if known is value), str(len(arrays)))
-        arrays[name] = value
-        return {"array": name}
-    if isinstance(value, tuple):
-        return [_flatten(item, arrays) for item in value]
-    return value
-
-
-def _rebuild(tree: object, arrays: Arrays) -> object:
+def _parsed(tree: object, arrays: Arrays, by_number: dict[str | None, Stored]) -> Any:
     match tree:
-        case {"kind": kind, "fields": fields}:
-            return build_component(kind, {n: _rebuild(f, arrays) for n, f in fields.items()})
+        case {"kind": kind, "fields": fields, **rest}:
+            stored = Stored(kind, {n: _parsed(f, arrays, by_number) for n, f in fields.items()})
+            by_number[rest.get("number")] = stored
+            return stored
+        case {"same_as": number}:
+            return by_number[number]
         case {"array": name}:
             return arrays[name]
         case list():
-            return tuple(_rebuild(item, arrays) for item in tree)
+            return tuple(_parsed(item, arrays, by_number) for item in tree)
         case _:
             return tree
+
+
+def _built(value: object, built: dict[Stored, Component]) -> object:
+    """Build the components, importing only the modules that define their kinds."""
+    if not isinstance(value, Stored):
+        return tuple(_built(item, built) for item in value) if isinstance(value, tuple) else value
+    if value not in built:
+        import_module(f"oos_trainers.{MODULE_OF_KIND[value.kind]}")
+        fields = {name: _built(field, built) for name, field in value.fields.items()}
+        built[value] = _CLASS_OF_KIND[value.kind](**fields)
+    return built[value]

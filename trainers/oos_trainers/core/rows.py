@@ -1,6 +1,6 @@
 """Labelled texts, before and after they are embedded."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Final, Literal, Self, TypeAlias
 
@@ -54,6 +54,9 @@ class Inputs:
         positions = np.arange(len(self))[which]
         texts, cleaned = ([each[at] for at in positions] for each in (self.texts, self.cleaned))
         return type(self)(texts, self.vectors[which], cleaned, self.widths)
+
+    def blocks(self, size: int) -> Iterator[Self]:
+        return (self[start : start + size] for start in range(0, len(self), size))
 
     @classmethod
     def concatenate(cls, parts: Sequence[Self]) -> Self:

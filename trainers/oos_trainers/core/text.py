@@ -12,6 +12,7 @@ from icu4py.breakers import WordBreaker
 from oos_trainers.core.arrays import Ints
 
 _EMOJI_MODIFIERS: Final = re.compile("[\U0001f3fb-\U0001f3ff\ufe0e\ufe0f]|\u200d[\u2640\u2642]")
+_PUNCTUATION_IN_WORDS: Final = re.compile("[.,:;'_\u00b7\u2018\u2019]")
 _SYMBOL_RUN: Final = re.compile(r"([^\w\x00-\x7f])(?: ?\1)*")
 
 
@@ -27,11 +28,6 @@ def clean(text: str) -> str:
     """
     plain = _EMOJI_MODIFIERS.sub("", normalise(text))
     return " ".join(_SYMBOL_RUN.sub(_emoji_name, plain).split())
-
-
-def without_punctuation(text: str) -> str:
-    """The words of a normalised text, or the whole text if it has none."""
-    return " ".join(words(text)) or text
 
 
 def symbols(text: str) -> set[str]:
@@ -65,6 +61,15 @@ def is_unreadable(text: str) -> bool:
 
 
 def digests(texts: Iterable[str]) -> Ints:
-    """A uniform 64-bit hash of each normalised text. Splits and saved models depend on it."""
+    """A uniform 64-bit hash of each normalised text. Saved models depend on it."""
     hashes = (hashlib.blake2b(normalise(text).encode(), digest_size=8).digest() for text in texts)
     return np.array([int.from_bytes(digest, "big") for digest in hashes], dtype=np.uint64)
+
+
+def twin_digests(texts: Iterable[str]) -> Ints:
+    """A hash that twins share: texts that differ only in case, spacing or punctuation.
+
+    A row would give its twin's label away, so twins are never parted by a split or a fold.
+    """
+    cleaned = map(clean, texts)
+    return digests(_PUNCTUATION_IN_WORDS.sub("", "".join(words(text))) or text for text in cleaned)

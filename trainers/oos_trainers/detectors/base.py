@@ -1,6 +1,7 @@
 """The interfaces of a detector, and of a voter in the open-set ensemble."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -18,6 +19,13 @@ class DetectorOutput:
     """Class scores, shaped (texts, classes). Larger is a better match."""
     oos: Floats
     """One out-of-scope score for each text. Larger is more out of scope."""
+
+    @classmethod
+    def concatenate(cls, blocks: Sequence[Self]) -> Self:
+        return cls(
+            classes=np.concatenate([block.classes for block in blocks]),
+            oos=np.concatenate([block.oos for block in blocks], dtype=np.float64),
+        )
 
     def against(self, labels: Ints) -> LabelledScores:
         return LabelledScores(

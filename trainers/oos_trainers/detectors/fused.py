@@ -30,40 +30,36 @@ class FusedScores(Detector, kind="fused-scores"):
     neighbours: int
     centres: Floats
     weights: Floats
-    codes: Floats | None = None
-    """The encoding R. None, in models saved before format 3, means one-hot codes."""
-    boosts: Floats | None = None
+    codes: Floats
+    """The encoding R."""
+    boosts: Floats
     """A factor for each class's output. Ridge regression shrinks a tiny class's toward 0."""
-    oos_weight: float = 1.0
+    oos_weight: float
+
+    def with_known_classes(self, known: Ints) -> Self:
+        return replace(self, codes=self.codes[known], boosts=self.boosts[known])
 
     def standardised(self, in_scope: Activations) -> Self:
         """Scale the weights by each score's spread on in-scope, out-of-sample activations."""
-        scores = self._scores(in_scope, None)
+        scores = self._scores(in_scope)
         squares = len(scores) * scores.var(axis=0) + PRIOR_SPREAD_ROWS * PRIOR_SPREAD**2
         deviations = np.sqrt(squares / (len(scores) + PRIOR_SPREAD_ROWS))
         weights = self.weights / self.weights.sum() / deviations
         return replace(self, centres=scores.mean(axis=0), weights=weights)
 
-    def __call__(self, activations: Activations, absent: Ints | None = None) -> DetectorOutput:
-        """`absent` names, for each row, a class that the head did not learn."""
-        fused = (self._scores(activations, absent) - self.centres) @ self.weights
-        classes = activations.outputs[:, :-1]
-        return DetectorOutput(classes if self.boosts is None else classes * self.boosts, fused)
+    def __call__(self, activations: Activations) -> DetectorOutput:
+        fused = (self._scores(activations) - self.centres) @ self.weights
+        return DetectorOutput(activations.outputs[:, :-1] * self.boosts, fused)
 
-    def _scores(self, activations: Activations, absent: Ints | None) -> Floats:
+    def _scores(self, activations: Activations) -> Floats:
         outputs = self._evened(activations.outputs[:, :-1].astype(np.float64))
         margin = self.oos_weight * activations.outputs[:, -1] - outputs.max(axis=1)
-        codes = np.eye(outputs.shape[1]) if self.codes is None else self.codes
-        to_codes = distances(outputs @ codes, codes)
-        if absent is not None:
-            to_codes[np.arange(len(absent)), absent] = np.inf
+        to_codes = distances(outputs @ self.codes, self.codes)
         to_rows = 1 - activations.hidden[:, : self.neighbours].mean(axis=1)
         return np.column_stack([margin, to_codes.min(axis=1), to_rows])
 
     def _evened(self, outputs: Floats) -> Floats:
         """Where a tiny class is the best, make the outputs look as if it were of the usual size."""
-        if self.boosts is None:
-            return outputs
         rows, best = np.arange(len(outputs)), np.argmax(outputs * self.boosts, axis=1)
         boost, top = self.boosts[best], outputs[rows, best]
         evened = outputs / boost[:, None]

@@ -11,7 +11,7 @@ from oos_trainers.core.arrays import Floats
 from oos_trainers.core.geometry import unit_length
 from oos_trainers.core.tensors import as_array, as_tensor
 from oos_trainers.encodings.linear_outputs import LinearOutputs
-from oos_trainers.training.network import Adam
+from oos_trainers.training.network import gradient_step
 
 GRADIENT_STEPS: Final = 5
 """The number of gradient steps in each iteration of the closed-form search."""
@@ -40,15 +40,14 @@ def descend(start: Floats, outputs: LinearOutputs, anchor: float) -> Iterator[Fl
     is_oos = outputs.is_oos
     origin, out = as_tensor(start / length), as_tensor(is_oos).bool()
     shift = nn.Parameter(torch.zeros_like(origin))
-    optimiser = Adam(nn.ParameterList([shift]), learning_rate=0.03 / start.shape[1] ** 0.5)
+    optimiser = torch.optim.Adam([shift], lr=0.03 / start.shape[1] ** 0.5)
     has_both_kinds = is_oos.any() and not is_oos.all()
     while True:
         for _ in range(GRADIENT_STEPS if has_both_kinds else 0):
             squared, _ = outputs.nearest_codes(origin + shift)
             drift = shift.square().sum(dim=1).mean()
-            optimiser.step(
-                _pairwise_ranking_loss(squared.clamp_min(1e-9).sqrt(), out) + anchor * drift
-            )
+            ranking = _pairwise_ranking_loss(squared.clamp_min(1e-9).sqrt(), out)
+            gradient_step(optimiser, ranking + anchor * drift)
         yield as_array(origin + shift) * length
 
 

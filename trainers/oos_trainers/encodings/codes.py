@@ -1,34 +1,33 @@
 """The encodings that need no search."""
 
+import threading
+
 import numpy as np
 
-from oos_trainers.core.arrays import Floats, Ints
+from oos_trainers.core.arrays import Floats
 from oos_trainers.training.problem import Problem
 
 # NumPy freezes RandomState's stream, unlike Generator's, so a logged seed stays good. Reseeding one
 # is fifty times as fast as making a new one, which would take half of the screen's time.
-_STREAM = np.random.RandomState()
+_STREAM, _STREAM_LOCK = np.random.RandomState(), threading.Lock()
 
 
 def one_hot(n_classes: int) -> Floats:
     return np.eye(n_classes, dtype=np.float32)
 
 
-def random_codes(
-    n_classes: int, dimensions: int, seed: int, positions: Ints | None = None
-) -> Floats:
-    """R(N): codes uniform in [-1, 1]^N.
-
-    With a problem's `class_positions`, a class keeps its code while others are held out.
-    """
-    _STREAM.seed(seed)
-    count = n_classes if positions is None else positions.max() + 1
-    codes = _STREAM.uniform(-1, 1, (count, dimensions)).astype(np.float32)
-    return codes if positions is None else codes[positions]
+def random_codes(n_classes: int, dimensions: int, seed: int) -> Floats:
+    """R(N): codes uniform in [-1, 1]^N."""
+    with _STREAM_LOCK:
+        _STREAM.seed(seed)
+        return _STREAM.uniform(-1, 1, (n_classes, dimensions)).astype(np.float32)
 
 
 def random_codes_for(problem: Problem, dimensions: int, seed: int) -> Floats:
-    return random_codes(problem.n_classes, dimensions, seed, problem.class_positions)
+    """A class keeps its code while others are left out."""
+    if (positions := problem.class_positions) is None:
+        return random_codes(problem.n_classes, dimensions, seed)
+    return random_codes(positions.max() + 1, dimensions, seed)[positions]
 
 
 def class_mean_codes(cosines: Floats) -> Floats:

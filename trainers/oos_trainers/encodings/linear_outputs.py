@@ -22,25 +22,26 @@ from oos_trainers.training.blended_ridge import RidgeFit
 class LinearOutputs:
     mix: Floats
     labels: Ints
-    absent: Ints
-    """For each row, the class that was left out of the fit that gave its outputs, or `OOS`."""
+    is_absent: Mask
+    """For each row, the classes that were left out of the fit that gave its outputs."""
 
     @classmethod
     def of_head(cls, head: Head, rows: Rows) -> Self:
-        return cls(head(rows.inputs).outputs, rows.labels, np.full(len(rows), OOS))
+        mix = head(rows.inputs).outputs
+        return cls(mix, rows.labels, np.zeros(mix.shape, bool))
 
     @classmethod
     def left_out(cls, fit: RidgeFit) -> Self:
         """The validation rows of `fusion`, and then its rows of unseen classes as out of scope."""
-        labels = fit.validation_labels
+        labels, folds = fit.validation_labels, fit.unseen_folds
         return cls(
             np.concatenate([fit.validation.outputs, fit.unseen.outputs])[:, :-1],
-            np.concatenate([labels, np.full(len(fit.unseen_labels), OOS)]),
-            np.concatenate([np.full(len(labels), OOS), fit.unseen_labels]),
+            np.append(labels, np.full(len(folds), OOS)),
+            np.equal.outer(np.append(np.full(len(labels), -1), folds), fit.class_folds),
         )
 
     def __getitem__(self, which: Ints | Mask) -> Self:
-        return type(self)(self.mix[which], self.labels[which], self.absent[which])
+        return type(self)(self.mix[which], self.labels[which], self.is_absent[which])
 
     @property
     def is_oos(self) -> Mask:
@@ -64,5 +65,4 @@ class LinearOutputs:
 
     @cached_property
     def _tensors(self) -> tuple[Tensor, Tensor]:
-        is_absent = np.equal.outer(self.absent, np.arange(self.mix.shape[1]))
-        return as_tensor(self.mix), as_tensor(np.where(is_absent, np.inf, 0))
+        return as_tensor(self.mix), as_tensor(np.where(self.is_absent, np.inf, 0))

@@ -8,14 +8,11 @@ from typing import Final, TypeAlias
 import numpy as np
 import torch
 
-from oos_trainers.core.arrays import Ints
 from oos_trainers.core.tensors import as_array, as_tensor
-from oos_trainers.encodings.codes import one_hot, random_codes
+from oos_trainers.encodings.codes import random_codes
 from oos_trainers.encodings.linear_outputs import LinearOutputs
-from oos_trainers.heads.kernel_ridge import KernelRidge
 from oos_trainers.metrics.curve import ErrorCurve
 from oos_trainers.metrics.objective import Objective
-from oos_trainers.training.problem import Problem
 
 MAX_ROWS_OF_A_KIND: Final = 1000
 BATCH_ELEMENTS: Final = 2_000_000
@@ -43,22 +40,20 @@ Runner: TypeAlias = Callable[
 
 
 def screen(
-    problem: Problem,
+    outputs: LinearOutputs,
+    objective: Objective,
     dimensions: Sequence[int],
     count: int,
     seed: int,
-    outputs: LinearOutputs | None = None,
     run: Runner = map,
 ) -> list[ScreenedEncoding]:
     """Evaluate at least `count` random encodings, split evenly among `dimensions`, best first.
 
-    They are judged on `outputs`, by default those of `screen_head` on the validation rows. `run`
-    maps a function over parts of the work. If it stops early, all sizes have had about equal turns.
+    `run` maps a function over parts of the work. If it stops early, all sizes have had about equal
+    turns.
     """
     rng = np.random.default_rng(seed)
-    outputs = outputs or LinearOutputs.of_head(screen_head(problem, seed), problem.validation)
     outputs = outputs.sample(MAX_ROWS_OF_A_KIND, rng)
-
     each = -(-count // len(dimensions))
     seeds = rng.choice(2**31, (len(dimensions), each), replace=False)
     batch = max(1, BATCH_ELEMENTS // outputs.mix.size)
@@ -67,13 +62,9 @@ def screen(
         for start in range(0, each, BATCHES_A_PART * batch)
         for size, its_seeds in zip(dimensions, seeds, strict=True)
     ]
-    judge = _Judge(outputs, problem.objective, problem.class_positions, batch)
+    judge = _Judge(outputs, objective, batch)
     screened = chain.from_iterable(run(judge, parts))
     return sorted(screened, key=lambda encoding: encoding.loss)
-
-
-def screen_head(problem: Problem, seed: int) -> KernelRidge:
-    return KernelRidge.fit(problem.train, one_hot(problem.n_classes), seed=seed)
 
 
 @dataclass(frozen=True)
@@ -82,7 +73,6 @@ class _Judge:
 
     outputs: LinearOutputs
     objective: Objective
-    class_positions: Ints | None
     batch: int
 
     def __call__(self, part: Part) -> list[ScreenedEncoding]:
@@ -93,7 +83,7 @@ class _Judge:
     def _evaluate(self, dimensions: int, seeds: list[int]) -> list[ScreenedEncoding]:
         outputs = self.outputs
         size = outputs.mix.shape[1], dimensions
-        codes = np.stack([random_codes(*size, seed, self.class_positions) for seed in seeds])
+        codes = np.stack([random_codes(*size, seed) for seed in seeds])
         scores, classes = outputs.nearest_codes(as_tensor(codes))
         curve = ErrorCurve(as_array(scores), outputs.is_oos)
         mislabelled = torch.ne(classes, as_tensor(outputs.labels))

@@ -24,6 +24,20 @@ MIN_UNLEARNT_PIECE: Final = 4
 
 
 @dataclass(frozen=True)
+class AsTyped(Component, kind="as-typed"):
+    """Leaves a text as it is, as the papers do. The embedder's prompt is left off too."""
+
+    def __call__(self, text: str) -> str:
+        return text
+
+    def extended(self, cleaned_texts: Iterable[str]) -> Self:
+        return self
+
+
+AS_TYPED: Final = AsTyped()
+
+
+@dataclass(frozen=True)
 class TextCleaner(Component, kind="text-cleaner"):
     """Applies `clean`, and then corrects each word that neither the model nor its embedder knows.
 

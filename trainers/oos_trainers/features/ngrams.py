@@ -4,7 +4,7 @@ import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import ClassVar, Final, Self
+from typing import Final, Self
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -22,10 +22,8 @@ MAX_GRAMS: Final = 300
 
 
 @dataclass(frozen=True)
-class CharacterNgrams(Component, kind="spelling"):
+class CharacterNgrams(Component, kind="character-ngrams"):
     """The TF-IDF vectors of some rows, stored as an inverted index from n-grams to rows."""
-
-    stored_names: ClassVar = {"idf": "rarity"}
 
     idf: Floats
     starts: Ints

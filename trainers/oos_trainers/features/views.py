@@ -27,14 +27,13 @@ _NEGATION: Final = re.compile(rf"\b(?:{'|'.join(_NEGATIONS.values())})\b")
 class Views(Component, kind="views"):
     """Some rows, as each embedder sees them, as character n-grams, and as negated or not.
 
-    Each view gives a similarity from 0 to 1, and the views always come in that order. Models saved
-    before format 3 may lack the last two.
+    Each view gives a similarity from 0 to 1, and the views always come in that order.
     """
 
     vectors: Floats
     widths: tuple[int, ...]
-    ngrams: CharacterNgrams | None
-    is_negated: Mask | None
+    ngrams: CharacterNgrams
+    is_negated: Mask
 
     @classmethod
     def fit(cls, inputs: Inputs) -> Self:
@@ -43,16 +42,14 @@ class Views(Component, kind="views"):
 
     def similarities(self, inputs: Inputs) -> list[Floats]:
         """For each view, the similarity of each text to each row, shaped (texts, rows)."""
-        found = list(self._cosines(inputs.vectors, self.vectors))
-        if self.ngrams:
-            found.append(self.ngrams.cosines(inputs.cleaned))
-        if self.is_negated is not None:
-            found.append(_agreement(are_negated(inputs.cleaned), self.is_negated))
-        return found
+        return [
+            *self._cosines(inputs.vectors, self.vectors),
+            self.ngrams.cosines(inputs.cleaned),
+            _agreement(are_negated(inputs.cleaned), self.is_negated),
+        ]
 
     def similarities_between(self, rows: Ints, columns: Ints) -> list[Floats]:
         """The same, for some of its own rows against others."""
-        assert self.ngrams and self.is_negated is not None, "`fit` gives every view."
         return [
             *self._cosines(self.vectors[rows], self.vectors[columns]),
             self.ngrams.cosines_between(rows, columns),
@@ -80,4 +77,5 @@ def _agreement(flags: Mask, others: Mask) -> Floats:
 
 
 def are_negated(cleaned_texts: Sequence[str]) -> Mask:
+    """Embedders put "I want it" very close to "I do not want it", so this is a view of its own."""
     return np.array([bool(_NEGATION.search(text)) for text in cleaned_texts], dtype=bool)

@@ -47,6 +47,11 @@ class Head(Component, ABC):
     @abstractmethod
     def __call__(self, inputs: Inputs) -> Activations: ...
 
+    @property
+    def block_rows(self) -> int:
+        """The most rows to give it at once. That bounds its memory, and its detector's."""
+        return 2048
+
     def exported(self) -> Self:
         """The same head, in the form that needs the fewest libraries."""
         return self

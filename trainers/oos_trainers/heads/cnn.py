@@ -81,8 +81,7 @@ class Cnn(Head, kind="cnn"):
 
     @torch.no_grad()
     def __call__(self, inputs: Inputs) -> Activations:
-        with torch.random.fork_rng(devices=[]):  # Scoring must not advance the training RNG.
-            module = CnnModule(self.words, len(self.weights[-1]), self.lateral).to(device())
+        module = CnnModule(self.words, len(self.weights[-1]), self.lateral).to(device())
         for parameter, weight in zip(module.parameters(), self.weights, strict=True):
             parameter.copy_(as_tensor(weight))
         token_ids = self.words.token_ids(inputs.cleaned)

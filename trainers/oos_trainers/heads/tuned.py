@@ -28,6 +28,10 @@ class Tuned(Head, kind="tuned"):
         vars(tuned)["_opened"] = encoder  # So that a trial which does not win converts nothing.
         return tuned
 
+    @property
+    def block_rows(self) -> int:
+        return self.head.block_rows
+
     def exported(self) -> Self:
         return replace(self, encoder=np.frombuffer(zipped(self._reopened().export), np.uint8))
 

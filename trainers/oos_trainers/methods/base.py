@@ -1,15 +1,20 @@
 """The interface of a method."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
-from typing import Any, ClassVar, Final, TypeAlias
+from typing import Any, ClassVar, Final, Self, TypeAlias
 
-from oos_trainers.core.arrays import Floats
+import numpy as np
+
+from oos_trainers.encodings.screen import ScreenedEncoding
 from oos_trainers.methods.search_space import SearchSpace
+from oos_trainers.metrics.left_out import LeftOutScores
 from oos_trainers.model.classifier import Classifier
-from oos_trainers.training.candidate import Candidate
+from oos_trainers.model.ensemble import Recipe
+from oos_trainers.training.candidate import Candidate, cross_fitted
 from oos_trainers.training.problem import Problem
 
 STEPS: Final = 10
@@ -29,10 +34,8 @@ class Method(ABC):
     """Whether `fit` may need the problem's word vectors."""
     uses_encoder: ClassVar[bool] = False
     """Whether `fit` needs the problem's encoder."""
-    scores_unseen_classes: ClassVar[bool] = False
-    """Whether its candidates have `unseen` scores, so that no class needs to be held out."""
-    adds_classes: ClassVar[bool] = False
-    """Whether its detector is an `IncrementalDetector`."""
+    work: ClassVar[float] = 1
+    """About how many trials of `fusion` one of its trials costs. A preset is shared out by this."""
 
     @classmethod
     @abstractmethod
@@ -40,21 +43,33 @@ class Method(ABC):
         """Sample a value for each setting that is searched."""
 
     @classmethod
-    def first_draws(cls) -> list[Params]:
-        """What `suggest` is to draw in the method's first trials. The sampler fills in the rest."""
-        return [{}]
+    def to_compare(cls, screened: Sequence[ScreenedEncoding]) -> list[Self]:
+        """The trials that every search of it runs with default settings, beside the default."""
+        return [cls()]
+
+    @property
+    def uses_gpu(self) -> bool:
+        """Whether it trains on a GPU if it is given one."""
+        return False
 
     @abstractmethod
     def fit(self, problem: Problem, seed: int) -> Iterator[Classifier]:
-        """Yield a classifier after each step. The search keeps the best."""
+        """Learn the training rows, and yield a classifier after each step."""
 
-    def candidates(self, problem: Problem, seed: int) -> Iterator[Candidate]:
-        """Yield each step's classifier with its validation scores.
+    def candidates(self, problem: Problem, seed: int) -> Iterator[Candidate[Classifier]]:
+        """Learn the validation rows too, and yield each step with its left-out scores.
 
-        A method that learns from the validation rows overrides this, to keep them out-of-sample.
+        Those come from training again. A method that has them in closed form overrides this.
         """
-        return (Candidate(step, step.score(problem.validation)) for step in self.fit(problem, seed))
+        left_out = enumerate(cross_fitted(self.fit, problem, seed))
 
-    def refit(self, problem: Problem, seed: int, step: int, codes: Floats) -> Candidate:
-        """Train again up to a step, on more rows or more classes. `codes` are that step's."""
-        return next(islice(self.candidates(problem, seed), step, None))
+        def scores_at(wanted: int) -> LeftOutScores:
+            return next(scores for step, scores in left_out if step == wanted)
+
+        whole = problem.leaving_out(np.zeros(len(problem.validation), bool))
+        for step, classifier in enumerate(self.fit(whole, seed)):
+            yield Candidate(classifier, partial(scores_at, step))
+
+    def refit(self, problem: Problem, recipe: Recipe) -> Candidate[Classifier]:
+        """Train up to the recipe's step, on the trial's own problem or on another."""
+        return next(islice(self.candidates(problem, recipe.seed), recipe.step, None))

@@ -19,7 +19,7 @@ from oos_trainers.training.problem import Problem
 
 @dataclass(frozen=True, kw_only=True)
 class KernelRidgeRegression(Method):
-    """One-hot codes under the distance rule, solved in one step."""
+    """Kernel ridge regression toward one-hot codes, under the distance rule."""
 
     name = "kernel-ridge"
 
@@ -41,8 +41,9 @@ class KernelRidgeRegression(Method):
 
 @dataclass(frozen=True, kw_only=True)
 class Knn(Method):
+    """The nearest neighbours of the embedding, with no training."""
+
     name = "knn"
-    adds_classes = True
 
     k: int = 3
 
@@ -58,8 +59,9 @@ class Knn(Method):
 
 @dataclass(frozen=True, kw_only=True)
 class Mahalanobis(Method):
+    """The Mahalanobis distance to the nearest class mean. Lee et al. (2018)."""
+
     name = "mahalanobis"
-    adds_classes = True
 
     shrinkage: float = SHRINKAGE
 

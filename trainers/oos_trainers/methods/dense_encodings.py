@@ -1,28 +1,23 @@
 """The methods of Pinhanez and Cavalin: one network, trained toward different class encodings."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
-from itertools import islice
-
-import numpy as np
+from typing import Self
 
 from oos_trainers.core.arrays import Floats
 from oos_trainers.core.geometry import class_means
 from oos_trainers.core.rows import Rows
 from oos_trainers.detectors.distance import DistanceRule
 from oos_trainers.detectors.one_hot import MaxRule, SoftmaxRule
-from oos_trainers.encodings.ces import descend, push_apart
+from oos_trainers.encodings.ces import push_apart
 from oos_trainers.encodings.codes import one_hot, random_codes_for
-from oos_trainers.encodings.linear_outputs import LinearOutputs
-from oos_trainers.encodings.screen import MAX_ROWS_OF_A_KIND
+from oos_trainers.encodings.screen import ScreenedEncoding
 from oos_trainers.encodings.word_graph import word_graph_codes
-from oos_trainers.heads.kernel_ridge import KernelRidge
 from oos_trainers.heads.network import Network
 from oos_trainers.methods.base import STEPS, Method, Params
 from oos_trainers.methods.search_space import SearchSpace, suggest_screened_codes
 from oos_trainers.model.classifier import Classifier
-from oos_trainers.training.candidate import Candidate, cross_fitted
+from oos_trainers.training.candidate import Candidate
 from oos_trainers.training.network import (
     LossGradient,
     NetworkTrainer,
@@ -36,6 +31,8 @@ from oos_trainers.training.problem import Problem
 class NetworkMethod(Method):
     """The defaults are those of Pinhanez and Cavalin."""
 
+    work = 4
+
     hidden: int = 768
     dropout: float = 0.1
     learning_rate: float = 1e-3
@@ -47,6 +44,10 @@ class NetworkMethod(Method):
             "dropout": space.suggest_float("dropout", 0.0, 0.3),
             "learning_rate": space.suggest_float("learning_rate", 5e-4, 5e-3, log=True),
         }
+
+    @property
+    def uses_gpu(self) -> bool:
+        return True
 
     def trainer(self, rows: Rows, outputs: int, seed: int) -> NetworkTrainer:
         return NetworkTrainer(
@@ -120,6 +121,10 @@ class RandomEncoding(NetworkMethod):
         codes = suggest_screened_codes(space)
         return super().suggest(space) | codes
 
+    @classmethod
+    def to_compare(cls, screened: Sequence[ScreenedEncoding]) -> list[Self]:
+        return [cls(dimensions=screened[0].dimensions, code_seed=screened[0].seed)]
+
     def fit(self, problem: Problem, seed: int) -> Iterator[Classifier]:
         codes = random_codes_for(problem, self.dimensions, self.code_seed)
         return self.fit_toward(codes, problem.train, seed)
@@ -142,9 +147,10 @@ class WordGraph(NetworkMethod):
 
 @dataclass(frozen=True, kw_only=True)
 class ClassEncodingSearch(NetworkMethod):
-    """Each step is one iteration, either of the paper's algorithm or of its closed form."""
+    """The paper's CES, an iteration a step. Its closed form is an encoding of `fusion`."""
 
     name = "ces"
+    work = 16
     uses_screen = True
 
     iterations: int = STEPS
@@ -157,11 +163,6 @@ class ClassEncodingSearch(NetworkMethod):
     """The paper's lambda. Ten steps of this size go as far as its thousand of 1e-4."""
     restart_weights: bool = True
 
-    closed_form: bool = False
-    """Use the screen's kernel-ridge head, and move the codes through it with no retraining."""
-    kernel_gamma: float = 2.0
-    anchor: float = 3.0
-
     @classmethod
     def suggest(cls, space: SearchSpace) -> Params:
         params: Params = {"code_seed": None}
@@ -171,33 +172,25 @@ class ClassEncodingSearch(NetworkMethod):
             )
             best = next(encoding for encoding in space.screened if encoding.dimensions == size)
             params = {"dimensions": size, "code_seed": best.seed}
-        if space.suggest_categorical("closed_form", [True, False]):
-            params["kernel_gamma"] = space.suggest_float("kernel_gamma", 1.5, 4.0, log=True)
-            params["anchor"] = space.suggest_float("anchor", 1.0, 10.0, log=True)
-            return params | {"closed_form": True}
         params["step_size"] = space.suggest_float("step_size", 1e-4, 0.3, log=True)
         params["restart_weights"] = space.suggest_categorical("restart_weights", [True, False])
         return params | super().suggest(space)
 
-    def fit(self, problem: Problem, seed: int) -> Iterator[Classifier]:
-        search = self._through_screen if self.closed_form else self._by_retraining
-        return islice(search(self._start(problem), problem, seed), self.iterations)
-
-    def candidates(self, problem: Problem, seed: int) -> Iterator[Candidate]:
-        steps = partial(cross_fitted, self.fit) if self.closed_form else super().candidates
-        return (replace(step, start_codes=self._start(problem)) for step in steps(problem, seed))
+    def candidates(self, problem: Problem, seed: int) -> Iterator[Candidate[Classifier]]:
+        start = self._start(problem)
+        return (replace(step, start_codes=start) for step in super().candidates(problem, seed))
 
     def _start(self, problem: Problem) -> Floats:
         if self.code_seed is None:
             return one_hot(problem.n_classes)
         return random_codes_for(problem, self.dimensions or problem.n_classes, self.code_seed)
 
-    def _by_retraining(self, codes: Floats, problem: Problem, seed: int) -> Iterator[Classifier]:
-        rows = problem.train
+    def fit(self, problem: Problem, seed: int) -> Iterator[Classifier]:
+        rows, codes = problem.train, self._start(problem)
         trainer = self.trainer(rows, codes.shape[1], seed)
         # A warm-started network needs fewer epochs, because the codes move only a little.
         epochs = self.epochs if self.restart_weights else self.epochs // 5
-        while True:
+        for _ in range(self.iterations):
             network = trainer.train(epochs, squared_error_toward(codes))
             yield Classifier(codes, network, DistanceRule(codes))
             class_outputs = class_means(network(rows.inputs).outputs, rows.labels)
@@ -205,11 +198,3 @@ class ClassEncodingSearch(NetworkMethod):
             if self.restart_weights:
                 seed += 1
                 trainer = self.trainer(rows, codes.shape[1], seed)
-
-    def _through_screen(self, start: Floats, problem: Problem, seed: int) -> Iterator[Classifier]:
-        targets = one_hot(problem.n_classes)
-        head = KernelRidge.fit(problem.train, targets, seed=seed, gamma=self.kernel_gamma)
-        outputs = LinearOutputs.of_head(head, problem.validation)
-        sample = outputs.sample(MAX_ROWS_OF_A_KIND, np.random.default_rng(seed))
-        for codes in descend(start, sample, self.anchor):
-            yield Classifier(codes, head.toward(codes), DistanceRule(codes))

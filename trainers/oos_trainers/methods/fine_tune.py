@@ -1,25 +1,26 @@
 """The encoder itself is trained toward a class encoding, and then read by `fusion`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Final
+from typing import TYPE_CHECKING, Final, Self
 
 import numpy as np
 import torch
 from torch import nn
 
-from oos_trainers.core.arrays import Floats
 from oos_trainers.core.geometry import class_means, unit_length
 from oos_trainers.core.rows import Rows
 from oos_trainers.core.tensors import as_tensor
+from oos_trainers.encodings.screen import ScreenedEncoding
 from oos_trainers.features.converted import open_original
 from oos_trainers.features.embedding import embed
 from oos_trainers.heads.tuned import Tuned, joined
-from oos_trainers.methods.base import Params
+from oos_trainers.methods.base import Method, Params
 from oos_trainers.methods.fusion import Fusion
 from oos_trainers.methods.search_space import SearchSpace
+from oos_trainers.model.classifier import Classifier
 from oos_trainers.training.candidate import Candidate
-from oos_trainers.training.network import Adam, cross_entropy
+from oos_trainers.training.network import gradient_step
 from oos_trainers.training.problem import Problem
 
 if TYPE_CHECKING:
@@ -35,12 +36,12 @@ MAX_CHARACTERS: Final = 300_000
 
 @dataclass(frozen=True, kw_only=True)
 class FineTune(Fusion):
-    """The codes are the classes' mean embeddings. Only training rows move the encoder."""
+    """The codes are the classes' mean embeddings."""
 
     name = "fine-tune"
     uses_encoder = True
     uses_screen = False
-    scores_unseen_classes = False  # The tuned encoder has seen every class.
+    work = 100
 
     passes: int = 2
     encoder_rate: float = 5e-5
@@ -55,10 +56,18 @@ class FineTune(Fusion):
         }
 
     @classmethod
-    def first_draws(cls) -> list[Params]:
-        return [{}]
+    def to_compare(cls, screened: Sequence[ScreenedEncoding]) -> list[Self]:
+        return [cls()]
 
-    def candidates(self, problem: Problem, seed: int) -> Iterator[Candidate]:
+    @property
+    def uses_gpu(self) -> bool:
+        return True
+
+    def candidates(self, problem: Problem, seed: int) -> Iterator[Candidate[Classifier]]:
+        """The closed form cannot make the encoder forget a row, so each fold tunes it again."""
+        return Method.candidates(self, problem, seed)
+
+    def fit(self, problem: Problem, seed: int) -> Iterator[Classifier]:
         if problem.encoder is None:
             raise ValueError("Fine-tuning needs a problem with an encoder.")
         encoder = open_original(*problem.encoder)
@@ -68,17 +77,9 @@ class FineTune(Fusion):
             return Rows(joined(rows.inputs, encoder, self.tuned_share), rows.labels)
 
         negatives = with_tuned_vectors(problem.negatives) if problem.negatives else None
-        train, validation = (
-            with_tuned_vectors(problem.train),
-            with_tuned_vectors(problem.validation),
-        )
-        problem = replace(problem, train=train, validation=validation, negatives=negatives)
-        for candidate in super().candidates(problem, seed):
-            head = Tuned.of(encoder, self.tuned_share, candidate.classifier.head)
-            yield replace(candidate, classifier=replace(candidate.classifier, head=head))
-
-    def refit(self, problem: Problem, seed: int, step: int, codes: Floats) -> Candidate:
-        return next(self.candidates(problem, seed))
+        problem = replace(problem, train=with_tuned_vectors(problem.train), negatives=negatives)
+        for classifier in super().fit(problem, seed):
+            yield replace(classifier, head=Tuned.of(encoder, self.tuned_share, classifier.head))
 
     def _train(self, encoder: "SentenceTransformerEmbedder", rows: Rows, seed: int) -> None:
         torch.manual_seed(seed)
@@ -92,8 +93,8 @@ class FineTune(Fusion):
         lengths = np.array(list(map(len, rows.inputs.cleaned)))
         order = order[: 1 + np.searchsorted(np.cumsum(lengths[order]), MAX_CHARACTERS)]
         module, forward = encoder.trainable()
-        optimiser = Adam(module, self.encoder_rate)
+        optimiser = torch.optim.Adam(module.parameters(), self.encoder_rate, fused=True)
         for start in range(0, len(order), BATCH):
             batch = rows[order[start : start + BATCH]]
             cosines = nn.functional.normalize(forward(batch.inputs.cleaned)) @ codes.T
-            optimiser.step(cross_entropy(cosines, as_tensor(batch.labels)))
+            gradient_step(optimiser, nn.functional.cross_entropy(cosines, as_tensor(batch.labels)))

@@ -1,35 +1,44 @@
 """The default method: ridge regression on several views of a text, read through an encoding."""
 
-from collections.abc import Iterator
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
-from typing import Final
+from typing import Final, Self
 
 import numpy as np
 
-from oos_trainers.core.arrays import Floats
+from oos_trainers.core.arrays import Floats, Ints
 from oos_trainers.core.optional import has_gensim
-from oos_trainers.core.text import digests
+from oos_trainers.core.rows import OOS
 from oos_trainers.detectors.fused import FusedScores
+from oos_trainers.detectors.openmax import OpenMax
 from oos_trainers.encodings.ces import descend
 from oos_trainers.encodings.codes import (
     centred_cosines,
     class_mean_codes,
+    extended_codes,
     one_hot,
     random_codes_for,
 )
 from oos_trainers.encodings.linear_outputs import LinearOutputs
+from oos_trainers.encodings.screen import ScreenedEncoding
 from oos_trainers.encodings.word_graph import word_graph_codes
 from oos_trainers.errors import InputError
 from oos_trainers.heads.blended_ridge import NEAREST
 from oos_trainers.methods.base import Method, Params
-from oos_trainers.methods.search_space import SearchSpace, suggest_screened_codes
+from oos_trainers.methods.search_space import SearchSpace, suggest_openmax, suggest_screened_codes
+from oos_trainers.metrics.left_out import LeftOutScores
 from oos_trainers.model.classifier import Classifier
+from oos_trainers.model.ensemble import Recipe
 from oos_trainers.training.blended_ridge import RidgeFit, fit_blended_ridge
 from oos_trainers.training.candidate import Candidate
-from oos_trainers.training.problem import Problem, once_per_problem
+from oos_trainers.training.learnt_rows import learnt_rows_of
+from oos_trainers.training.problem import ENOUGH_VALIDATION_ROWS, FOLDS, Problem, once_per_problem
 
 ENCODINGS: Final = ("class-means", "one-hot", "random", "word-graph")
+DETECTORS: Final = ("fused-scores", "openmax")
+LOGIT_SCALE: Final = 10.0
 CES_ITERATIONS: Final = 4
 CES_FOLDS: Final = 2
 CES_ROWS_OF_A_KIND: Final = 500
@@ -38,11 +47,10 @@ WORD_GRAPH_DIMENSIONS: Final = 50
 
 @dataclass(frozen=True, kw_only=True)
 class Fusion(Method):
-    """It learns the validation rows too, and is judged on their left-out scores."""
+    """Its head gives left-out scores in closed form, so any encoding or detector on it is cheap."""
 
     name = "fusion"
     uses_screen = True
-    scores_unseen_classes = True
 
     only_embedder: int | None = None
     """The index of the one embedder to read. None reads them all, with equal weight."""
@@ -62,6 +70,10 @@ class Fusion(Method):
     """The length N of a random code. None means the number of classes."""
     code_seed: int = 0
 
+    detector: str = "fused-scores"
+    """One of `DETECTORS`. OpenMax reads one-hot outputs, so it goes with that encoding."""
+    tail_size: int = 20
+    alpha: int = 10
     code_weight: float = 2.0
     """The weight of the distance to the nearest code, beside the margin's weight of 1."""
     neighbour_weight: float = 0.1
@@ -75,51 +87,76 @@ class Fusion(Method):
                 f"There is no such encoding. Choose from: {', '.join(ENCODINGS)}, or ces with one "
                 "of those as ces_start."
             )
+        if self.detector not in DETECTORS:
+            raise InputError(f"There is no such detector. Choose from: {', '.join(DETECTORS)}.")
 
     @classmethod
     def suggest(cls, space: SearchSpace) -> Params:
         params: Params = {
-            "encoding": space.suggest_categorical("encoding", [*_usable_encodings(), "ces"]),
             "spelling_share": space.suggest_float("spelling_share", 0.0, 1.0),
             "negation_share": space.suggest_float("negation_share", 0.03, 0.12),
             "sharpness": space.suggest_float("sharpness", 0.4, 2.5, log=True),
             "smoothing": space.suggest_float("smoothing", 0.03, 1.0, log=True),
-            "code_weight": space.suggest_float("code_weight", 0.0, 4.0),
-            "neighbour_weight": space.suggest_float("neighbour_weight", 0.0, 1.5),
-            "neighbours": space.suggest_int("neighbours", 1, NEAREST, log=True),
         }
         if space.n_embedders > 1:
             choices = [None, *range(space.n_embedders)]
             params["only_embedder"] = space.suggest_categorical("only_embedder", choices)
-        if params["encoding"] == "ces":
+        # One draw, so that OpenMax gets as many of the random trials as one encoding does.
+        rule = space.suggest_categorical("rule", [*_usable_encodings(), "ces", "openmax"])
+        if rule == "openmax":
+            return params | {"encoding": "one-hot", "detector": rule} | suggest_openmax(space)
+        params |= {
+            "encoding": rule,
+            "code_weight": space.suggest_float("code_weight", 0.0, 4.0),
+            "neighbour_weight": space.suggest_float("neighbour_weight", 0.0, 1.5),
+            "neighbours": space.suggest_int("neighbours", 1, NEAREST, log=True),
+        }
+        if rule == "ces":
             params["ces_start"] = space.suggest_categorical("ces_start", _usable_encodings())
             params["ces_anchor"] = space.suggest_float("ces_anchor", 0.3, 10.0, log=True)
-        if params.get("ces_start", params["encoding"]) == "random":
+        if params.get("ces_start", rule) == "random":
             params |= suggest_screened_codes(space)
         return params
 
     @classmethod
-    def first_draws(cls) -> list[Params]:
-        """Each other encoding with the default settings, so that encodings can be compared."""
-        defaults = asdict(cls()) | {"screen_rank": 1}
-        names = ("one-hot", "random", "ces", "word-graph")
-        return [defaults | {"encoding": n} for n in names if n in (*_usable_encodings(), "ces")]
+    def to_compare(cls, screened: Sequence[ScreenedEncoding]) -> list[Self]:
+        """Each other encoding and detector, on the default's head."""
+        return [
+            cls(encoding="random", dimensions=screened[0].dimensions, code_seed=screened[0].seed),
+            cls(encoding="ces"),
+            cls(encoding="one-hot", detector="openmax"),
+            cls(encoding="one-hot"),
+            *([cls(encoding="word-graph")] if has_gensim() else []),
+            *(cls(encoding="one-hot", detector="openmax", tail_size=size) for size in (5, 80)),
+        ]
 
     def fit(self, problem: Problem, seed: int) -> Iterator[Classifier]:
-        return (candidate.classifier for candidate in self.candidates(problem, seed))
+        """The detector is scaled on left-out rows, so training rows serve as validation rows."""
+        rows = problem.train_and_negatives
+        scored = replace(problem, validation=rows[:: 1 + len(rows) // ENOUGH_VALIDATION_ROWS])
+        return (candidate.classifier for candidate in Fusion.candidates(self, scored, seed))
 
-    def candidates(self, problem: Problem, seed: int) -> Iterator[Candidate]:
+    def candidates(self, problem: Problem, seed: int) -> Iterator[Candidate[Classifier]]:
         fit = self.fit_head(problem)
-        if self.encoding == "ces":
+        if self.detector == "openmax":
+            yield self._openmax(fit, problem)
+        elif self.encoding == "ces":
             yield from self._ces(fit, problem, seed)
         else:
-            yield self._candidate(fit, problem, self._codes(self.encoding, fit, problem))
+            yield _candidate(fit, [self._fused(fit, self._codes(self.encoding, fit, problem))])
 
-    def refit(self, problem: Problem, seed: int, step: int, codes: Floats) -> Candidate:
+    def refit(self, problem: Problem, recipe: Recipe) -> Candidate[Classifier]:
         """Keep the trial's codes, so that the encoding that was logged is the one that ships."""
-        if len(codes) != problem.n_classes:
-            return super().refit(problem, seed, step, codes)
-        return self._candidate(self.fit_head(problem), problem, codes)
+        if not (detectors := [each for each in recipe.kept if isinstance(each, FusedScores)]):
+            return super().refit(problem, recipe)
+        fit = self.fit_head(problem)
+        if (known := problem.class_positions) is not None:
+            detectors = [detector.with_known_classes(known) for detector in detectors]
+        extended = [
+            replace(each, codes=extended_codes(each.codes, fit.class_cosines), boosts=fit.boosts)
+            for each in detectors
+        ]
+        return _candidate(fit, extended)
 
     def fit_head(self, problem: Problem) -> RidgeFit:
         """The head does not depend on the encoding, so the first trials all share the default."""
@@ -156,38 +193,57 @@ class Fusion(Method):
             case _:
                 return one_hot(problem.n_classes)
 
-    def _candidate(self, fit: RidgeFit, problem: Problem, codes: Floats) -> Candidate:
+    def _fused(self, fit: RidgeFit, codes: Floats) -> FusedScores:
+        weights = np.array([1, self.code_weight, self.neighbour_weight])
         detector = FusedScores(
-            self.neighbours,
-            centres=np.zeros(3),
-            weights=np.array([1, self.code_weight, self.neighbour_weight]),
-            codes=codes,
-            boosts=fit.boosts,
-            oos_weight=self.oos_weight,
-        ).standardised(fit.validation[~problem.validation.is_oos])
-        return fit.candidate(detector, codes)
+            self.neighbours, np.zeros(3), weights, codes, fit.boosts, self.oos_weight
+        )
+        return detector.standardised(fit.validation[fit.validation_labels != OOS])
 
-    def _ces(self, fit: RidgeFit, problem: Problem, seed: int) -> Iterator[Candidate]:
-        """Move the codes by gradient descent, and score each row by codes that it did not move.
+    def _ces(self, fit: RidgeFit, problem: Problem, seed: int) -> Iterator[Candidate[Classifier]]:
+        """Move the codes by gradient descent, and again without each half of the rows and classes.
 
-        An unseen class's rows all fall in one fold, so a gain must carry over to other classes.
+        An unseen class's rows all fall in one half, so a gain must carry over to other classes.
         """
         start, rng = self._codes(self.ces_start, fit, problem), np.random.default_rng(seed)
         outputs = LinearOutputs.left_out(fit)
-        row_folds = digests(problem.validation.inputs.texts).astype(np.int64) % CES_FOLDS
-        class_folds = rng.permutation(problem.n_classes)[fit.unseen_labels] % CES_FOLDS
-        fold_of = np.concatenate([row_folds, class_folds])
+        fold_of = np.append(fit.row_folds, fit.unseen_folds) % CES_FOLDS
         parts = [outputs, *(outputs[fold_of != fold] for fold in range(CES_FOLDS))]
         paths = (
             descend(start, part.sample(CES_ROWS_OF_A_KIND, rng), self.ces_anchor) for part in parts
         )
         for iteration in islice(zip(*paths, strict=True), CES_ITERATIONS):
-            whole, *folds = (self._candidate(fit, problem, codes) for codes in iteration)
-            scores = np.choose(row_folds, [fold.validation.oos_score for fold in folds])
-            unseen = np.choose(class_folds, np.array([fold.unseen for fold in folds]))
-            yield Candidate(
-                whole.classifier, replace(whole.validation, oos_score=scores), unseen, start
+            detectors = [self._fused(fit, codes) for codes in iteration]
+            yield replace(_candidate(fit, detectors), start_codes=start)
+
+    def _openmax(self, fit: RidgeFit, problem: Problem) -> Candidate[Classifier]:
+        """Fit the tails on left-out outputs, as a learnt row's own are almost its target."""
+        learnt = learnt_rows_of(problem)
+        labels, places = learnt.rows.labels, learnt.validation_places
+
+        def fit_without(rows: Ints) -> OpenMax:
+            is_used = ~np.isin(np.arange(len(labels)), rows)
+            is_used = (is_used | ~np.isin(labels, labels[is_used])) & (labels != OOS)
+            outputs, tail = fit.learnt_outputs[is_used, :-1], self.tail_size
+            return OpenMax.fit(
+                outputs, labels[is_used], tail_size=tail, alpha=self.alpha, scale=LOGIT_SCALE
             )
+
+        def score_left_out() -> LeftOutScores:
+            return fit.left_out_scores(
+                [fit_without(places[fit.row_folds == n]) for n in range(FOLDS)]
+            )
+
+        classifier = Classifier(one_hot(problem.n_classes), fit.head, fit_without(places[:0]))
+        return Candidate(classifier, score_left_out)
+
+
+def _candidate(fit: RidgeFit, detectors: Sequence[FusedScores]) -> Candidate[Classifier]:
+    """The first detector ships. CES has one more for each half, which scores that half's rows."""
+    classifier = Classifier(detectors[0].codes, fit.head, detectors[0])
+    return Candidate(
+        classifier, partial(fit.left_out_scores, detectors[1:] or detectors), tuple(detectors)
+    )
 
 
 def _usable_encodings() -> list[str]:
@@ -207,10 +263,12 @@ def _word_graph_codes(problem: Problem) -> Floats:
 
 
 def portfolio(n_embedders: int) -> list[Fusion]:
-    """The default comes first. The others lean on the n-grams, or on one embedder each."""
+    """The settings that join the default in a search's ensemble. `benchmarks.portfolio` chose them.
+
+    They lean on the n-grams, or on one embedder each.
+    """
     alone = range(n_embedders) if n_embedders > 1 else [None]
     return [
-        Fusion(),
         Fusion(spelling_share=0.6, sharpness=1.5, smoothing=0.2),
         *(Fusion(only_embedder=index, spelling_share=0.1) for index in alone),
     ]

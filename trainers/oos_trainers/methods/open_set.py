@@ -7,7 +7,7 @@ from typing import Final
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import nn
 
 from oos_trainers.core.arrays import Ints
 from oos_trainers.core.geometry import class_means
@@ -24,10 +24,10 @@ from oos_trainers.heads.network import Linear
 from oos_trainers.methods.base import STEPS, Method, Params
 from oos_trainers.methods.closed_form import KernelRidgeRegression
 from oos_trainers.methods.dense_encodings import Softmax
-from oos_trainers.methods.search_space import SearchSpace
+from oos_trainers.methods.search_space import SearchSpace, suggest_openmax, suggest_tail_size
 from oos_trainers.model.classifier import Classifier
 from oos_trainers.training.cnn import CnnTrainer
-from oos_trainers.training.network import Adam, shuffled_batches
+from oos_trainers.training.network import gradient_step, seed_torch, shuffled_batches
 from oos_trainers.training.problem import Problem
 from oos_trainers.training.svm import fit_centre_similarity, one_against_the_rest
 
@@ -37,7 +37,10 @@ STARTING_SCALE: Final = 4.0
 
 @dataclass(frozen=True, kw_only=True)
 class StaticCnn(Method):
+    """Their CNN, under the softmax rule."""
+
     name = "cnn"
+    work = 16
     uses_word_vectors = True
 
     lateral: bool = False
@@ -51,6 +54,10 @@ class StaticCnn(Method):
             "max_norm": space.suggest_categorical("max_norm", [None, 2.0, 3.0]),
             "learning_rate": space.suggest_float("learning_rate", 5e-4, 5e-3, log=True),
         }
+
+    @property
+    def uses_gpu(self) -> bool:
+        return True
 
     def fit(self, problem: Problem, seed: int) -> Iterator[Classifier]:
         if problem.word_vectors is None:
@@ -78,6 +85,9 @@ HEADS: Final[dict[str, type[Method]]] = {
 
 @dataclass(frozen=True, kw_only=True)
 class DetectorMethod(Method):
+    """It fits a detector on top of a head that the search picks."""
+
+    work = 8
     uses_word_vectors = True
 
     head: str = "network"
@@ -87,11 +97,11 @@ class DetectorMethod(Method):
     @classmethod
     def suggest(cls, space: SearchSpace) -> Params:
         head = space.suggest_categorical("head", list(HEADS))
-        return {
-            "head": head,
-            "head_params": HEADS[head].suggest(space),
-            "tail_size": space.suggest_int("tail_size", 10, 200, log=True),
-        }
+        return {"head": head, "head_params": HEADS[head].suggest(space)} | suggest_tail_size(space)
+
+    @property
+    def uses_gpu(self) -> bool:
+        return HEADS[self.head]().uses_gpu
 
     @abstractmethod
     def detector(self, activations: Activations, labels: Ints, seed: int) -> Detector:
@@ -115,17 +125,17 @@ class OpenMaxMethod(DetectorMethod):
 
     @classmethod
     def suggest(cls, space: SearchSpace) -> Params:
-        alpha = space.suggest_int("alpha", 1, 10, log=True)
-        return super().suggest(space) | {"alpha": alpha}
+        return super().suggest(space) | suggest_openmax(space)
 
     def detector(self, activations: Activations, labels: Ints, seed: int) -> OpenMax:
-        return OpenMax.fit(activations, labels, tail_size=self.tail_size, alpha=self.alpha)
+        return OpenMax.fit(activations.outputs, labels, tail_size=self.tail_size, alpha=self.alpha)
 
 
 @dataclass(frozen=True, kw_only=True)
 class OpenEnsembleMethod(DetectorMethod):
+    """With the CNN as its head, this is the paper's model."""
+
     name = "open-ensemble"
-    adds_classes = True
 
     layer: Layer = "outputs"
     k: int = 3
@@ -146,10 +156,13 @@ class OpenEnsembleMethod(DetectorMethod):
 
 @dataclass(frozen=True, kw_only=True)
 class NearestClassMean(Method):
-    """Learns a low-rank W under which softmax(-|W x - W mean|^2 / 2) predicts the class."""
+    """The metric learning of Mensink et al. (2013).
+
+    It learns a low-rank W under which softmax(-|W x - W mean|^2 / 2) predicts the class.
+    """
 
     name = "ncm"
-    adds_classes = True
+    work = 2
 
     rank: int = 128
     learning_rate: float = 1e-3
@@ -161,32 +174,35 @@ class NearestClassMean(Method):
             "learning_rate": space.suggest_float("learning_rate", 5e-4, 5e-3, log=True),
         }
 
+    @property
+    def uses_gpu(self) -> bool:
+        return True
+
     def fit(self, problem: Problem, seed: int) -> Iterator[Classifier]:
-        torch.manual_seed(seed)
-        rows = problem.train
+        rows, rng = problem.train, np.random.default_rng(seed)
         means = class_means(rows.inputs.vectors, rows.labels)
         vectors, centres = as_tensor(rows.inputs.vectors), as_tensor(means)
 
         principal_axes = np.linalg.eigh(np.cov(rows.inputs.vectors.T))[1][:, ::-1].T[: self.rank]
-        metric = nn.Linear(1, 1, bias=False)
-        metric.weight = nn.Parameter(as_tensor(STARTING_SCALE * principal_axes).contiguous())
-        optimiser = Adam(metric, self.learning_rate)
-
-        def loss(projected: Tensor, labels: Tensor) -> Tensor:
-            codes = metric(centres)
-            logits = projected @ codes.T - codes.square().sum(dim=1) / 2
-            return nn.functional.cross_entropy(logits, labels)
-
+        metric = nn.Parameter(as_tensor(STARTING_SCALE * principal_axes).contiguous())
+        optimiser = torch.optim.Adam([metric], self.learning_rate, fused=True)
         for _ in range(STEPS):
-            optimiser.run(shuffled_batches(vectors, as_tensor(rows.labels), epochs=1), loss)
-            weights = as_array(metric.weight)
+            seed_torch(rng)
+            for batch, labels in shuffled_batches(vectors, as_tensor(rows.labels), epochs=1):
+                projected = centres @ metric.T
+                logits = batch @ metric.T @ projected.T - projected.square().sum(dim=1) / 2
+                gradient_step(optimiser, nn.functional.cross_entropy(logits, labels))
+            weights = as_array(metric)
             codes = means @ weights.T
             yield Classifier(codes, Linear(weights, np.zeros_like(codes[0])), NearestMean(codes))
 
 
 @dataclass(frozen=True, kw_only=True)
 class Svm(Method):
+    """One-against-the-rest SVMs on the embedding, with a threshold on the best margin."""
+
     name = "svm"
+    work = 4
 
     cost: float = 1.0
 
@@ -202,6 +218,8 @@ class Svm(Method):
 
 @dataclass(frozen=True, kw_only=True)
 class CbsSvm(Svm):
+    """One-against-the-rest SVMs on a text's similarities to each class's centre."""
+
     name = "cbs-svm"
 
     words_a_class: int = 500
@@ -220,14 +238,15 @@ class CbsSvm(Svm):
 
 @dataclass(frozen=True, kw_only=True)
 class WeibullSvm(Svm):
+    """The SVMs, calibrated by Weibull models."""
+
     name = "weibull-svm"
 
     tail_size: int = 20
 
     @classmethod
     def suggest(cls, space: SearchSpace) -> Params:
-        tail_size = space.suggest_int("tail_size", 10, 200, log=True)
-        return super().suggest(space) | {"tail_size": tail_size}
+        return super().suggest(space) | suggest_tail_size(space)
 
     def fit(self, problem: Problem, seed: int) -> Iterator[Classifier]:
         [classifier] = super().fit(problem, seed)

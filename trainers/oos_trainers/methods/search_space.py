@@ -41,3 +41,11 @@ def suggest_screened_codes(space: SearchSpace) -> dict[str, int]:
     rank = space.suggest_int("screen_rank", 1, min(SHORTLIST, len(space.screened)), log=True)
     encoding = space.screened[rank - 1]
     return {"dimensions": encoding.dimensions, "code_seed": encoding.seed}
+
+
+def suggest_tail_size(space: SearchSpace) -> dict[str, int]:
+    return {"tail_size": space.suggest_int("tail_size", 5, 200, log=True)}
+
+
+def suggest_openmax(space: SearchSpace) -> dict[str, int]:
+    return suggest_tail_size(space) | {"alpha": space.suggest_int("alpha", 1, 10, log=True)}

@@ -1,4 +1,4 @@
-"""Every method that a search can try. To add one, write its file and list it here."""
+"""Every method that a search can try. To add one, write its class and list it here."""
 
 from pkgutil import resolve_name
 from typing import Final

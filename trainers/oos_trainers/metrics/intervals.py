@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import partial
 from typing import Any, Final
 
 import numpy as np
@@ -11,7 +10,7 @@ import numpy as np
 from oos_trainers.core.arrays import Floats, Ints, Mask
 from oos_trainers.metrics.curve import ErrorCurve
 from oos_trainers.metrics.f1 import macro_f1
-from oos_trainers.metrics.objective import ISER_WEIGHT, Objective
+from oos_trainers.metrics.objective import Objective
 from oos_trainers.metrics.scores import Interval, LabelledScores, Metrics
 
 RESAMPLES: Final = 1000
@@ -24,6 +23,10 @@ class Lead:
 
     size: float
     interval: Interval
+
+    @property
+    def is_gain(self) -> bool:
+        return self.interval[0] > 0
 
     @property
     def is_noise(self) -> bool:
@@ -63,12 +66,6 @@ def leads_in_objective(
     Both must have scored the same rows in the same order.
     """
     return resampled_errors(behind, objective) - resampled_errors(ahead, objective)
-
-
-def leads_in_loss(ahead: LabelledScores, behind: LabelledScores, objective: Objective) -> Floats:
-    area = partial(objective.loss, iser=0.0)
-    in_area = _bootstrap(behind, area) - _bootstrap(ahead, area)
-    return in_area + ISER_WEIGHT * leads_in_iser(ahead, behind)
 
 
 def leads_in_iser(ahead: LabelledScores, behind: LabelledScores) -> Floats:

@@ -13,6 +13,7 @@ from oos_trainers.core.component import Component
 from oos_trainers.core.rows import OOS
 from oos_trainers.metrics.curve import ErrorCurve
 from oos_trainers.metrics.f1 import macro_f1, pooled_f1
+from oos_trainers.metrics.objective import Objective
 
 Interval: TypeAlias = tuple[float, float]
 
@@ -38,6 +39,15 @@ class Metrics(BaseModel):
         return {prefix + name: value for name, value in self if isinstance(value, float)}
 
 
+class OpennessPoint(BaseModel):
+    """A model's rates when it knows only a share of the classes."""
+
+    openness: float
+    known_share: float
+    eer: float
+    macro_f1: float
+
+
 @dataclass(frozen=True)
 class LabelledScores(Component, kind="scored"):
     """A classifier's best classes and scores on labelled rows, before a threshold is applied."""
@@ -45,24 +55,21 @@ class LabelledScores(Component, kind="scored"):
     labels: Ints
     best_class: Ints
     oos_score: Floats
-    class_scores: Floats | None = None
-    """The score of every class for each row. Models saved before format 3 do not have it."""
+    class_scores: Floats
+    """The score of every class for each row."""
 
     @classmethod
     def concatenate(cls, parts: Sequence[Self]) -> Self:
-        class_scores = [part.class_scores for part in parts if part.class_scores is not None]
         return cls(
             np.concatenate([part.labels for part in parts]),
             np.concatenate([part.best_class for part in parts]),
             np.concatenate([part.oos_score for part in parts]),
-            np.concatenate(class_scores) if len(class_scores) == len(parts) else None,
+            np.concatenate([part.class_scores for part in parts]),
         )
 
     def __getitem__(self, which: Ints | Mask) -> Self:
-        class_scores = None if self.class_scores is None else self.class_scores[which]
-        return type(self)(
-            self.labels[which], self.best_class[which], self.oos_score[which], class_scores
-        )
+        labels, best_class = self.labels[which], self.best_class[which]
+        return type(self)(labels, best_class, self.oos_score[which], self.class_scores[which])
 
     @property
     def is_oos(self) -> Mask:
@@ -84,6 +91,11 @@ class LabelledScores(Component, kind="scored"):
     @cached_property
     def curve(self) -> ErrorCurve:
         return ErrorCurve(self.oos_score, self.is_oos)
+
+    def loss(self, objective: Objective) -> float:
+        if not np.isfinite(self.oos_score).all():
+            raise FloatingPointError("Training diverged: some scores are not finite.")
+        return float(objective.loss(self.curve, float(self.mislabelled.mean())))
 
     def answers(self, threshold: float) -> Ints:
         """Each row's best class, or `OOS` if the threshold rejects it."""

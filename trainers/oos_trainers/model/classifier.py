@@ -2,9 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Final
-
-import numpy as np
 
 from oos_trainers.core.arrays import Floats
 from oos_trainers.core.component import Component
@@ -12,9 +9,6 @@ from oos_trainers.core.rows import Inputs, Rows
 from oos_trainers.detectors.base import Detector, DetectorOutput
 from oos_trainers.heads.base import Activations, Head
 from oos_trainers.metrics.scores import LabelledScores
-
-BLOCK_ROWS: Final = 2048
-"""The number of rows scored at once. It bounds the memory of every head and detector."""
 
 
 @dataclass(frozen=True)
@@ -32,11 +26,7 @@ class Classifier(Component, kind="classifier"):
         return {"dimensions": size, "head": self.head.kind, "detector": self.detector.kind}
 
     def __call__(self, inputs: Inputs) -> DetectorOutput:
-        blocks = [self.detector(block) for block in self._blocks(inputs)]
-        return DetectorOutput(
-            classes=np.concatenate([block.classes for block in blocks]),
-            oos=np.concatenate([block.oos for block in blocks], dtype=np.float64),
-        )
+        return DetectorOutput.concatenate(list(map(self.detector, self._blocks(inputs))))
 
     def activations(self, inputs: Inputs) -> Activations:
         return Activations.concatenate(list(self._blocks(inputs)))
@@ -45,5 +35,4 @@ class Classifier(Component, kind="classifier"):
         return self(rows.inputs).against(rows.labels)
 
     def _blocks(self, inputs: Inputs) -> Iterator[Activations]:
-        for start in range(0, len(inputs), BLOCK_ROWS):
-            yield self.head(inputs[start : start + BLOCK_ROWS])
+        return map(self.head, inputs.blocks(self.head.block_rows))

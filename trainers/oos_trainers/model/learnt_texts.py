@@ -1,13 +1,13 @@
 """The texts that a model has learnt, so that it can give each its own label back."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
-from oos_trainers.core.arrays import Ints
+from oos_trainers.core.arrays import Ints, Mask
 from oos_trainers.core.component import Component
 from oos_trainers.core.rows import Inputs, Rows
 from oos_trainers.core.text import digests, is_emoji, is_unreadable, symbols
@@ -22,10 +22,13 @@ class LearntTexts(Component, kind="learnt-texts"):
     labels: Ints
     taught_symbols: str
     """The symbols that mean something in scope: see `taught_symbols`."""
+    readable: Ints
+    """The digests of learnt in-scope texts that would otherwise count as unreadable."""
 
     @classmethod
     def of(cls, rows: Rows) -> Self:
-        return cls(np.empty(0, np.uint64), np.empty(0, np.int64), "").extended(rows)
+        nothing = np.empty(0, np.uint64)
+        return cls(nothing, np.empty(0, np.int64), "", nothing).extended(rows)
 
     def extended(self, rows: Rows) -> Self:
         """Add rows. Where a text is known already, the new label replaces the old one."""
@@ -33,11 +36,25 @@ class LearntTexts(Component, kind="learnt-texts"):
         counts = Counter(digest for digest, _ in new)
         label_of = dict(zip(self.digests.tolist(), self.labels.tolist(), strict=True)) | dict(new)
         kept = sorted(digest for digest in label_of if counts[digest] < 2)
-        taught = set(self.taught_symbols).union(
-            *map(taught_symbols, rows[~rows.is_oos].inputs.texts)
+        in_scope = rows[~rows.is_oos].inputs.texts
+        return type(self)(
+            np.array(kept, np.uint64),
+            np.array([label_of[digest] for digest in kept], np.int64),
+            "".join(sorted(set(self.taught_symbols).union(*map(taught_symbols, in_scope)))),
+            np.union1d(self.readable, digests(filter(is_unreadable, in_scope))),
         )
-        labels = np.array([label_of[digest] for digest in kept], np.int64)
-        return type(self)(np.array(kept, np.uint64), labels, "".join(sorted(taught)))
+
+    def are_unreadable(self, texts: Sequence[str]) -> Mask:
+        """Which texts are unreadable, apart from those that were taught as in scope."""
+        return np.array(
+            [
+                is_unreadable(text)
+                and not consists_of(text, self.taught_symbols)
+                and digests([text])[0] not in self.readable
+                for text in texts
+            ],
+            dtype=bool,
+        )
 
     def find(self, inputs: Inputs) -> tuple[Ints, Ints]:
         """The positions of the inputs that were learnt, and the label of each."""

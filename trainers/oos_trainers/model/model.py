@@ -10,7 +10,6 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from oos_trainers.core.rows import Example, Rows, class_indices
-from oos_trainers.core.text import digests
 from oos_trainers.core.validation import check_same_length, checked_texts
 from oos_trainers.errors import InputError
 from oos_trainers.features.cache import CachedEmbedder
@@ -41,7 +40,7 @@ class Model:
     embedders : tuple of Embedder
         The sentence embedders, whose vectors are concatenated.
     fitted : FittedClassifier
-        The head, the detector, the threshold and the stored validation scores.
+        The classifiers, the threshold and the stored validation scores.
 
     Examples
     --------
@@ -148,8 +147,8 @@ class Model:
     def score_unseen(self, texts: Sequence[str], labels: Sequence[str | None]) -> LabelledScores:
         """Score labelled texts out of sample, even if the model has seen some of them.
 
-        A validation text gets its stored out-of-sample score (leave-one-out for the default
-        method). A training text gets NaN. Any other text is scored as by `score`.
+        A validation text gets its stored out-of-sample score, and a training text gets NaN, even
+        with other capitals or punctuation. Any other text is scored as by `score`.
 
         Parameters
         ----------
@@ -174,7 +173,8 @@ class Model:
         >>> 0 < len(unseen.labels) < len(rows)
         True
         """
-        current, stored, hashes = self.score(texts, labels), self.fitted.validation, digests(texts)
+        current, stored = self.score(texts, labels), self.fitted.validation
+        hashes = self.fitted.digests(checked_texts(texts))
         position = {key: len(texts) + row for row, key in enumerate(self.fitted.validated_on)}
         scored = LabelledScores.concatenate([current, stored])[
             np.array([position.get(k, n) for n, k in enumerate(hashes)])

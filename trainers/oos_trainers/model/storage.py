@@ -1,7 +1,7 @@
 """A model as a folder, with no pickle in it.
 
 model.json          the format's version, where each embedder comes from, each file's checksum
-fitted.safetensors  classes, head, detector and threshold
+fitted.safetensors  classes, heads, detectors and threshold
 embedder-N/         an embedder that no hub can supply or, in an export, any embedder
 """
 
@@ -18,18 +18,17 @@ from typing import Final
 import numpy as np
 from safetensors import SafetensorError
 
-from oos_trainers.core.component import read_component, write_component
+from oos_trainers.core.component import FORMAT, read_component, write_component
 from oos_trainers.core.geometry import unit_length
 from oos_trainers.core.text import clean
 from oos_trainers.errors import InputError, OutageError, first_line
 from oos_trainers.features.embedder import Embedder
 from oos_trainers.features.embedding import embed, open_embedder
 from oos_trainers.model.fitted import FittedClassifier
+from oos_trainers.model.migration import migrated
 from oos_trainers.model.model import Model
 from oos_trainers.model.stored_rows import StoredRows
 
-FORMAT: Final = 3
-"""A later format adds components, and fields with defaults. See also `Component.from_stored`."""
 CHECKED_ROWS: Final = 8
 MANIFEST: Final = "model.json"
 FITTED: Final = "fitted.safetensors"
@@ -37,9 +36,10 @@ FITTED: Final = "fitted.safetensors"
 
 def save(model: Model, folder: Path, *, with_embedders: bool = False) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    fitted, classifier = model.fitted, model.fitted.classifier
+    fitted = model.fitted
     if with_embedders:
-        fitted = replace(fitted, classifier=replace(classifier, head=classifier.head.exported()))
+        members = tuple(replace(m, head=m.head.exported()) for m in fitted.ensemble.members)
+        fitted = replace(fitted, ensemble=replace(fitted.ensemble, members=members))
     write_component(fitted, folder / FITTED)
     embedders = [
         _save_embedder(embedder, folder / f"embedder-{index}", with_embedders)
@@ -108,7 +108,7 @@ def load(folder: str | os.PathLike[str]) -> Model:
         for name, checksum in manifest.get("sha256", {}).items():
             if _checksum(folder / name) != checksum:
                 raise ValueError(f"{name} has changed")
-        fitted = read_component(folder / FITTED, FittedClassifier)
+        fitted = read_component(folder / FITTED, FittedClassifier, migrated)
         return Model(
             tuple(
                 _load_embedder(entry, folder, fitted, index)

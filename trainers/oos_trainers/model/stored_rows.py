@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from oos_trainers.core.arrays import Floats, Ints
 from oos_trainers.core.component import Component
 from oos_trainers.core.rows import Inputs, Rows
-from oos_trainers.core.text import clean
+from oos_trainers.core.text import clean, digests, twin_digests
 from oos_trainers.model.prediction import Neighbour
 
 NEIGHBOURS: Final = 3
@@ -35,6 +35,11 @@ class StoredRows(Component, kind="stored-rows"):
     @cached_property
     def texts(self) -> list[str]:
         return [text.decode() for text in self.utf8.tobytes().split(SEPARATOR)]
+
+    @cached_property
+    def digest_of_twin(self) -> dict[int, int]:
+        """Each text's digest, by the digest that it shares with its twins."""
+        return dict(zip(twin_digests(self.texts), digests(self.texts), strict=True))
 
     def nearest(self, vectors: Floats, classes: Sequence[str]) -> Iterator[list[Neighbour]]:
         """For each vector, the rows with the largest cosines."""

@@ -1,98 +1,93 @@
-"""Averages trials of `fusion`, which share their rows, into one classifier."""
+"""Picks the trials that a model averages, and fits them again. Every refit goes through here."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Final, cast
+from collections.abc import Mapping, Sequence
+from functools import cache
+from itertools import combinations
+from typing import Final
 
 import numpy as np
 
-from oos_trainers.core.arrays import Floats
-from oos_trainers.detectors.averaged import AveragedScores
 from oos_trainers.detectors.base import DetectorOutput
-from oos_trainers.heads.blended_ridge import BlendedRidge
-from oos_trainers.methods.base import Method
-from oos_trainers.model.classifier import Classifier
-from oos_trainers.model_selection.evaluation import ranking_loss
-from oos_trainers.training.candidate import Candidate, TrialScores
+from oos_trainers.methods.table import METHODS
+from oos_trainers.metrics.intervals import resampled_errors
+from oos_trainers.metrics.left_out import LeftOutScores
+from oos_trainers.metrics.objective import Objective
+from oos_trainers.metrics.scores import LabelledScores
+from oos_trainers.model.ensemble import Ensemble, Recipe, Scale, mean_output
+from oos_trainers.training.candidate import Candidate
 from oos_trainers.training.problem import Problem
 
-MAX_ADDED: Final = 4
+MAX_CHANGES: Final = 4
 MIN_GAIN: Final = 0.005
 """A trial joins only if it lowers the ensemble's loss by this share."""
 MAX_ROWS_IN_ALL: Final = 40_000
 """The limit on members times learnt rows, which bounds the size and the speed of the model."""
+PRIOR_SPREAD_ROWS: Final = 5
 
 
-@dataclass(frozen=True)
-class Member:
-    """A finished trial without its weights, which are quicker to fit again than to keep."""
+def pick_members(
+    trials: Mapping[int, LeftOutScores], portfolio: Sequence[int], problem: Problem
+) -> list[int]:
+    """Start from the portfolio, and take trials greedily while they lower the loss.
 
-    number: int
-    method: Method
-    seed: int
-    best_step: int
-    scores: TrialScores
-    is_in_portfolio: bool = False
-
-
-def pick_members(trials: Sequence[Member], problem: Problem) -> list[Member]:
-    """Start from the portfolio, and add trials greedily while they lower the loss.
-
-    Members have equal weights, and the portfolio always stays. Both keep the ensemble from fitting
-    the noise of the validation rows. The members are returned best first.
+    Members have equal weights, and one leaves only to make room in a full ensemble. Both keep it
+    from fitting the noise of the validation rows. The members' numbers are returned best first.
     """
+    scales = {number: scale_of(scores) for number, scores in trials.items()}
 
-    def loss(members: Sequence[Member]) -> float:
-        return ranking_loss(averaged([member.scores for member in members]), problem.objective)
+    @cache
+    def loss(members: tuple[int, ...]) -> float:
+        scores = averaged([trials[n] for n in members], [scales[n] for n in members])
+        return scores.loss(problem.objective)
 
     limit = max(1, MAX_ROWS_IN_ALL // (len(problem.train) + len(problem.validation)))
-    portfolio = [trial for trial in trials if trial.is_in_portfolio]
-    members = sorted(portfolio, key=lambda trial: trial.number)[:limit]
-    others = [trial for trial in trials if not trial.is_in_portfolio]
-    for _ in range(min(MAX_ADDED, limit - len(members), len(others))):
-        losses = [loss([*members, trial]) for trial in others]
-        if members and min(losses) >= (1 - MIN_GAIN) * loss(members):
+    members = tuple(portfolio[:limit])
+    for _ in range(MAX_CHANGES):
+        staying = [members] if len(members) < limit else list(combinations(members, limit - 1))
+        changed = [
+            (*rest, number) for rest in staying for number in trials if number not in members
+        ]
+        best = min(changed, key=loss, default=members)
+        if members and loss(best) >= (1 - MIN_GAIN) * loss(members):
             break
-        members.append(others.pop(int(np.argmin(losses))))
-    return sorted(members, key=lambda member: loss([member]))
+        members = best
+    return sorted(members, key=lambda number: loss((number,)))
 
 
-def averaged(scores: Sequence[TrialScores]) -> TrialScores:
-    """The scores that `AveragedScores` would give. The codes are the first member's."""
+def scale_of(scores: LeftOutScores) -> Scale:
+    """Standardise on the in-scope rows. With few of them, the unseen classes steady the spread."""
+    in_scope, classes = scores.validation.in_scope_scores, scores.validation.class_scores
+    variances = in_scope.var(), np.append(in_scope, scores.unseen).var()
+    spread = np.sqrt(np.average(variances, weights=[len(in_scope), PRIOR_SPREAD_ROWS]))
+    class_spread = np.ptp(classes[~scores.validation.is_oos], axis=1).mean()
+    return Scale(float(in_scope.mean()), float(spread) or 1.0, float(class_spread) or 1.0)
 
-    def mean(arrays: Iterable[Floats | None]) -> Floats:
-        return np.asarray(np.mean([array for array in arrays if array is not None], axis=0))
 
-    output = DetectorOutput(
-        classes=mean(each.validation.class_scores for each in scores),
-        oos=mean(each.validation.oos_score for each in scores),
+def averaged(members: Sequence[LeftOutScores], scales: Sequence[Scale]) -> LeftOutScores:
+    """The scores that an `Ensemble` of these members would give."""
+    outputs = (DetectorOutput(m.validation.class_scores, m.validation.oos_score) for m in members)
+    unseen = [scale.oos(member.unseen) for member, scale in zip(members, scales, strict=True)]
+    validation = mean_output(outputs, scales).against(members[0].validation.labels)
+    return LeftOutScores(validation, np.mean(unseen, axis=0))
+
+
+def refit(
+    recipes: Sequence[Recipe], scales: Sequence[Scale], problem: Problem
+) -> Candidate[Ensemble]:
+    """Fit an ensemble on the problem of its trials, or on one with other rows or classes."""
+    members = [METHODS[recipe.method](**recipe.params).refit(problem, recipe) for recipe in recipes]
+    classifiers = tuple(member.classifier for member in members)
+    return Candidate(
+        Ensemble(classifiers, tuple(scales), tuple(recipes)),
+        lambda: averaged([member.scores for member in members], scales),
     )
-    validation = output.against(scores[0].validation.labels)
-    return TrialScores(scores[0].codes, validation, mean(each.unseen for each in scores))
 
 
-@dataclass(frozen=True)
-class Ensemble:
-    members: Sequence[Member]
-    problem: Problem
+def optimism(winner: LabelledScores, unpicked_error: float, objective: Objective) -> float:
+    """By about how much picking the winner flattered its error on the rows that picked it.
 
-    @cached_property
-    def candidate(self) -> Candidate:
-        """Its scores are the trials' own, because only those are cross-fitted where CES ran."""
-        scores = averaged([member.scores for member in self.members])
-        return Candidate(self.refit(self.problem).classifier, scores.validation, scores.unseen)
-
-    def refit(self, problem: Problem) -> Candidate:
-        return joined(
-            [m.method.refit(problem, m.seed, m.best_step, m.scores.codes) for m in self.members]
-        )
-
-
-def joined(members: Sequence[Candidate]) -> Candidate:
-    """One classifier that averages candidates of `fusion`, all fitted on the same problem."""
-    heads = [cast(BlendedRidge, member.classifier.head) for member in members]
-    head = replace(heads[0], regressions=tuple(each.regressions[0] for each in heads))
-    detector = AveragedScores(tuple(member.classifier.detector for member in members))
-    scores = averaged([member.scores for member in members])
-    return Candidate(Classifier(scores.codes, head, detector), scores.validation, scores.unseen)
+    `unpicked_error` is that of a trial that nothing selected. The winner's lead over it is taken
+    for luck, up to one standard error.
+    """
+    lead = unpicked_error - objective.error(winner.curve)
+    return float(np.clip(lead, 0, resampled_errors(winner, objective).std()))

@@ -9,17 +9,16 @@ import numpy as np
 from oos_trainers.calibration.target_rate import TargetRate
 from oos_trainers.core.arrays import Floats, Ints
 from oos_trainers.core.rows import class_indices
-from oos_trainers.core.text import digests
 from oos_trainers.metrics.intervals import (
     leads_in_iser,
     leads_in_objective,
     rate_intervals,
     resampled_macro_f1,
 )
+from oos_trainers.metrics.left_out import MIN_OOS_ROWS
 from oos_trainers.metrics.objective import Objective
 from oos_trainers.metrics.scores import LabelledScores
 from oos_trainers.model.model import Model
-from oos_trainers.model_selection.held_out import MIN_OOS_ROWS
 
 CONFIDENCE: Final = 0.9
 """The share of paired bootstrap samples that a challenger must win."""
@@ -95,8 +94,8 @@ class Gate:
         new, old = (_scored(model, texts, labels, challenger.classes) for model in models)
         unseen = ~np.isnan(new.oos_score + old.oos_score)
         return self.judge(
-            Contender.of(challenger, new[unseen], digests(texts)[unseen]),
-            Contender.of(champion, old[unseen], digests(texts)[unseen]),
+            Contender.of(challenger, new[unseen], challenger.fitted.digests(texts)[unseen]),
+            Contender.of(champion, old[unseen], champion.fitted.digests(texts)[unseen]),
             new_labels,
         )
 
@@ -182,5 +181,5 @@ def _scored(
     own = model.score_unseen(texts, labels)
     translation = class_indices(model.classes, classes)
     return LabelledScores(
-        class_indices(labels, classes), translation[own.best_class], own.oos_score
+        class_indices(labels, classes), translation[own.best_class], own.oos_score, own.class_scores
     )

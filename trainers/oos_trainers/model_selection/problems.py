@@ -3,8 +3,6 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-import numpy as np
-
 from oos_trainers.core.rows import texts_of
 from oos_trainers.core.text import digests
 from oos_trainers.features.defaults import DEFAULT_EMBEDDER
@@ -20,24 +18,27 @@ from oos_trainers.training.problem import Problem
 def make_problem(
     splits: Splits,
     embedders: Sequence[Embedder],
-    cleaner: Callable[[str], str] | None,
+    cleaner: Callable[[str], str],
     objective: Objective,
 ) -> Problem:
-    """Embed the rows that a method may learn from."""
+    """Embed the rows that a method may learn from.
+
+    If the training and validation rows were cut from one file, the left-out scores of either are
+    as good a guide, so training rows become validation rows too.
+    """
     train, validation = (
         embed_examples(side, splits.classes, embedders, cleaner)
         for side in (splits.train + splits.reviewed, splits.validation)
     )
-    # A duplicate among the training rows would leak into a validation row's out-of-sample score.
-    is_duplicate = np.isin(digests(train.inputs.texts), digests(validation.inputs.texts))
-    return Problem(
+    problem = Problem(
         splits.classes,
         train[~train.is_oos],
         validation,
         objective,
-        negatives=train[train.is_oos & ~is_duplicate],
+        negatives=train[train.is_oos],
         reviewed=digests(texts_of(splits.reviewed)),
     )
+    return problem.with_more_validation_rows() if splits.are_alike else problem
 
 
 def equipped_for(

@@ -1,83 +1,109 @@
-"""Fits a finished model again from the rows that it stores, with no search."""
+"""Changes a finished model with no search: it gets new classes, or nearly the same embedders."""
 
 from dataclasses import replace
-from typing import cast
 
 import numpy as np
 
 from oos_trainers.calibration.confidence import fit_confidence
-from oos_trainers.calibration.threshold import threshold_with_same_frr
+from oos_trainers.calibration.threshold import operating_threshold, threshold_with_same_frr
 from oos_trainers.core.rows import Rows
 from oos_trainers.core.text import clean, digests
-from oos_trainers.detectors.averaged import AveragedScores
-from oos_trainers.detectors.fused import FusedScores
-from oos_trainers.encodings.codes import extended_codes
+from oos_trainers.detectors.base import IncrementalDetector
 from oos_trainers.errors import InputError
 from oos_trainers.features.embedder import Embedder
 from oos_trainers.features.embedding import embed
-from oos_trainers.heads.blended_ridge import BlendedRidge
+from oos_trainers.heads.cnn import Cnn
 from oos_trainers.heads.tuned import Tuned
+from oos_trainers.methods.table import METHODS
+from oos_trainers.metrics.left_out import MIN_OOS_ROWS
 from oos_trainers.metrics.objective import Objective
-from oos_trainers.model.classifier import Classifier
+from oos_trainers.model.ensemble import Ensemble
 from oos_trainers.model.fitted import FittedClassifier
 from oos_trainers.model.model import Model
-from oos_trainers.model.stored_rows import StoredRows
-from oos_trainers.model_selection.ensemble import joined
-from oos_trainers.training.blended_ridge import fit_blended_ridge
-from oos_trainers.training.candidate import Candidate
-from oos_trainers.training.learnt_rows import learnt_rows_of
+from oos_trainers.model_selection.ensemble import refit
+from oos_trainers.model_selection.final_fit import rows_to_store
+from oos_trainers.model_selection.problems import equipped_for
 from oos_trainers.training.problem import Problem
 
 
-def with_embedders(model: Model, embedders: tuple[Embedder, ...]) -> Model:
-    """Move a model to nearly the same embedders, and score its validation rows again.
+def with_new_classes(
+    model: Model,
+    classes: tuple[str, ...],
+    train: Rows,
+    validation: Rows,
+    old_validation: Rows,
+    objective: Objective,
+) -> FittedClassifier:
+    """Learn the rows of the last `classes`, and keep the model's FRR or its objective's point.
 
-    The new threshold rejects as many in-scope validation rows as the old one did.
+    `train` and `validation` have the new rows. `old_validation` has the rows that picked the model.
+    A new class is often made of texts that were out of scope until now, so their old rows go.
     """
-    fitted = model.fitted
-    if not fitted.stored_rows:
-        raise InputError("This model does not hold its texts, so it cannot be scored again.")
-    inputs = embed(fitted.stored_rows.texts, embedders, clean)
-    rows = Rows(inputs, fitted.stored_rows.labels)
-    problem, classifier = stored_problem(fitted, rows), fitted.classifier
-    if isinstance(classifier.head, BlendedRidge):
-        candidate, rows = refitted(classifier, problem), learnt_rows_of(problem).rows
-    elif isinstance(classifier.head, Tuned):
-        raise InputError("A fine-tuned model cannot be scored again without a new search.")
-    else:
-        candidate = Candidate(classifier, classifier.score(problem.validation))
-    scores = candidate.validation
-    moved = replace(
-        fitted,
-        classifier=candidate.classifier,
-        threshold=threshold_with_same_frr(scores, fitted.validation, fitted.threshold),
-        validated_on=digests(problem.validation.inputs.texts),
-        validation=scores,
-        calibration=None,
-        named_rate=None,
-        stored_rows=StoredRows.of(rows),
-        confidence=fit_confidence(scores, fitted.held_out),
+    old, new = model.fitted, train + validation
+    rows = old.stored_rows.rows() if old.stored_rows else old_validation
+    rows = rows[~np.isin(digests(rows.inputs.cleaned), digests(new.inputs.cleaned))]
+    problem = _stored_problem(old, rows).with_training_rows(train)
+    problem = replace(problem, classes=classes, validation=problem.validation + validation)
+    fitted = replace(
+        _refitted(model, problem),
+        trained_on=np.append(old.trained_on, digests(train.inputs.texts)),
+        cleaner=old.cleaner.extended(new.inputs.cleaned),
+        learnt_texts=old.learnt_texts.extended(new),
     )
-    return Model(embedders, moved)
+    if old.calibration or fitted.validation.is_oos.sum() < MIN_OOS_ROWS:
+        return fitted
+    return replace(fitted, threshold=operating_threshold(fitted.left_out, objective))
 
 
-def stored_problem(fitted: FittedClassifier, rows: Rows) -> Problem:
-    """Split a model's stored rows into training and validation rows, as they were."""
+def with_embedders(model: Model, embedders: tuple[Embedder, ...]) -> Model:
+    if not (stored := model.fitted.stored_rows):
+        raise InputError("This model does not hold its texts, so it cannot be scored again.")
+    if any(isinstance(member.head, Tuned) for member in model.fitted.ensemble.members):
+        raise InputError("A fine-tuned model cannot be scored again without a new search.")
+    rows = Rows(embed(stored.texts, embedders, clean), stored.labels)
+    return Model(embedders, _refitted(model, _stored_problem(model.fitted, rows)))
+
+
+def _stored_problem(fitted: FittedClassifier, rows: Rows) -> Problem:
+    """Split a model's rows into training and validation rows, as they were."""
     was_validated = np.isin(digests(rows.inputs.texts), fitted.validated_on)
     problem = Problem(fitted.classes, rows[:0], rows[was_validated], Objective.EER)
     return problem.with_training_rows(rows[~was_validated])
 
 
-def refitted(classifier: Classifier, problem: Problem) -> Candidate:
-    """Fit each member of a `fusion` model again, with its own settings. Codes may be extended."""
-    head, detector = cast(BlendedRidge, classifier.head), classifier.detector
-    detectors = detector.members if isinstance(detector, AveragedScores) else (detector,)
-    members = []
-    for regression, old in zip(head.regressions, detectors, strict=True):
-        assert isinstance(old, FusedScores) and old.codes is not None and regression.ridge
-        fit = fit_blended_ridge(
-            problem, shares=regression.shares, gamma=regression.gamma, ridge=regression.ridge
-        )
-        codes = extended_codes(old.codes, fit.class_cosines)
-        members.append(fit.candidate(replace(old, codes=codes, boosts=fit.boosts), codes))
-    return joined(members)
+def _refitted(model: Model, problem: Problem) -> FittedClassifier:
+    """The new threshold rejects as many in-scope validation rows as the old one did."""
+    old, ensemble = model.fitted, model.fitted.ensemble
+    if ensemble.recipes:
+        methods = [METHODS[recipe.method] for recipe in ensemble.recipes]
+        words = next((m.head.words for m in ensemble.members if isinstance(m.head, Cnn)), None)
+        problem = equipped_for(methods, problem, model.embedders[0], words)
+        candidate = refit(ensemble.recipes, ensemble.scales, problem)
+        ensemble, scores = candidate.classifier, candidate.scores
+    else:
+        ensemble = _with_extended_detector(ensemble, problem, len(old.classes))
+        scores = replace(old.left_out, validation=ensemble.score(problem.validation))
+    return replace(
+        old,
+        classes=problem.classes,
+        ensemble=ensemble,
+        threshold=threshold_with_same_frr(scores.validation, old.validation, old.threshold),
+        validated_on=digests(problem.validation.inputs.texts),
+        left_out=scores,
+        stored_rows=old.stored_rows and rows_to_store(problem, ensemble),
+        confidence=fit_confidence(scores),
+        calibration=None,
+        calibrated_on=old.calibrated_on[:0],
+        named_rate=None,
+    )
+
+
+def _with_extended_detector(ensemble: Ensemble, problem: Problem, n_old: int) -> Ensemble:
+    """A model without recipes keeps its head, which has not learnt the validation rows."""
+    [classifier], rows = ensemble.members, problem.train
+    for label in range(n_old, problem.n_classes):
+        if not isinstance(detector := classifier.detector, IncrementalDetector):
+            raise InputError("This model cannot take new classes. One from a new search can.")
+        activations = classifier.activations(rows[rows.labels == label].inputs)
+        classifier = replace(classifier, detector=detector.with_class(activations, seed=label))
+    return replace(ensemble, members=(classifier,))

@@ -3,13 +3,16 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import compress
 from typing import Final
+
+import numpy as np
 
 from oos_trainers.calibration.target_rate import TargetRate
 from oos_trainers.core.rows import Example, Side, classes_of, labels_of, texts_of
-from oos_trainers.core.text import digests, normalise
+from oos_trainers.core.text import normalise, twin_digests
 from oos_trainers.errors import InputError
-from oos_trainers.model_selection.held_out import MIN_OOS_ROWS
+from oos_trainers.metrics.left_out import MIN_OOS_ROWS
 
 HELD_OUT_SHARE: Final = 0.15
 """The share of the in-scope rows that goes to validation. The same share goes to test."""
@@ -47,7 +50,7 @@ def split(
     *,
     with_test: bool = True,
 ) -> Splits:
-    """Use the splits that are given, and take the others from `data` by each text's hash."""
+    """Use the splits that are given, and take the others from `data` by a hash that twins share."""
     validation = validation or [example for example in data if example.side == "validation"]
     test = test or [example for example in data if example.side == "test"]
     data = [example for example in data if example.side in (None, "train")]
@@ -68,15 +71,18 @@ def split(
 def with_reviewed_rows(splits: Splits, reviewed: Sequence[Example]) -> Splits:
     """Add rows that only train. Their texts leave the other splits, as their labels are newer.
 
-    Of two reviewed rows with one text, the later counts.
+    Of two reviewed rows with one text, the later counts. No twin of one stays a test row.
     """
     latest = {normalise(row.text): row for row in reviewed}
     train, validation, test = (
         [row for row in side if normalise(row.text) not in latest]
         for side in (splits.train, splits.validation, splits.test)
     )
+    fair = without_twins(test, reviewed)
+    if "test" in splits.cut_by_hash:
+        train += without_twins(test, fair)
     splits = replace(
-        splits, train=train, validation=validation, test=test, reviewed=[*latest.values()]
+        splits, train=train, validation=validation, test=fair, reviewed=[*latest.values()]
     )
     _check(splits)
     return splits
@@ -92,27 +98,31 @@ def with_calibration_rows(splits: Splits, target_rate: TargetRate) -> Splits:
         and labels_of(splits.validation).count(None) < 2 * target_rate.min_rows
     ):
         splits = _with_all_oos_rows_held_out(splits)
-    classes, trained = set(splits.classes), texts_of(splits.train)
+    classes, trained = set(splits.classes), texts_of(splits.train + splits.reviewed)
     counted = [
         row for row in splits.validation if (row.label not in classes) == target_rate.counts_oos
     ]
-    if not counted:  # Held-out classes will give an estimate.
+    if not counted:  # Unseen classes will give an estimate.
         return splits
     # Use the low bits of the hash, since the high bits chose the split.
-    hashes = (digests(texts_of(counted)) % 2**32).tolist()
-    excluded = set((digests(trained) % 2**32).tolist())
+    hashes = (twin_digests(texts_of(counted)) % 2**32).tolist()
+    excluded = set((twin_digests(trained) % 2**32).tolist())
     if not target_rate.counts_oos:  # One in-scope row must stay, to rank trials by.
         excluded.add(max(hashes))
     eligible = sorted(key for key in hashes if key not in excluded)
     target_rate.require(len(eligible))
     taken = set(eligible[: max(target_rate.min_rows, len(counted) // 2, 1)])
     calibration = [row for row, key in zip(counted, hashes, strict=True) if key in taken]
-    moved = set(map(normalise, texts_of(calibration)))
     return replace(
         splits,
-        validation=[row for row in splits.validation if normalise(row.text) not in moved],
+        validation=without_twins(splits.validation, calibration),
         calibration=calibration,
     )
+
+
+def without_twins(rows: Sequence[Example], others: Sequence[Example]) -> list[Example]:
+    is_twin = np.isin(twin_digests(texts_of(rows)), twin_digests(texts_of(others)))
+    return list(compress(rows, ~is_twin))
 
 
 def _with_all_oos_rows_held_out(splits: Splits) -> Splits:
@@ -125,10 +135,10 @@ def _with_all_oos_rows_held_out(splits: Splits) -> Splits:
 
 
 def sides_by_hash(data: Sequence[Example], with_test: bool) -> dict[Side, list[Example]]:
-    positions = (digests(texts_of(data)) / 2**64).tolist()
+    positions = (twin_digests(texts_of(data)) / 2**64).tolist()
     side_of = {position: _side(position, with_test) for position in positions}
 
-    # A class with no training row gets the row whose hash came closest, and its duplicates.
+    # A class with no training row gets the row whose hash came closest, and its twins.
     trained = {row.label for row, at in zip(data, positions, strict=True) if side_of[at] == "train"}
     for example, position in sorted(
         zip(data, positions, strict=True), key=lambda it: abs(it[1] - 0.5)

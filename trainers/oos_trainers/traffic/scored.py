@@ -10,7 +10,7 @@ import numpy as np
 
 from oos_trainers.core.arrays import Floats, Ints, Mask
 from oos_trainers.core.rows import Inputs
-from oos_trainers.core.text import digests, is_unreadable, without_punctuation
+from oos_trainers.core.text import is_unreadable, twin_digests
 from oos_trainers.features.embedding import embed
 from oos_trainers.features.ngrams import CharacterNgrams
 from oos_trainers.features.views import blend
@@ -48,13 +48,13 @@ class ScoredTraffic:
             np.concatenate(best),
             oos_score,
             is_rejected=oos_score > fitted.threshold,
-            is_new=~np.isin(digests(distinct), fitted.learnt_from),
+            is_new=~fitted.has_learnt(distinct),
         )
 
     def sample(self, among: Mask, most: int) -> Ints:
         """The positions of some readable texts, without twins. Their hashes choose them."""
         rows = np.flatnonzero(among)
-        keys = digests(without_punctuation(self.inputs.cleaned[row]) for row in rows)
+        keys = twin_digests(self.inputs.cleaned[row] for row in rows)
         distinct = rows[np.unique(keys, return_index=True)[1]]
         readable = (row for row in distinct if not is_unreadable(self.inputs.texts[row]))
         return np.array(list(islice(readable, most)), dtype=np.int64)

@@ -1,27 +1,31 @@
 """Fits the head of `fusion`, with its left-out outputs in closed form.
 
-Let M = K + ridge I and W = M^-1 Y. The outputs on a block B of rows are Y_B - ridge W_B. Had the
-block been left out, they would be Y_B - ((M^-1)_BB)^-1 W_B. So one inverse serves to leave out each
-row alone, and each whole class. Only its triangular factor U is needed, where M^-1 = U U^T.
+Let M = K + ridge I and W = M^-1 Y. Had a block B of rows been left out, the weights would be
+W - (M^-1)_B E, where E = ((M^-1)_BB)^-1 W_B, and the outputs on B would be Y_B - E. So one inverse
+serves to leave out each row, and each fold of classes. Only its triangular factor U is needed,
+where M^-1 = U U^T.
 """
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Final
 
 import numpy as np
-from scipy.linalg import cholesky
+from scipy.linalg import cho_factor, cho_solve, cholesky
 from scipy.linalg.lapack import strtri
 
-from oos_trainers.core.arrays import Floats, Ints
+from oos_trainers.core.arrays import Floats, Ints, Mask
 from oos_trainers.core.rows import OOS
 from oos_trainers.detectors.fused import FusedScores
+from oos_trainers.detectors.openmax import OpenMax
+from oos_trainers.features.views import blend
 from oos_trainers.heads.base import Activations
-from oos_trainers.heads.blended_ridge import BLOCK_ELEMENTS, BlendedRidge, Regression, nearest
-from oos_trainers.model.classifier import Classifier
-from oos_trainers.training.candidate import Candidate
+from oos_trainers.heads.blended_ridge import BlendedRidge, kernel, nearest
+from oos_trainers.metrics.left_out import LeftOutScores
+from oos_trainers.training.candidate import from_folds
 from oos_trainers.training.experts import MAX_ROWS
 from oos_trainers.training.learnt_rows import Similarity, learnt_rows_of
-from oos_trainers.training.problem import Problem
+from oos_trainers.training.problem import FOLDS, Problem
 
 SHRINKAGE_ROWS_SQUARED: Final = 15
 """Ridge regression gives a class of n rows about 1 / (1 + this / n^2) of a large class's output."""
@@ -35,9 +39,12 @@ class RidgeFit:
     validation: Activations
     """The activations of each validation row, had that row not been learnt."""
     validation_labels: Ints
+    row_folds: Ints
     unseen: Activations
-    """The activations of in-scope validation rows, had their whole class not been learnt."""
-    unseen_labels: Ints
+    """The activations of each in-scope validation row, had its fold of classes not been learnt."""
+    class_folds: Ints
+    learnt_outputs: Floats
+    """The outputs on each learnt row, had that row not been learnt."""
     class_sizes: Ints
     class_cosines: Floats
     """The cosines between the classes' means in the kernel's feature space."""
@@ -50,61 +57,75 @@ class RidgeFit:
         usual = np.median(np.repeat(shrinkage, self.class_sizes))
         return np.asarray(np.maximum(shrinkage / usual, 1))
 
-    def candidate(self, detector: FusedScores, codes: Floats) -> Candidate:
-        return Candidate(
-            Classifier(codes, self.head, detector),
-            detector(self.validation).against(self.validation_labels),
-            detector(self.unseen, absent=self.unseen_labels).oos,
-        )
+    @property
+    def unseen_folds(self) -> Ints:
+        return self.class_folds[self.validation_labels[self.validation_labels != OOS]]
+
+    def left_out_scores(self, detectors: Sequence[FusedScores | OpenMax]) -> LeftOutScores:
+        """Fold n is scored by detector n, counting round, which must not have learnt from it."""
+        validation, unseen, labels = [], [], self.validation_labels
+        for fold in range(FOLDS):
+            detector, rows = detectors[fold % len(detectors)], self.row_folds == fold
+            validation.append(detector(self.validation[rows]).against(labels[rows]))
+            if len((left_out := self.unseen[self.unseen_folds == fold]).outputs):
+                known = np.flatnonzero(self.class_folds != fold)
+                activations = replace(left_out, outputs=left_out.outputs[:, [*known, -1]])
+                unseen.append(detector.with_known_classes(known)(activations).oos)
+        return from_folds(validation, self.row_folds, unseen, self.unseen_folds)
 
 
 def fit_blended_ridge(
     problem: Problem, *, shares: tuple[float, ...], gamma: float, ridge: float
 ) -> RidgeFit:
-    learnt = learnt_rows_of(problem)
-    labels, places = learnt.rows.labels, learnt.validation_places
+    learnt, validation = learnt_rows_of(problem), problem.validation
+    labels, between = learnt.rows.labels, learnt.similarity(shares)
+    fold_of_label = np.append(problem.class_folds, -1)  # `OOS` indexes the last.
     shape = len(labels), problem.n_classes + 1
-    weights, row_effect, class_effect = (np.zeros(shape, np.float32) for _ in range(3))
-    regression, between = Regression(shares, gamma, weights, ridge), learnt.similarity(shares)
+    weights, learnt_outputs, row_effect = (np.zeros(shape, np.float32) for _ in range(3))
+    weights_without = np.zeros((FOLDS, *shape), np.float32)
     for expert in learnt.experts:
         rows, cells = expert.rows, np.ix_(expert.rows, expert.labels)
-        system = regression.kernel(between(rows, rows))
+        system = kernel(between(rows, rows), gamma)
         system[np.diag_indices_from(system)] += ridge
         factor = _factor_of_inverse(system)
         targets = np.equal.outer(labels[rows], expert.labels).astype(np.float32)
-        solution = factor @ (factor.T @ targets)
-        weights[cells] = solution
-        row_effect[cells] = _own_effect(factor, solution, learnt.twins[rows]) - ridge * solution
-        class_effect[cells] = _own_effect(factor, solution, labels[rows]) - ridge * solution
-    head = BlendedRidge(learnt.views, learnt.rows.is_oos, (regression,))
+        weights[cells] = solution = factor @ (factor.T @ targets)
+        own_effect = _own_effect(factor, solution, learnt.twins[rows])
+        learnt_outputs[cells], row_effect[cells] = (
+            targets - own_effect,
+            own_effect - ridge * solution,
+        )
+        for fold, without in enumerate(weights_without):
+            without[cells] = _weights_without(factor, solution, fold_of_label[labels[rows]] == fold)
+    head = BlendedRidge(learnt.views, learnt.rows.is_oos, shares, gamma, weights)
 
-    scored = np.unique(places[places >= 0])
-    blocks = np.array_split(scored, 1 + len(scored) * len(labels) // BLOCK_ELEMENTS)
-    alone_blocks: list[Activations] = []
-    class_blocks: list[Activations] = []
-    for rows in blocks:
-        similarity = between(rows, np.arange(len(labels)))
-        outputs = regression.kernel(similarity) @ weights
-        for found, block_of_row, effect in (
-            (alone_blocks, learnt.twins, row_effect),
-            (class_blocks, labels, class_effect),
-        ):
-            passed_over = head.is_oos | np.equal.outer(block_of_row[rows], block_of_row)
-            found.append(Activations(nearest(similarity, passed_over), outputs - effect[rows]))
-    alone, with_class = map(Activations.concatenate, (alone_blocks, class_blocks))
-    order = np.searchsorted(scored, places)
-    if (unlearnt := places < 0).any():
-        alone = Activations.concatenate([alone, head(problem.validation.inputs[unlearnt])])
-        order[unlearnt] = len(scored) + np.arange(unlearnt.sum())
-    in_scope = labels[scored] != OOS
+    alone, unseen = [], []
+    for block in np.array_split(np.arange(len(validation)), -(-len(validation) // head.block_rows)):
+        places, folds = learnt.validation_places[block], fold_of_label[validation.labels[block]]
+        similarity, effect = between(places, np.arange(len(labels))), row_effect[places]
+        if (unlearnt := places < 0).any():
+            views = learnt.views.similarities(validation.inputs[block[unlearnt]])
+            similarity[unlearnt], effect[unlearnt] = blend(views, shares), 0
+        values = kernel(similarity, gamma)
+        is_twin = np.equal.outer(learnt.validation_twins[block], learnt.twins)
+        alone.append(
+            Activations(nearest(similarity, head.is_oos | is_twin), values @ weights - effect)
+        )
+        outputs = np.zeros_like(effect)
+        for fold, without in enumerate(weights_without):
+            outputs[folds == fold] = values[folds == fold] @ without
+        is_absent = head.is_oos | np.equal.outer(folds[folds >= 0], fold_of_label[labels])
+        unseen.append(Activations(nearest(similarity[folds >= 0], is_absent), outputs[folds >= 0]))
     return RidgeFit(
         head,
-        validation=alone[order],
-        validation_labels=problem.validation.labels,
-        unseen=with_class[in_scope],
-        unseen_labels=labels[scored][in_scope],
+        validation=Activations.concatenate(alone),
+        validation_labels=validation.labels,
+        row_folds=problem.row_folds,
+        unseen=Activations.concatenate(unseen),
+        class_folds=problem.class_folds,
+        learnt_outputs=learnt_outputs,
         class_sizes=np.bincount(labels[labels != OOS]),
-        class_cosines=_class_cosines(labels, regression, between),
+        class_cosines=_class_cosines(labels, gamma, between),
         n_experts=len(learnt.experts),
     )
 
@@ -118,7 +139,7 @@ def _factor_of_inverse(system: Floats) -> Floats:
 
 
 def _own_effect(factor: Floats, solution: Floats, block_of_row: Ints) -> Floats:
-    """((M^-1)_BB)^-1 W_B, for each block B of rows that share a number."""
+    """E, for each block B of rows that share a number."""
     effect = solution / np.einsum("ij,ij->i", factor, factor)[:, None]
     numbers, sizes = np.unique(block_of_row, return_counts=True)
     for number in numbers[sizes > 1]:
@@ -128,12 +149,17 @@ def _own_effect(factor: Floats, solution: Floats, block_of_row: Ints) -> Floats:
     return np.asarray(effect)
 
 
-def _class_cosines(labels: Ints, regression: Regression, between: Similarity) -> Floats:
+def _weights_without(factor: Floats, solution: Floats, is_left_out: Mask) -> Floats:
+    rows = factor[is_left_out]
+    effect = cho_solve(cho_factor(rows @ rows.T, check_finite=False), solution[is_left_out])
+    return np.asarray((solution - factor @ (rows.T @ effect)) * ~is_left_out[:, None])
+
+
+def _class_cosines(labels: Ints, gamma: float, between: Similarity) -> Floats:
     n_classes = labels.max() + 1
     each = max(2, MAX_ROWS // n_classes)
     rows = np.sort(np.concatenate([np.flatnonzero(labels == n)[:each] for n in range(n_classes)]))
     membership = np.equal.outer(labels[rows], np.arange(n_classes)).astype(np.float32)
-    kernel = regression.kernel(between(rows, rows))
-    products = membership.T @ kernel @ membership
+    products = membership.T @ kernel(between(rows, rows), gamma) @ membership
     lengths = np.sqrt(products.diagonal())
     return np.asarray(products / np.outer(lengths, lengths))

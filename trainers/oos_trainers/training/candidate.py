@@ -1,66 +1,75 @@
-"""A trained classifier with its out-of-sample validation scores."""
+"""A trained classifier with its left-out scores, and how a method gets those by retraining."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
-from typing import Final
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Generic, TypeVar
 
 import numpy as np
 
-from oos_trainers.core.arrays import Floats
-from oos_trainers.core.component import Component
-from oos_trainers.core.rows import OOS
-from oos_trainers.core.text import digests
+from oos_trainers.core.arrays import Floats, Ints
+from oos_trainers.core.rows import Rows
+from oos_trainers.detectors.base import Detector
+from oos_trainers.metrics.left_out import LeftOutScores
 from oos_trainers.metrics.scores import LabelledScores
 from oos_trainers.model.classifier import Classifier
+from oos_trainers.model.ensemble import Ensemble
 from oos_trainers.training.problem import Problem
 
-FOLDS: Final = 4
+ClassifierT = TypeVar("ClassifierT", Classifier, Ensemble)
 
 
 @dataclass(frozen=True)
-class TrialScores(Component, kind="trial-scores"):
-    """A candidate without its weights: all that is needed to rank it, and to average it."""
-
-    codes: Floats
-    validation: LabelledScores
-    unseen: Floats | None
-
-    @property
-    def with_unseen_classes(self) -> LabelledScores:
-        """The in-scope validation rows, and the rows of left-out classes as out-of-scope rows."""
-        assert self.unseen is not None, "The method scores unseen classes."
-        labels, validation = np.full(len(self.unseen), OOS), self.validation
-        unseen = LabelledScores(labels, np.zeros_like(labels), self.unseen)
-        return LabelledScores.concatenate([validation[~validation.is_oos], unseen])
-
-
-@dataclass(frozen=True)
-class Candidate(Component, kind="candidate"):
-    classifier: Classifier
-    validation: LabelledScores
-    """The score of each validation row, from a classifier that had not learnt from that row."""
-    unseen: Floats | None = None
-    """Out-of-scope scores of validation rows, each from a classifier without the row's class."""
+class Candidate(Generic[ClassifierT]):
+    classifier: ClassifierT
+    """It has learnt the training and the validation rows."""
+    score_left_out: Callable[[], LeftOutScores]
+    """It may have to train again for each fold, so it is called only if the scores are needed."""
+    kept: tuple[Detector, ...] = ()
+    """What the trial's `Recipe` is to keep."""
     start_codes: Floats | None = None
     """For CES, the codes that it began with."""
 
-    @property
-    def scores(self) -> TrialScores:
-        return TrialScores(self.classifier.codes, self.validation, self.unseen)
+    @cached_property
+    def scores(self) -> LeftOutScores:
+        return self.score_left_out()
 
 
 def cross_fitted(
     fit: Callable[[Problem, int], Iterator[Classifier]], problem: Problem, seed: int
-) -> Iterator[Candidate]:
-    """Cross-fit a method whose `fit` learns from the validation rows.
+) -> Iterator[LeftOutScores]:
+    """Train without each fold of rows and each fold of classes, and yield each step's scores."""
+    rows, row_folds, class_folds = problem.validation, problem.row_folds, problem.class_folds
+    in_scope, whole = rows[~rows.is_oos], problem.leaving_out(np.zeros(len(rows), bool))
+    unseen_folds = class_folds[in_scope.labels]
 
-    Each row is scored by a classifier that was refitted without the row's fold.
-    """
-    rows = problem.validation
-    fold_of = digests(rows.inputs.texts) % FOLDS
-    folds = [fold_of == fold for fold in np.unique(fold_of)]
-    original_order = np.argsort(np.argsort(fold_of, kind="stable"))
-    without = [fit(replace(problem, validation=rows[~fold]), seed) for fold in folds]
-    for whole, *others in zip(fit(problem, seed), *without, strict=True):
-        scored = [other.score(rows[fold]) for other, fold in zip(others, folds, strict=True)]
-        yield Candidate(whole, LabelledScores.concatenate(scored)[original_order])
+    def scores(smaller: Problem, left_out: Rows) -> Iterator[LabelledScores]:
+        return (classifier.score(left_out) for classifier in fit(smaller, seed))
+
+    by_rows = [
+        scores(problem.leaving_out(row_folds == fold), rows[row_folds == fold])
+        for fold in np.unique(row_folds)
+    ]
+    by_classes = [
+        scores(
+            whole.with_known_classes(np.flatnonzero(class_folds != fold)),
+            in_scope[unseen_folds == fold],
+        )
+        for fold in np.unique(unseen_folds)
+    ]
+    for step in zip(*by_rows, *by_classes, strict=True):
+        unseen = [part.oos_score for part in step[len(by_rows) :]]
+        yield from_folds(step[: len(by_rows)], row_folds, unseen, unseen_folds)
+
+
+def from_folds(
+    validation: Sequence[LabelledScores],
+    row_folds: Ints,
+    unseen: Sequence[Floats],
+    unseen_folds: Ints,
+) -> LeftOutScores:
+    """Put scores that come fold by fold back in the order of their rows."""
+    rows, in_scope = (np.argsort(np.argsort(f, kind="stable")) for f in (row_folds, unseen_folds))
+    return LeftOutScores(
+        LabelledScores.concatenate(validation)[rows], np.concatenate(unseen)[in_scope]
+    )

@@ -4,12 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 import torch
+from torch.nn.functional import cross_entropy
 
 from oos_trainers.core.rows import Rows
-from oos_trainers.core.tensors import as_array, as_tensor
+from oos_trainers.core.tensors import as_array, as_tensor, device
 from oos_trainers.features.word_vectors import WordVectors
 from oos_trainers.heads.cnn import Cnn, CnnModule, length_buckets, padded_tokens
-from oos_trainers.training.network import Adam, Batch, cross_entropy
+from oos_trainers.training.network import Batch, gradient_step, seed_torch
 
 
 class CnnTrainer:
@@ -25,16 +26,17 @@ class CnnTrainer:
         learning_rate: float,
         seed: int,
     ) -> None:
-        torch.manual_seed(seed)
         self._rng = np.random.default_rng(seed)
+        seed_torch(self._rng)
         self._words, self._lateral, self._max_norm = words, lateral, max_norm
         self._token_ids, self._labels = words.token_ids(rows.inputs.cleaned), rows.labels
-        self._module = CnnModule(words, int(rows.labels.max()) + 1, lateral)
-        self._optimiser = Adam(self._module, learning_rate)
+        self._module = CnnModule(words, int(rows.labels.max()) + 1, lateral).to(device())
+        self._optimiser = torch.optim.Adam(self._module.parameters(), learning_rate, fused=True)
 
     def train(self, epochs: int) -> Cnn:
-        for batch in self._batches(epochs):
-            self._optimiser.run([batch], cross_entropy)
+        seed_torch(self._rng)
+        for tokens, labels in self._batches(epochs):
+            gradient_step(self._optimiser, cross_entropy(self._module(tokens), labels))
             if self._max_norm:
                 self._module.output.weight.data.renorm_(2, dim=0, maxnorm=self._max_norm)
         return Cnn(self._words, self._lateral, tuple(map(as_array, self._module.parameters())))

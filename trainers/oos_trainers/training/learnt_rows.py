@@ -6,7 +6,6 @@ from typing import TypeAlias
 import numpy as np
 
 from oos_trainers.core.arrays import Floats, Ints
-from oos_trainers.core.text import digests, without_punctuation
 from oos_trainers.features.views import Views, blend
 from oos_trainers.training.experts import MAX_OWN_ROWS, experts
 from oos_trainers.training.problem import Problem, once_per_problem
@@ -18,14 +17,12 @@ Similarity: TypeAlias = Callable[[Ints, Ints], Floats]
 class LearntRows:
     """The distinct training and validation rows of a problem, at most `MAX_OWN_ROWS` of a class.
 
-    Texts that differ only in punctuation are twins. A twin would give a left-out row's label away,
-    so twins of one label are learnt once, and twins of several labels are left out together.
+    Twins of one label are learnt once, and twins of several labels are left out together.
     """
 
     def __init__(self, problem: Problem) -> None:
         rows, rng = problem.all_rows, np.random.default_rng(0)
-        keys = digests(map(without_punctuation, rows.inputs.cleaned))
-        twins = np.unique(keys, return_inverse=True)[1]
+        twins = np.unique(problem.twins, return_inverse=True)[1]
         pairs = np.column_stack([rows.labels, twins])
         _, first, distinct = np.unique(pairs, axis=0, return_index=True, return_inverse=True)
         labels = rows.labels[first]
@@ -37,6 +34,7 @@ class LearntRows:
         self.rows = rows[kept]
         self.twins: Ints = twins[kept]
         """For each row, a number that it shares with its twins."""
+        self.validation_twins: Ints = twins[len(rows) - len(problem.validation) :]
         self.validation_places: Ints = place[first[distinct]][len(rows) - len(problem.validation) :]
         """The index in `rows` of each validation row or its twin, or -1 if it is not learnt."""
         self.views = Views.fit(self.rows.inputs)

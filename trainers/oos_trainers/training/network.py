@@ -1,73 +1,37 @@
 """Trains the network of Pinhanez and Cavalin, in the batches that other torch heads use too."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from typing import Final, TypeAlias
 
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.optim.adam import adam
 
 from oos_trainers.core.arrays import Floats
 from oos_trainers.core.rows import Rows
 from oos_trainers.core.tensors import as_array, as_tensor, device
 from oos_trainers.heads.network import Network
 
-Loss: TypeAlias = Callable[[Tensor, Tensor], Tensor]
-"""A loss function, which takes a batch's outputs and its class indices."""
-
 Batch: TypeAlias = tuple[Tensor, Tensor]
 """A module's input, and the class index of each of its rows."""
 
-LARGEST_BATCH: Final = 256
-
-cross_entropy: Loss = nn.functional.cross_entropy
 LossGradient: TypeAlias = Callable[[Tensor, Tensor], Tensor]
 """Takes a batch's outputs and class indices, and gives the loss's gradient w.r.t. the outputs."""
+
+LARGEST_BATCH: Final = 256
 MASK_OFFSETS: Final = 2**16
 """The number of offsets in the pool of random numbers at which a dropout mask may start."""
 
 
-class Adam:
-    """Adam on a module. Its state carries over between calls, so training can go on in steps.
+def gradient_step(optimiser: torch.optim.Optimizer, loss: Tensor) -> None:
+    optimiser.zero_grad()
+    torch.autograd.backward(loss)
+    optimiser.step()
 
-    It calls the function `adam`, because the class `Adam` imports torch's compiler, and that
-    takes each worker longer than a whole trial.
-    """
 
-    def __init__(self, module: nn.Module, learning_rate: float) -> None:
-        self._module, self._learning_rate = module.to(device()), learning_rate
-        self._weights: list[Tensor] = list(module.parameters())
-        self._means = [torch.zeros_like(weight) for weight in self._weights]
-        self._squares = [torch.zeros_like(weight) for weight in self._weights]
-        self._counts = [weight.new_zeros(()) for weight in self._weights]
-
-    def run(self, batches: Iterable[Batch], loss: Loss) -> None:
-        self._module.train()
-        for inputs, labels in batches:
-            self.step(loss(self._module(inputs), labels))
-
-    def step(self, loss: Tensor) -> None:
-        self.apply([part.contiguous() for part in torch.autograd.grad(loss, self._weights)])
-
-    def apply(self, gradients: list[Tensor]) -> None:
-        with torch.no_grad():
-            adam(
-                self._weights,
-                gradients,
-                self._means,
-                self._squares,
-                max_exp_avg_sqs=[],
-                state_steps=self._counts,
-                fused=True,
-                amsgrad=False,
-                beta1=0.9,
-                beta2=0.999,
-                lr=self._learning_rate,
-                weight_decay=0.0,
-                eps=1e-8,
-                maximize=False,
-            )
+def seed_torch(rng: np.random.Generator) -> None:
+    """Folds train in turn and share torch's generator, so each seeds it before every step."""
+    torch.manual_seed(int(rng.integers(2**31)))
 
 
 def shuffled_batches(vectors: Tensor, labels: Tensor, epochs: int) -> Iterator[Batch]:
@@ -105,20 +69,25 @@ class NetworkTrainer:
         learning_rate: float,
         seed: int,
     ) -> None:
-        torch.manual_seed(seed)
+        self._rng = np.random.default_rng(seed)
+        seed_torch(self._rng)
         self._vectors, self._labels = as_tensor(rows.inputs.vectors), as_tensor(rows.labels)
         layers = nn.Sequential(
             nn.Linear(self._vectors.shape[1], hidden), nn.Linear(hidden, outputs)
-        )
-        self._optimiser = Adam(layers, learning_rate)
+        ).to(device())
+        self._optimiser = torch.optim.Adam(layers.parameters(), learning_rate, fused=True)
         self._weights = [weight.detach() for weight in layers.parameters()]
         self._gradients = [torch.empty_like(weight) for weight in self._weights]
+        for weight, gradient in zip(layers.parameters(), self._gradients, strict=True):
+            weight.grad = gradient
         pool = torch.rand(MASK_OFFSETS + LARGEST_BATCH * hidden, device=device())
         self._masks = (pool >= dropout) / (1 - dropout)
 
     def train(self, epochs: int, loss_gradient: LossGradient) -> Network:
+        seed_torch(self._rng)
         for vectors, labels in shuffled_batches(self._vectors, self._labels, epochs):
-            self._optimiser.apply(self.gradients(vectors, labels, loss_gradient))
+            self.gradients(vectors, labels, loss_gradient)
+            self._optimiser.step()
         return Network(*map(as_array, self._weights))
 
     def gradients(

@@ -2,23 +2,31 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Self, TypeVar
+from functools import cached_property
+from typing import Final, Self, TypeVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from oos_trainers.core.arrays import Ints, Mask
-from oos_trainers.core.rows import Rows
-from oos_trainers.core.text import digests
+from oos_trainers.core.rows import OOS, Rows
+from oos_trainers.core.text import digests, twin_digests
 from oos_trainers.features.word_vectors import WordVectors
 from oos_trainers.metrics.objective import Objective
 
 T = TypeVar("T")
 
+FOLDS: Final = 4
+ENOUGH_VALIDATION_ROWS: Final = 3000
+SAMPLE_ROWS: Final = 4096
+
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """The data of a trial. Every class has a training row, and no training row is out of scope."""
+    """The data of a trial. Every class has a training row, and no training row is out of scope.
+
+    A trial learns the validation rows too, and is ranked by scores that left them out.
+    """
 
     classes: tuple[str, ...]
     train: Rows
@@ -46,26 +54,76 @@ class Problem:
     def all_rows(self) -> Rows:
         return self.train_and_negatives + self.validation
 
-    def are_fair(self, rows: Rows) -> Mask:
-        """Which rows may be measured on."""
-        return ~np.isin(digests(rows.inputs.texts), self.reviewed)
+    @cached_property
+    def twins(self) -> Ints:
+        """For each of `all_rows`, the digest that it shares with its twins."""
+        return twin_digests(self.all_rows.inputs.cleaned)
+
+    @property
+    def row_folds(self) -> Ints:
+        """The fold of each validation row."""
+        return (self.twins[len(self.twins) - len(self.validation) :] % FOLDS).astype(np.int64)
+
+    @property
+    def class_folds(self) -> Ints:
+        """The fold of each class. Classes with similar names are often alike, and are parted."""
+        return np.arange(self.n_classes) % FOLDS
 
     def with_training_rows(self, rows: Rows) -> Self:
         negatives = self.negatives + rows[rows.is_oos] if self.negatives else rows[rows.is_oos]
         return replace(self, train=self.train + rows[~rows.is_oos], negatives=negatives)
 
-    def with_known_classes(self, known: Ints) -> Self:
-        """Keep only the rows of the `known` classes. Out-of-scope rows are dropped too."""
-        train, validation = (
-            rows.with_known_classes(known) for rows in (self.train, self.validation)
+    def with_more_validation_rows(self) -> Self:
+        """Move training rows to validation. Reviewed rows stay, and so does a row of each class."""
+        train, room = self.train, max(0, ENOUGH_VALIDATION_ROWS - len(self.validation))
+        keys = digests(train.inputs.texts)
+        order = np.argsort(keys, kind="stable")
+        spare = np.delete(order, np.unique(train.labels[order], return_index=True)[1])
+        is_moved = np.isin(
+            np.arange(len(train)), spare[~np.isin(keys[spare], self.reviewed)][:room]
         )
+        return replace(self, train=train[~is_moved], validation=self.validation + train[is_moved])
+
+    def leaving_out(self, which: Mask) -> Self:
+        """Train on every row but these validation rows and their twins. Each class keeps a row."""
+        rows = self.all_rows
+        is_kept = ~np.isin(self.twins, self.twins[len(rows) - len(which) :][which])
+        labels, firsts = np.unique(rows.labels, return_index=True)
+        is_kept[firsts[(labels != OOS) & ~np.isin(labels, rows.labels[is_kept])]] = True
+        emptied = replace(self, train=rows[:0], negatives=None, validation=rows[:0])
+        return emptied.with_training_rows(rows[is_kept])
+
+    def with_known_classes(self, known: Ints) -> Self:
+        """Drop the rows of all classes but the `known` ones."""
+        train, validation = (
+            rows[np.isin(rows.labels, known) | rows.is_oos].with_known_classes(known)
+            for rows in (self.train, self.validation)
+        )
+        classes = tuple(self.classes[label] for label in known)
+        positions = known if self.class_positions is None else self.class_positions[known]
+        return replace(
+            self, classes=classes, train=train, validation=validation, class_positions=positions
+        )
+
+    def sample(self, seed: int) -> Self:
+        """The same classes with at most `SAMPLE_ROWS` rows, for choices that have to be quick."""
+        if len(self.all_rows) <= SAMPLE_ROWS:
+            return self
+        rng, validation = np.random.default_rng(seed), self.validation
+
+        def some(rows: Rows, share: float) -> Rows:
+            """Each label keeps a row, even if that makes too many."""
+            order = rng.permutation(len(rows))
+            firsts = np.unique(rows.labels[order], return_index=True)[1]
+            room = max(0, int(share * SAMPLE_ROWS) - len(firsts))
+            return rows[np.sort(np.append(order[firsts], np.delete(order, firsts)[:room]))]
+
         return replace(
             self,
-            classes=tuple(self.classes[label] for label in known),
-            train=train[~train.is_oos],
-            validation=validation[~validation.is_oos],
-            negatives=None,
-            class_positions=known,
+            train=some(self.train, 1 / 2),
+            validation=some(validation[~validation.is_oos], 1 / 4)
+            + some(validation[validation.is_oos], 1 / 8),
+            negatives=self.negatives and some(self.negatives, 1 / 8),
         )
 
 

@@ -25,6 +25,9 @@ def one_against_the_rest(
     """
     from sklearn.svm import LinearSVC  # Predicting does not need it.
 
+    if not labels.any():  # One of two classes is left out, so there is no rest.
+        return np.zeros((1, next(iter(features)).shape[1])), np.zeros(1)
+
     machines = [
         LinearSVC(C=cost, class_weight="balanced", random_state=seed).fit(seen, labels == label)
         for label, seen in enumerate(features)
@@ -48,7 +51,8 @@ def fit_centre_similarity(
         own = rows.labels == label
         selected = np.argsort(-chi2(present, own)[0], kind="stable")[:words_a_class]
         vectors = unit_length(counts[:, selected].toarray() * idf[selected])
-        centre = ROCCHIO_OWN * vectors[own].mean(0) - ROCCHIO_OTHERS * vectors[~own].mean(0)
+        others = vectors[~own].sum(0) / max(np.sum(~own), 1)
+        centre = ROCCHIO_OWN * vectors[own].mean(0) - ROCCHIO_OTHERS * others
         chosen.append(selected)
         centres.append(unit_length(centre))
     head = CentreSimilarity(

@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+from scipy.special import stdtrit
 
+from oos_search.search.sweeps.grid import recommendation
 from oos_search.tuning.trial import Proposal, Step, TrialRecord
 from oos_trainers.calibration.threshold import threshold_rejecting
 from oos_trainers.core.rows import Rows
@@ -32,7 +34,10 @@ class Draw:
         order = np.random.default_rng(proposal.seed).permutation(whole.n_classes)
         drawn, known = order[: proposal.params["classes"]], order[: proposal.params["known"]]
         test = test[np.isin(test.labels, drawn) | test.is_oos].with_known_classes(np.sort(known))
-        return cls(whole.with_known_classes(np.sort(known)), test, frr)
+        in_scope = replace(
+            whole, validation=whole.validation[~whole.validation.is_oos], negatives=None
+        )
+        return cls(in_scope.with_known_classes(np.sort(known)), test, frr)
 
     def train(self, head: str, seed: int) -> "TrainedHead":
         *_, classifier = HEADS[head]().fit(self.problem, seed)
@@ -56,7 +61,7 @@ class Draw:
         threshold = 0.0 if vote else threshold_rejecting(validation.oos_score, self.frr)
         metrics = test.rates(threshold if test.is_oos.any() else math.inf).rates()
         loss = float(validation.mislabelled.mean())
-        return Step(metrics | {"loss": loss}, self.problem.classes, classifier.codes, None)
+        return Step(metrics | {"loss": loss}, self.problem.classes, classifier.codes)
 
 
 @dataclass(frozen=True)
@@ -93,10 +98,21 @@ def summarise_draws(rows: Sequence[dict[str, object]], settings: Sequence[str]) 
     return table.assign(draws=groups.size()).reset_index()
 
 
+def recommend(rows: Sequence[dict[str, object]], names: Sequence[str]) -> str:
+    """Name the choice with the best macro-F1. Rivals are paired by draw, in a t-test at 5 %."""
+    table = pd.DataFrame(rows)
+    choices = [", ".join(f"{name.replace('_', ' ')} {row[name]}" for name in names) for row in rows]
+    by_draw = table.assign(choice=choices).pivot_table("macro_f1", "draw", "choice")
+    best, *others = by_draw.mean().sort_values(ascending=False, kind="stable").index
+    gaps = by_draw[others].rsub(by_draw[best], axis=0)
+    is_worse = gaps.mean() > stdtrit(len(gaps) - 1, 0.975) * gaps.sem()
+    return recommendation(best, "macro-F1", by_draw[best].mean(), list(gaps.columns[~is_worse]))
+
+
 def with_settings(
     records: Sequence[TrialRecord], settings: Sequence[dict[str, object]]
 ) -> Iterator[dict[str, object]]:
     """A row for each step of each trial. A trial's steps go through `settings` in order."""
     for record in records:
         for setting, metrics in zip(settings, record.history, strict=True):
-            yield {**record.proposal.params, **setting, **metrics}
+            yield {"draw": record.proposal.seed, **record.proposal.params, **setting, **metrics}

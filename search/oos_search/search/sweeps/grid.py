@@ -8,7 +8,7 @@ from oos_search.errors import SearchFailedError
 from oos_search.results import SweepResult, TrialCounts
 from oos_search.search.context import SearchContext
 from oos_search.tuning.trial import Proposal, TrialRecord, TrialTask
-from oos_trainers.errors import InputError
+from oos_trainers.errors import InputError, quoted
 from oos_trainers.model_selection.splits import Splits
 
 
@@ -43,7 +43,17 @@ def run_grid(
     return sorted(completed, key=lambda record: record.proposal.number)
 
 
-def write_results(context: SearchContext, table: pd.DataFrame, kind: str) -> SweepResult:
+def recommendation(best: str, figure: str, value: float, rivals: Sequence[str]) -> str:
+    """`rivals` are the choices that the sweep cannot tell from the best one."""
+    advice = f"Use {best}: its mean {figure} is {value:.3f}"
+    if not rivals:
+        return f"{advice}, which is clearly the best."
+    return f"{advice}, though this sweep cannot tell it from {quoted(rivals, most=4)}."
+
+
+def write_results(
+    context: SearchContext, table: pd.DataFrame, kind: str, advice: str
+) -> SweepResult:
     from oos_search.plots.sweeps import PLOTS  # Takes a second, and searches do not need it.
 
     context.folder.artifacts.mkdir(exist_ok=True)
@@ -55,6 +65,7 @@ def write_results(context: SearchContext, table: pd.DataFrame, kind: str) -> Swe
         state="finished",
         trials=TrialCounts(**context.journal.counts()),
         table=table.astype(object).where(table.notna(), None).to_dict("records"),
+        recommendation=advice,
         csv=csv,
         plot=plot,
         warnings=context.progress.warnings,

@@ -1,0 +1,52 @@
+"""The scores that every trial is ranked by, and that a model's threshold is set on."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Final
+
+import numpy as np
+
+from oos_trainers.core.arrays import Floats
+from oos_trainers.core.component import Component
+from oos_trainers.core.rows import OOS
+from oos_trainers.metrics.objective import Objective
+from oos_trainers.metrics.scores import LabelledScores
+
+MIN_OOS_ROWS: Final = 5
+
+
+@dataclass(frozen=True)
+class LeftOutScores(Component, kind="left-out-scores"):
+    validation: LabelledScores
+    """The scores of each validation row, from a fit that left the row out."""
+    unseen: Floats
+    """The score of each in-scope validation row, from a fit that left its whole class out.
+
+    The row then plays an out-of-scope topic that nobody has labelled. It may be empty.
+    """
+
+    @property
+    def lacks_oos_rows(self) -> bool:
+        return bool(self.validation.is_oos.sum() < MIN_OOS_ROWS and len(self.unseen))
+
+    @cached_property
+    def with_unseen_classes(self) -> LabelledScores:
+        """The in-scope validation rows, and then the rows of unseen classes as out of scope."""
+        known, labels = self.validation[~self.validation.is_oos], np.full(len(self.unseen), OOS)
+        no_class = np.zeros((len(labels), known.class_scores.shape[1]), np.float32)
+        unseen = LabelledScores(labels, np.zeros_like(labels), self.unseen, no_class)
+        return LabelledScores.concatenate([known, unseen])
+
+    @property
+    def measured(self) -> LabelledScores:
+        """The scores that rates are reported on. Unseen classes count only for lack of OOS rows."""
+        return self.with_unseen_classes if self.lacks_oos_rows else self.validation
+
+    def loss(self, objective: Objective) -> float:
+        """The number by which steps, trials and ensembles are ranked. Lower is better.
+
+        The out-of-scope rows at hand show today's topics, and unseen classes stand for tomorrow's.
+        Each counts for half.
+        """
+        tomorrow = self.with_unseen_classes if len(self.unseen) else self.validation
+        return (self.measured.loss(objective) + tomorrow.loss(objective)) / 2
