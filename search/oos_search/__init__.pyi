@@ -1,4 +1,4 @@
 from .api import launch, load
-from .results.schema import SearchResult
+from .results import SearchResult
 
 __all__ = ["SearchResult", "launch", "load"]

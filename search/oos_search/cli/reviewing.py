@@ -21,9 +21,9 @@ SHOWN: Final = 10
 def evaluate(model: str, file: str, errors: str | None, as_json: bool, **given: Any) -> None:
     """Measure MODEL on the labelled rows of FILE."""
     from oos_search.cli.summary import fail_if_any, show_figures, show_table
+    from oos_search.commands import evaluate as evaluation
     from oos_search.registry.catalogue import ModelCatalogue
     from oos_search.results import Requirements
-    from oos_search.reviewing import evaluation
 
     examples = read_examples(pop_reader(given), file, "test")
     required = Requirements(given.pop("require_far"), given.pop("require_eer"))
@@ -52,8 +52,8 @@ def evaluate(model: str, file: str, errors: str | None, as_json: bool, **given: 
 def compare(before: str, after: str, file: str, as_json: bool, **given: Any) -> None:
     """Show which rows of FILE the second MODEL fixes, and which it breaks."""
     from oos_search.cli.summary import show_table
+    from oos_search.commands import compare as comparison
     from oos_search.registry.catalogue import ModelCatalogue
-    from oos_search.reviewing import comparison
 
     examples = read_examples(pop_reader(given), file, "test")
     models = ModelCatalogue(**given)

@@ -50,7 +50,7 @@ class Publisher:
         result = with_retries(lambda: _log_outcome(folder, self._settings, self._store, self.runs))
         records.write(folder.result, result)
         shutil.rmtree(folder.model, ignore_errors=True)
-        Journal(folder.trials).drop_candidates()
+        Journal(folder.trials).drop_scores()
 
 
 def fetch_model(folder: SearchFolder, settings: Settings, model: RegisteredModel) -> None:
@@ -67,9 +67,8 @@ def _log_outcome(folder: SearchFolder, settings: Settings, store: Store, runs: R
     splits = records.read(folder.splits, Splits)
     runs.log_datasets(splits)
     if isinstance(result, SearchResult) and isinstance(settings, SearchSettings) and result.best:
-        for trial in filter(
-            None, (result.best, result.baseline, *result.leaderboard, *result.ensemble)
-        ):
+        listed = *result.leaderboard, *result.ensemble, *result.comparisons
+        for trial in filter(None, (result.best, result.baseline, *listed)):
             trial.run_id = runs.run_id(trial.trial)
         runs.log_winner(result.best, result.ensemble, result.metrics())
         rows = ValidationRows(

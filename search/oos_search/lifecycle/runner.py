@@ -144,6 +144,10 @@ def started_workers(settings: Settings, progress: Progress) -> Iterator["Workers
 
 
 def _advance(folder: SearchFolder, settings: Settings, progress: Progress, detach: bool) -> None:
+    if records.has_old_trials(folder) and not (
+        settings.cluster and _job(folder, settings).collect() in ("running", "finished")
+    ):
+        records.set_aside_old_trials(folder)
     is_published_by_job = settings.cluster and settings.has_tracking_server
     if detach and (is_published_by_job or not folder.outcome.exists()):
         _job(folder, settings).ensure_started(progress)

@@ -2,14 +2,11 @@
 
 import shlex
 
-import numpy as np
-
 from oos_search.registry.aliases import Aliases
 from oos_search.registry.versions import Registry, Version
 from oos_search.results import RegisteredModel
 from oos_search.tracking.store import Store
 from oos_trainers.core.rows import labels_of, texts_of
-from oos_trainers.core.text import digests
 from oos_trainers.errors import InputError
 from oos_trainers.model.model import with_cache
 from oos_trainers.model_selection.gate import Gate, Verdict
@@ -33,7 +30,7 @@ class Promotion:
                 for each in (version, champion)
             )
             examples = rows.examples + rows.training
-            is_new = ~np.isin(digests(texts_of(rows.reviewed)), old.fitted.learnt_from)
+            is_new = ~old.fitted.has_learnt(texts_of(rows.reviewed))
             verdict = Gate(rows.objective, iser_tolerance).compare(
                 new, old, texts_of(examples), labels_of(examples), int(is_new.sum())
             )

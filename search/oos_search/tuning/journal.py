@@ -69,7 +69,7 @@ class Journal:
             counted_to = max(counted_to, record.ended)
         return spent
 
-    def drop_candidates(self) -> None:
+    def drop_scores(self) -> None:
         for path in self._folder.glob("*.safetensors"):
             path.unlink()
 

@@ -70,16 +70,16 @@ def _from_format_1(content: Any) -> Any:
             return content
 
 
-def set_aside_old_trials(folder: SearchFolder) -> None:
-    """Let an unfinished search of format 1 start its trials afresh, as they were ranked otherwise.
+def has_old_trials(folder: SearchFolder) -> bool:
+    """Whether a search of format 1 is unfinished. Its trials were ranked by another measure."""
+    return json.loads(folder.request.read_bytes())["format"] == 1 and not folder.outcome.exists()
 
-    Its records stay in a folder of their own. A new key leaves its MLflow runs as they are.
-    """
-    request = json.loads(folder.request.read_bytes())
-    if request["format"] == 1:
-        (aside := folder.path / "format-1").mkdir(exist_ok=True)
-        for path in (folder.trials, folder.features, folder.artifacts, folder.job):
-            if path.exists():
-                path.rename(aside / path.name)
-        write_atomically(folder.key_file, secrets.token_hex(16).encode())
-        write(folder.request, request["content"])
+
+def set_aside_old_trials(folder: SearchFolder) -> None:
+    """The records stay, in a folder of their own. A new key leaves the MLflow runs as they are."""
+    (aside := folder.path / "format-1").mkdir(exist_ok=True)
+    for path in (folder.trials, folder.features, folder.artifacts, folder.job):
+        if path.exists():
+            path.rename(aside / path.name)
+    write_atomically(folder.key_file, secrets.token_hex(16).encode())
+    write(folder.request, read(folder.request, dict))

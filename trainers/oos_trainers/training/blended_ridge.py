@@ -100,7 +100,7 @@ def fit_blended_ridge(
     head = BlendedRidge(learnt.views, learnt.rows.is_oos, shares, gamma, weights)
 
     alone, unseen = [], []
-    for block in np.array_split(np.arange(len(validation)), -(-len(validation) // head.block_rows)):
+    for block in np.array_split(np.arange(len(validation)), 1 + len(validation) // head.block_rows):
         places, folds = learnt.validation_places[block], fold_of_label[validation.labels[block]]
         similarity, effect = between(places, np.arange(len(labels))), row_effect[places]
         if (unlearnt := places < 0).any():
