@@ -21,13 +21,13 @@ SHOWN: Final = 10
 def evaluate(model: str, file: str, errors: str | None, as_json: bool, **given: Any) -> None:
     """Measure MODEL on the labelled rows of FILE."""
     from oos_search.cli.summary import fail_if_any, show_figures, show_table
-    from oos_search.commands import evaluate as evaluation
+    from oos_search.commands.evaluate import evaluate_model
     from oos_search.registry.catalogue import ModelCatalogue
     from oos_search.results import Requirements
 
     examples = read_examples(pop_reader(given), file, "test")
     required = Requirements(given.pop("require_far"), given.pop("require_eer"))
-    metrics = evaluation.evaluate(ModelCatalogue(**given).load(model), examples, errors)
+    metrics = evaluate_model(ModelCatalogue(**given).load(model), examples, errors)
     if as_json:
         click.echo(metrics.model_dump_json())
     else:
@@ -52,12 +52,12 @@ def evaluate(model: str, file: str, errors: str | None, as_json: bool, **given: 
 def compare(before: str, after: str, file: str, as_json: bool, **given: Any) -> None:
     """Show which rows of FILE the second MODEL fixes, and which it breaks."""
     from oos_search.cli.summary import show_table
-    from oos_search.commands import compare as comparison
+    from oos_search.commands.compare import compare_models
     from oos_search.registry.catalogue import ModelCatalogue
 
     examples = read_examples(pop_reader(given), file, "test")
     models = ModelCatalogue(**given)
-    result = comparison.compare(models.load(before), models.load(after), examples)
+    result = compare_models(models.load(before), models.load(after), examples)
     warn(result.warnings)
     if as_json:
         click.echo(result.model_dump_json())

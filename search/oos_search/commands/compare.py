@@ -36,7 +36,7 @@ class Comparison(BaseModel):
     warnings: list[str]
 
 
-def compare(before: Model, after: Model, examples: Sequence[Example]) -> Comparison:
+def compare_models(before: Model, after: Model, examples: Sequence[Example]) -> Comparison:
     """A label that neither model has counts as out of scope."""
     texts, classes = texts_of(examples), (*before.classes, *after.classes)
     answers = ([prediction.label for prediction in m.predict(texts)] for m in (before, after))

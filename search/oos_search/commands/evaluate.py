@@ -20,7 +20,7 @@ class Evaluated(Metrics):
     by_class: dict[str, ClassMetrics]
 
 
-def evaluate(model: Model, examples: Sequence[Example], errors_file: str | None) -> Evaluated:
+def evaluate_model(model: Model, examples: Sequence[Example], errors_file: str | None) -> Evaluated:
     """The model's error rates at its own threshold. Its wrong answers go to `errors_file`."""
     progress = Progress()
     for fault in unknown_labels(examples, model.classes, "evaluated"):

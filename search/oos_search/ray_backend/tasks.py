@@ -34,7 +34,7 @@ def map_on_workers(
 ) -> Iterator[R]:
     """Yield the results in order. After the first, no call starts once `seconds` have passed."""
     needs, deadline = workers.resources(uses_gpu), time.monotonic() + seconds
-    task: Any = ray.remote(num_cpus=needs["CPU"], num_gpus=needs.get("GPU"), max_calls=0)(_call)
+    task: Any = ray.remote(num_cpus=needs["CPU"], num_gpus=needs.get("GPU", 0), max_calls=0)(_call)
     shared, at_once = ray.put(function), workers.at_once(needs)
     running: deque[ray.ObjectRef[R]] = deque()
     for item in items:

@@ -87,7 +87,7 @@ def read_component(
     return component
 
 
-def _parsed(tree: object, arrays: Arrays, by_number: dict[str | None, Stored]) -> Any:
+def _parsed(tree: object, arrays: Arrays, by_number: dict[object, Stored]) -> Any:
     match tree:
         case {"kind": kind, "fields": fields, **rest}:
             stored = Stored(kind, {n: _parsed(f, arrays, by_number) for n, f in fields.items()})

@@ -59,7 +59,7 @@ class RidgeFit:
 
     @property
     def unseen_folds(self) -> Ints:
-        return self.class_folds[self.validation_labels[self.validation_labels != OOS]]
+        return self.class_folds.take(self.validation_labels[self.validation_labels != OOS])
 
     def left_out_scores(self, detectors: Sequence[FusedScores | OpenMax]) -> LeftOutScores:
         """Fold n is scored by detector n, counting round, which must not have learnt from it."""

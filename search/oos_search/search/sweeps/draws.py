@@ -105,7 +105,7 @@ def recommend(rows: Sequence[dict[str, object]], names: Sequence[str]) -> str:
     by_draw = table.assign(choice=choices).pivot_table("macro_f1", "draw", "choice")
     best, *others = by_draw.mean().sort_values(ascending=False, kind="stable").index
     gaps = by_draw[others].rsub(by_draw[best], axis=0)
-    is_worse = gaps.mean() > stdtrit(len(gaps) - 1, 0.975) * gaps.sem()
+    is_worse = gaps.mean() > gaps.sem() * float(stdtrit(len(gaps) - 1, 0.975))
     return recommendation(best, "macro-F1", by_draw[best].mean(), list(gaps.columns[~is_worse]))
 
 
