@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from typing import Any, Final
 
 BASELINE: Final = "softmax"
-BASELINE_PARAMS: Final = {"epochs": 10, "learning_rate": 5e-3}
-"""The baseline runs in every search. It learns nearly as well as in the paper's 50 epochs."""
+BASELINE_PARAMS: Final = {"hidden": 128, "epochs": 20, "learning_rate": 0.01}
+"""Every search trains the baseline nine times, so it is smaller than the paper's network."""
 
 DEFAULT_METHOD: Final = "fusion"
 """If a search includes it, the search's ensemble starts from its portfolio."""

@@ -18,8 +18,8 @@ from oos_trainers.training.candidate import Candidate
 from oos_trainers.training.problem import Problem
 
 MAX_CHANGES: Final = 4
-MIN_GAIN: Final = 0.005
-"""A trial joins only if it lowers the ensemble's loss by this share."""
+MIN_GAIN: Final = 0.001
+"""A trial joins only if it lowers the ensemble's loss by this much. Less is one or two rows."""
 MAX_ROWS_IN_ALL: Final = 40_000
 """The limit on members times learnt rows, which bounds the size and the speed of the model."""
 PRIOR_SPREAD_ROWS: Final = 5
@@ -48,7 +48,7 @@ def pick_members(
             (*rest, number) for rest in staying for number in trials if number not in members
         ]
         best = min(changed, key=loss, default=members)
-        if members and loss(best) >= (1 - MIN_GAIN) * loss(members):
+        if members and loss(best) >= loss(members) - MIN_GAIN:
             break
         members = best
     return sorted(members, key=lambda number: loss((number,)))
