@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import Any
 
 import click
-import numpy as np
 import pandas as pd
 from scipy.stats import gmean
 
@@ -29,7 +28,8 @@ from oos_trainers.features.embedding import embed_examples, open_embedder
 from oos_trainers.methods.fusion import Fusion
 from oos_trainers.metrics.objective import Objective
 from oos_trainers.metrics.scores import LabelledScores
-from oos_trainers.model_selection.evaluation import Evaluation, validation_loss
+from oos_trainers.model.ensemble import Scale, mean_output
+from oos_trainers.model_selection.ensemble import scale_of
 from oos_trainers.model_selection.problems import make_problem
 from oos_trainers.model_selection.splits import split
 from oos_trainers.training.problem import Problem
@@ -45,7 +45,8 @@ GRID = [
 """With `each_alone`, an entry stands for one trial on each embedder."""
 
 Task = tuple[Problem, Rows]
-Members = list[LabelledScores]
+Members = list[tuple[LabelledScores, Scale]]
+"""Each trial's scores on the fresh rows, and the scale that it would have in an ensemble."""
 
 
 def tasks(data: Path, name: str, out: Path) -> Iterator[Task]:
@@ -61,20 +62,21 @@ def tasks(data: Path, name: str, out: Path) -> Iterator[Task]:
     for learnt, fresh in ((day_one, splits.validation), (half, splits.validation[1::2])):
         problem = make_problem(learnt, cached, clean, Objective.EER)
         measured = embed_examples(fresh, splits.classes, cached, clean)
-        yield Evaluation.for_methods([Fusion], problem, 0, learnt.are_alike).problem, measured
+        yield problem, measured
 
 
 def fresh_scores(task: Task, each_alone: bool = False, **params: Any) -> Members:
     problem, fresh = task
     views = range(len(fresh.inputs.widths)) if each_alone else [None]
     methods = (Fusion(**params, only_embedder=view) for view in views)
-    return [next(method.fit(problem, seed=0)).score(fresh) for method in methods]
+    candidates = (next(method.candidates(problem, seed=0)) for method in methods)
+    return [(each.classifier.score(fresh), scale_of(each.scores)) for each in candidates]
 
 
 def loss(members: Members) -> float:
-    classes = np.mean([member.class_scores for member in members], axis=0)
-    oos = np.mean([member.oos_score for member in members], axis=0)
-    return validation_loss(DetectorOutput(classes, oos).against(members[0].labels), Objective.EER)
+    scores, scales = zip(*members, strict=True)
+    outputs = (DetectorOutput(each.class_scores, each.oos_score) for each in scores)
+    return mean_output(outputs, scales).against(scores[0].labels).loss(Objective.EER)
 
 
 def relative_loss(chosen: list[int], scores: list[list[Members]]) -> float:

@@ -68,13 +68,13 @@ def half_known(data: Path, out: Path, draws: int) -> pd.DataFrame:
 
 
 def new_classes(data: Path, out: Path, draws: int) -> pd.DataFrame:
-    """Eight products and then two more, against all ten at once. The other ten stay unknown."""
+    """A search of eight products and `add-class` with two more, against a search of all ten."""
 
     def run(method: str, draw: int) -> dict[str, dict[str, float]]:
         texts = documents(data, "amazon50")
         ten, models = drawn(texts, 10, draw), {}
-        for stage, known in (("eight", ten[:8]), ("retrained", ten)):
-            files = write_sides(texts, known, out / "documents" / stage)
+        for stage, known in (("eight", ten[:8]), ("all ten", ten)):
+            files = write_sides(texts, known, out / "documents" / f"known-{len(known)}")
             name = f"{method}-{draw}-{stage}-{time.time_ns()}"
             models[stage] = api.launch(
                 name=name, method=method, trials=3, workspace=out, quiet=True, **files
@@ -94,7 +94,7 @@ def new_classes(data: Path, out: Path, draws: int) -> pd.DataFrame:
         (method, draw): pd.DataFrame(
             remembered(out, {"new-classes": method, "draw": draw}, partial(run, method, draw))
         ).T
-        for method in ("ncm", "open-ensemble")
+        for method in ("fusion", "ncm", "open-ensemble")
         for draw in range(draws)
     }
     return pd.concat(runs).groupby(level=[0, 2], sort=False).mean()

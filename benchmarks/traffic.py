@@ -25,7 +25,6 @@ from oos_trainers.features.defaults import usual_embedder
 from oos_trainers.methods.fusion import Fusion
 from oos_trainers.metrics.objective import Objective
 from oos_trainers.model.model import Model
-from oos_trainers.model_selection.evaluation import Evaluation
 from oos_trainers.model_selection.final_fit import FinalFit
 from oos_trainers.model_selection.problems import make_problem
 from oos_trainers.model_selection.splits import Splits, split, with_reviewed_rows
@@ -47,9 +46,7 @@ def day_one(splits: Splits, out: Path) -> Model:
 def eer_after(model: Model, splits: Splits, reviewed: Sequence[Example]) -> float:
     rows = with_reviewed_rows(split(splits.train, with_test=False), reviewed)
     problem = make_problem(rows, model.embedders, clean, Objective.EER)
-    evaluation = Evaluation.for_methods([Fusion], problem, 0, rows.are_alike)
-    final_fit = FinalFit(problem, evaluation, model.embedders[0].whole_words())
-    fitted, _ = final_fit.finish(run_trial(evaluation, Fusion(), seed=0))
+    fitted, _ = FinalFit(problem, model.embedders).finish([run_trial(Fusion(), problem, seed=0)])
     return float(scores(Model(model.embedders, fitted), splits.test).curve.eer())
 
 
