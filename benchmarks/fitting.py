@@ -6,16 +6,11 @@ from typing import Any
 
 from oos_search.settings.base import Settings
 from oos_search.workspace.layout import Workspace
-from oos_trainers.core.rows import Example, Rows, labels_of, texts_of
+from oos_trainers.core.rows import Example, labels_of, texts_of
 from oos_trainers.estimator import OpenSetClassifier
-from oos_trainers.features.cache import CachedEmbedder
-from oos_trainers.features.defaults import DEFAULT_EMBEDDER
-from oos_trainers.features.embedding import embed_examples, open_embedder
-from oos_trainers.metrics.objective import Objective
 from oos_trainers.metrics.scores import LabelledScores
 from oos_trainers.model.model import Model, with_cache
 from oos_trainers.model_selection.splits import Splits
-from oos_trainers.training.problem import Problem
 
 
 def splits_of(files: dict[str, Path]) -> Splits:
@@ -36,13 +31,3 @@ def fit(train: Sequence[Example], validation: Sequence[Example], out: Path, **pa
 
 def scores(model: Model, examples: Sequence[Example]) -> LabelledScores:
     return model.score(texts_of(examples), labels_of(examples))
-
-
-def embedded(splits: Splits, out: Path) -> tuple[Problem, Rows]:
-    """The problem and the test rows, for benchmarks that time training without embedding."""
-    cached = [CachedEmbedder(open_embedder(DEFAULT_EMBEDDER), Workspace(out).embeddings)]
-    train, validation, test = (
-        embed_examples(side, splits.classes, cached)
-        for side in (splits.train, splits.validation, splits.test)
-    )
-    return Problem(splits.classes, train, validation, Objective.EER), test

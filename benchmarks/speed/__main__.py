@@ -6,31 +6,11 @@ from pathlib import Path
 import click
 
 from benchmarks.ledger import data_argument, out_option, remembered
-from benchmarks.speed.budget import budget
-from benchmarks.speed.controller import controller
-from benchmarks.speed.encodings import encodings
-from benchmarks.speed.latency import command_line, predict
-from benchmarks.speed.peer import peer
-from benchmarks.speed.review import review
-from benchmarks.speed.scale import scale
+from benchmarks.speed.answering import predict, review
 from benchmarks.speed.serving import serving
-from benchmarks.speed.workers import workers
+from benchmarks.speed.training import scale, workers
 
-PARTS = {
-    part.__name__.replace("_", "-"): part
-    for part in (
-        encodings,
-        workers,
-        predict,
-        serving,
-        review,
-        command_line,
-        peer,
-        scale,
-        controller,
-        budget,
-    )
-}
+PARTS = {part.__name__: part for part in (predict, serving, workers, review, scale)}
 
 
 @click.command(help=__doc__)

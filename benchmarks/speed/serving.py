@@ -1,110 +1,99 @@
-"""An export and its server in the light environment, against those of the earlier release.
+"""An export on the light package, against a process that only embeds with sentence-transformers.
 
 `LIGHT_PYTHON` names the Python of an environment made with `pip install './trainers[serve]'`.
 """
 
 import asyncio
 import json
-import os
 import subprocess
 import sys
 import tempfile
 import time
-from itertools import cycle, islice
+from itertools import cycle
 from pathlib import Path
 
 import aiohttp
 import numpy as np
 
-import oos_search
 from benchmarks.fitting import splits_of
 from benchmarks.protocols import folds
-from benchmarks.speed.release import RELEASE, release_environment
+from benchmarks.timing import python_named_by, run_command, run_launch
+from oos_trainers.core.arrays import Floats
 from oos_trainers.core.rows import texts_of
+from oos_trainers.features.defaults import DEFAULT_EMBEDDER
 
-FIRST_ANSWER = """
-import json, statistics, sys, time, oos_trainers
-model = oos_trainers.load(sys.argv[1])
-model.predict(["where is my order"])
+OURS = "import oos_trainers as library; answer = library.load(sys.argv[1]).predict"
+PLAIN = (
+    "import sentence_transformers as library; "
+    "answer = library.SentenceTransformer(sys.argv[1]).encode"
+)
+PROCESS = """
+import json, statistics, sys, time
+{opening}
+answer(["where is my order"])
 first, seconds = time.time(), []
-for text in (texts := json.load(sys.stdin))[:200]:
+for text in json.load(sys.stdin):
     start = time.perf_counter()
-    model.predict([text])
+    answer([text])
     seconds.append(time.perf_counter() - start)
 [peak] = [line.split()[1] for line in open("/proc/self/status") if line.startswith("VmHWM")]
-labels = [prediction.label for prediction in model.predict(texts)]
-print(json.dumps([first, statistics.median(seconds), int(peak), labels]))
+print(json.dumps([first, statistics.median(seconds), int(peak)]))
 """
+COSTS = ("first answer", "one text", "memory")
+TIMED_TEXTS, PROCESSES = 200, 3
 CLIENTS, SECONDS = 16, 8
 
 
-def exported(files: dict[str, Path], folder: Path, environment: dict[str, str]) -> Path:
-    command = [sys.executable, "-m", "oos_search"]
-    launch = ["launch", files["data"], "--validation", files["validation"], "--name=timed"]
-    for words in ([*launch, "--preset=fast"], ["export", "timed", folder / "export"]):
-        run = [*command, *words, "--workspace", folder]
-        subprocess.run(run, env=environment, check=True, capture_output=True)
-    return folder / "export"
-
-
-def in_process(
-    python: str, export: Path, environment: dict[str, str], texts: list[str]
-) -> tuple[dict[str, float], list[str | None]]:
-    start, command = time.time(), [python, "-c", FIRST_ANSWER, export]
-    printed = subprocess.check_output(command, input=json.dumps(texts).encode(), env=environment)
-    first, one_text, peak, labels = json.loads(printed)
-    return {"first answer": first - start, "one text": one_text, "memory": peak}, labels
-
-
-async def under_load(url: str, texts: list[str]) -> dict[str, float]:
-    async def client(size: int, seconds: float) -> list[float]:
-        """The time of each reply of 200, on one connection."""
-        deadline, times, supply = time.monotonic() + seconds, [], cycle(texts)
-        async with aiohttp.ClientSession() as session:
-            while (start := time.monotonic()) < deadline:
-                async with session.post(url, json={"texts": list(islice(supply, size))}) as reply:
-                    await reply.read()
-                    times += [time.monotonic() - start] if reply.status == 200 else []
-        return times
-
-    await client(1, 1)
-    singles = await asyncio.gather(*(client(1, SECONDS) for _ in range(CLIENTS)))
-    beside, _ = await asyncio.gather(client(1, SECONDS), client(1000, SECONDS))
-    return {
-        "requests a second": sum(map(len, singles)) / SECONDS,
-        "99th percentile beside batches": float(np.quantile(beside, 0.99)),
+def serving(data: Path, out: Path) -> dict[str, float]:
+    """With the model that `--preset fast` finds for Curekart."""
+    files, light = folds(data, "curekart", out)[0], python_named_by("LIGHT_PYTHON")
+    texts = list(dict.fromkeys(texts_of(splits_of(files).test)))[:TIMED_TEXTS]
+    with tempfile.TemporaryDirectory() as scratch:
+        workspace, export = Path(scratch, "workspace"), Path(scratch, "export")
+        run_launch(workspace, files, "--preset=fast", "--name=timed")
+        run_command(workspace, "export", "timed", export)
+        ratios = [
+            _costs(light, OURS, export, texts)
+            / _costs([sys.executable], PLAIN, DEFAULT_EMBEDDER, texts)
+            for _ in range(PROCESSES)
+        ]
+        one, many = _served(light, export, texts)
+    medians = zip(COSTS, np.median(ratios, axis=0), strict=True)
+    return {f"{name} / sentence-transformers": ratio for name, ratio in medians} | {
+        f"requests a second, {CLIENTS} clients / one": many / one
     }
 
 
-def served(
-    command: list[str | Path], environment: dict[str, str], texts: list[str]
-) -> dict[str, float]:
-    with subprocess.Popen(
-        [*command, "--port=0"], env=environment, stdout=subprocess.PIPE, text=True
-    ) as server:
+def _costs(python: list[str], opening: str, model: str | Path, texts: list[str]) -> Floats:
+    start, command = time.time(), [*python, "-c", PROCESS.format(opening=opening), model]
+    printed = subprocess.check_output(command, input=json.dumps(texts).encode())
+    first, one_text, peak = json.loads(printed)
+    return np.array([first - start, one_text, peak])
+
+
+def _served(python: list[str], export: Path, texts: list[str]) -> tuple[int, int]:
+    """How many requests one client gets answered, and how many all the clients do."""
+    command = [*python, "-m", "oos_trainers.serving", export, "--port=0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
-            return asyncio.run(under_load(server.stdout.readline().split()[-1], texts))
+            url = server.stdout.readline().split()[-1]
+            _warm_up, one, many = (asyncio.run(_replies(url, texts, n)) for n in (1, 1, CLIENTS))
+            return one, many
         finally:
             server.terminate()
 
 
-def serving(data: Path, out: Path) -> dict[str, float]:
-    files, light = folds(data, "curekart", out)[0], os.environ["LIGHT_PYTHON"]
-    splits, old_variables, variables = splits_of(files), release_environment(out), dict(os.environ)
-    texts = list(dict.fromkeys(texts_of(splits.test + splits.validation + splits.train)))
-    with tempfile.TemporaryDirectory() as scratch:
-        old = exported(files, Path(scratch, "old"), old_variables)
-        new = exported(files, Path(scratch, "new"), variables)
-        full_labels = [
-            p.label for p in oos_search.load("timed", workspace=new.parent).predict(texts)
-        ]
-        variables.pop("PYTHONPATH", None)
-        theirs, _ = in_process(sys.executable, old, old_variables, texts)
-        ours, labels = in_process(light, new, variables, texts)
-        theirs |= served([sys.executable, "-m", "oos_search", "serve", old], old_variables, texts)
-        ours |= served([light, "-m", "oos_trainers.serving", new], variables, texts)
-    installed = (path for path in Path(light).parents[1].rglob("*") if not path.is_symlink())
-    return {f"{name} / {RELEASE}": ours[name] / theirs[name] for name in ours} | {
-        "labels that agree": float(np.mean(np.equal(labels, full_labels))),
-        "MB installed": sum(path.stat().st_size for path in installed) / 1e6,
-    }
+async def _replies(url: str, texts: list[str], clients: int) -> int:
+    """Each client sends one text at a time, on a connection of its own."""
+    deadline, supply = time.monotonic() + SECONDS, cycle(texts)
+
+    async def client() -> int:
+        count = 0
+        async with aiohttp.ClientSession(raise_for_status=True) as session:
+            while time.monotonic() < deadline:
+                async with session.post(url, json={"texts": [next(supply)]}) as reply:
+                    await reply.read()
+                count += 1
+        return count
+
+    return sum(await asyncio.gather(*(client() for _ in range(clients))))

@@ -1,0 +1,98 @@
+"""This project beside SetFit and AutoIntent, on HINT3: python -m benchmarks.peers DATA
+
+Every tool learns the training file alone, with all-MiniLM-L6-v2, and is measured on the whole test
+file. Its time is that of a new process with no cached embedding, until it has scored the test rows.
+Downloading the embedder, and our conversion of it to ONNX, happen once and are not timed again.
+
+A peer's out-of-scope score is 1 - its best class probability. SetFit has its defaults, but for its
+paper's `num_iterations=20`, which lets it finish on two cores. AutoIntent runs `classic-light`.
+
+SETFIT_PYTHON and AUTOINTENT_PYTHON name the Python of each peer's own environment.
+"""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from functools import partial
+from pathlib import Path
+
+import click
+import numpy as np
+import pandas as pd
+from huggingface_hub.constants import HF_HOME
+
+from benchmarks.ledger import data_argument, out_option, remembered
+from benchmarks.protocols import HINT3
+from benchmarks.timing import python_named_by, run_launch, wall_seconds
+from oos_search.data.reading import Reader
+from oos_trainers.core.rows import OOS, class_indices, classes_of, labels_of, texts_of
+from oos_trainers.features.defaults import DEFAULT_EMBEDDER
+from oos_trainers.metrics.curve import ErrorCurve
+
+METHODS = ("softmax", "knn", "fusion")
+TOOLS = ("fast", *METHODS, "setfit", "autointent")
+SCRIPTS = Path(__file__).with_name("peer_scripts")
+"""Each reads rows.json, and writes each test row's best class and score to answers.json."""
+
+
+def searched(files: dict[str, Path], folder: Path) -> dict[str, float]:
+    flags = "--preset=fast", f"--embedder={DEFAULT_EMBEDDER}"
+    seconds, result = wall_seconds(partial(run_launch, folder, files, *flags))
+    return {"seconds": seconds, "eer": result["test"]["eer"], "iser": result["test"]["iser"]}
+
+
+def scripted(tool: str, files: dict[str, Path], folder: Path) -> dict[str, float]:
+    train, test = (Reader().read(str(files[side])).examples for side in ("data", "test"))
+    learnt, labels = (class_indices(labels_of(rows), classes_of(train)) for rows in (train, test))
+    rows = {"texts": texts_of(train), "labels": learnt.tolist(), "test": texts_of(test)}
+    (folder / "rows.json").write_text(json.dumps(rows))
+
+    seconds, _ = wall_seconds(partial(run_script, tool, folder))
+    best_class, oos_score = np.array(json.loads((folder / "answers.json").read_text())).T
+    return {
+        "seconds": seconds,
+        "eer": float(ErrorCurve(oos_score, labels == OOS).eer()),
+        "iser": float(np.mean((best_class != labels)[labels != OOS])),
+    }
+
+
+def run_script(tool: str, folder: Path) -> None:
+    if tool in METHODS:
+        command = [sys.executable, SCRIPTS / "run_estimator.py", DEFAULT_EMBEDDER, tool]
+        environment = dict(os.environ)
+    else:
+        python = python_named_by(f"{tool.upper()}_PYTHON")
+        command = [*python, SCRIPTS / f"run_{tool}.py", DEFAULT_EMBEDDER]
+        # AutoIntent keeps embeddings in the user's cache. Only the downloaded model may be reused.
+        environment = os.environ | {"XDG_CACHE_HOME": str(folder), "HF_HOME": HF_HOME}
+    subprocess.run(command, cwd=folder, env=environment, stdout=sys.stderr, check=True)
+
+
+def measure(data: Path, name: str, tool: str) -> dict[str, float]:
+    stems = {"data": "train", "test": "test"}
+    files = {side: data / "hint3" / f"{name}_{stem}.csv" for side, stem in stems.items()}
+    run = searched if tool == "fast" else partial(scripted, tool)
+    with tempfile.TemporaryDirectory() as folder:
+        return run(files, Path(folder))
+
+
+@click.command(help=__doc__)
+@data_argument
+@out_option
+@click.option("--set", "sets", type=click.Choice(HINT3), multiple=True, default=HINT3)
+@click.option("--tool", "tools", type=click.Choice(TOOLS), multiple=True, default=TOOLS)
+def main(data: Path, out: Path, sets: list[str], tools: list[str]) -> None:
+    rows = [
+        key | remembered(out, key, partial(measure, data, name, tool))
+        for name in sets
+        for tool in tools
+        for key in [{"peers": name, "tool": tool}]
+    ]
+    table = pd.DataFrame(rows).pivot_table(index="tool", columns="peers", sort=False)
+    click.echo(table.round(3).to_string())
+
+
+if __name__ == "__main__":
+    main()
