@@ -14,7 +14,7 @@ from oos_trainers.encodings.linear_outputs import LinearOutputs
 from oos_trainers.metrics.curve import ErrorCurve
 from oos_trainers.metrics.objective import Objective
 
-MAX_ROWS_OF_A_KIND: Final = 1000
+MAX_ROWS_OF_A_KIND: Final = 500
 BATCH_ELEMENTS: Final = 2_000_000
 BATCHES_A_PART: Final = 16
 

@@ -22,7 +22,7 @@ from oos_trainers.encodings.codes import (
     random_codes_for,
 )
 from oos_trainers.encodings.linear_outputs import LinearOutputs
-from oos_trainers.encodings.screen import ScreenedEncoding
+from oos_trainers.encodings.screen import MAX_ROWS_OF_A_KIND, ScreenedEncoding
 from oos_trainers.encodings.word_graph import word_graph_codes
 from oos_trainers.errors import InputError
 from oos_trainers.heads.blended_ridge import NEAREST
@@ -41,7 +41,6 @@ DETECTORS: Final = ("fused-scores", "openmax")
 LOGIT_SCALE: Final = 10.0
 CES_ITERATIONS: Final = 4
 CES_FOLDS: Final = 2
-CES_ROWS_OF_A_KIND: Final = 500
 WORD_GRAPH_DIMENSIONS: Final = 50
 
 
@@ -210,7 +209,7 @@ class Fusion(Method):
         fold_of = np.append(fit.row_folds, fit.unseen_folds) % CES_FOLDS
         parts = [outputs, *(outputs[fold_of != fold] for fold in range(CES_FOLDS))]
         paths = (
-            descend(start, part.sample(CES_ROWS_OF_A_KIND, rng), self.ces_anchor) for part in parts
+            descend(start, part.sample(MAX_ROWS_OF_A_KIND, rng), self.ces_anchor) for part in parts
         )
         for iteration in islice(zip(*paths, strict=True), CES_ITERATIONS):
             detectors = [self._fused(fit, codes) for codes in iteration]

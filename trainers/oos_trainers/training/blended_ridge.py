@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from typing import Final
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve, cholesky
+from scipy.linalg import cholesky
 from scipy.linalg.lapack import strtri
 
 from oos_trainers.core.arrays import Floats, Ints, Mask
@@ -82,7 +82,8 @@ def fit_blended_ridge(
     fold_of_label = np.append(problem.class_folds, -1)  # `OOS` indexes the last.
     shape = len(labels), problem.n_classes + 1
     weights, learnt_outputs, row_effect = (np.zeros(shape, np.float32) for _ in range(3))
-    weights_without = np.zeros((FOLDS, *shape), np.float32)
+    scored_folds = set(fold_of_label[validation.labels].tolist()) - {-1}
+    weights_without = {fold: np.zeros(shape, np.float32) for fold in scored_folds}
     for expert in learnt.experts:
         rows, cells = expert.rows, np.ix_(expert.rows, expert.labels)
         system = kernel(between(rows, rows), gamma)
@@ -95,7 +96,7 @@ def fit_blended_ridge(
             targets - own_effect,
             own_effect - ridge * solution,
         )
-        for fold, without in enumerate(weights_without):
+        for fold, without in weights_without.items():
             without[cells] = _weights_without(factor, solution, fold_of_label[labels[rows]] == fold)
     head = BlendedRidge(learnt.views, learnt.rows.is_oos, shares, gamma, weights)
 
@@ -112,7 +113,7 @@ def fit_blended_ridge(
             Activations(nearest(similarity, head.is_oos | is_twin), values @ weights - effect)
         )
         outputs = np.zeros_like(effect)
-        for fold, without in enumerate(weights_without):
+        for fold, without in weights_without.items():
             outputs[folds == fold] = values[folds == fold] @ without
         is_absent = head.is_oos | np.equal.outer(folds[folds >= 0], fold_of_label[labels])
         unseen.append(Activations(nearest(similarity[folds >= 0], is_absent), outputs[folds >= 0]))
@@ -151,7 +152,7 @@ def _own_effect(factor: Floats, solution: Floats, block_of_row: Ints) -> Floats:
 
 def _weights_without(factor: Floats, solution: Floats, is_left_out: Mask) -> Floats:
     rows = factor[is_left_out]
-    effect = cho_solve(cho_factor(rows @ rows.T, check_finite=False), solution[is_left_out])
+    effect = np.linalg.solve(rows @ rows.T, solution[is_left_out])
     return np.asarray((solution - factor @ (rows.T @ effect)) * ~is_left_out[:, None])
 
 
