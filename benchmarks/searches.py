@@ -20,7 +20,9 @@ from oos_search.settings.presets import PRESETS
 def search(out: Path, **options: Any) -> dict[str, Any]:
     start = time.perf_counter()
     result = oos_search.launch(workspace=out, quiet=True, **options)
-    kept = result.model_dump(mode="json", include={"validation", "test", "best", "trials"})
+    kept = result.model_dump(
+        mode="json", include={"validation", "test", "new_topics", "best", "trials"}
+    )
     return kept | {"seconds": time.perf_counter() - start}
 
 

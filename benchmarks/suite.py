@@ -34,7 +34,10 @@ def measure(files: dict[str, Path], out: Path, rows: str, part: str) -> dict[str
     if part in PRESETS:
         given = files | {"validation": None} if is_day_one else files
         result = search(out, name=f"suite-{time.time_ns()}", preset=part, **given)
-        return result["test"] | {"seconds": result["seconds"]}
+        return result["test"] | {
+            "seconds": result["seconds"],
+            "new topics": result["new_topics"]["eer"],
+        }
     splits = splits_of(files)
     validation = [] if is_day_one else splits.validation
     embedder = usual_embedder(splits.is_english)
@@ -49,7 +52,8 @@ def by_set(data: Path, out: Path, rows: str, part: str) -> pd.DataFrame:
         for files in folds(data, name, out)
         for key in [{"suite": name, "rows": rows, "part": part}]
     )
-    return pd.DataFrame(results, SUITE).filter(["eer", "iser", "macro_f1", "far", "frr", "seconds"])
+    shown = ["eer", "iser", "macro_f1", "far", "frr", "new topics", "seconds"]
+    return pd.DataFrame(results, SUITE).filter(shown)
 
 
 @click.command(help=__doc__)

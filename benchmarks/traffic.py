@@ -1,66 +1,32 @@
-"""The label queue, topics and drift, on the suite: python -m benchmarks.traffic DATA
+"""Topics and drift, on the suite: python -m benchmarks.traffic DATA
 
 Each model is the estimator's, on the training rows alone, with the embedder of `--preset fast`.
 """
 
 import math
 from collections import Counter
-from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from random import Random
 
 import click
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
-from scipy.stats import gmean
 
-from benchmarks.fitting import fit, scores, splits_of
+from benchmarks.fitting import fit, splits_of
 from benchmarks.ledger import data_argument, out_option, remembered
 from benchmarks.protocols import SUITE, folds
-from oos_trainers.core.rows import Example, texts_of
-from oos_trainers.core.text import clean
 from oos_trainers.features.defaults import usual_embedder
-from oos_trainers.methods.fusion import Fusion
-from oos_trainers.metrics.objective import Objective
 from oos_trainers.model.model import Model
-from oos_trainers.model_selection.final_fit import FinalFit
-from oos_trainers.model_selection.problems import make_problem
-from oos_trainers.model_selection.splits import Splits, split, with_reviewed_rows
-from oos_trainers.model_selection.trial import run_trial
+from oos_trainers.model_selection.splits import Splits
 from oos_trainers.traffic.drift import FALSE_ALARM_RATE, savage_test
-from oos_trainers.traffic.label_queue import label_queue
 from oos_trainers.traffic.scored import ScoredTraffic
 from oos_trainers.traffic.topics import topics
 
-LABELS = (0, 25, 50, 100, 200)
-RANDOM_DRAWS = 3
 DRIFT_SETS = ("banking", "stackoverflow")
 
 
 def day_one(splits: Splits, out: Path) -> Model:
     return fit(splits.train, [], out, embedder=usual_embedder(splits.is_english))
-
-
-def eer_after(model: Model, splits: Splits, reviewed: Sequence[Example]) -> float:
-    rows = with_reviewed_rows(split(splits.train, with_test=False), reviewed)
-    problem = make_problem(rows, model.embedders, clean, Objective.EER)
-    fitted, _ = FinalFit(problem, model.embedders).finish([run_trial(Fusion(), problem, seed=0)])
-    return float(scores(Model(model.embedders, fitted), splits.test).curve.eer())
-
-
-def learning_curve(splits: Splits, model: Model) -> dict[str, float]:
-    """Test EER after some of the validation texts have been labelled."""
-    traffic = ScoredTraffic.of(model, texts_of(splits.validation))
-    row_of = {row.text: row for row in splits.validation}
-    queue = label_queue(traffic, model.fitted, max(LABELS))
-    queued = [row_of[traffic.inputs.texts[each.position]] for each in queue]
-    draws = [Random(seed).sample(splits.validation, max(LABELS)) for seed in range(RANDOM_DRAWS)]
-    curve = {f"queued {n}": eer_after(model, splits, queued[:n]) for n in LABELS}
-    for n in LABELS[1:]:
-        curve[f"random {n}"] = gmean([eer_after(model, splits, rows[:n]) for rows in draws])
-    return curve
 
 
 def share_of_topics_found(table: pd.DataFrame, model: Model) -> float:
@@ -103,16 +69,7 @@ def measure(name: str, files: dict[str, Path], out: Path) -> dict[str, float]:
     )
     found = {"topics found": share_of_topics_found(table, model)}
     alarms = alarm_rates(table, model) if name in DRIFT_SETS else {}
-    return learning_curve(splits, model) | found | alarms
-
-
-def draw_curve(ratios: pd.Series, path: Path) -> None:
-    figure = Figure(figsize=(5.4, 3.4), layout="constrained")
-    axes = figure.add_subplot(xlabel="labelled texts of the traffic", ylabel="test EER / day one's")
-    for kind in ("queued", "random"):
-        axes.plot(LABELS, [ratios.get(f"{kind} {n}", 1) for n in LABELS], "o-", label=kind)
-    axes.legend()
-    figure.savefig(path, dpi=110)
+    return found | alarms
 
 
 @click.command(help=__doc__)
@@ -126,10 +83,7 @@ def main(data: Path, out: Path) -> None:
             for files in folds(data, name, out)
         }
     )
-    curve = table.filter(regex="^(queued|random)", axis=0)
-    ratios = (curve / table.loc["queued 0"]).apply(gmean, axis=1)
-    click.echo(table.assign(ratio=ratios, mean=table.mean(axis=1)).round(3).to_string())
-    draw_curve(ratios, out / "learning_curve.png")
+    click.echo(table.assign(mean=table.mean(axis=1)).round(3).to_string())
 
 
 if __name__ == "__main__":

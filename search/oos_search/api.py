@@ -4,6 +4,7 @@ import os
 from typing import Any
 
 from oos_search.lifecycle import runner
+from oos_search.lifecycle.carrying_over import carried_over
 from oos_search.process.progress import Progress
 from oos_search.registry.catalogue import ModelCatalogue
 from oos_search.results import Result, SearchResult
@@ -120,6 +121,8 @@ def _start(settings: Settings, quiet: bool, detach: bool) -> Result:
     if existing:
         return runner.repeat(existing, settings, Progress(quiet), detach)
     splits, progress = settings.splits(), Progress(quiet)
+    if isinstance(settings, SearchSettings):
+        settings, splits = carried_over(settings, splits)
     if unchanged := runner.unchanged_search(settings, splits):
         progress.warn(f"Nothing has changed since search {unchanged.id}, so its result stands.")
         return runner.resume(unchanged, progress)

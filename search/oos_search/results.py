@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from oos_trainers.calibration.target_rate import OperatingPoint
 from oos_trainers.metrics.intervals import Lead
-from oos_trainers.metrics.scores import Metrics, OpennessPoint
+from oos_trainers.metrics.scores import Interval, LiveRates, Metrics, NewTopics, OpennessPoint
 
 State: TypeAlias = Literal["running", "finished", "stopped", "failed"]
 
@@ -92,9 +92,19 @@ class AddedClasses(BaseModel):
     warnings: list[str]
 
 
+class MeasuredRate(BaseModel):
+    value: float
+    interval: Interval
+    on: str
+    """The kind of rows that it is true of."""
+
+
 class Recalibrated(BaseModel):
     operating_point: OperatingPoint
     threshold: float
+    before: dict[str, MeasuredRate]
+    """`far` and `frr` at the old threshold, on the same rows as `after`."""
+    after: dict[str, MeasuredRate]
     model: RegisteredModel
     warnings: list[str]
 
@@ -162,6 +172,11 @@ class SearchResult(BaseModel):
         The winner's validation metrics. They are optimistic, because the same rows chose it.
     test : Metrics or None
         The winner's test metrics, or None if there are no test rows.
+    live : LiveRates or None
+        The registered model's estimated `far`, `frr` and `eer` on live traffic, with `intervals`
+        and the number of labelled `rows`. It is None with no labelled traffic.
+    new_topics : NewTopics or None
+        The winner's `eer` and `far` against out-of-scope topics that nobody has labelled.
     openness : list of OpennessPoint
         The winner's `eer` and `macro_f1` on validation rows, at each `openness` and `known_share`
         of the classes.
@@ -213,6 +228,8 @@ class SearchResult(BaseModel):
     baseline: Baseline | None = None
     validation: Metrics | None = None
     test: Metrics | None = None
+    live: LiveRates | None = None
+    new_topics: NewTopics | None = None
     openness: list[OpennessPoint] = []
     refit: Refit | None = None
     threshold: float | None = None
@@ -225,7 +242,12 @@ class SearchResult(BaseModel):
     def metrics(self) -> dict[str, float]:
         """Return the winner's rates under their MLflow names, such as `validation_eer`."""
         validation = self.validation.rates("validation_") if self.validation else {}
-        return validation | (self.test.rates("test_") if self.test else {})
+        rates = validation | (self.test.rates("test_") if self.test else {})
+        for kind, figures in (("live", self.live), ("new_topics", self.new_topics)):
+            rates |= {
+                f"{kind}_{name}": value for name, value in figures or () if isinstance(value, float)
+            }
+        return rates
 
 
 Result: TypeAlias = SearchResult | SweepResult
@@ -236,7 +258,7 @@ class Requirements:
     far: float | None = None
     eer: float | None = None
 
-    def missed_by(self, figures: Metrics | None, side: str) -> list[str]:
+    def missed_by(self, figures: Metrics | LiveRates | None, side: str) -> list[str]:
         """Describe each requirement that is not met. A rate that is unknown counts as not met."""
         if figures is None:
             return []

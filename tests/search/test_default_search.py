@@ -71,6 +71,14 @@ def test_the_result_has_the_winners_openness_curve(default):
     assert all(0 <= point.eer < 0.4 < point.macro_f1 for point in default.openness)
 
 
+def test_new_topics_are_harder_than_learnt_ones_and_live_rates_are_not_known(default, cli, client):
+    assert (default.live, default.new_topics.eer > default.validation.eer) == (None, True)
+    assert client.get_run(default.run_id).data.metrics["new_topics_far"] == default.new_topics.far
+    printed = cli("status", default.search)
+    assert f"nobody has labelled: FAR {default.new_topics.far:.3f}" in printed
+    assert "on live traffic are not known" in printed
+
+
 def test_another_method_is_ranked_beside_the_default_and_leaves_it_its_ensemble(launch):
     result = launch(name="with-knn", method=["fusion", "knn"], trials=5)
     assert len(result.ensemble) >= 3

@@ -5,6 +5,7 @@ import json
 import stat
 import subprocess
 from contextlib import chdir
+from operator import itemgetter
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -14,13 +15,15 @@ from hypothesis import example, given, strategies
 from sklearn.metrics import classification_report
 
 import oos_trainers
-from oos_search.commands.review import QUEUE, QUEUE_COLUMNS
+from oos_search.commands.review import QUEUE
+from oos_search.data.queues import QUEUE_COLUMNS, KnownTraffic, read_queue
 from oos_search.data.reading import Reader
 from oos_search.data.spreadsheet import guarded, unguarded, write_table
 from oos_search.data.traffic import read_traffic
 from oos_search.lifecycle.runner import unchanged_search
 from oos_search.settings.search import SearchSettings
-from oos_trainers.core.rows import texts_of
+from oos_search.workspace.layout import Workspace
+from oos_trainers.core.rows import labels_of, texts_of
 from oos_trainers.core.text import digests
 from oos_trainers.model.prediction import Prediction
 from oos_trainers.serving.served_model import Answers, ModelIdentity
@@ -72,6 +75,11 @@ def test_the_manuals_loop_ships_a_better_model(walked, client):
         [*QUEUE_COLUMNS],
     )
     assert review["drift"]["alarm"]
+    keywords = {word for topic in review["topics"] for word in topic["keywords"]}
+    assert keywords.isdisjoint(["the", "a", "i", "my", "do"])
+    helmets = [row["suggestion"] for row in queue if row["label"] == "borrow_helmet"]
+    assert any("helmet" in suggestion for suggestion in helmets)
+    assert "need an intent" in review["actions"][0]
     assert "helmet" in [word for topic in review["topics"][:3] for word in topic["keywords"]]
     assert {file.path for file in client.list_artifacts(review["run_id"])} == {QUEUE, "review.html"}
     assert (walked.launch["model"]["version"], walked.launch["model"]["promoted"]) == (2, True)
@@ -79,11 +87,12 @@ def test_the_manuals_loop_ships_a_better_model(walked, client):
     assert walked.compare["by_class"]["borrow_helmet"]["fixed"] > 5
 
 
-def test_reviewed_rows_train_and_enter_no_rate(walked):
+def test_reviewed_rows_are_learnt_and_enter_no_plain_rate(walked):
     fitted = oos_trainers.load(walked.launch["model"]["path"]).fitted
     reviewed = digests(unguarded(row["text"]) for row in table(walked.folder / "review/queue.csv"))
-    assert np.isin(reviewed, fitted.trained_on).all()
-    assert not np.isin(reviewed, fitted.validated_on).any()
+    assert set(reviewed) == set(fitted.validated_on[fitted.left_out.reviewed_at])
+    assert walked.launch["validation"]["oos_rows"] == labels_of(SPLITS.validation).count(None)
+    assert walked.launch["live"]["rows"] == 50
     assert walked.launch["test"]["rows"] == len(SPLITS.test)
 
 
@@ -137,13 +146,13 @@ def test_a_queue_is_read_as_a_person_fills_it(tmp_path):
         "flat tire on 2281": "OOS",
     }
     write_table(
-        str(queue := tmp_path / "queue.csv"), QUEUE_COLUMNS, [(t, "", "", "") for t in labels]
+        str(queue := tmp_path / "queue.csv"), QUEUE_COLUMNS, [(t, *[""] * 5) for t in labels]
     )
     (tmp_path / "filled").mkdir()
     fill(queue, tmp_path / "filled/a.csv", lambda text: labels[unguarded(text)], delimiter=";")
-    splits = SearchSettings(
-        data=EXAMPLE, reviewed=[tmp_path / "filled", f"{tmp_path}/none/"]
-    ).splits()
+    settings = SearchSettings(data=EXAMPLE, reviewed=[tmp_path / "filled", f"{tmp_path}/none/"])
+    splits = settings.with_traffic(settings.splits(), KnownTraffic())
+    assert "cannot set its threshold" in splits.warnings[-1]
     assert {row.text: row.label for row in splits.reviewed} == {
         "=1+1": None,
         "how dear": "pricign",
@@ -153,6 +162,38 @@ def test_a_queue_is_read_as_a_person_fills_it(tmp_path):
     assert "flat tire on 2281" not in texts_of(splits.train + splits.validation + splits.test)
     [slip] = [warning for warning in splits.warnings if "one slip" in warning]
     assert "'pricign' is one slip away from 'pricing'" in slip
+
+
+@pytest.mark.parametrize("column", ["text", "label", "sample"])
+def test_a_sorted_queue_is_read_as_the_unsorted_one(walked, workspace, tmp_path, column):
+    with (queue := walked.folder / "review/queue.csv").open(
+        encoding="utf-8-sig", newline=""
+    ) as file:
+        rows = sorted(csv.reader(file), key=itemgetter(QUEUE_COLUMNS.index(column)))
+    with (tmp_path / "sorted.csv").open("w", newline="") as file:
+        csv.writer(file).writerows([["Week 9"], *rows])
+    first, second = (
+        read_queue(Reader(), str(each), Workspace(workspace))
+        for each in (queue, tmp_path / "sorted.csv")
+    )
+    assert (len(second.reviewed), len(second.drawn_at_random)) == (50, 25)
+    assert (set(first.reviewed), first.review) == (set(second.reviewed), second.review)
+
+
+def test_rows_that_a_person_picked_from_a_queue_are_no_fair_sample(walked, workspace, tmp_path):
+    rows = table(walked.folder / "review/queue.csv")
+    write_table(
+        str(part := tmp_path / "part.csv"),
+        QUEUE_COLUMNS,
+        [[*map(unguarded, row.values())] for row in rows if row["label"] != "oos"][:20],
+    )
+    settings = SearchSettings(data=EXAMPLE, reviewed=part, workspace=workspace)
+    splits = settings.with_traffic(settings.splits(), KnownTraffic())
+    assert (len(splits.reviewed), splits.drawn_at_random, splits.has_live_estimate) == (
+        20,
+        [],
+        True,
+    )
 
 
 def response(*texts):

@@ -14,8 +14,10 @@ from click.testing import CliRunner
 import oos_search
 import oos_trainers
 from oos_search.cli import main
+from oos_search.data.queues import read_queue
 from oos_search.data.reading import Reader
 from oos_search.data.traffic import read_traffic
+from oos_search.workspace.layout import Workspace
 from oos_trainers.model.storage import save
 from oos_trainers.model_selection.refitting import with_embedders
 from tests.samples import ROOT, write_csv
@@ -92,7 +94,10 @@ def test_exports_a_log_and_a_filled_queue_still_open(release):
         model = oos_trainers.load(release.root / folder)
         assert_holds(answers_of(model, {"predictions": predictions}), predictions)
     texts, warnings = read_traffic(Reader(), str(release.root / "traffic.jsonl"))
-    queued = {row.text for row in Reader().read_queue(str(release.root / "review" / "queue.csv"))}
+    queue = str(release.root / "review" / "queue.csv")
+    queued = {
+        row.text for row in read_queue(Reader(), queue, Workspace(release.workspace)).reviewed
+    }
     assert queued and queued <= set(texts) and not warnings
     assert oos_trainers.load(release.root / "export").fitted.has_learnt(list(queued)).all()
 

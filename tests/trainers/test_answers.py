@@ -37,7 +37,9 @@ def simulated(seed, count=4000):
 @pytest.mark.parametrize("threshold", [1.5, 6])
 def test_confidence_is_calibrated_at_any_threshold_and_shortlists_cover(threshold):
     (known, known_labels), (fresh, labels) = simulated(0), simulated(1)
-    confidence = fit_confidence(LeftOutScores(known.against(known_labels), np.empty(0)))
+    confidence = fit_confidence(
+        left_out := LeftOutScores(known.against(known_labels), np.empty(0)), left_out.reviewed
+    )
     chances = confidence(fresh, fresh.oos > threshold)
     is_right = fresh.against(labels).answers(threshold) == labels
     for fifth in np.array_split(np.argsort(chances), 5):
@@ -46,6 +48,21 @@ def test_confidence_is_calibrated_at_any_threshold_and_shortlists_cover(threshol
     assert np.mean(gaps[labels != OOS] <= confidence.shortlist_gap) == pytest.approx(
         0.95, abs=0.015
     )
+
+
+def test_new_topics_lower_the_confidence_of_an_answer_and_live_rows_move_it():
+    (known, labels), (fresh, _) = simulated(0), simulated(1, count=200)
+    rows = known.against(labels)
+
+    def mean_confidence(unseen, live):
+        confidence = fit_confidence(LeftOutScores(rows, unseen), live)
+        return confidence(fresh, np.zeros(200, bool))[fresh.oos < 2].mean()
+
+    nothing, none = np.empty(0), rows[:0]
+    all_out_of_scope = fresh.against(np.full(200, OOS))[:40]
+    plain = mean_confidence(nothing, none)
+    assert mean_confidence(rows.in_scope_scores, none) < plain - 0.03
+    assert mean_confidence(nothing, all_out_of_scope) < plain / 2
 
 
 def test_an_answer_has_a_confidence_a_shortlist_and_on_request_its_neighbours(model):

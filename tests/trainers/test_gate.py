@@ -6,7 +6,7 @@ import pytest
 from scipy.stats import binomtest
 
 from oos_trainers.calibration.target_rate import TargetRate
-from oos_trainers.core.rows import OOS
+from oos_trainers.core.rows import OOS, Example
 from oos_trainers.metrics.intervals import (
     RESAMPLES,
     metrics_with_intervals,
@@ -49,14 +49,14 @@ def test_a_lead_inside_the_noise_is_not_enough():
 def test_better_detection_does_not_buy_worse_labels():
     old = Contender(scored(1), 0.5, TargetRate("frr", 0.5))
     assert judge(scored(3, wrong=2), old).promoted
-    assert "ISER 0.030" in judge(scored(3, wrong=3), old).reason
+    assert "ISER is 0.030" in judge(scored(3, wrong=3), old).reason
     assert judge(scored(3, wrong=3), old, replace(GATE, iser_tolerance=0.05)).promoted
 
 
 def test_without_out_of_scope_rows_the_labels_decide():
     verdict = judge(scored(0)[LABELS == 0], scored(0, wrong=10)[LABELS == 0])
     assert verdict.promoted
-    assert "rows, ISER" in verdict.reason
+    assert "its ISER is" in verdict.reason
 
 
 def test_the_threshold_counts_both_ways_unless_the_user_named_a_rate():
@@ -81,19 +81,46 @@ def test_reviewed_rows_promote_a_model_that_is_no_worse():
     assert not judge(scored(1), scored(2), new_labels=50).promoted
 
 
+def test_rows_of_live_traffic_outrank_made_up_ones():
+    is_live = np.arange(400) >= 200
+    good_on_live, good_on_file = (
+        LabelledScores.concatenate(p) for p in ([scored(1), scored(4)], [scored(4), scored(1)])
+    )
+    verdict = judge(good_on_live, good_on_file, is_live=is_live)
+    assert verdict.promoted and "on 200 rows of live traffic" in verdict.reason
+    assert not judge(good_on_file, good_on_live, is_live=is_live, new_labels=50).promoted
+
+
+def test_a_model_that_only_ever_loses_or_ties_is_not_promoted_for_its_labels():
+    in_scope, gate = LABELS == 0, replace(GATE, iser_tolerance=1)
+    assert not judge(
+        scored(0, wrong=2)[in_scope], scored(0)[in_scope], gate, new_labels=50
+    ).promoted
+
+
+def test_a_new_class_with_no_row_costs_only_the_rows_that_it_takes():
+    labels, gate = np.arange(400) % 2, replace(GATE, iser_tolerance=0.02)
+    old = labelled(labels, np.zeros(400), np.where(np.arange(400) < 3, 1 - labels, labels))
+    new = labelled(labels, np.zeros(400), np.where(np.arange(400) < 3, 2, labels))
+    assert judge(new, old, gate, new_labels=50).promoted
+
+
 def test_lacking_a_class_counts_against_either_model(embedder):
     whole, lacking = tiny_model(embedder), tiny_model(embedder, classes=("greet", "greet"))
-    rows = [f"my bike number {n} is broken" for n in range(8)], ["007"] * 8
-    assert GATE.compare(whole, lacking, *rows).promoted
+    rows = [Example(f"my bike number {n} is broken", "007") for n in range(8)]
+    assert GATE.compare(whole, lacking, rows).promoted
     assert (
         "lacks 1 of the champion's classes, such as '007'"
-        in GATE.compare(lacking, whole, *rows).reason
+        in GATE.compare(lacking, whole, rows).reason
     )
 
 
 def test_rows_that_either_trained_on_do_not_count(embedder):
     model = tiny_model(embedder)
-    assert "too few" in GATE.compare(model, model, TINY_TEXTS * 3, ["greet"] * 12).reason
+    assert (
+        "too few"
+        in GATE.compare(model, model, [Example(text, "greet") for text in TINY_TEXTS * 3]).reason
+    )
 
 
 @pytest.mark.parametrize("hits", [0, 3, 40])

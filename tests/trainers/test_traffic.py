@@ -1,13 +1,16 @@
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from oos_trainers.core.geometry import unit_length
+from oos_trainers.core.rows import Example
 from oos_trainers.core.text import twin_digests
 from oos_trainers.encodings.codes import class_mean_codes, extended_codes
 from oos_trainers.estimator import OpenSetClassifier
+from oos_trainers.model.model import rows_for
 from oos_trainers.traffic.drift import FALSE_ALARM_RATE, drift, savage_test
 from oos_trainers.traffic.label_queue import label_queue
 from oos_trainers.traffic.scored import ScoredTraffic
@@ -48,6 +51,8 @@ def test_texts_outside_the_clustered_sample_still_join_their_topic(traffic, mode
 def test_the_queue_has_new_distinct_texts_and_reaches_the_hidden_classes(traffic, model):
     queue = [traffic.inputs.texts[q.position] for q in label_queue(traffic, model.fitted, 30)]
     assert len(set(twin_digests(queue))) == 30
+    kinds = [each.is_drawn_at_random for each in label_queue(traffic, model.fitted, 30)]
+    assert kinds == [False, True] * 15
     assert not {"???", *KNOWN.text[::2]} & set(queue)
     assert set(HIDDEN) <= set(ROWS.label[ROWS.text.isin(queue)])
     assert label_queue(ScoredTraffic.of(model, list(KNOWN.text[::2])), model.fitted, 30) == []
@@ -57,6 +62,20 @@ def test_new_topics_ring_the_alarm_and_more_of_the_same_does_not(traffic, model)
     assert drift(traffic, model.fitted).alarm
     assert not drift(ScoredTraffic.of(model, list(KNOWN.text[1::2])), model.fitted).alarm
     assert "cannot be tested" in drift(ScoredTraffic.of(model, ["hi"] * 99), model.fitted).reason
+
+
+def test_calibration_rows_that_are_all_out_of_scope_do_not_hide_drift(traffic, model):
+    outside = [Example(text, None) for text in ROWS.text[ROWS.label == "oos"]]
+    assert drift(traffic, model.fitted.calibrated(rows_for(model, outside, ()), is_live=True)).alarm
+
+
+def test_a_title_holds_words_as_they_were_typed(model):
+    texts = [
+        f"where is the {kind} stroller" for kind in ("red", "big", "new", "old", "blue", "twin")
+    ]
+    scored = ScoredTraffic.of(model, texts + list(KNOWN.text[1::4]))
+    found = topics(replace(scored, is_rejected=np.isin(scored.inputs.texts, texts)), model.fitted)
+    assert found[0].keywords == ["stroller"]
 
 
 @pytest.mark.parametrize("decimals", [0, 9])

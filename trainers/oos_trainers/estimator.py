@@ -146,7 +146,7 @@ class OpenSetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         problem = equipped_for(
             methods, make_problem(splits, cached, clean, objective), embedders[0]
         )
-        final_fit = FinalFit(problem, cached, target_rate, splits.calibration)
+        final_fit = FinalFit(problem, cached, splits, target_rate)
         fitted, _ = final_fit.finish([run_trial(method, problem, seed)])
         self.model_ = Model(embedders, fitted)
         self.classes_ = np.array(sorted(set(labels), key=_numbers_first), self._label_type(labels))

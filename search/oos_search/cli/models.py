@@ -91,20 +91,23 @@ def add_class(model: str, file: str, as_json: bool, **given: Any) -> None:
 def calibrate(model: str, file: str | None, as_json: bool, **given: Any) -> None:
     """Set the registered MODEL's threshold to meet a target error rate.
 
-    The threshold is calibrated on the new rows in FILE or, without FILE, on the model's own rows.
+    The threshold is set on FILE, a random sample of traffic, or else on the model's own rows.
     """
-    from oos_search.cli.summary import show_version
+    from oos_search.cli.summary import show_calibration, show_version
+    from oos_search.data.queues import refuse_queue
     from oos_search.registry.catalogue import ModelCatalogue
     from oos_trainers.calibration.target_rate import TargetRate
 
     if not (target_rate := TargetRate.of(given.pop("max_frr"), given.pop("max_far"))):
         raise click.UsageError("Give --max-frr or --max-far.")
     reader = pop_reader(given)
+    if file:
+        refuse_queue(reader, file)
     examples = read_to_learn(reader, file) if file else []
     result = ModelCatalogue(**given).calibrate(model, target_rate, examples)
     warn(result.warnings)
     if as_json:
         click.echo(result.model_dump_json())
     else:
-        click.echo(f"The threshold is {result.threshold:.3f}: {result.operating_point}.")
+        show_calibration(result)
         show_version(result.model, given)

@@ -116,13 +116,15 @@ def review(
     if as_json:
         click.echo(result.model_dump_json())
     else:
-        click.echo(f"{result.rejected} of {result.rows} texts are rejected. {result.drift.reason}")
+        steps = (f"{number}. {action}" for number, action in enumerate(result.actions, start=1))
+        click.echo("\n".join(steps) or "Nothing needs doing.")
+        click.echo(
+            f"\n{result.rejected} of {result.rows} texts are rejected. {result.drift.reason}"
+        )
         if topics := result.topics[:SHOWN]:
-            rows = [
-                [", ".join(t.keywords), t.size, t.nearest_class, t.texts[0][:80]] for t in topics
-            ]
+            rows = [[t.title, t.size, t.nearest_class, t.texts[0][:80]] for t in topics]
             show_table(["topic", "texts", "nearest class", "such as"], rows)
         click.echo(f"Page:  {result.report}\nQueue: {result.queue}")
-        click.echo(f"\nNext: label its {result.queued} texts, and give it to `launch --reviewed`.")
+        click.echo(f"\nOnce it is labelled: {result.command}")
     if fail_on_drift and result.drift.alarm:
         raise click.ClickException(result.drift.reason)

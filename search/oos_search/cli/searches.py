@@ -75,6 +75,12 @@ def check(embeddings: bool, as_json: bool, **given: Any) -> None:
     help="A filled queue of `review` to learn from, or a folder of them. Repeat for several.",
 )
 @click.option(
+    "--no-carry-over",
+    is_flag=True,
+    default=None,
+    help="Do not keep the champion's named rate, calibration rows and reviewed rows.",
+)
+@click.option(
     "--if-changed",
     is_flag=True,
     default=None,

@@ -12,6 +12,7 @@ from rich.table import Table
 from oos_search.results import (
     Comparison,
     RankedTrial,
+    Recalibrated,
     RegisteredModel,
     Result,
     SearchResult,
@@ -19,7 +20,7 @@ from oos_search.results import (
 )
 from oos_search.settings.fields import with_config
 from oos_trainers.methods.names import trial_description
-from oos_trainers.metrics.scores import Metrics
+from oos_trainers.metrics.scores import LiveRates, Metrics
 from oos_trainers.model.prediction import Prediction
 
 RATES: Final = ("eer", "far", "frr", "iser", "auroc")
@@ -73,13 +74,12 @@ def _show_search(result: SearchResult, given: Mapping[str, Any]) -> None:
     if result.baseline and result.baseline.test:
         columns["softmax baseline, test"] = result.baseline.test
     show_figures(columns)
+    _show_other_texts(result)
     if not result.test:
-        click.echo(
-            "These are validation figures. The same rows picked the model, so they flatter it."
-        )
+        click.echo("The validation rows also picked the model, so they flatter it.")
     if result.refit:
         click.echo(
-            "These figures are of the winner before its last fit. The registered model has also "
+            "The table is of the winner before its last fit. The registered model has also "
             f"learnt the {result.refit.rows} test rows; --no-refit keeps the measured one."
         )
     if result.stand_in_classes:
@@ -94,6 +94,36 @@ def _show_search(result: SearchResult, given: Mapping[str, Any]) -> None:
         click.echo(f"Its validation EER by openness, as classes are hidden: {', '.join(points)}.")
     _show_link(result)
     show_version(result.model, given)
+
+
+def _show_other_texts(result: SearchResult) -> None:
+    """The table holds for texts like the data file's. These are the texts that will really come."""
+    if topics := result.new_topics:
+        click.echo(
+            f"On topics that nobody has labelled: FAR {topics.far:.3f}, EER {topics.eer:.3f}."
+        )
+    if live := result.live:
+        far, frr = _with_interval(live, "far"), _with_interval(live, "frr")
+        click.echo(f"On live traffic, by {live.rows} labelled texts: FAR {far}, FRR {frr}.")
+    else:
+        click.echo(
+            "Its rates on live traffic are not known, and are often higher. `oos-search review` "
+            "gives a queue whose labels measure them."
+        )
+
+
+def show_calibration(result: Recalibrated) -> None:
+    click.echo(f"The threshold is {result.threshold:.3f}: {result.operating_point}.")
+    rows = [
+        [
+            name.upper(),
+            f"{result.before[name].value:.3f}",
+            "{:.3f} ({:.3f}-{:.3f})".format(rate.value, *rate.interval),
+            rate.on,
+        ]
+        for name, rate in result.after.items()
+    ]
+    show_table(["", "before", "now, 95 %", "on"], rows)
 
 
 def show_version(model: RegisteredModel, given: Mapping[str, Any], as_json: bool = False) -> None:
@@ -219,7 +249,7 @@ def _show_lead(result: SearchResult) -> None:
     )
 
 
-def _with_interval(figures: Metrics, rate: str) -> str:
+def _with_interval(figures: Metrics | LiveRates, rate: str) -> str:
     if (value := getattr(figures, rate)) is None:
         return "-"
     low, high = figures.intervals[rate]

@@ -1,14 +1,18 @@
 """`oos-search review`: a queue of texts to label, topics and a drift test, from live traffic."""
 
+import shlex
 import tempfile
 import time
+from collections.abc import Iterator, Mapping
 from pathlib import Path
+from random import Random
 from typing import Final
 
 from pydantic import BaseModel
 
 from oos_search.data.folders import files_under, write_file
 from oos_search.data.labels import WRITTEN_OOS_LABEL
+from oos_search.data.queues import CHOSEN, QUEUE_COLUMNS, RANDOM, ReviewedTraffic, read_queue
 from oos_search.data.reading import Reader
 from oos_search.data.source import Source
 from oos_search.data.spreadsheet import table_bytes
@@ -18,7 +22,9 @@ from oos_search.registry.catalogue import ModelCatalogue, is_folder
 from oos_search.registry.versions import Registry
 from oos_search.tracking.store import FORMAT_TAG
 from oos_search.tracking.trial_run import metrics
+from oos_search.workspace import records
 from oos_search.workspace.layout import Workspace
+from oos_trainers.calibration.live import LiveEstimate
 from oos_trainers.core.stamps import unique_stamp
 from oos_trainers.errors import InputError
 from oos_trainers.model.model import Model
@@ -29,10 +35,15 @@ from oos_trainers.traffic.topics import Topic, topics
 
 QUEUE: Final = "queue.csv"
 PAGE: Final = "review.html"
-QUEUE_COLUMNS: Final = ("text", "label", "suggestion", "why")
+KEPT_MESSAGES: Final = 1000
+"""Each later search embeds this many, to estimate its rates on live traffic."""
 
 
 class Review(BaseModel):
+    actions: list[str]
+    """What the model's owner should do, in order. It is empty if nothing needs doing."""
+    command: str
+    """It makes the model's next version from the filled queue."""
     rows: int
     rejected: int
     drift: Drift
@@ -54,28 +65,43 @@ def review(
 ) -> Review:
     """Write the queue and the page to `folder`, and log both in MLflow."""
     texts, warnings = read_traffic(reader, location)
-    folder = (folder or str(Workspace(models.workspace).reviews / unique_stamp())).rstrip("/")
+    workspace, stamp = Workspace(models.workspace), unique_stamp()
+    folder = (folder or str(workspace.reviews / stamp)).rstrip("/")
     queue, page = f"{folder}/{QUEUE}", f"{folder}/{PAGE}"
-    if queue in (files_under(f"{folder}/", [QUEUE]) or ()) and reader.read_queue(queue):
+    if (
+        queue in (files_under(f"{folder}/", [QUEUE]) or ())
+        and read_queue(reader, queue, workspace).reviewed
+    ):
         raise InputError(f"{Source(queue)} has labels, which would be lost. Choose another -o.")
 
     model = models.load(reference)
     traffic = ScoredTraffic.of(model, texts)
-    rows = [_queue_row(q, traffic, model) for q in label_queue(traffic, model.fitted, queue_size)]
+    found, queued = topics(traffic, model.fitted), label_queue(traffic, model.fitted, queue_size)
+    topic_of = {text: topic for topic in found for text in topic.texts}
+    rows = [(*_queue_row(each, traffic, model, topic_of), stamp) for each in queued]
     result = Review(
+        actions=[],
+        command=_next_launch(models, reference, queue),
         rows=len(texts),
         rejected=int(traffic.counts[traffic.is_rejected].sum()),
         drift=drift(traffic, model.fitted),
-        topics=topics(traffic, model.fitted),
+        topics=found,
         queued=len(rows),
         queue=str(Source(queue)),
         report=str(Source(page)),
         warnings=warnings,
     )
+    result.actions = list(_actions(result, is_measured=LiveEstimate.of(model.fitted) is not None))
+
+    messages = Random(0).sample(texts, min(len(texts), KEPT_MESSAGES))
+    workspace.traffic(stamp).parent.mkdir(mode=0o700, parents=True)
+    kept = ReviewedTraffic(messages, sum(each.is_drawn_at_random for each in queued))
+    records.write(workspace.traffic(stamp), kept)
     name = Path(reference).resolve().name if is_folder(reference) else reference
+    shown = {"review": result, "name": name, "queue": rows, "classes": model.classes}
     files = {
         QUEUE: table_bytes(QUEUE_COLUMNS, rows),
-        PAGE: render(PAGE, review=result, name=name, queue=rows, risk=FALSE_ALARM_RATE).encode(),
+        PAGE: render(PAGE, **shown, risk=FALSE_ALARM_RATE).encode(),
     }
     for file, content in files.items():
         write_file(f"{folder}/{file}", content)
@@ -83,15 +109,64 @@ def review(
     return result
 
 
-def _queue_row(queued: QueuedText, traffic: ScoredTraffic, model: Model) -> tuple[str, ...]:
-    at = queued.position
-    suggestion = model.classes[traffic.best_class[at]]
-    why = "Accepted, but unlike the learnt rows."
-    if traffic.is_rejected[at]:
-        suggestion, why = WRITTEN_OOS_LABEL, f"Rejected; the nearest class is {suggestion}."
-    if queued.similar:
+def _actions(review: Review, is_measured: bool) -> Iterator[str]:
+    if review.topics:
+        largest, n_topics = review.topics[0], len(review.topics)
+        yield (
+            f"Decide which topics of the rejected texts need an intent. The largest of {n_topics} "
+            f"is \u201c{largest.title}\u201d, with {largest.size:,} texts."
+        )
+    reasons = {
+        f"The model rejects {review.rejected / review.rows:.0%} of this traffic.": 2
+        * review.rejected
+        > review.rows,
+        "The traffic has drifted.": review.drift.alarm,
+        "There are too few texts to test for drift.": review.drift.p_value is None,
+        "Its error rates on live traffic are not known until you do.": not is_measured,
+    }
+    why = [reason for reason, holds in reasons.items() if holds]
+    if review.queued and (why or review.topics):
+        yield " ".join([f"Label the {review.queued} texts of the queue.", *why])
+        yield "Make the next version with the command below."
+    elif 2 * review.rejected > review.rows:
+        yield f"{why[0]} It has no new, readable text to label, so look at what was sent."
+
+
+def _next_launch(models: ModelCatalogue, reference: str, queue: str) -> str:
+    """A folder's model does not record its data file, so DATA stands in for that."""
+    words = ["DATA"]
+    if not is_folder(reference):
+        with models.opened() as store:
+            registry = Registry(store)
+            version = registry.find(reference)
+            words = [*registry.launch_arguments(version), "--name", version.name]
+    words += [
+        "--reviewed",
+        str(Source(queue) if "://" in queue else Path(queue).expanduser().resolve()),
+    ]
+    if models.workspace:
+        words += ["--workspace", str(Workspace(models.workspace).root)]
+    if models.tracking_uri:
+        words += ["--tracking-uri", str(Source(models.tracking_uri))]
+    return shlex.join(["oos-search", "launch", *words])
+
+
+def _queue_row(
+    queued: QueuedText, traffic: ScoredTraffic, model: Model, topic_of: Mapping[str, Topic]
+) -> tuple[str, ...]:
+    text, nearest = (
+        traffic.inputs.texts[queued.position],
+        model.classes[traffic.best_class[queued.position]],
+    )
+    suggestion, why = nearest, "Accepted."
+    if (topic := topic_of.get(text)) and topic.keywords:
+        suggestion = "_".join(topic.keywords[:2])
+        why = f"A new intent? {topic.size} rejected texts are like it; nearest class: {nearest}."
+    elif traffic.is_rejected[queued.position]:
+        suggestion, why = WRITTEN_OOS_LABEL, f"Rejected; the nearest class is {nearest}."
+    if queued.similar and not topic:
         why += f" Similar texts in the traffic: {queued.similar}."
-    return traffic.inputs.texts[at], "", suggestion, why
+    return text, "", suggestion, why, RANDOM if queued.is_drawn_at_random else CHOSEN
 
 
 def _log(

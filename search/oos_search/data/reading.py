@@ -1,7 +1,7 @@
 """The entry point for reading a data file of any format."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cache
 from typing import Final, TypeAlias
 
@@ -9,11 +9,10 @@ from oos_search.data import limits
 from oos_search.data.bundle import files_of, is_bundle
 from oos_search.data.formats import FORMATS
 from oos_search.data.formats.base import Export, any_has
-from oos_search.data.labels import WRITTEN_OOS_LABEL, means_out_of_scope, single_label
+from oos_search.data.labels import means_out_of_scope, single_label
 from oos_search.data.languages import choose_language
 from oos_search.data.passed_over import Found, PassedOver, warnings_of
 from oos_search.data.source import Source
-from oos_search.data.spreadsheet import unguarded
 from oos_search.data.tables import TABLES
 from oos_search.data.tables.delimited import read_delimited
 from oos_search.data.tables.table import Column, MissingColumnError, Table, Wanted
@@ -58,7 +57,7 @@ class Reader:
         """Read labelled examples. If the file defines its own splits, `side` selects one."""
         source = Source(location)
         name, export, others = _recognise(source) or self._from_table(source)
-        found = {key: self._cleaned(rows, source) for key, rows in export.by_language.items()}
+        found = {key: self.cleaned(rows, source) for key, rows in export.by_language.items()}
         unread = [each for examples, passed in found.values() if not examples for each in passed]
         found = {language: both for language, both in found.items() if both[0]}
         if not found:
@@ -90,29 +89,17 @@ class Reader:
             return texts_of(contents.examples), contents.notes
         if source.suffix in TABLES or self.text_column:
             columns = [Column("text", self.text_column)]
-            table = self._table(source, columns)
+            table = self.table(source, columns)
             texts = [_text(text, source) for _, (text,) in table.select(columns)]
             return texts, list(warnings_of(table.passed_over))
         limits.ROWS.check(source.text.count("\n"), source)
         return [_text(line, source) for _, line in source.lines()], []
 
-    def read_queue(self, location: str) -> list[Example]:
-        """Read the rows of a review queue that have been given a label."""
-        source, columns = Source(location), (Column("text", "text"), Column("label", "label"))
-        table = self._table(source, columns)
-        if not table.header(columns):
-            columns = self._columns
-        rows = (map(unguarded, cells) for _, cells in table.select(columns) if all(cells))
-        # The queue suggests "oos", whatever the data calls its out-of-scope rows.
-        names = (*self.oos_label, WRITTEN_OOS_LABEL) if self.oos_label else ()
-        examples = (Example(text, label) for text, label in rows)
-        return replace(self, oos_label=names)._cleaned(examples, source)[0]
-
     @property
-    def _columns(self) -> tuple[Column, Column]:
+    def columns(self) -> tuple[Column, Column]:
         return Column("text", self.text_column), Column("label", self.label_column)
 
-    def _table(self, source: Source, columns: Sequence[Column]) -> Table:
+    def table(self, source: Source, columns: Sequence[Column]) -> Table:
         return TABLES.get(source.suffix, read_delimited)(source, Wanted(columns, self.sheet))
 
     def _from_table(self, source: Source) -> Recognised:
@@ -121,8 +108,8 @@ class Reader:
 
     def _table_rows(self, source: Source) -> Iterator[Found]:
         try:
-            table = self._table(source, self._columns)
-            for line, (text, cell) in table.select(self._columns):
+            table = self.table(source, self.columns)
+            for line, (text, cell) in table.select(self.columns):
                 place = f"{source}, line {line}"
                 if not text:
                     yield PassedOver(place, NO_TEXT, cell)
@@ -137,7 +124,7 @@ class Reader:
             raise InputError(f"{error} {LAYOUTS}") from None
         yield from table.passed_over
 
-    def _cleaned(
+    def cleaned(
         self, rows: Iterable[Found], source: Source
     ) -> tuple[list[Example], list[PassedOver]]:
         """Every reader's rows pass through here. Each becomes an example, is counted, or raises."""

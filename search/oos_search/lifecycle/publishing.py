@@ -77,6 +77,10 @@ def _log_outcome(folder: SearchFolder, settings: Settings, store: Store, runs: R
             splits.train if splits.are_alike else [],
             splits.calibration,
             splits.reviewed,
+            splits.drawn_at_random,
+            splits.review,
+            splits.is_calibration_live,
+            records.read(folder.command, list) if folder.command.exists() else [],
         )
         name = settings.model_name
         version = Registry(store).register(folder.model, rows, name, runs.parent_id)
@@ -95,8 +99,11 @@ def _consider_for_champion(
     version: Version, result: SearchResult, settings: SearchSettings, promotion: Promotion
 ) -> None:
     # Test rows can fail the job, but they never choose the champion.
-    if missed := settings.requirements.missed_by(result.validation, "validation"):
+    figures, side = (result.live, "live") if result.live else (result.validation, "validation")
+    if missed := settings.requirements.missed_by(figures, side):
         result.model = promotion.apply_verdict(version, Verdict(False, missed[0]))
     else:
         result.model = promotion.challenge(version, settings.iser_tolerance)
-    result.missed = missed + settings.requirements.missed_by(result.test, "test")
+    # A threshold that suits live traffic need not suit rows that were cut from the data file.
+    test = result.test if settings.test or not result.live else None
+    result.missed = missed + settings.requirements.missed_by(test, "test")

@@ -46,6 +46,8 @@ def start(settings: Settings, splits: Splits, progress: Progress, detach: bool) 
         if not folder.request.exists():
             folder.key_file.write_text(secrets.token_hex(16))
             records.write(folder.splits, splits)
+            if isinstance(settings, SearchSettings):
+                records.write(folder.command, settings.arguments())
             write_request(folder, settings)
             try:
                 return resume(folder, progress, detach)
@@ -74,7 +76,11 @@ def unchanged_search(settings: Settings, splits: Splits) -> SearchFolder | None:
 def repeat(folder: SearchFolder, settings: Settings, progress: Progress, detach: bool) -> Result:
     """Resume a search whose start command was run again, for example by a restarted pod."""
     original = read_request(folder)
-    if original != settings.model_copy(update={"embedder": settings.embedder or original.embedder}):
+    # A named rate may have carried over, and so differ from what was typed.
+    typed = settings.model_dump(
+        exclude_none=True, exclude=None if settings.embedder else {"embedder"}
+    )
+    if original.kind != settings.kind or original.model_dump(include=set(typed)) != typed:
         progress.warn(f"Search {folder.id} exists, and keeps the settings that it began with.")
     return resume(folder, progress, detach)
 
@@ -187,6 +193,7 @@ def _files_to_resume(folder: SearchFolder, settings: Settings) -> Iterator[Path]
     yield from (
         folder.key_file,
         folder.splits,
+        folder.command,
         folder.features,
         folder.screened,
         folder.cluster_log,

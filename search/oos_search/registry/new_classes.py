@@ -39,6 +39,7 @@ def add_classes(store: Store, reference: str, examples: Sequence[Example]) -> Ad
         examples=kept(before.examples) + sides["validation"],
         training=kept(before.training),
         calibration=kept(before.calibration),
+        reviewed=kept(before.reviewed),
     )
     # A new word is no slip, so it must not be corrected.
     new = sides["train"] + sides["validation"]
@@ -85,7 +86,9 @@ def _with_named_rate(
     if not named_rate:
         return fitted, None, lost if old.fitted.calibration else []
     if rows.calibration:
-        fitted = fitted.calibrated(rows_for(extended, rows.calibration, extended.classes))
+        fitted = fitted.calibrated(
+            rows_for(extended, rows.calibration, extended.classes), rows.is_calibration_live
+        )
     try:
         fitted, point = with_threshold_for(TargetRate(*named_rate), fitted)
     except InputError:

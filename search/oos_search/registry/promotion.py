@@ -2,14 +2,17 @@
 
 import shlex
 
+import numpy as np
+
 from oos_search.registry.aliases import Aliases
 from oos_search.registry.versions import Registry, Version
 from oos_search.results import RegisteredModel
 from oos_search.tracking.store import Store
-from oos_trainers.core.rows import labels_of, texts_of
+from oos_trainers.core.rows import texts_of
 from oos_trainers.errors import InputError
 from oos_trainers.model.model import with_cache
 from oos_trainers.model_selection.gate import Gate, Verdict
+from oos_trainers.model_selection.splits import without_twins
 
 
 class Promotion:
@@ -29,11 +32,14 @@ class Promotion:
                 with_cache(self._registry.model(each), self._embeddings)
                 for each in (version, champion)
             )
-            examples = rows.examples + rows.training
-            is_new = ~old.fitted.has_learnt(texts_of(rows.reviewed))
-            verdict = Gate(rows.objective, iser_tolerance).compare(
-                new, old, texts_of(examples), labels_of(examples), int(is_new.sum())
+            # A challenger that was given no traffic is still judged on the champion's.
+            live = rows.live + without_twins(
+                self._registry.validation_rows(champion).live, rows.live
             )
+            new_labels = int(np.sum(~old.fitted.has_learnt(texts_of(rows.reviewed))))
+            gate = Gate(rows.objective, iser_tolerance)
+            examples = rows.examples + rows.training
+            verdict = gate.compare(new, old, examples, without_twins(live, examples), new_labels)
             return self._record_verdict(version, verdict)
 
     def apply_verdict(self, version: Version, verdict: Verdict) -> RegisteredModel:
@@ -70,7 +76,7 @@ class Promotion:
     def _record_verdict(self, version: Version, verdict: Verdict) -> RegisteredModel:
         if not verdict.promoted:
             uri = shlex.quote(f"models:/{version.name}/{version.number}")
-            advice = f"To ship it, run `oos-search promote {uri} --force`"
+            advice = f"To ship it, run: oos-search promote {uri} --force"
             verdict = Verdict(False, f"{verdict.reason}. {advice}")
         model = self._registered_model(version, verdict)  # It may download, so before any move.
         self._aliases.record(version, verdict)

@@ -9,10 +9,15 @@ import numpy as np
 from oos_search.data.faults import unknown_labels
 from oos_search.registry.promotion import Promotion
 from oos_search.registry.versions import Registry
-from oos_search.results import Recalibrated
+from oos_search.results import MeasuredRate, Recalibrated
 from oos_search.tracking.store import Store
+from oos_trainers.calibration.confidence import fit_confidence
+from oos_trainers.calibration.live import LiveEstimate
 from oos_trainers.calibration.target_rate import TargetRate, with_threshold_for
 from oos_trainers.core.rows import Example, texts_of
+from oos_trainers.metrics.intervals import metrics_with_intervals
+from oos_trainers.metrics.scores import LiveRates, Metrics
+from oos_trainers.model.fitted import FittedClassifier
 from oos_trainers.model.model import rows_for
 
 
@@ -26,10 +31,16 @@ def recalibrate(
     fitted, stored_rows = model.fitted, registry.validation_rows(old)
     if examples:
         is_new = ~fitted.has_learnt(texts_of(examples))
-        stored_rows = replace(stored_rows, calibration=list(compress(examples, is_new)))
+        stored_rows = replace(
+            stored_rows, calibration=list(compress(examples, is_new)), is_calibration_live=True
+        )
         rows = rows_for(model, examples, model.classes)[is_new]
         target_rate.require(int(np.sum(rows.is_oos == target_rate.counts_oos)))
-        fitted = fitted.calibrated(rows)
+        fitted = fitted.calibrated(rows, is_live=True)
+        if fitted.confidence:
+            fitted = replace(
+                fitted, confidence=fit_confidence(fitted.left_out, fitted.live_rows[0])
+            )
     fitted, point = with_threshold_for(target_rate, fitted)
     recalibrated = replace(model, fitted=fitted)
     settings = {
@@ -42,6 +53,26 @@ def recalibrate(
     return Recalibrated(
         operating_point=point,
         threshold=fitted.threshold,
+        before=_rates(fitted, model.threshold),
+        after=_rates(fitted, fitted.threshold),
         model=Promotion(store).succeed(old, version, "moves the threshold of"),
         warnings=list(unknown_labels(examples, model.classes, "calibration")),
     )
+
+
+def _rates(fitted: FittedClassifier, threshold: float) -> dict[str, MeasuredRate]:
+    """FAR and FRR, each on the rows that are most like live traffic."""
+    sources: dict[str, Metrics | LiveRates] = {}
+    if live := LiveEstimate.of(fitted):
+        sources["live traffic"] = live.rates(threshold)
+    if fitted.calibration:
+        sources["calibration rows"] = metrics_with_intervals(fitted.calibration, threshold)
+    sources["validation rows"] = metrics_with_intervals(fitted.left_out.measured, threshold)
+    return {
+        name: next(
+            MeasuredRate(value=getattr(each, name), interval=each.intervals[name], on=rows)
+            for rows, each in sources.items()
+            if name in each.intervals
+        )
+        for name in ("far", "frr")
+    }

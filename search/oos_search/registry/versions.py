@@ -6,6 +6,7 @@ import shutil
 import tempfile
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 from typing import Final
 
@@ -40,6 +41,18 @@ class ValidationRows:
     """Training rows that are like the validation rows. The gate uses their left-out scores too."""
     calibration: list[Example] = field(default_factory=list)
     reviewed: list[Example] = field(default_factory=list)
+    drawn_at_random: list[str] = field(default_factory=list)
+    review: str | None = None
+    is_calibration_live: bool = False
+    arguments: list[str] = field(default_factory=list)
+    """The arguments of `launch` that search the same files in the same way."""
+
+    @property
+    def live(self) -> list[Example]:
+        """The rows that are a fair sample of live traffic."""
+        drawn = set(self.drawn_at_random)
+        sample = self.calibration if self.is_calibration_live else []
+        return [row for row in self.reviewed if row.text in drawn] + sample
 
 
 @dataclass(frozen=True)
@@ -139,6 +152,18 @@ class Registry:
         with tempfile.TemporaryDirectory() as scratch:
             path = self._client.download_artifacts(version.run_id, VALIDATION_ROWS, scratch)
             return records.read(Path(path), ValidationRows)
+
+    def launch_arguments(self, version: Version) -> list[str]:
+        """If they were not stored, the parameters of its search's run still name the files."""
+        if arguments := self.validation_rows(version).arguments:
+            return arguments
+        run = self._client.get_run(version.run_id).data
+        if origin := run.tags.get("from_version"):
+            return self.launch_arguments(self.find(f"{version.name}/{origin}"))
+        files = (
+            (f"--{side}", run.params[side]) for side in ("validation", "test") if side in run.params
+        )
+        return [run.params.get("data", "DATA"), *chain.from_iterable(files)]
 
     def _keep_copy(self, saved: Path, run_id: str) -> None:
         draft = shutil.copytree(saved, self._copies / f".{secrets.token_hex(4)}.draft")

@@ -11,7 +11,7 @@ import pandas as pd
 from oos_trainers.core.arrays import Mask
 from oos_trainers.core.rows import OOS
 from oos_trainers.metrics.intervals import wilson_interval
-from oos_trainers.metrics.scores import LabelledScores
+from oos_trainers.metrics.scores import Interval, LabelledScores, LiveRates
 
 SHOWN: Final = 10
 Table = list[dict[Any, Any]]
@@ -31,7 +31,7 @@ class PerHundred:
     answered: Count | None
     """Of off-topic messages. A count is None if there are no rows to measure it on."""
     turned_away: Count | None
-    """Of real requests, as is the next."""
+    """Of in-scope texts, as is the next."""
     misrouted: Count | None
 
 
@@ -45,11 +45,20 @@ def per_hundred(scores: LabelledScores, threshold: float) -> PerHundred:
     )
 
 
+def live_per_hundred(live: LiveRates) -> PerHundred:
+    far, frr = (_rounded(getattr(live, name), live.intervals[name]) for name in ("far", "frr"))
+    return PerHundred(answered=far, turned_away=frr, misrouted=None)
+
+
 def _count(happened: Mask) -> Count | None:
     if not len(happened):
         return None
     share = float(happened.mean())
-    low, high = wilson_interval(share, len(happened))
+    return _rounded(share, wilson_interval(share, len(happened)))
+
+
+def _rounded(share: float, interval: Interval) -> Count:
+    low, high = interval
     return Count(round(100 * share), math.floor(100 * low), math.ceil(100 * high))
 
 

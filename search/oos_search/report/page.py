@@ -9,7 +9,7 @@ import pandas as pd
 from oos_search.plots.encoding import heat_map
 from oos_search.plots.templates import render
 from oos_search.report import charts
-from oos_search.report.mistakes import Mistakes, per_hundred
+from oos_search.report.mistakes import Mistakes, live_per_hundred, per_hundred
 from oos_search.results import SearchResult
 from oos_search.settings.search import SearchSettings
 from oos_search.tuning.artifacts import read_codes
@@ -48,7 +48,9 @@ def report_page(folder: SearchFolder, settings: SearchSettings, result: SearchRe
         classes=len(classes),
         side="test" if result.test else "validation",
         figures=result.test or result.validation,
-        per_hundred=per_hundred(scores, threshold),
+        per_hundred=live_per_hundred(result.live)
+        if result.live
+        else per_hundred(scores, threshold),
         pictures={
             record.proposal.number: heat_map(read_codes(journal.artifacts(record)))
             for record in ranked

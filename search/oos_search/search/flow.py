@@ -26,11 +26,13 @@ from oos_search.search.trials import TrainingTask
 from oos_search.search.winner import FinishedTrials, ranked_trial
 from oos_search.settings.search import SearchSettings
 from oos_search.tuning.artifacts import add_encoding_picture, write_encoding
+from oos_trainers.calibration.live import live_rates
 from oos_trainers.core.component import write_component
 from oos_trainers.core.optional import has_gensim
 from oos_trainers.core.rows import Rows, texts_of
 from oos_trainers.metrics.intervals import lead, metrics_with_intervals
 from oos_trainers.metrics.left_out import MIN_OOS_ROWS
+from oos_trainers.metrics.scores import NewTopics
 from oos_trainers.model.fitted import FittedClassifier
 from oos_trainers.model.model import Model
 from oos_trainers.model.storage import save
@@ -66,7 +68,7 @@ def run_search(settings: SearchSettings, splits: Splits, context: SearchContext)
 
     progress.stage("Finishing the winner")
     members, reason = trials.pick()
-    final_fit = FinalFit(problem, features.cached, settings.target_rate, splits.calibration)
+    final_fit = FinalFit(problem, features.cached, splits, settings.target_rate)
     measured, operating_point = final_fit.finish(list(map(trials.read, members)))
     measured = replace(measured, optimism=trials.optimism(measured.left_out.measured))
 
@@ -108,6 +110,8 @@ def run_search(settings: SearchSettings, splits: Splits, context: SearchContext)
         baseline=_baseline(trials, final_fit, measured, test),
         validation=metrics_with_intervals(measured.left_out.measured, measured.threshold),
         test=metrics_with_intervals(test_scores, measured.threshold) if test_scores else None,
+        live=live_rates(shipped),
+        new_topics=_new_topics(measured),
         openness=openness_curve(measured, problem, settings.seed),
         refit=refit,
         threshold=shipped.threshold,
@@ -119,13 +123,18 @@ def run_search(settings: SearchSettings, splits: Splits, context: SearchContext)
 def _check(problem: Problem, settings: SearchSettings, splits: Splits, progress: Progress) -> None:
     if not has_gensim():
         progress.warn("gensim is not installed, so the search passes over word-graph encodings.")
-    if (is_oos := problem.validation.is_oos).sum() < MIN_OOS_ROWS:
+    if (is_oos := problem.validation.is_oos[~problem.is_reviewed]).sum() < MIN_OOS_ROWS:
         progress.warn(
-            "There are too few out-of-scope rows to rank trials by, so each class is left out once "
-            "to stand in for them. FAR is then an estimate."
+            "The data has too few out-of-scope rows, so each class is left out once to stand in "
+            "for them. The validation FAR is then an estimate."
         )
-        if settings.target_rate and not splits.calibration:
+        if settings.target_rate and not (splits.calibration or splits.has_live_estimate):
             settings.target_rate.require(int(np.sum(~is_oos)))
+
+
+def _new_topics(fitted: FittedClassifier) -> NewTopics:
+    rates = fitted.left_out.with_unseen_classes.rates(fitted.threshold).rates()
+    return NewTopics(eer=rates["eer"], far=rates["far"])
 
 
 def _milliseconds_per_text(model: Model, texts: Sequence[str]) -> float:

@@ -37,7 +37,9 @@ def screen_encodings(
         return []
     if table.exists():  # The search is being resumed.
         return [ScreenedEncoding(*row) for row in pd.read_csv(table).itertuples(index=False)]
-    outputs = LinearOutputs.left_out(Fusion().fit_head(problem.sample(settings.seed)))
+    outputs = LinearOutputs.left_out(
+        Fusion().fit_head(sample := problem.sample(settings.seed)), sample
+    )
     sizes, count = paper_dimensions(problem.n_classes), PRESETS[settings.preset].encodings
     screened = screen(outputs, problem.objective, sizes, count, settings.seed, run)
     write_atomically(table, pd.DataFrame(screened).to_csv(index=False).encode())

@@ -1,6 +1,7 @@
 """The settings of `launch`."""
 
-from dataclasses import fields
+from dataclasses import fields, replace
+from pathlib import Path
 from typing import Literal, TypeAlias
 
 from pydantic import (
@@ -8,8 +9,8 @@ from pydantic import (
 )
 
 from oos_search.data import limits
+from oos_search.data.queues import KnownTraffic, with_traffic
 from oos_search.data.source import Source
-from oos_search.data.traffic import with_queues
 from oos_search.results import Requirements, SearchResult
 from oos_search.settings.base import Settings
 from oos_search.settings.fields import (
@@ -20,12 +21,13 @@ from oos_search.settings.fields import (
     Share,
 )
 from oos_search.settings.presets import PRESETS
+from oos_search.workspace.layout import Workspace
 from oos_trainers.calibration.target_rate import TargetRate
 from oos_trainers.core.optional import NO_GENSIM, has_gensim
 from oos_trainers.errors import InputError
 from oos_trainers.methods.names import BASELINE, DEFAULT_METHOD
 from oos_trainers.model_selection.gate import ISER_TOLERANCE
-from oos_trainers.model_selection.splits import Splits, with_calibration_rows
+from oos_trainers.model_selection.splits import Splits, with_calibration_rows, without_twins
 
 SamplerName: TypeAlias = Literal["tpe", "random", "qmc", "gp"]
 
@@ -43,6 +45,7 @@ class SearchSettings(Settings):
     max_far: Rate | None = None
     no_refit: bool = False
     reviewed: Names = ()
+    no_carry_over: bool = False
     if_changed: bool = False
     iser_tolerance: Share = ISER_TOLERANCE
     require_far: Share | None = None
@@ -50,13 +53,48 @@ class SearchSettings(Settings):
 
     def splits(self) -> Splits:
         splits = super().splits()
-        if self.reviewed:
-            splits = with_queues(splits, self.reader, self.reviewed)
         if {"fusion", "fine-tune"}.intersection(self.methods):
             rows = len(splits.train) + len(splits.validation)
             limits.FUSION_WEIGHTS.check(rows * len(splits.classes), Source(self.data))
             limits.FUSION_PAIRS.check(rows * len(splits.validation), Source(self.data))
-        return with_calibration_rows(splits, self.target_rate) if self.target_rate else splits
+        return splits
+
+    def with_traffic(self, splits: Splits, earlier: KnownTraffic) -> Splits:
+        """Add the queues, and what the champion knows. Then set rows aside for a named rate."""
+        splits = with_traffic(
+            splits, earlier, self.reader, self.reviewed, Workspace(self.workspace)
+        )
+        if sample := without_twins(
+            earlier.calibration, splits.train + splits.validation + splits.reviewed
+        ):
+            return replace(splits, calibration=sample, is_calibration_live=True)
+        # Rows of the data file are set aside only where there is no traffic to set the rate on.
+        if self.target_rate and not splits.has_live_estimate:
+            return with_calibration_rows(splits, self.target_rate)
+        if self.target_rate:
+            self.target_rate.require(len(splits.traffic or splits.drawn_at_random))
+        return splits
+
+    def arguments(self) -> list[str]:
+        """What repeats this search from any folder, apart from what carries over by itself."""
+
+        def shown(value: object, is_path: bool) -> str:
+            if is_path and Path(str(value)).expanduser().exists():
+                return str(Path(str(value)).expanduser().resolve())
+            return str(Source(str(value)))  # It leaves out a URL's password.
+
+        left_out = {"data", "name", "id", "workspace", "tracking_uri", "if_changed"}
+        left_out |= {"reviewed", "max_frr", "max_far", "no_carry_over"}
+        words = [shown(self.data, is_path=True)]
+        for name, value in self.model_dump(
+            mode="json", exclude=left_out, exclude_defaults=True
+        ).items():
+            flag = f"--{name.replace('_', '-')}"
+            for each in value if isinstance(value, list) else [value]:
+                words += (
+                    [flag] if each is True else [flag, shown(each, name in ("validation", "test"))]
+                )
+        return words
 
     @property
     def methods(self) -> tuple[str, ...]:

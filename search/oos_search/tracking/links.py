@@ -52,11 +52,19 @@ def describe_search(result: SearchResult, experiment_id: str) -> str:
     lines = [
         f"**Trial {best.trial} won** ({best.method}, encoding: {encoding}), because {result.why}."
     ]
+    if live := result.live:
+        lines.append(
+            f"On live traffic, by {live.rows} labels: FAR {live.far:.3f}, FRR {live.frr:.3f}."
+        )
     if metrics:
         rates = (name for name in ("eer", "far", "frr", "iser") if name in metrics.intervals)
         figures = ", ".join(f"{name.upper()} {getattr(metrics, name):.3f}" for name in rates)
         lines.append(
             f"On {metrics.rows} {'test' if result.test else 'validation'} rows: {figures}."
+        )
+    if topics := result.new_topics:
+        lines.append(
+            f"On topics that nobody has labelled: EER {topics.eer:.3f}, FAR {topics.far:.3f}."
         )
     if model := result.model:
         outcome = "was promoted" if model.promoted else "was not promoted"

@@ -16,6 +16,7 @@ class SearchFolder:
         self.path, self.id = path, path.name
         self.request = path / "order.json"
         self.key_file = path / "key"
+        self.command = path / "command.json"
         self.splits = path / "splits.json"
         self.features = path / "features.json"
         self.trials = path / "trials"
@@ -63,12 +64,18 @@ class Workspace:
         self.reviews = self.root / "reviews"
         self.searches = self.root / "searches"
 
+    def traffic(self, review: str) -> Path:
+        return self.reviews / review / "traffic.json"
+
     def store_uri(self, tracking_uri: str | None) -> str:
         return tracking_uri or os.environ.get("MLFLOW_TRACKING_URI") or self.database_uri
 
+    def has_store(self, tracking_uri: str | None) -> bool:
+        return self.store_uri(tracking_uri) != self.database_uri or self.database.exists()
+
     def require_store(self, tracking_uri: str | None, holding: str) -> None:
         """Raise if the workspace's store is missing, as opening it would create an empty one."""
-        if self.store_uri(tracking_uri) == self.database_uri and not self.database.exists():
+        if not self.has_store(tracking_uri):
             raise InputError(
                 f"{self.root} holds no {holding}. Run a search, or name a --workspace."
             )

@@ -1,14 +1,12 @@
-"""Fits a model's confidence and shortlists on its out-of-sample validation scores."""
+"""Fits a model's confidence and shortlists on its out-of-sample scores."""
 
 import math
-from dataclasses import replace
 from typing import Final
 
 import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit, ndtr, ndtri
 
-from oos_trainers.calibration.threshold import evenly_spaced
 from oos_trainers.core.arrays import Floats, Mask
 from oos_trainers.detectors.base import DetectorOutput
 from oos_trainers.metrics.left_out import LeftOutScores
@@ -18,32 +16,49 @@ from oos_trainers.model.confidence import Confidence, NormalScale, best_lead
 COVERAGE: Final = 0.95
 ASSUMED_OOS_SHARE: Final = 0.2
 """The share of traffic that is taken to be out of scope, when unseen classes stand in for it."""
-PRIOR_IN_SCOPE: Final = np.array([1.5, -1.5, 0, 0])
+PRIOR_IN_SCOPE: Final = np.array([1.5, -1.5, 0])
 PRIOR_RIGHT_CLASS: Final = np.array([2.5, 0, 0, 1.5])
 PRIOR_PRECISION: Final = 0.5
 """The weights are pulled toward typical ones, which matters only with a few dozen rows."""
+LIVE_PRECISION: Final = 1.0
+"""Texts of live traffic then move them, against this pull."""
 
 
-def fit_confidence(scores: LeftOutScores) -> Confidence:
-    validation = scores.validation
-    is_in_scope, oos_score = ~validation.is_oos, validation.oos_score
+def fit_confidence(scores: LeftOutScores, live: LabelledScores) -> Confidence:
+    """`live` has the labelled texts of live traffic, which may be none."""
+    validation, known = scores.validation, scores.validation[~scores.validation.is_oos]
+    n_known, oos = len(known.labels), validation.oos_score[validation.is_oos]
+    # As for the threshold, half of what is out of scope is taken to be on topics that are new.
+    n_oos, parts = float(len(oos)), [oos, scores.unseen]
     if scores.lacks_oos_rows:
-        count = math.ceil(is_in_scope.sum() * ASSUMED_OOS_SHARE / (1 - ASSUMED_OOS_SHARE))
-        oos_score = np.append(validation.in_scope_scores, evenly_spaced(scores.unseen, count))
-    leads, zeros = best_lead(validation.class_scores), np.zeros(len(PRIOR_IN_SCOPE))
-    unfitted = Confidence(_normal_scale(oos_score), _normal_scale(leads), zeros, zeros, None)
-
-    features = unfitted.features(DetectorOutput(validation.class_scores, validation.oos_score))
-    right_class = _logistic(features[is_in_scope], ~validation.mislabelled, PRIOR_RIGHT_CLASS)
-    if scores.lacks_oos_rows:  # Unseen classes have no class scores, so all rows get the same lead.
-        features = unfitted.features(DetectorOutput(np.zeros((len(oos_score), 2)), oos_score))
-        features[:, -1], is_in_scope = 0, np.arange(len(oos_score)) < is_in_scope.sum()
-    return replace(
-        unfitted,
-        in_scope_weights=_logistic(features, is_in_scope, PRIOR_IN_SCOPE),
-        right_class_weights=right_class,
-        shortlist_gap=_shortlist_gap(validation[~validation.is_oos]),
+        n_oos, parts = n_known * ASSUMED_OOS_SHARE / (1 - ASSUMED_OOS_SHARE), [scores.unseen]
+    parts = list(filter(len, parts))
+    oos_score = np.concatenate([known.oos_score, *parts])
+    weights = np.concatenate(
+        [np.ones(n_known), *(np.full(len(p), n_oos / len(parts) / len(p)) for p in parts)]
     )
+
+    finite = live.oos_score[np.isfinite(live.oos_score)]
+    scales = normal_scale(np.append(oos_score, finite)), normal_scale(best_lead(known.class_scores))
+    unfitted = Confidence(*scales, np.empty(0), np.empty(0), None)
+
+    def features(rows: LabelledScores) -> Floats:
+        return unfitted.features(DetectorOutput(rows.class_scores, rows.oos_score))
+
+    is_in_scope, live_known = np.arange(len(oos_score)) < n_known, live[~live.is_oos]
+    in_scope = logistic_weights(
+        unfitted.score_features(oos_score), is_in_scope, PRIOR_IN_SCOPE, PRIOR_PRECISION, weights
+    )
+    in_scope = logistic_weights(
+        unfitted.score_features(live.oos_score), ~live.is_oos, in_scope, LIVE_PRECISION
+    )
+    right = logistic_weights(
+        features(known), ~known.mislabelled, PRIOR_RIGHT_CLASS, PRIOR_PRECISION
+    )
+    right = logistic_weights(features(live_known), ~live_known.mislabelled, right, LIVE_PRECISION)
+    gaps = [gap for gap in map(_shortlist_gap, (live_known, known)) if gap is not None]
+    # Unseen classes have no lead, and a learnt topic's is misleadingly small, so it gets no weight.
+    return Confidence(*scales, np.append(in_scope, 0), right, next(iter(gaps), None))
 
 
 def _shortlist_gap(in_scope: LabelledScores) -> float | None:
@@ -54,18 +69,24 @@ def _shortlist_gap(in_scope: LabelledScores) -> float | None:
     return float(gaps[rank - 1]) if rank <= count else None
 
 
-def _normal_scale(values: Floats) -> NormalScale:
+def normal_scale(values: Floats) -> NormalScale:
     normal = np.linspace(-1, 1, 41) * ndtri(1 - 0.5 / max(len(values), 2))
     return NormalScale(np.quantile(values, ndtr(normal)), normal)
 
 
-def _logistic(features: Floats, outcomes: Mask, prior: Floats) -> Floats:
+def logistic_weights(
+    features: Floats,
+    outcomes: Mask,
+    prior: Floats,
+    precision: float,
+    row_weights: Floats | float = 1.0,
+) -> Floats:
     """The most probable weights under a normal prior. scikit-learn's prior is always at zero."""
 
     def loss(weights: Floats) -> tuple[float, Floats]:
         logits, shift = features @ weights, weights - prior
-        value = np.sum(np.logaddexp(0, logits) - outcomes * logits)
-        gradient = features.T @ (expit(logits) - outcomes) + PRIOR_PRECISION * shift
-        return float(value + PRIOR_PRECISION * (shift @ shift) / 2), gradient
+        value = np.sum(row_weights * (np.logaddexp(0, logits) - outcomes * logits))
+        gradient = features.T @ (row_weights * (expit(logits) - outcomes)) + precision * shift
+        return float(value + precision * (shift @ shift) / 2), gradient
 
     return np.asarray(minimize(loss, prior, jac=True, method="L-BFGS-B").x)

@@ -6,6 +6,7 @@ from typing import Literal, Self
 
 import numpy as np
 
+from oos_trainers.calibration.live import LiveEstimate
 from oos_trainers.core.arrays import Floats
 from oos_trainers.errors import InputError
 from oos_trainers.metrics.scores import LabelledScores
@@ -75,23 +76,38 @@ class OperatingPoint:
     rate: Literal["frr", "far"]
     most: float
     rows: int
-    basis: Literal["calibration", "validation", "stand-ins"]
-    """Only calibration rows carry the guarantee. The other two give an estimate."""
+    basis: Literal["calibration", "traffic", "validation", "stand-ins"]
+    """Only calibration rows carry the guarantee. The others give an estimate."""
+    is_live: bool = False
+    """Whether those rows are texts of live traffic. Otherwise they are from the user's file."""
 
     def __str__(self) -> str:
-        rows = {
-            "calibration": "rows that neither trained nor picked the model",
-            "validation": "validation rows; they picked the model, so it is an estimate",
-            "stand-ins": "rows of unseen classes, so it is an estimate",
+        verb = "held to" if self.basis == "calibration" else "set to about"
+        which = {
+            "calibration": "that neither trained nor picked the model",
+            "traffic": "that a person labelled",
+            "validation": "that also picked the model",
+            "stand-ins": "of left-out classes",
         }
-        return f"{self.rate.upper()} is held to {self.most:g}, on {self.rows} {rows[self.basis]}"
+        aim, rows = (
+            f"{self.rate.upper()} is {verb} {self.most:g}",
+            f"{self.rows} rows {which[self.basis]}",
+        )
+        if self.is_live:
+            return f"{aim} on live traffic, by {rows}"
+        return f"{aim} only on texts like the data file's, by {rows}. Live traffic may differ"
 
 
 def with_threshold_for(
     target_rate: TargetRate, fitted: FittedClassifier
 ) -> tuple[FittedClassifier, OperatingPoint]:
-    """Return the model with its new threshold, and a record of the rows that set it."""
-    basis: Literal["calibration", "validation", "stand-ins"]
+    """Return the model with its new threshold, and a record of the rows that set it.
+
+    Rows of live traffic come first, even if they give only an estimate.
+    """
+    rate, limit, live = target_rate.rate, target_rate.limit, LiveEstimate.of(fitted)
+    basis: Literal["calibration", "validation", "stand-ins"] = "validation"
+    scored = fitted.validation
     if (
         fitted.calibration
         and len(target_rate.scores_of(fitted.calibration)) >= target_rate.min_rows
@@ -99,10 +115,12 @@ def with_threshold_for(
         basis, scored = "calibration", fitted.calibration
     elif fitted.left_out.lacks_oos_rows and target_rate.counts_oos:
         basis, scored = "stand-ins", fitted.left_out.with_unseen_classes
+    is_live = basis == "calibration" and fitted.is_calibration_live
+    if live and not is_live:
+        target_rate.require(len(live.traffic))
+        threshold = live.curve().threshold_at(rate, limit)
+        point = OperatingPoint(rate, limit, len(live.labelled.labels), "traffic", is_live=True)
     else:
-        basis, scored = "validation", fitted.validation
-    threshold = target_rate.threshold(scored)
-    point = OperatingPoint(
-        target_rate.rate, target_rate.limit, len(target_rate.scores_of(scored)), basis
-    )
-    return replace(fitted, threshold=threshold, named_rate=(point.rate, point.most)), point
+        threshold = target_rate.threshold(scored)
+        point = OperatingPoint(rate, limit, len(target_rate.scores_of(scored)), basis, is_live)
+    return replace(fitted, threshold=threshold, named_rate=(rate, limit)), point

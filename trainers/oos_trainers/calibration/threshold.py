@@ -1,11 +1,10 @@
 """Where the threshold of a model is set. A text that scores above it is rejected."""
 
-import math
 from typing import Final
 
 import numpy as np
 
-from oos_trainers.core.arrays import Floats
+from oos_trainers.core.arrays import Floats, Mask
 from oos_trainers.metrics.curve import ErrorCurve
 from oos_trainers.metrics.left_out import LeftOutScores
 from oos_trainers.metrics.objective import Objective
@@ -14,13 +13,19 @@ from oos_trainers.metrics.scores import LabelledScores
 PRIOR_FRR: Final = 0.15
 PRIOR_FRR_CLASSES: Final = 4
 """The prior FRR weighs as much as the FRR that was measured with this many unseen classes."""
+MIN_ORIGINAL_ROWS: Final = 20
 
 
-def operating_threshold(scores: LeftOutScores, objective: Objective) -> float:
+def operating_threshold(
+    scores: LeftOutScores, objective: Objective, is_original: Mask | None = None
+) -> float:
     """The threshold at the objective's operating point, with tomorrow's topics in mind.
 
     An out-of-scope row is easy to reject when other rows of its topic were learnt. So unseen
-    classes make up a sixth of the out-of-scope rows that count, or all if the data has too few.
+    classes make up half of the out-of-scope rows that count, or all if the data has too few.
+
+    Such data is mostly made up, and its rows reword each other, as real texts will not. So its FRR
+    is then kept on the validation rows that `is_original` marks.
     """
     validation = scores.validation
     if scores.lacks_oos_rows:
@@ -29,8 +34,13 @@ def operating_threshold(scores: LeftOutScores, objective: Objective) -> float:
             # A few classes may happen to be very easy or very hard to tell from the rest.
             weights = validation.class_scores.shape[1], PRIOR_FRR_CLASSES
             frr = float(np.average([frr, PRIOR_FRR], weights=weights))
+        if (
+            is_original is not None
+            and np.sum(is_original & ~validation.is_oos) >= MIN_ORIGINAL_ROWS
+        ):
+            validation = validation[is_original]
         return threshold_rejecting(validation.in_scope_scores, frr)
-    unseen = evenly_spaced(scores.unseen, math.ceil(validation.is_oos.sum() / 5))
+    unseen = evenly_spaced(scores.unseen, int(validation.is_oos.sum()))
     is_oos = np.append(validation.is_oos, np.ones(len(unseen), bool))
     return threshold_for_objective(
         ErrorCurve(np.append(validation.oos_score, unseen), is_oos), objective

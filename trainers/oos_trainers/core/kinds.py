@@ -36,6 +36,7 @@ MODULE_OF_KIND: Final = {
     "softmax-rule": "detectors.one_hot",
     "stored-rows": "model.stored_rows",
     "text-cleaner": "features.cleaning",
+    "traffic-scores": "model.fitted",
     "tuned": "heads.tuned",
     "views": "features.views",
     "weibull": "detectors.weibull",

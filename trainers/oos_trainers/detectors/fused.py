@@ -13,6 +13,8 @@ from oos_trainers.heads.base import Activations
 PRIOR_SPREAD: Final = 0.2
 PRIOR_SPREAD_ROWS: Final = 5
 """The prior standard deviation counts as this many rows, to steady the scale on small data."""
+FAR_DEVIATIONS: Final = 1.5
+"""A text counts as far from the learnt rows by as much as it is past this many deviations."""
 BOOST_LIMIT: Final = 0.9
 """The boost of a tiny class raises its output no further than this, where 1 is a perfect match."""
 
@@ -25,6 +27,9 @@ class FusedScores(Detector, kind="fused-scores"):
     2. The distance from z R to the nearest row of the class encoding R. The head is linear, so z R
        is what it would output if it had been trained toward R.
     3. One minus the mean similarity of the nearest in-scope rows.
+
+    Far from every learnt row the first two level off, and say little. So past `far_from`, the
+    third counts again, by `far_weight`.
     """
 
     neighbours: int
@@ -35,6 +40,8 @@ class FusedScores(Detector, kind="fused-scores"):
     boosts: Floats
     """A factor for each class's output. Ridge regression shrinks a tiny class's toward 0."""
     oos_weight: float
+    far_weight: float = 0.0
+    far_from: float = 0.0
 
     def with_known_classes(self, known: Ints) -> Self:
         return replace(self, codes=self.codes[known], boosts=self.boosts[known])
@@ -44,11 +51,19 @@ class FusedScores(Detector, kind="fused-scores"):
         scores = self._scores(in_scope)
         squares = len(scores) * scores.var(axis=0) + PRIOR_SPREAD_ROWS * PRIOR_SPREAD**2
         deviations = np.sqrt(squares / (len(scores) + PRIOR_SPREAD_ROWS))
-        weights = self.weights / self.weights.sum() / deviations
-        return replace(self, centres=scores.mean(axis=0), weights=weights)
+        scales, centres = 1 / self.weights.sum() / deviations, scores.mean(axis=0)
+        return replace(
+            self,
+            centres=centres,
+            weights=self.weights * scales,
+            far_weight=float(self.far_weight * scales[-1]),
+            far_from=float(centres[-1] + FAR_DEVIATIONS * deviations[-1]),
+        )
 
     def __call__(self, activations: Activations) -> DetectorOutput:
-        fused = (self._scores(activations) - self.centres) @ self.weights
+        scores = self._scores(activations)
+        fused = (scores - self.centres) @ self.weights
+        fused += self.far_weight * np.maximum(scores[:, -1] - self.far_from, 0)
         return DetectorOutput(activations.outputs[:, :-1] * self.boosts, fused)
 
     def _scores(self, activations: Activations) -> Floats:

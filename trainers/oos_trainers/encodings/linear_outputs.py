@@ -16,6 +16,7 @@ from oos_trainers.core.rows import OOS, Rows
 from oos_trainers.core.tensors import as_tensor
 from oos_trainers.heads.base import Head
 from oos_trainers.training.blended_ridge import RidgeFit
+from oos_trainers.training.problem import Problem
 
 
 @dataclass(frozen=True)
@@ -31,13 +32,13 @@ class LinearOutputs:
         return cls(mix, rows.labels, np.zeros(mix.shape, bool))
 
     @classmethod
-    def left_out(cls, fit: RidgeFit) -> Self:
+    def left_out(cls, fit: RidgeFit, problem: Problem) -> Self:
         """The validation rows of `fusion`, and then its rows of unseen classes as out of scope."""
-        labels, folds = fit.validation_labels, fit.unseen_folds
+        labels, folds = problem.validation.labels, problem.unseen_folds
         return cls(
             np.concatenate([fit.validation.outputs, fit.unseen.outputs])[:, :-1],
             np.append(labels, np.full(len(folds), OOS)),
-            np.equal.outer(np.append(np.full(len(labels), -1), folds), fit.class_folds),
+            np.equal.outer(np.append(np.full(len(labels), -1), folds), problem.class_folds),
         )
 
     def __getitem__(self, which: Ints | Mask) -> Self:

@@ -76,6 +76,8 @@ class Fusion(Method):
     code_weight: float = 2.0
     """The weight of the distance to the nearest code, beside the margin's weight of 1."""
     neighbour_weight: float = 0.1
+    far_weight: float = 3.0
+    """The further weight of the distance to the nearest rows, where that is unusually large."""
     neighbours: int = 3
     oos_weight: float = 2.0
     """The weight of the out-of-scope output in the margin."""
@@ -108,6 +110,7 @@ class Fusion(Method):
             "encoding": rule,
             "code_weight": space.suggest_float("code_weight", 0.0, 4.0),
             "neighbour_weight": space.suggest_float("neighbour_weight", 0.0, 1.5),
+            "far_weight": space.suggest_float("far_weight", 0.0, 6.0),
             "neighbours": space.suggest_int("neighbours", 1, NEAREST, log=True),
         }
         if rule == "ces":
@@ -142,7 +145,9 @@ class Fusion(Method):
         elif self.encoding == "ces":
             yield from self._ces(fit, problem, seed)
         else:
-            yield _candidate(fit, [self._fused(fit, self._codes(self.encoding, fit, problem))])
+            yield _candidate(
+                fit, problem, [self._fused(fit, problem, self._codes(self.encoding, fit, problem))]
+            )
 
     def refit(self, problem: Problem, recipe: Recipe) -> Candidate[Classifier]:
         """Keep the trial's codes, so that the encoding that was logged is the one that ships."""
@@ -155,7 +160,7 @@ class Fusion(Method):
             replace(each, codes=extended_codes(each.codes, fit.class_cosines), boosts=fit.boosts)
             for each in detectors
         ]
-        return _candidate(fit, extended)
+        return _candidate(fit, problem, extended)
 
     def fit_head(self, problem: Problem) -> RidgeFit:
         """The head does not depend on the encoding, so the first trials all share the default."""
@@ -192,12 +197,18 @@ class Fusion(Method):
             case _:
                 return one_hot(problem.n_classes)
 
-    def _fused(self, fit: RidgeFit, codes: Floats) -> FusedScores:
+    def _fused(self, fit: RidgeFit, problem: Problem, codes: Floats) -> FusedScores:
         weights = np.array([1, self.code_weight, self.neighbour_weight])
         detector = FusedScores(
-            self.neighbours, np.zeros(3), weights, codes, fit.boosts, self.oos_weight
+            self.neighbours,
+            np.zeros(3),
+            weights,
+            codes,
+            fit.boosts,
+            self.oos_weight,
+            self.far_weight,
         )
-        return detector.standardised(fit.validation[fit.validation_labels != OOS])
+        return detector.standardised(fit.validation[~problem.validation.is_oos])
 
     def _ces(self, fit: RidgeFit, problem: Problem, seed: int) -> Iterator[Candidate[Classifier]]:
         """Move the codes by gradient descent, and again without each half of the rows and classes.
@@ -205,15 +216,15 @@ class Fusion(Method):
         An unseen class's rows all fall in one half, so a gain must carry over to other classes.
         """
         start, rng = self._codes(self.ces_start, fit, problem), np.random.default_rng(seed)
-        outputs = LinearOutputs.left_out(fit)
-        fold_of = np.append(fit.row_folds, fit.unseen_folds) % CES_FOLDS
+        outputs = LinearOutputs.left_out(fit, problem)
+        fold_of = np.append(problem.row_folds, problem.unseen_folds) % CES_FOLDS
         parts = [outputs, *(outputs[fold_of != fold] for fold in range(CES_FOLDS))]
         paths = (
             descend(start, part.sample(MAX_ROWS_OF_A_KIND, rng), self.ces_anchor) for part in parts
         )
         for iteration in islice(zip(*paths, strict=True), CES_ITERATIONS):
-            detectors = [self._fused(fit, codes) for codes in iteration]
-            yield replace(_candidate(fit, detectors), start_codes=start)
+            detectors = [self._fused(fit, problem, codes) for codes in iteration]
+            yield replace(_candidate(fit, problem, detectors), start_codes=start)
 
     def _openmax(self, fit: RidgeFit, problem: Problem) -> Candidate[Classifier]:
         """Fit the tails on left-out outputs, as a learnt row's own are almost its target."""
@@ -230,18 +241,22 @@ class Fusion(Method):
 
         def score_left_out() -> LeftOutScores:
             return fit.left_out_scores(
-                [fit_without(places[fit.row_folds == n]) for n in range(FOLDS)]
+                problem, [fit_without(places[problem.row_folds == n]) for n in range(FOLDS)]
             )
 
         classifier = Classifier(one_hot(problem.n_classes), fit.head, fit_without(places[:0]))
         return Candidate(classifier, score_left_out)
 
 
-def _candidate(fit: RidgeFit, detectors: Sequence[FusedScores]) -> Candidate[Classifier]:
+def _candidate(
+    fit: RidgeFit, problem: Problem, detectors: Sequence[FusedScores]
+) -> Candidate[Classifier]:
     """The first detector ships. CES has one more for each half, which scores that half's rows."""
     classifier = Classifier(detectors[0].codes, fit.head, detectors[0])
     return Candidate(
-        classifier, partial(fit.left_out_scores, detectors[1:] or detectors), tuple(detectors)
+        classifier,
+        partial(fit.left_out_scores, problem, detectors[1:] or detectors),
+        tuple(detectors),
     )
 
 

@@ -17,6 +17,15 @@ def macro_f1(labels: Ints, answers: Ints) -> float:
     return float(np.mean(2 * hits[occurrences > 0] / occurrences[occurrences > 0]))
 
 
+def macro_f1_of_labels(labels: Ints, answers: Ints) -> float:
+    """The same over the classes that have a row, so that two models are judged on the same ones."""
+    hits, rows, given = (
+        np.bincount(each - OOS, minlength=max(labels.max(), answers.max()) + 1 - OOS)
+        for each in (labels[labels == answers], labels, answers)
+    )
+    return float(np.mean(2 * hits[rows > 0] / (rows + given)[rows > 0]))
+
+
 def pooled_f1(labels: Ints, answers: Ints) -> float:
     """Micro-averaged F1 of the known classes (Prakhya et al.). Correct rejections do not count."""
     hits = np.sum((labels == answers) & (labels != OOS))

@@ -9,7 +9,7 @@ import numpy as np
 
 from oos_trainers.core.arrays import Floats, Ints, Mask
 from oos_trainers.metrics.curve import ErrorCurve
-from oos_trainers.metrics.f1 import macro_f1
+from oos_trainers.metrics.f1 import macro_f1_of_labels
 from oos_trainers.metrics.objective import Objective
 from oos_trainers.metrics.scores import Interval, LabelledScores, Metrics
 
@@ -40,8 +40,8 @@ def metrics_with_intervals(scored: LabelledScores, threshold: float) -> Metrics:
     if scored.has_both_kinds:
         eers, aurocs = _bootstrap(scored, lambda curves: np.stack([curves.eer(), curves.auroc()]))
         metrics.intervals |= {
-            "eer": _percentile_interval(eers),
-            "auroc": _percentile_interval(aurocs),
+            "eer": percentile_interval(eers),
+            "auroc": percentile_interval(aurocs),
         }
     return metrics
 
@@ -55,7 +55,7 @@ def rate_intervals(rates: Mapping[str, Any], rows: int, oos_rows: int) -> dict[s
 
 def lead(ahead: LabelledScores, behind: LabelledScores, objective: Objective) -> Lead:
     size = objective.error(behind.curve) - objective.error(ahead.curve)
-    return Lead(float(size), _percentile_interval(leads_in_objective(ahead, behind, objective)))
+    return Lead(float(size), percentile_interval(leads_in_objective(ahead, behind, objective)))
 
 
 def leads_in_objective(
@@ -82,7 +82,7 @@ def resampled_macro_f1(scores: LabelledScores, threshold: float) -> Floats:
     """Macro-F1 on each bootstrap sample. All scores of the same rows get the same samples."""
     answers = scores.answers(threshold)
     samples = (rows for block in _resamples(scores.is_oos) for rows in block)
-    return np.array([macro_f1(scores.labels[rows], answers[rows]) for rows in samples])
+    return np.array([macro_f1_of_labels(scores.labels[rows], answers[rows]) for rows in samples])
 
 
 def _bootstrap(scored: LabelledScores, statistic: Callable[[ErrorCurve], Floats]) -> Floats:
@@ -102,7 +102,7 @@ def _resamples(is_oos: Mask) -> Iterator[Ints]:
         yield rows
 
 
-def _percentile_interval(samples: Floats) -> Interval:
+def percentile_interval(samples: Floats) -> Interval:
     low, high = np.quantile(samples, [0.025, 0.975])
     return float(low), float(high)
 

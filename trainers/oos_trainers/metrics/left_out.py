@@ -1,29 +1,41 @@
 """The scores that every trial is ranked by, and that a model's threshold is set on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Final
 
 import numpy as np
 
-from oos_trainers.core.arrays import Floats
+from oos_trainers.core.arrays import Floats, Ints
 from oos_trainers.core.component import Component
 from oos_trainers.core.rows import OOS
 from oos_trainers.metrics.objective import Objective
 from oos_trainers.metrics.scores import LabelledScores
 
 MIN_OOS_ROWS: Final = 5
+REVIEWED_ROWS_FOR_HALF: Final = 100
 
 
 @dataclass(frozen=True)
 class LeftOutScores(Component, kind="left-out-scores"):
-    validation: LabelledScores
-    """The scores of each validation row, from a fit that left the row out."""
+    rows: LabelledScores
+    """The scores of each validation row and each reviewed row, from a fit that left the row out."""
     unseen: Floats
     """The score of each in-scope validation row, from a fit that left its whole class out.
 
     The row then plays an out-of-scope topic that nobody has labelled. It may be empty.
     """
+    reviewed_at: Ints = field(default_factory=lambda: np.empty(0, np.int64))
+    """The positions of the reviewed rows in `rows`."""
+
+    @cached_property
+    def validation(self) -> LabelledScores:
+        return self.rows[np.delete(np.arange(len(self.rows.labels)), self.reviewed_at)]
+
+    @cached_property
+    def reviewed(self) -> LabelledScores:
+        """Texts of live traffic. A model chose some of them, so they are no fair sample."""
+        return self.rows[self.reviewed_at]
 
     @property
     def lacks_oos_rows(self) -> bool:
@@ -46,7 +58,11 @@ class LeftOutScores(Component, kind="left-out-scores"):
         """The number by which steps, trials and ensembles are ranked. Lower is better.
 
         The out-of-scope rows at hand show today's topics, and unseen classes stand for tomorrow's.
-        Each counts for half.
+        Each counts for half. Reviewed rows take a share from both, which grows with their number.
         """
         tomorrow = self.with_unseen_classes if len(self.unseen) else self.validation
-        return (self.measured.loss(objective) + tomorrow.loss(objective)) / 2
+        loss = (self.measured.loss(objective) + tomorrow.loss(objective)) / 2
+        if not self.reviewed.has_both_kinds:
+            return loss
+        share = len(self.reviewed_at) / (len(self.reviewed_at) + REVIEWED_ROWS_FOR_HALF)
+        return (1 - share) * loss + share * self.reviewed.loss(objective)

@@ -39,6 +39,26 @@ class Metrics(BaseModel):
         return {prefix + name: value for name, value in self if isinstance(value, float)}
 
 
+class LiveRates(BaseModel):
+    """The estimated error rates on live traffic, with their 95 % intervals."""
+
+    far: float
+    frr: float
+    eer: float
+    oos_share: float
+    """The share of the traffic that is out of scope."""
+    intervals: dict[str, Interval]
+    rows: int
+    """The number of labelled texts that the estimate rests on."""
+
+
+class NewTopics(BaseModel):
+    """The error rates against out-of-scope topics that nobody has labelled."""
+
+    eer: float
+    far: float
+
+
 class OpennessPoint(BaseModel):
     """A model's rates when it knows only a share of the classes."""
 

@@ -26,7 +26,7 @@ class Confidence(Component, kind="confidence"):
     """Two logistic models, which do not depend on the threshold.
 
     One gives the chance that a text is in scope, and the other the chance that the best class of an
-    in-scope text is right. Both read the out-of-scope score and the best class's lead.
+    in-scope text is right. They read the out-of-scope score and the best class's lead.
     """
 
     score_scale: NormalScale
@@ -43,8 +43,12 @@ class Confidence(Component, kind="confidence"):
         return np.where(is_rejected, 1 - in_scope, in_scope * right_class)
 
     def features(self, scores: DetectorOutput) -> Floats:
-        score, lead = self.score_scale(scores.oos), self.lead_scale(best_lead(scores.classes))
-        return np.column_stack([np.ones_like(score), score, np.maximum(score - 0.5, 0), lead])
+        lead = self.lead_scale(best_lead(scores.classes))
+        return np.column_stack([self.score_features(scores.oos), lead])
+
+    def score_features(self, oos_score: Floats) -> Floats:
+        score = self.score_scale(oos_score)
+        return np.column_stack([np.ones_like(score), score, np.maximum(score - 0.5, 0)])
 
 
 def best_lead(class_scores: Floats) -> Floats:

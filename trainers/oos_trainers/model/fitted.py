@@ -7,7 +7,7 @@ from typing import Final, Literal, Self
 
 import numpy as np
 
-from oos_trainers.core.arrays import Ints, Mask
+from oos_trainers.core.arrays import Floats, Ints, Mask
 from oos_trainers.core.component import Component
 from oos_trainers.core.rows import OOS, Inputs, Rows
 from oos_trainers.core.text import digests, twin_digests
@@ -25,6 +25,16 @@ SCORE_STEP: Final = 1e-3
 
 
 @dataclass(frozen=True)
+class TrafficScores(Component, kind="traffic-scores"):
+    """What a model keeps of a sample of live messages. It holds no text."""
+
+    oos_score: Floats
+    """Out of sample. It is infinite where a rule answers the message, whatever the threshold."""
+    is_drawn_at_random: Mask
+    """For each reviewed row."""
+
+
+@dataclass(frozen=True)
 class FittedClassifier(Component, kind="fitted"):
     """Everything that a model has learnt: the whole model except its embedders."""
 
@@ -34,9 +44,9 @@ class FittedClassifier(Component, kind="fitted"):
     trained_on: Ints
     """The digests of the training texts."""
     validated_on: Ints
-    """The digests of the validation texts."""
+    """The digests of the validation and reviewed texts."""
     left_out: LeftOutScores
-    """Out-of-sample scores of the validation texts."""
+    """Out-of-sample scores of those texts."""
     cleaner: TextCleaner | AsTyped
     learnt_texts: LearntTexts
     stored_rows: StoredRows | None = None
@@ -44,6 +54,9 @@ class FittedClassifier(Component, kind="fitted"):
     calibration: LabelledScores | None = None
     """The scores of the calibration rows, if any. They were not used to train or select it."""
     calibrated_on: Ints = field(default_factory=lambda: np.empty(0, np.uint64))
+    is_calibration_live: bool = False
+    """Whether the calibration rows are a sample of traffic."""
+    traffic: TrafficScores | None = None
     named_rate: tuple[Literal["frr", "far"], float] | None = None
     """The rate that the threshold was set to keep, and its limit."""
     optimism: float = 0.0
@@ -52,6 +65,19 @@ class FittedClassifier(Component, kind="fitted"):
     @property
     def validation(self) -> LabelledScores:
         return self.left_out.validation
+
+    @property
+    def live_rows(self) -> tuple[LabelledScores, Mask]:
+        """The scores of all labelled texts of live traffic, and which of them are a fair sample."""
+        rows = self.left_out.reviewed
+        is_fair = (
+            self.traffic.is_drawn_at_random if self.traffic else np.zeros(len(rows.labels), bool)
+        )
+        # A sample of one kind of row is enough for one rate, but says nothing of the mix.
+        if self.is_calibration_live and self.calibration and self.calibration.has_both_kinds:
+            is_fair = np.append(is_fair, np.ones(len(self.calibration.labels), bool))
+            rows = LabelledScores.concatenate([rows, self.calibration])
+        return rows, is_fair
 
     def digests(self, texts: Sequence[str]) -> Ints:
         """The digest of each text or, if the model has learnt only a twin of it, of that twin."""
@@ -88,11 +114,36 @@ class FittedClassifier(Component, kind="fitted"):
             scores.oos[rejected] = np.maximum(scores.oos[rejected], rejecting_score)
         return scores
 
-    def calibrated(self, rows: Rows) -> Self:
+    def calibrated(self, rows: Rows, is_live: bool) -> Self:
         """Store the rows' scores. An unreadable text's is infinite: no threshold accepts it."""
         scores = self.ensemble.score(rows)
         scores.oos_score[self.learnt_texts.are_unreadable(rows.inputs.texts)] = np.inf
-        return replace(self, calibration=scores, calibrated_on=digests(rows.inputs.texts))
+        return replace(
+            self,
+            calibration=scores,
+            calibrated_on=digests(rows.inputs.texts),
+            is_calibration_live=is_live,
+        )
+
+    def with_traffic(self, messages: Inputs, drawn_at_random: Sequence[str]) -> Self:
+        """Store the scores that future messages like these would get.
+
+        A reviewed text that came once stands for new texts, so it gets its left-out score. Any
+        other learnt text will come again, and a rule will then give it its label.
+        """
+        scores, keys = self.ensemble(messages).oos, self.digests(messages.texts)
+        scores[self.learnt_texts.are_unreadable(messages.texts)] = np.inf
+        learnt, labels = self.learnt_texts.find(messages)
+        is_seen = self.has_learnt(messages.texts)
+        scores[is_seen] = np.where(scores[is_seen] > self.threshold, np.inf, -np.inf)
+        scores[learnt] = np.where(labels == OOS, np.inf, -np.inf)
+        reviewed = self.validated_on[self.left_out.reviewed_at]
+        for key, score in zip(reviewed, self.left_out.reviewed.oos_score, strict=True):
+            if np.sum(keys == key) == 1:
+                scores[keys == key] = score
+        return replace(
+            self, traffic=TrafficScores(scores, np.isin(reviewed, digests(drawn_at_random)))
+        )
 
     def score(self, rows: Rows) -> LabelledScores:
         return self(rows.inputs).against(rows.labels)

@@ -22,7 +22,7 @@ def migrated(old: Stored) -> Stored:
     validation, held_out = fields.pop("validation"), fields.pop("rehearsal", None)
     fields["left_out"] = _stored(
         "left-out-scores",
-        validation=_scores(validation, n_classes),
+        rows=_scores(validation, n_classes),
         unseen=_unseen(held_out, validation) if held_out else np.empty(0),
     )
     fields["ensemble"] = _ensemble(fields.pop("classifier"), n_classes)

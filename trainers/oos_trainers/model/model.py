@@ -147,8 +147,8 @@ class Model:
     def score_unseen(self, texts: Sequence[str], labels: Sequence[str | None]) -> LabelledScores:
         """Score labelled texts out of sample, even if the model has seen some of them.
 
-        A validation text gets its stored out-of-sample score, and a training text gets NaN, even
-        with other capitals or punctuation. Any other text is scored as by `score`.
+        A validation or reviewed text gets its stored out-of-sample score, and a training text gets
+        NaN, even with other capitals or punctuation. Any other text is scored as by `score`.
 
         Parameters
         ----------
@@ -173,7 +173,7 @@ class Model:
         >>> 0 < len(unseen.labels) < len(rows)
         True
         """
-        current, stored = self.score(texts, labels), self.fitted.validation
+        current, stored = self.score(texts, labels), self.fitted.left_out.rows
         hashes = self.fitted.digests(checked_texts(texts))
         position = {key: len(texts) + row for row, key in enumerate(self.fitted.validated_on)}
         scored = LabelledScores.concatenate([current, stored])[

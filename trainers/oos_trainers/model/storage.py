@@ -108,7 +108,7 @@ def load(folder: str | os.PathLike[str]) -> Model:
         for name, checksum in manifest.get("sha256", {}).items():
             if _checksum(folder / name) != checksum:
                 raise ValueError(f"{name} has changed")
-        fitted = read_component(folder / FITTED, FittedClassifier, migrated)
+        fitted = load_fitted(folder)
         return Model(
             tuple(
                 _load_embedder(entry, folder, fitted, index)
@@ -127,6 +127,11 @@ def load(folder: str | os.PathLike[str]) -> Model:
         raise InputError(
             f"The model in {folder} is damaged ({first_line(error)}). Copy it again."
         ) from error
+
+
+def load_fitted(folder: Path) -> FittedClassifier:
+    """Everything but the embedders, which take seconds to load."""
+    return read_component(folder / FITTED, FittedClassifier, migrated)
 
 
 def requirements(folder: Path) -> list[str]:

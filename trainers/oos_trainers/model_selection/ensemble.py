@@ -65,10 +65,10 @@ def scale_of(scores: LeftOutScores) -> Scale:
 
 def averaged(members: Sequence[LeftOutScores], scales: Sequence[Scale]) -> LeftOutScores:
     """The scores that an `Ensemble` of these members would give."""
-    outputs = (DetectorOutput(m.validation.class_scores, m.validation.oos_score) for m in members)
+    outputs = (DetectorOutput(m.rows.class_scores, m.rows.oos_score) for m in members)
     unseen = [scale.oos(member.unseen) for member, scale in zip(members, scales, strict=True)]
-    validation = mean_output(outputs, scales).against(members[0].validation.labels)
-    return LeftOutScores(validation, np.mean(unseen, axis=0))
+    rows = mean_output(outputs, scales).against(members[0].rows.labels)
+    return LeftOutScores(rows, np.mean(unseen, axis=0), members[0].reviewed_at)
 
 
 def refit(

@@ -3,18 +3,24 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Final
+
+import numpy as np
 
 from oos_trainers.calibration.confidence import fit_confidence
+from oos_trainers.calibration.live import LiveEstimate
 from oos_trainers.calibration.target_rate import OperatingPoint, TargetRate, with_threshold_for
 from oos_trainers.calibration.threshold import (
     operating_threshold,
     threshold_with_same_frr,
 )
-from oos_trainers.core.rows import Example, Rows
+from oos_trainers.core.arrays import Mask
+from oos_trainers.core.rows import Rows
 from oos_trainers.core.text import digests, is_unreadable, normalise
 from oos_trainers.features.cleaning import TextCleaner
 from oos_trainers.features.embedder import Embedder
-from oos_trainers.features.embedding import embed_examples
+from oos_trainers.features.embedding import embed, embed_examples
+from oos_trainers.features.ngrams import CharacterNgrams
 from oos_trainers.heads.blended_ridge import BlendedRidge
 from oos_trainers.metrics.left_out import LeftOutScores
 from oos_trainers.model.ensemble import Ensemble, Scale
@@ -22,9 +28,14 @@ from oos_trainers.model.fitted import SCORE_STEP, FittedClassifier
 from oos_trainers.model.learnt_texts import LearntTexts, consists_of, taught_symbols
 from oos_trainers.model.stored_rows import StoredRows
 from oos_trainers.model_selection.ensemble import averaged, refit, scale_of
+from oos_trainers.model_selection.splits import Splits
 from oos_trainers.model_selection.trial import FinishedTrial
+from oos_trainers.training.experts import MAX_OWN_ROWS
 from oos_trainers.training.learnt_rows import learnt_rows_of
 from oos_trainers.training.problem import Problem
+
+REWORDING: Final = 0.7
+"""Two texts whose n-grams have this cosine say the same thing in nearly the same words."""
 
 
 @dataclass(frozen=True)
@@ -33,9 +44,9 @@ class FinalFit:
 
     problem: Problem
     embedders: Sequence[Embedder]
+    splits: Splits
+    """Its calibration rows and its traffic set the threshold. They neither train nor pick."""
     target_rate: TargetRate | None = None
-    calibration: Sequence[Example] = ()
-    """Rows that were set aside for `target_rate`. They neither train nor pick."""
 
     def finish(
         self, trials: Sequence[FinishedTrial]
@@ -45,13 +56,14 @@ class FinalFit:
         ensemble = refit([trial.recipe for trial in trials], scales, self.problem).classifier
         scores = averaged([trial.scores for trial in trials], scales)
         scores = _with_unreadable_rejected(scores, self.problem)
-        threshold = operating_threshold(scores, self.problem.objective)
+        is_original = _are_original(self.problem) if scores.lacks_oos_rows else None
+        threshold = operating_threshold(scores, self.problem.objective, is_original)
         return self._fitted(self.problem, ensemble, scores, threshold)
 
     def with_rows(
         self, rows: Rows, finished: FittedClassifier
     ) -> tuple[FittedClassifier, OperatingPoint | None]:
-        """Learn `rows` too, and reject as many validation rows as `finished` does."""
+        """Learn `rows` too, and keep the FRR on the validation rows, unless traffic sets it."""
         problem = self.problem.with_training_rows(rows)
         candidate = refit(finished.ensemble.recipes, finished.ensemble.scales, problem)
         scores = _with_unreadable_rejected(candidate.scores, problem)
@@ -75,13 +87,35 @@ class FinalFit:
             cleaner=TextCleaner.fit(rows.inputs.cleaned, self.embedders[0].whole_words()),
             learnt_texts=LearntTexts.of(rows),
             stored_rows=rows_to_store(problem, ensemble),
-            confidence=fit_confidence(scores),
         )
-        if self.calibration:
-            fitted = fitted.calibrated(
-                embed_examples(self.calibration, problem.classes, self.embedders, fitted.cleaner)
+        splits = self.splits
+        if splits.calibration:
+            calibration = embed_examples(
+                splits.calibration, problem.classes, self.embedders, fitted.cleaner
             )
-        return with_threshold_for(self.target_rate, fitted) if self.target_rate else (fitted, None)
+            fitted = fitted.calibrated(calibration, splits.is_calibration_live)
+        if messages := splits.traffic or splits.drawn_at_random:
+            inputs = embed(messages, self.embedders, fitted.cleaner)
+            fitted = fitted.with_traffic(inputs, splits.drawn_at_random)
+        fitted = replace(fitted, confidence=fit_confidence(scores, fitted.live_rows[0]))
+        if self.target_rate:
+            return with_threshold_for(self.target_rate, fitted)
+        if live := LiveEstimate.of(fitted):
+            fitted = replace(fitted, threshold=live.threshold(problem.objective))
+        return fitted, None
+
+
+def _are_original(problem: Problem) -> Mask:
+    """For each validation row, whether no other row of its class has nearly its spelling."""
+    rows, n_validation = problem.all_rows, len(problem.validation)
+    scored = np.arange(len(rows) - n_validation, len(rows))[~problem.is_reviewed]
+    ngrams, nearest = CharacterNgrams.fit(rows.inputs.cleaned), np.zeros(len(rows))
+    for label in np.unique(rows.labels[scored]):
+        own, others = scored[rows.labels[scored] == label], np.flatnonzero(rows.labels == label)
+        cosines = ngrams.cosines_between(own, others[:MAX_OWN_ROWS])
+        is_twin = np.equal.outer(problem.twins[own], problem.twins[others[:MAX_OWN_ROWS]])
+        nearest[own] = np.max(cosines * ~is_twin, axis=1)
+    return np.asarray(nearest[scored] < REWORDING)
 
 
 def rows_to_store(problem: Problem, ensemble: Ensemble) -> StoredRows:
@@ -97,9 +131,9 @@ def _with_unreadable_rejected(scores: LeftOutScores, problem: Problem) -> LeftOu
         return scores
     in_scope = set(map(normalise, rows[~rows.is_oos].inputs.texts))
     teachers = Counter(symbol for text in in_scope for symbol in taught_symbols(text))
-    oos_score = scores.validation.oos_score.copy()
+    oos_score = scores.rows.oos_score.copy()
     for row in unreadable:
         own = Counter(taught_symbols(texts[row]) if normalise(texts[row]) in in_scope else ())
         if not consists_of(texts[row], teachers - own):
-            oos_score[row] = scores.validation.oos_score.max() + SCORE_STEP
-    return replace(scores, validation=replace(scores.validation, oos_score=oos_score))
+            oos_score[row] = scores.rows.oos_score.max() + SCORE_STEP
+    return replace(scores, rows=replace(scores.rows, oos_score=oos_score))

@@ -1,14 +1,16 @@
 """Decides whether a challenger beats the champion by more than sampling noise."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Final, Self
 
 import numpy as np
 
 from oos_trainers.calibration.target_rate import TargetRate
-from oos_trainers.core.arrays import Floats, Ints
-from oos_trainers.core.rows import class_indices
+from oos_trainers.core.arrays import Floats, Mask
+from oos_trainers.core.rows import Example, class_indices, labels_of, texts_of
+from oos_trainers.metrics.f1 import macro_f1_of_labels
 from oos_trainers.metrics.intervals import (
     leads_in_iser,
     leads_in_objective,
@@ -21,7 +23,9 @@ from oos_trainers.metrics.scores import LabelledScores
 from oos_trainers.model.model import Model
 
 CONFIDENCE: Final = 0.9
-"""The share of paired bootstrap samples that a challenger must win."""
+"""The share of paired bootstrap samples that a challenger must win, or lose. A tie is half."""
+FEW_ROWS_CONFIDENCE: Final = 0.975
+"""The same, to lose on rows of live traffic. The bootstrap is too sure of itself on so few."""
 ISER_TOLERANCE: Final = 0.02
 MIN_IN_SCOPE_ROWS: Final = 5
 
@@ -43,18 +47,25 @@ class Contender:
     """By about how much these rows flatter its error, because they also picked it."""
 
     @classmethod
-    def of(cls, model: Model, scores: LabelledScores, text_digests: Ints) -> Self:
+    def of(cls, model: Model, scores: LabelledScores, texts: Sequence[str]) -> Self:
         fitted = model.fitted
-        picked_it = np.isin(text_digests, fitted.validated_on).sum() / max(len(text_digests), 1)
+        picked_it = np.isin(fitted.digests(texts), fitted.validated_on).sum() / max(len(texts), 1)
         target_rate = TargetRate(*fitted.named_rate) if fitted.named_rate else None
         return cls(scores, fitted.threshold, target_rate, fitted.optimism * picked_it)
+
+    def __getitem__(self, which: Mask) -> Self:
+        return replace(self, scores=self.scores[which])
 
 
 @dataclass(frozen=True)
 class _Comparison:
-    figures: str
+    name: str
+    ours: float
+    theirs: float
+    rows: str
     leads: Floats
     """The challenger's lead in each paired bootstrap sample."""
+    confidence: float
 
     @property
     def is_better(self) -> bool:
@@ -62,10 +73,11 @@ class _Comparison:
 
     @property
     def is_worse(self) -> bool:
-        return bool(np.mean(self.leads < 0) >= CONFIDENCE)
+        return bool(np.mean(self.leads < 0) + np.mean(self.leads == 0) / 2 >= self.confidence)
 
     def __str__(self) -> str:
-        return f"{self.figures}, better in {np.mean(self.leads > 0):.1%} of resamples"
+        figures = f"its {self.name} is {self.ours:.3f}, and the champion's is {self.theirs:.3f}"
+        return f"{figures}, on {self.rows}"
 
 
 @dataclass(frozen=True)
@@ -77,32 +89,43 @@ class Gate:
         self,
         challenger: Model,
         champion: Model,
-        texts: Sequence[str],
-        labels: Sequence[str | None],
+        rows: Sequence[Example],
+        live: Sequence[Example] = (),
         new_labels: int = 0,
     ) -> Verdict:
         """Compare two models on rows for which both have out-of-sample scores.
 
-        The challenger's classes define what is in scope, for the champion too. `new_labels` counts
-        the reviewed rows that the challenger has learnt and the champion has not.
+        `rows` are from the user's files, and `live` is a fair sample of traffic. The challenger's
+        classes define what is in scope, for the champion too. `new_labels` counts the reviewed rows
+        that the challenger has learnt and the champion has not.
         """
         # The challenger's rows cannot reveal a lost class, and fewer classes are an easier task.
         if lost := [name for name in champion.classes if name not in challenger.classes]:
             lacks = f"it lacks {len(lost)} of the champion's classes, such as {lost[0]!r}"
             return Verdict(False, f"{lacks}; add their rows to the data")
-        models = challenger, champion
-        new, old = (_scored(model, texts, labels, challenger.classes) for model in models)
+        texts, labels = texts_of([*rows, *live]), labels_of([*rows, *live])
+        new, old = (_scored(m, texts, labels, challenger.classes) for m in (challenger, champion))
         unseen = ~np.isnan(new.oos_score + old.oos_score)
         return self.judge(
-            Contender.of(challenger, new[unseen], challenger.fitted.digests(texts)[unseen]),
-            Contender.of(champion, old[unseen], champion.fitted.digests(texts)[unseen]),
-            new_labels,
+            Contender.of(challenger, new[unseen], list(compress(texts, unseen))),
+            Contender.of(champion, old[unseen], list(compress(texts, unseen))),
+            is_live=(np.arange(len(texts)) >= len(rows))[unseen],
+            new_labels=new_labels,
+            is_set_on_traffic=challenger.fitted.traffic is not None,
         )
 
-    def judge(self, new: Contender, old: Contender, new_labels: int = 0) -> Verdict:
+    def judge(
+        self,
+        new: Contender,
+        old: Contender,
+        is_live: Mask | None = None,
+        new_labels: int = 0,
+        is_set_on_traffic: bool = False,
+    ) -> Verdict:
         """Promote a challenger that gains in one respect, and clearly loses in none.
 
-        Both must have scored the same rows in the same order.
+        Both must have scored the same rows in the same order. Where there are rows of live traffic,
+        they judge. The others then only guard ISER, and decide what the live rows cannot.
         """
         if len(new.scores.mislabelled) < MIN_IN_SCOPE_ROWS:
             return Verdict(
@@ -110,62 +133,69 @@ class Gate:
                 "too few validation rows are new to both it and the champion; "
                 "give --validation rows that neither has trained on",
             )
-        handicap = max(0, new.optimism - old.optimism)
-        ranking, shipped = self._ranking(new, old, handicap), _at_thresholds(new, old, handicap)
-        reason = f"on {len(new.scores.labels)} out-of-sample rows, {ranking}; {shipped}"
-        if handicap:
-            reason += f" (after {handicap:.3f} was allowed for these rows having picked it)"
-
+        isers = [float(each.scores.mislabelled.mean()) for each in (new, old)]
         # A named rate is the user's choice of threshold, which macro-F1 must not overrule.
-        judged = [ranking] if new.target_rate or old.target_rate else [ranking, shipped]
+        is_named = bool(new.target_rate or old.target_rate)
+        if is_live is not None and np.sum(is_live & ~new.scores.is_oos) >= MIN_IN_SCOPE_ROWS:
+            on_file = self._comparisons(new, old, "rows", CONFIDENCE)[:1]
+            new, old = new[is_live], old[is_live]
+            judged = self._comparisons(new, old, "rows of live traffic", FEW_ROWS_CONFIDENCE)
+            judged = judged[: 1 if is_named else 2]
+            if not (new_labels or any(each.is_better or each.is_worse for each in judged)):
+                judged += on_file
+        else:
+            judged = self._comparisons(new, old, "rows", CONFIDENCE)
+            judged = judged[: 1 if is_named or is_set_on_traffic else 2]
+
         if old.target_rate and not new.target_rate and _breaks(new, old.target_rate):
             flag = f"--max-{old.target_rate.rate} {old.target_rate.limit:g}"
-            return Verdict(False, f"{reason}, but it breaks the champion's {flag}; give that flag")
-        if any(comparison.is_worse for comparison in judged):
-            return Verdict(False, f"{reason}, so it is worse; see `oos-search compare` for where")
-        new_iser, old_iser = (float(each.scores.mislabelled.mean()) for each in (new, old))
-        if new_iser > old_iser + self.iser_tolerance + 1e-9:
-            isers = f"ISER {new_iser:.3f} against the champion's {old_iser:.3f}"
-            advice = "--iser-tolerance would allow it"
+            return Verdict(False, f"it breaks the champion's {flag}; give that flag")
+        if worse := next((each for each in judged if each.is_worse), None):
+            return Verdict(False, f"{worse}, so it is worse; oos-search compare shows where")
+        if isers[0] > isers[1] + self.iser_tolerance + 1e-9:
+            figures = f"its ISER is {isers[0]:.3f}, and the champion's is {isers[1]:.3f}"
             return Verdict(
-                False, f"{reason}, but {isers} is over {self.iser_tolerance:g} worse; {advice}"
+                False,
+                f"{figures}; an --iser-tolerance over {self.iser_tolerance:g} would allow that",
             )
-
-        if any(comparison.is_better for comparison in judged):
-            return Verdict(True, reason)
+        if better := next((each for each in judged if each.is_better), None):
+            return Verdict(True, str(better))
+        undecided = f"{judged[0]}, which is too close to tell"
         if new.target_rate and _breaks(old, new.target_rate):
-            return Verdict(True, f"{reason}, and the champion breaks the rate that was named")
-        # Reviewed rows measure nothing, and rows from before them cannot show what they teach.
+            return Verdict(True, f"{undecided}, but the champion breaks the rate that was named")
+        # So few rows seldom show what a queue teaches.
         if new_labels:
-            return Verdict(
-                True, f"{reason}: no worse, and it has learnt {new_labels} reviewed rows"
-            )
-        advice = "more validation rows would show a small gain"
-        return Verdict(False, f"{reason}, where {CONFIDENCE:.0%} are needed; {advice}")
+            return Verdict(True, f"{undecided}, but it has learnt {new_labels} more reviewed rows")
+        return Verdict(False, f"{undecided}; more validation rows would show a small gain")
 
-    def _ranking(self, new: Contender, old: Contender, handicap: float) -> _Comparison:
-        """Compare on the objective or, with too few out-of-scope rows, on ISER."""
+    def _comparisons(
+        self, new: Contender, old: Contender, kind: str, confidence: float
+    ) -> list[_Comparison]:
+        """On the objective (with too few out-of-scope rows, on ISER), then at the thresholds."""
+        pair, rows = (new, old), f"{len(new.scores.labels)} {kind}"
         if new.scores.is_oos.sum() < MIN_OOS_ROWS:
-            ours, theirs = (each.scores.mislabelled.mean() for each in (new, old))
             name, leads = "ISER", leads_in_iser(new.scores, old.scores)
+            errors = [float(each.scores.mislabelled.mean()) for each in pair]
         else:
-            ours, theirs = (float(self.objective.error(each.scores.curve)) for each in (new, old))
             name = self.objective.upper()
             leads = leads_in_objective(new.scores, old.scores, self.objective)
-        figures = f"{name} {ours:.3f} against the champion's {theirs:.3f}"
-        return _Comparison(figures, _handicapped(leads, handicap))
-
-
-def _at_thresholds(new: Contender, old: Contender, handicap: float) -> _Comparison:
-    ours, theirs = (each.scores.rates(each.threshold).macro_f1 for each in (new, old))
-    ahead, behind = (resampled_macro_f1(each.scores, each.threshold) for each in (new, old))
-    figures = f"macro-F1 at their thresholds {ours:.3f} against {theirs:.3f}"
-    return _Comparison(figures, _handicapped(ahead - behind, handicap))
+            errors = [float(self.objective.error(each.scores.curve)) for each in pair]
+        f1 = [macro_f1_of_labels(e.scores.labels, e.scores.answers(e.threshold)) for e in pair]
+        ahead, behind = (resampled_macro_f1(each.scores, each.threshold) for each in pair)
+        handicap = max(0, new.optimism - old.optimism)
+        return [
+            _Comparison(
+                name, errors[0], errors[1], rows, _handicapped(leads, handicap), confidence
+            ),
+            _Comparison(
+                "macro-F1", f1[0], f1[1], rows, _handicapped(ahead - behind, handicap), confidence
+            ),
+        ]
 
 
 def _handicapped(leads: Floats, handicap: float) -> Floats:
-    """Shrink the challenger's leads. The handicap is an estimate, so it never makes one a loss."""
-    return np.where(leads > 0, np.maximum(leads - handicap, 0), leads)
+    """Shrink the challenger's leads. One that vanishes is NaN: neither a win, a tie nor a loss."""
+    return np.where(leads > 0, np.where(leads > handicap, leads - handicap, np.nan), leads)
 
 
 def _breaks(contender: Contender, target_rate: TargetRate) -> bool:

@@ -50,7 +50,7 @@ def _scores_of_draw(
 ) -> LabelledScores:
     """Fit on `size` random classes without one fold of rows, and score all classes' rows in it."""
     known = np.sort(np.random.default_rng(seed).permutation(problem.n_classes)[:size])
-    is_scored = problem.row_folds == seed % FOLDS
+    is_scored = (problem.row_folds == seed % FOLDS) & ~problem.is_reviewed
     smaller = problem.leaving_out(is_scored).with_known_classes(known)
     candidate = refit(fitted.ensemble.recipes, fitted.ensemble.scales, smaller)
     return candidate.classifier.score(problem.validation[is_scored].with_known_classes(known))

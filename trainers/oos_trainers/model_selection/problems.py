@@ -28,7 +28,7 @@ def make_problem(
     """
     train, validation = (
         embed_examples(side, splits.classes, embedders, cleaner)
-        for side in (splits.train + splits.reviewed, splits.validation)
+        for side in (splits.train, splits.validation + splits.reviewed)
     )
     problem = Problem(
         splits.classes,

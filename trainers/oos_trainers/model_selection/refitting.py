@@ -50,7 +50,7 @@ def with_new_classes(
         cleaner=old.cleaner.extended(new.inputs.cleaned),
         learnt_texts=old.learnt_texts.extended(new),
     )
-    if old.calibration or fitted.validation.is_oos.sum() < MIN_OOS_ROWS:
+    if old.calibration or old.traffic or fitted.validation.is_oos.sum() < MIN_OOS_ROWS:
         return fitted
     return replace(fitted, threshold=operating_threshold(fitted.left_out, objective))
 
@@ -67,12 +67,21 @@ def with_embedders(model: Model, embedders: tuple[Embedder, ...]) -> Model:
 def _stored_problem(fitted: FittedClassifier, rows: Rows) -> Problem:
     """Split a model's rows into training and validation rows, as they were."""
     was_validated = np.isin(digests(rows.inputs.texts), fitted.validated_on)
-    problem = Problem(fitted.classes, rows[:0], rows[was_validated], Objective.EER)
+    problem = Problem(
+        fitted.classes,
+        rows[:0],
+        rows[was_validated],
+        Objective.EER,
+        reviewed=fitted.validated_on[fitted.left_out.reviewed_at],
+    )
     return problem.with_training_rows(rows[~was_validated])
 
 
 def _refitted(model: Model, problem: Problem) -> FittedClassifier:
-    """The new threshold rejects as many in-scope validation rows as the old one did."""
+    """The new threshold rejects as many in-scope validation rows as the old one did.
+
+    One that was set on traffic stays, with the traffic's scores. The members keep their scales.
+    """
     old, ensemble = model.fitted, model.fitted.ensemble
     if ensemble.recipes:
         methods = [METHODS[recipe.method] for recipe in ensemble.recipes]
@@ -82,20 +91,26 @@ def _refitted(model: Model, problem: Problem) -> FittedClassifier:
         ensemble, scores = candidate.classifier, candidate.scores
     else:
         ensemble = _with_extended_detector(ensemble, problem, len(old.classes))
-        scores = replace(old.left_out, validation=ensemble.score(problem.validation))
-    return replace(
+        scores = replace(old.left_out, rows=ensemble.score(problem.validation))
+    fitted = replace(
         old,
         classes=problem.classes,
         ensemble=ensemble,
-        threshold=threshold_with_same_frr(scores.validation, old.validation, old.threshold),
         validated_on=digests(problem.validation.inputs.texts),
         left_out=scores,
         stored_rows=old.stored_rows and rows_to_store(problem, ensemble),
-        confidence=fit_confidence(scores),
         calibration=None,
         calibrated_on=old.calibrated_on[:0],
         named_rate=None,
     )
+    if old.traffic:
+        drawn = old.validated_on[old.left_out.reviewed_at][old.traffic.is_drawn_at_random]
+        is_drawn = np.isin(fitted.validated_on[scores.reviewed_at], drawn)
+        fitted = replace(fitted, traffic=replace(old.traffic, is_drawn_at_random=is_drawn))
+    elif not old.is_calibration_live:
+        threshold = threshold_with_same_frr(scores.validation, old.validation, old.threshold)
+        fitted = replace(fitted, threshold=threshold)
+    return replace(fitted, confidence=fit_confidence(scores, scores.reviewed))
 
 
 def _with_extended_detector(ensemble: Ensemble, problem: Problem, n_old: int) -> Ensemble:

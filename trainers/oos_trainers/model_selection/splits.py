@@ -8,6 +8,7 @@ from typing import Final
 
 import numpy as np
 
+from oos_trainers.calibration.live import MIN_LABELS
 from oos_trainers.calibration.target_rate import TargetRate
 from oos_trainers.core.rows import Example, Side, classes_of, labels_of, texts_of
 from oos_trainers.core.text import normalise, twin_digests
@@ -31,11 +32,23 @@ class Splits:
     """The sides that were cut from the training file, as opposed to given by the user."""
     is_english: bool = True
     reviewed: list[Example] = field(default_factory=list)
-    """Rows that a model chose for labelling. They are no fair sample, so they only train."""
+    """The labelled rows of queues. A model chose some of them, so they are no fair sample."""
+    drawn_at_random: list[str] = field(default_factory=list)
+    """The reviewed texts that are a fair sample of traffic."""
+    traffic: list[str] = field(default_factory=list)
+    """A random sample of live messages, with their repeats."""
+    review: str | None = None
+    """The review that kept those messages."""
+    is_calibration_live: bool = False
+    """Whether the calibration rows are a sample of traffic, and were not set aside."""
 
     @property
     def classes(self) -> tuple[str, ...]:
         return classes_of(self.train + self.reviewed)
+
+    @property
+    def has_live_estimate(self) -> bool:
+        return min(len(self.reviewed), len(self.traffic or self.drawn_at_random)) >= MIN_LABELS
 
     @property
     def are_alike(self) -> bool:
@@ -69,7 +82,7 @@ def split(
 
 
 def with_reviewed_rows(splits: Splits, reviewed: Sequence[Example]) -> Splits:
-    """Add rows that only train. Their texts leave the other splits, as their labels are newer.
+    """Add the rows of queues. Their texts leave the other splits, as their labels are newer.
 
     Of two reviewed rows with one text, the later counts. No twin of one stays a test row.
     """

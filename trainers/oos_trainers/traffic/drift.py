@@ -23,26 +23,33 @@ class Drift:
 
 def drift(traffic: ScoredTraffic, fitted: FittedClassifier) -> Drift:
     """Each distinct new text counts once, as repeats are not independent draws."""
-    reference = (fitted.calibration or fitted.validation).oos_score
+    reference, name = _reference(fitted)
     scores = traffic.oos_score[traffic.is_new]
     if min(len(scores), len(reference)) < MIN_TEXTS:
         return Drift(
             False,
-            f"Drift cannot be tested on {len(scores)} new texts and {len(reference)} rows that set "
-            f"the threshold. It needs {MIN_TEXTS} of each.",
+            f"Drift cannot be tested on {len(scores)} new texts and {len(reference)} {name}. "
+            f"It needs {MIN_TEXTS} of each.",
         )
     p_value = savage_test(scores, reference)
     now, then = (np.mean(each > fitted.threshold) for each in (scores, reference))
-    shares = f"{now:.0%} of its new texts are rejected, against {then:.0%} of those rows"
-    if p_value >= FALSE_ALARM_RATE:
-        reason = "The traffic is no further out of scope than the rows that set the threshold"
-        return Drift(False, f"{reason}: {shares}. Nothing needs doing.", p_value)
+    alarm = p_value < FALSE_ALARM_RATE
     return Drift(
-        True,
-        f"The traffic is further out of scope than the rows that set the threshold: {shares}. "
-        "Look at the topics, label the queue, and run `oos-search launch --reviewed`.",
+        alarm,
+        f"The traffic is {'' if alarm else 'no '}further out of scope than the model's {name}: "
+        f"{now:.0%} of its new texts are rejected, against {then:.0%} of those.",
         p_value,
     )
+
+
+def _reference(fitted: FittedClassifier) -> tuple[Floats, str]:
+    """Calibration rows of one kind are no sample of anything that traffic could match."""
+    if fitted.traffic:
+        scores = np.unique(fitted.traffic.oos_score)
+        return scores[np.isfinite(scores)], "texts of earlier traffic"
+    if fitted.calibration and fitted.calibration.has_both_kinds:
+        return fitted.calibration.oos_score, "calibration rows"
+    return fitted.validation.oos_score, "validation rows"
 
 
 def savage_test(scores: Floats, reference: Floats) -> float:

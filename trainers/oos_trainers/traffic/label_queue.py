@@ -1,4 +1,4 @@
-"""Chooses the texts whose labels would teach a model most.
+"""Chooses the texts to label: half at random, to measure a model, and half to teach it most.
 
 Kernel ridge regression is the mean of a Gaussian process. Let C be that process's covariance over
 the traffic, given the learnt rows. A label for text i lowers the variance at text j by
@@ -7,6 +7,7 @@ most, conditions on it, and repeats.
 """
 
 from dataclasses import dataclass
+from itertools import zip_longest
 from typing import Final
 
 import numpy as np
@@ -32,10 +33,14 @@ class QueuedText:
     """Its index in the traffic."""
     similar: int
     """About how many other texts of the traffic are like it."""
+    is_drawn_at_random: bool
 
 
 def label_queue(traffic: ScoredTraffic, fitted: FittedClassifier, size: int) -> list[QueuedText]:
-    """The queue, the most useful text first. It is shorter if the traffic has too few new texts."""
+    """The two kinds of text take turns, so that a queue which is filled in part has both.
+
+    It is shorter if the traffic has too few new texts.
+    """
     pool = traffic.sample(traffic.is_new, max(MAX_TRAFFIC, size))
     if not len(pool):
         return []
@@ -44,17 +49,24 @@ def label_queue(traffic: ScoredTraffic, fitted: FittedClassifier, size: int) -> 
     weights = np.sqrt(counts, dtype=np.float32)  # Or a few greetings would outweigh all the rest.
     scale = traffic.counts[traffic.is_new].sum() / counts.sum()
     is_open = np.ones(len(pool), dtype=bool)
-    queue: list[QueuedText] = []
-    while len(queue) < size and is_open.any():
+
+    def take(row: int, is_drawn_at_random: bool) -> QueuedText:
+        column = covariance[row] / np.sqrt(covariance[row, row] + RIDGE)
+        covariance[:] -= np.outer(column, column)
+        is_open[(similarity[row] >= NEAR_DUPLICATE) | (np.arange(len(pool)) == row)] = False
+        similar = round(scale * (counts[similarity[row] > ALIKE].sum() - 1))
+        return QueuedText(int(pool[row]), max(similar, 0), is_drawn_at_random)
+
+    # Each message has the same chance, so a text that came often is likelier.
+    n_drawn, rng = min(size // 2, len(pool)), np.random.default_rng(0)
+    drawn = [
+        take(row, True) for row in rng.choice(len(pool), n_drawn, False, counts / counts.sum())
+    ]
+    chosen: list[QueuedText] = []
+    while len(chosen) < size - n_drawn and is_open.any():
         gains = np.square(covariance) @ weights / (covariance.diagonal() + RIDGE)
-        best = int(np.argmax(np.where(is_open, gains, -np.inf)))
-        column = covariance[best] / np.sqrt(covariance[best, best] + RIDGE)
-        covariance -= np.outer(column, column)
-        is_open &= similarity[best] < NEAR_DUPLICATE
-        is_open[best] = False
-        similar = round(scale * (counts[similarity[best] > ALIKE].sum() - 1))
-        queue.append(QueuedText(int(pool[best]), max(similar, 0)))
-    return queue
+        chosen.append(take(int(np.argmax(np.where(is_open, gains, -np.inf))), False))
+    return [each for pair in zip_longest(chosen, drawn) for each in pair if each]
 
 
 def _posterior(inputs: Inputs, fitted: FittedClassifier) -> tuple[Floats, Floats]:

@@ -12,7 +12,7 @@ from scipy.spatial.distance import squareform
 from oos_trainers.core.arrays import Floats, Ints
 from oos_trainers.core.geometry import unit_length
 from oos_trainers.core.rows import Inputs
-from oos_trainers.core.text import digests, is_unreadable, words
+from oos_trainers.core.text import clean, digests, is_unreadable, words
 from oos_trainers.model.fitted import FittedClassifier
 from oos_trainers.traffic.scored import ScoredTraffic, similarities
 
@@ -24,6 +24,21 @@ COHESION_ROWS: Final = 1500
 KEYWORDS: Final = 5
 MIN_LIFT: Final = 3
 """A keyword is this many times as common in its topic as in all the traffic."""
+CHAT_STOP_WORDS: Final = (
+    "did",
+    "does",
+    "dont",
+    "im",
+    "just",
+    "ok",
+    "pls",
+    "plz",
+    "u",
+    "ur",
+    "whats",
+)
+STOP_WORD_CLASSES: Final = 1 / 3
+"""In any language, a word that this share of the classes use says nothing of a topic."""
 BLOCK_TEXTS: Final = 4096
 
 
@@ -34,6 +49,10 @@ class Topic:
     texts: list[str]
     """All of its texts, the most typical first. A text that came twice is listed twice."""
     nearest_class: str
+
+    @property
+    def title(self) -> str:
+        return ", ".join(self.keywords) or self.texts[0][:40]
 
 
 def topics(traffic: ScoredTraffic, fitted: FittedClassifier) -> list[Topic]:
@@ -49,13 +68,13 @@ def topics(traffic: ScoredTraffic, fitted: FittedClassifier) -> list[Topic]:
         traffic, sample, centre, min_similarity=max(0.15, 0.85 * _cohesion(fitted, centre))
     )
     background = _word_counts(traffic, traffic.sample(np.ones_like(traffic.is_new), MAX_CLUSTERED))
-    found = []
+    found, stop_words = [], _stop_words(fitted)
     for rows in groups:
         vectors = traffic.inputs.vectors[rows]
         rows = rows[np.argsort(-vectors @ vectors.mean(axis=0), kind="stable")]
         texts = [traffic.inputs.texts[row] for row in np.repeat(rows, traffic.counts[rows])]
         nearest_class = fitted.classes[np.bincount(traffic.best_class[rows]).argmax()]
-        keywords = _keywords(_word_counts(traffic, rows[:200]), background)
+        keywords = _keywords(_word_counts(traffic, rows[:200]), background, stop_words)
         found.append(Topic(keywords, len(texts), texts, nearest_class))
     return sorted(found, key=lambda topic: -topic.size)
 
@@ -96,17 +115,34 @@ def _groups(
 
 
 def _word_counts(traffic: ScoredTraffic, rows: Ints) -> Counter[str]:
-    """The number of texts that hold each word."""
-    texts = (traffic.inputs.cleaned[row] for row in rows)
+    """The number of texts that hold each word, as it was typed."""
+    texts = (clean(traffic.inputs.texts[row]) for row in rows)
     return Counter(word for text in texts for word in dict.fromkeys(words(text)))
 
 
-def _keywords(counts: Counter[str], background: Counter[str]) -> list[str]:
+def _stop_words(fitted: FittedClassifier) -> set[str]:
+    from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS  # It takes a second to import.
+
+    rows = fitted.stored_rows
+    pairs = zip(rows.labels.tolist(), rows.texts, strict=True) if rows else ()
+    uses = {(label, word) for label, text in pairs for word in words(clean(text))}
+    spread, enough = (
+        Counter(word for _, word in uses),
+        max(3, STOP_WORD_CLASSES * len(fitted.classes)),
+    )
+    return {*ENGLISH_STOP_WORDS, *CHAT_STOP_WORDS, *(w for w, n in spread.items() if n >= enough)}
+
+
+def _keywords(counts: Counter[str], background: Counter[str], stop_words: set[str]) -> list[str]:
     """The words that add most to the divergence of a topic's words from the whole traffic's."""
     scale = background.total() / max(counts.total(), 1)
 
     def divergence(word: str) -> float:
         return counts[word] * math.log(scale * counts[word] / (background[word] + 1))
 
-    telling = [w for w, n in counts.items() if n > 1 and divergence(w) > n * math.log(MIN_LIFT)]
-    return sorted(telling or counts, key=divergence, reverse=True)[:KEYWORDS]
+    # An apostrophe marks a contraction, such as "don't" or "qu'il".
+    content = [w for w in counts if w not in stop_words and not {"'", "\u2019"} & set(w)]
+    telling = [
+        w for w in content if counts[w] > 1 and divergence(w) > counts[w] * math.log(MIN_LIFT)
+    ]
+    return sorted(telling or content, key=divergence, reverse=True)[:KEYWORDS]

@@ -38,11 +38,8 @@ class RidgeFit:
     head: BlendedRidge
     validation: Activations
     """The activations of each validation row, had that row not been learnt."""
-    validation_labels: Ints
-    row_folds: Ints
     unseen: Activations
     """The activations of each in-scope validation row, had its fold of classes not been learnt."""
-    class_folds: Ints
     learnt_outputs: Floats
     """The outputs on each learnt row, had that row not been learnt."""
     class_sizes: Ints
@@ -57,21 +54,19 @@ class RidgeFit:
         usual = np.median(np.repeat(shrinkage, self.class_sizes))
         return np.asarray(np.maximum(shrinkage / usual, 1))
 
-    @property
-    def unseen_folds(self) -> Ints:
-        return self.class_folds.take(self.validation_labels[self.validation_labels != OOS])
-
-    def left_out_scores(self, detectors: Sequence[FusedScores | OpenMax]) -> LeftOutScores:
+    def left_out_scores(
+        self, problem: Problem, detectors: Sequence[FusedScores | OpenMax]
+    ) -> LeftOutScores:
         """Fold n is scored by detector n, counting round, which must not have learnt from it."""
-        validation, unseen, labels = [], [], self.validation_labels
+        validation, unseen, labels = [], [], problem.validation.labels
         for fold in range(FOLDS):
-            detector, rows = detectors[fold % len(detectors)], self.row_folds == fold
+            detector, rows = detectors[fold % len(detectors)], problem.row_folds == fold
             validation.append(detector(self.validation[rows]).against(labels[rows]))
-            if len((left_out := self.unseen[self.unseen_folds == fold]).outputs):
-                known = np.flatnonzero(self.class_folds != fold)
+            if len((left_out := self.unseen[problem.unseen_folds == fold]).outputs):
+                known = np.flatnonzero(problem.class_folds != fold)
                 activations = replace(left_out, outputs=left_out.outputs[:, [*known, -1]])
                 unseen.append(detector.with_known_classes(known)(activations).oos)
-        return from_folds(validation, self.row_folds, unseen, self.unseen_folds)
+        return from_folds(problem, validation, unseen)
 
 
 def fit_blended_ridge(
@@ -120,10 +115,7 @@ def fit_blended_ridge(
     return RidgeFit(
         head,
         validation=Activations.concatenate(alone),
-        validation_labels=validation.labels,
-        row_folds=problem.row_folds,
         unseen=Activations.concatenate(unseen),
-        class_folds=problem.class_folds,
         learnt_outputs=learnt_outputs,
         class_sizes=np.bincount(labels[labels != OOS]),
         class_cosines=_class_cosines(labels, gamma, between),

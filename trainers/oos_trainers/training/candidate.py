@@ -7,7 +7,7 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
-from oos_trainers.core.arrays import Floats, Ints
+from oos_trainers.core.arrays import Floats
 from oos_trainers.core.rows import Rows
 from oos_trainers.detectors.base import Detector
 from oos_trainers.metrics.left_out import LeftOutScores
@@ -41,7 +41,7 @@ def cross_fitted(
     """Train without each fold of rows and each fold of classes, and yield each step's scores."""
     rows, row_folds, class_folds = problem.validation, problem.row_folds, problem.class_folds
     in_scope, whole = rows[~rows.is_oos], problem.leaving_out(np.zeros(len(rows), bool))
-    unseen_folds = class_folds[in_scope.labels]
+    unseen_folds = problem.unseen_folds
 
     def scores(smaller: Problem, left_out: Rows) -> Iterator[LabelledScores]:
         return (classifier.score(left_out) for classifier in fit(smaller, seed))
@@ -59,17 +59,20 @@ def cross_fitted(
     ]
     for step in zip(*by_rows, *by_classes, strict=True):
         unseen = [part.oos_score for part in step[len(by_rows) :]]
-        yield from_folds(step[: len(by_rows)], row_folds, unseen, unseen_folds)
+        yield from_folds(problem, step[: len(by_rows)], unseen)
 
 
 def from_folds(
-    validation: Sequence[LabelledScores],
-    row_folds: Ints,
-    unseen: Sequence[Floats],
-    unseen_folds: Ints,
+    problem: Problem, by_rows: Sequence[LabelledScores], by_classes: Sequence[Floats]
 ) -> LeftOutScores:
     """Put scores that come fold by fold back in the order of their rows."""
-    rows, in_scope = (np.argsort(np.argsort(f, kind="stable")) for f in (row_folds, unseen_folds))
+    rows, in_scope = (
+        np.argsort(np.argsort(folds, kind="stable"))
+        for folds in (problem.row_folds, problem.unseen_folds)
+    )
+    is_fair = ~problem.is_reviewed[~problem.validation.is_oos]
     return LeftOutScores(
-        LabelledScores.concatenate(validation)[rows], np.concatenate(unseen)[in_scope]
+        LabelledScores.concatenate(by_rows)[rows],
+        np.concatenate(by_classes)[in_scope][is_fair],
+        np.flatnonzero(problem.is_reviewed),
     )

@@ -23,7 +23,7 @@ SAMPLE_ROWS: Final = 4096
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """The data of a trial. Every class has a training row, and no training row is out of scope.
+    """The data of a trial. Every class has a row, and no training row is out of scope.
 
     A trial learns the validation rows too, and is ranked by scores that left them out.
     """
@@ -38,7 +38,7 @@ class Problem:
     encoder: tuple[str, str | None] | None = None
     """The source and revision of an embedder that can be fine-tuned."""
     reviewed: Ints = field(default_factory=lambda: np.empty(0, np.uint64))
-    """The digests of training texts that a model chose for labelling. No rate may count them."""
+    """The digests of the validation texts that came from a queue. No plain rate may count them."""
     class_positions: Ints | None = None
     """If classes were dropped, the index that each remaining class had before."""
 
@@ -59,6 +59,11 @@ class Problem:
         """For each of `all_rows`, the digest that it shares with its twins."""
         return twin_digests(self.all_rows.inputs.cleaned)
 
+    @cached_property
+    def is_reviewed(self) -> Mask:
+        """For each validation row."""
+        return np.isin(digests(self.validation.inputs.texts), self.reviewed)
+
     @property
     def row_folds(self) -> Ints:
         """The fold of each validation row."""
@@ -69,19 +74,21 @@ class Problem:
         """The fold of each class. Classes with similar names are often alike, and are parted."""
         return np.arange(self.n_classes) % FOLDS
 
+    @property
+    def unseen_folds(self) -> Ints:
+        """The fold of the class of each in-scope validation row."""
+        return self.class_folds.take(self.validation.labels[~self.validation.is_oos])
+
     def with_training_rows(self, rows: Rows) -> Self:
         negatives = self.negatives + rows[rows.is_oos] if self.negatives else rows[rows.is_oos]
         return replace(self, train=self.train + rows[~rows.is_oos], negatives=negatives)
 
     def with_more_validation_rows(self) -> Self:
-        """Move training rows to validation. Reviewed rows stay, and so does a row of each class."""
+        """Move training rows to validation. A row of each class stays."""
         train, room = self.train, max(0, ENOUGH_VALIDATION_ROWS - len(self.validation))
-        keys = digests(train.inputs.texts)
-        order = np.argsort(keys, kind="stable")
+        order = np.argsort(digests(train.inputs.texts), kind="stable")
         spare = np.delete(order, np.unique(train.labels[order], return_index=True)[1])
-        is_moved = np.isin(
-            np.arange(len(train)), spare[~np.isin(keys[spare], self.reviewed)][:room]
-        )
+        is_moved = np.isin(np.arange(len(train)), spare[:room])
         return replace(self, train=train[~is_moved], validation=self.validation + train[is_moved])
 
     def leaving_out(self, which: Mask) -> Self:

@@ -81,6 +81,16 @@ class Table:
         top = self.rows[: MAX_TITLE_ROWS + 1]
         return next((row for row in top if all(c.positions_in(row) for c in columns)), None)
 
+    def move_header_to_top(self, columns: Sequence[Column]) -> None:
+        """Undo a sort that took the header in among the rows. Titles, which are shorter, stay."""
+        if header := next((r for r in self.rows if all(c.positions_in(r) for c in columns)), None):
+            self.rows.remove(header)
+            width = sum(map(bool, header.cells))
+            is_row = [
+                2 * sum(map(bool, cells)) > width or line > header.line for line, cells in self.rows
+            ]
+            self.rows.insert([*is_row, True].index(True), header)
+
     def select(self, columns: Sequence[Column]) -> Iterator[Row]:
         """Yield the data rows, each with only the cells of `columns`."""
         if not self.rows:

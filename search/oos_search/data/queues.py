@@ -1,0 +1,141 @@
+"""The queue that `review` writes, and what a search learns of live traffic from filled ones."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Final
+
+from oos_search.data.folders import files_under
+from oos_search.data.labels import OOS_LABELS, WRITTEN_OOS_LABEL, is_one_slip_from
+from oos_search.data.reading import Reader
+from oos_search.data.source import Source
+from oos_search.data.spreadsheet import unguarded
+from oos_search.data.tables import TABLES
+from oos_search.data.tables.table import Column
+from oos_search.workspace import records
+from oos_search.workspace.layout import Workspace
+from oos_trainers.calibration.live import MIN_LABELS
+from oos_trainers.core.rows import Example, classes_of, texts_of
+from oos_trainers.core.text import normalise
+from oos_trainers.errors import InputError, quoted
+from oos_trainers.model_selection.splits import Splits, with_reviewed_rows
+
+QUEUE_COLUMNS: Final = ("text", "label", "suggestion", "why", "sample", "review")
+RANDOM, CHOSEN = "random", "chosen"
+MIN_FILLED_SHARE: Final = 0.8
+"""With fewer of its random rows labelled, a person may have picked them, as by sorting."""
+
+_COLUMN: Final = {name: Column(name, name) for name in QUEUE_COLUMNS}
+
+
+@dataclass(frozen=True)
+class ReviewedTraffic:
+    """What a review keeps in the workspace, because the next model has to score it."""
+
+    messages: list[str]
+    n_drawn_at_random: int
+
+
+@dataclass(frozen=True)
+class KnownTraffic:
+    """What a queue, or an earlier version of a model, knows of live traffic."""
+
+    reviewed: list[Example] = field(default_factory=list)
+    drawn_at_random: list[str] = field(default_factory=list)
+    review: str | None = None
+    calibration: list[Example] = field(default_factory=list)
+
+
+def read_queue(reader: Reader, location: str, workspace: Workspace) -> KnownTraffic:
+    """Read the rows that have been given a label. Only `text` and `label` need be there."""
+    source, columns = Source(location), [_COLUMN["text"], _COLUMN["label"]]
+    table = reader.table(source, columns)
+    table.move_header_to_top(columns)
+    if not table.header(columns):
+        columns = list(reader.columns)
+    elif table.header(marked := [*columns, _COLUMN["sample"], _COLUMN["review"]]):
+        columns = marked
+    rows = [[*map(unguarded, cells), "", ""][:4] for _, cells in table.select(columns)]
+    labelled = [row for row in rows if row[0] and row[1]]
+    # The queue suggests "oos", whatever the data calls its out-of-scope rows.
+    names = (*reader.oos_label, WRITTEN_OOS_LABEL) if reader.oos_label else ()
+    examples = (Example(text, label) for text, label, *_ in labelled)
+    reviewed, _ = replace(reader, oos_label=names).cleaned(examples, source)
+
+    reviews = {review for *_, review in labelled if re.fullmatch(r"[0-9a-f-]+", review)}
+    kept = filter(None, (_kept_traffic(workspace, review) for review in reviews))
+    n_drawn = sum(sample.casefold() == RANDOM for _, _, sample, _ in rows)
+    n_drawn = max(n_drawn, sum(each.n_drawn_at_random for each in kept))
+    drawn = [text for text, _, sample, _ in labelled if sample.casefold() == RANDOM]
+    is_fair = len(drawn) >= MIN_FILLED_SHARE * n_drawn
+    return KnownTraffic(reviewed, drawn if is_fair else [], max(reviews, default=None))
+
+
+def refuse_queue(reader: Reader, location: str) -> None:
+    """A rate that was calibrated on a queue would not hold."""
+    source, columns = Source(location), [_COLUMN["text"], _COLUMN["suggestion"], _COLUMN["why"]]
+    if source.suffix in (".csv", ".tsv", ".xlsx"):
+        table = reader.table(source, reader.columns)
+        table.move_header_to_top(columns)
+        if table.header(columns):
+            raise InputError(
+                f"{source} is a queue of `review`, and so no fair sample of traffic. Give it to "
+                "`launch --reviewed`, and then run `calibrate` with no file."
+            )
+
+
+def with_traffic(
+    splits: Splits,
+    earlier: KnownTraffic,
+    reader: Reader,
+    locations: Sequence[str],
+    workspace: Workspace,
+) -> Splits:
+    """Each location is a queue, or a folder of them. The newest review's traffic counts."""
+    files = []
+    for location in locations:
+        found = files_under(location, list(TABLES))
+        files += [location] if found is None else found
+    queues = [read_queue(reader, file, workspace) for file in files]
+    rows = [row for queue in queues for row in queue.reviewed]
+    warnings = [*splits.warnings, *_new_labels(rows, splits.classes)]
+    if files and not rows:
+        warnings.append("No row of the --reviewed files has a label. Fill in their column `label`.")
+    if not (rows or earlier.reviewed):
+        return replace(splits, warnings=warnings)
+
+    splits = with_reviewed_rows(splits, earlier.reviewed + rows)
+    drawn = {normalise(text) for each in (earlier, *queues) for text in each.drawn_at_random}
+    review = max((each.review for each in (earlier, *queues) if each.review), default=None)
+    kept = _kept_traffic(workspace, review) if review else None
+    splits = replace(
+        splits,
+        drawn_at_random=[text for text in texts_of(splits.reviewed) if normalise(text) in drawn],
+        traffic=kept.messages if kept else [],
+        review=review,
+    )
+    if not splits.has_live_estimate:
+        warnings.append(
+            "The reviewed rows teach the model, but cannot set its threshold or measure it. That "
+            f"needs {MIN_LABELS} labels, in a queue that has its columns `sample` and `review`."
+        )
+    return replace(splits, warnings=warnings)
+
+
+def _kept_traffic(workspace: Workspace, review: str) -> ReviewedTraffic | None:
+    """None if the review was made in another workspace."""
+    path = workspace.traffic(review)
+    return records.read(path, ReviewedTraffic) if path.exists() else None
+
+
+def _new_labels(rows: Sequence[Example], classes: Sequence[str]) -> Iterator[str]:
+    new = [label for label in classes_of(rows) if label not in classes]
+    for position, label in enumerate(new):
+        others = (*classes, *new[:position], *OOS_LABELS)
+        if near := next((other for other in others if is_one_slip_from(label, other)), None):
+            yield (
+                f"The reviewed label {label!r} is one slip away from {near!r}, and makes a new "
+                "class. If that is a mistake, correct it and search again."
+            )
+    if new:
+        yield f"The reviewed rows add classes: {quoted(new)}."

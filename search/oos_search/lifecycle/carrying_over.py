@@ -1,0 +1,60 @@
+"""Gives a new search what its model's champion knows of live traffic."""
+
+from dataclasses import replace
+
+from oos_search.data.queues import KnownTraffic
+from oos_search.registry.catalogue import ModelCatalogue
+from oos_search.settings.search import SearchSettings
+from oos_search.workspace.layout import Workspace
+from oos_trainers.core.rows import classes_of
+from oos_trainers.core.text import normalise
+from oos_trainers.model.storage import load_fitted
+from oos_trainers.model_selection.splits import Splits
+
+
+def carried_over(settings: SearchSettings, splits: Splits) -> tuple[SearchSettings, Splits]:
+    """The champion's named rate, calibration sample and reviewed rows join the user's own."""
+    given, known = settings, KnownTraffic()
+    if (
+        Workspace(settings.workspace).has_store(settings.tracking_uri)
+        and not settings.no_carry_over
+    ):
+        settings, known = _of_champion(settings, splits) or (settings, known)
+    splits, kept = settings.with_traffic(splits, known), []
+    if settings.target_rate and not given.target_rate:
+        kept.append(f"--max-{settings.target_rate.rate} {settings.target_rate.limit:g}")
+    if splits.is_calibration_live:
+        kept.append(f"{len(splits.calibration)} calibration rows")
+    if known.reviewed:
+        kept.append(f"{len(known.reviewed)} reviewed rows")
+    notes = [f"From the champion, these carry over: {', '.join(kept)}. --no-carry-over drops them."]
+    return settings, replace(splits, warnings=splits.warnings + (notes if kept else []))
+
+
+def _of_champion(
+    settings: SearchSettings, splits: Splits
+) -> tuple[SearchSettings, KnownTraffic] | None:
+    with ModelCatalogue(settings.workspace, settings.tracking_uri).opened() as store:
+        from oos_search.registry.versions import CHAMPION, Registry
+
+        registry = Registry(store)
+        if not (champion := registry.look_up(settings.model_name, CHAMPION)):
+            return None
+        rows, fitted = registry.validation_rows(champion), load_fitted(registry.folder(champion))
+    # Two bots whose files are both called train.csv get the same name, and share nothing else.
+    old_classes = set(classes_of(rows.examples + rows.training))
+    if 2 * len(old_classes & set(splits.classes)) < len(old_classes):
+        return None
+    if fitted.named_rate and not settings.target_rate:
+        rate, limit = fitted.named_rate
+        settings = settings.model_copy(update={f"max_{rate}": limit})
+
+    # A class that has left the data takes its rows with it, and a new one takes over its texts.
+    gone = old_classes - set(splits.classes)
+    data = splits.train + splits.validation + splits.test
+    taken = {normalise(row.text) for row in data if row.label and row.label not in fitted.classes}
+    reviewed, calibration = (
+        [row for row in side if row.label not in gone and normalise(row.text) not in taken]
+        for side in (rows.reviewed, rows.calibration if rows.is_calibration_live else [])
+    )
+    return settings, KnownTraffic(reviewed, rows.drawn_at_random, rows.review, calibration)

@@ -1,0 +1,90 @@
+"""A new user's first weeks: day one, two queues, a calibration, and one more search."""
+
+import html
+import re
+import shlex
+from pathlib import Path
+from types import SimpleNamespace
+
+import pandas as pd
+import pytest
+
+import oos_search
+from tests.samples import EXAMPLE, ROOT, write_csv
+
+MADE_UP = pd.read_csv(EXAMPLE).query("label != 'oos'")
+REAL = pd.read_csv(ROOT / "examples" / "bike_share_traffic.csv")
+TRAFFIC, SAMPLE = REAL[REAL.index % 3 > 0], REAL[::3]
+
+
+@pytest.fixture(scope="module")
+def weeks(launch, cli, workspace, tmp_path_factory):
+    folder, steps = tmp_path_factory.mktemp("weeks"), SimpleNamespace(reviews=[], queued=[])
+    data, traffic, steps.sample = (
+        write_csv(folder / f"{name}.csv", rows.to_numpy())
+        for name, rows in (("made up", MADE_UP), ("traffic", TRAFFIC), ("sample", SAMPLE))
+    )
+    steps.day_one = launch(data, name="weeks", trials=2)
+    for _ in range(2):
+        [review] = cli("review", "weeks", traffic, "--queue", 24, "--json")
+        queue = pd.read_csv(review["queue"])
+        queue.assign(label=queue.text.map(dict(REAL.to_numpy()))).to_csv(
+            review["queue"], index=False
+        )
+        [command] = re.findall(
+            r'<code id="command">(.*)</code>', Path(review["report"]).read_text()
+        )
+        steps.reviews.append(review)
+        steps.queued += cli(*shlex.split(html.unescape(command))[1:], "--json")
+    [steps.calibrated] = cli("calibrate", "weeks", steps.sample, "--max-frr", 0.15, "--json")
+    steps.last = launch(data, name="weeks", trials=2)
+    steps.data = data
+    return steps
+
+
+def true_rates(path):
+    model = oos_search.load(path)
+    return model.score(SAMPLE.text, SAMPLE.label).rates(model.threshold)
+
+
+def test_day_one_claims_nothing_of_live_traffic(weeks):
+    assert weeks.day_one.live is None
+    assert any("not known until" in action for action in weeks.reviews[0]["actions"])
+
+
+def test_the_printed_command_makes_the_next_version_and_earlier_labels_stay(weeks):
+    models = [
+        (each["model"]["name"], each["model"]["version"], each["model"]["promoted"])
+        for each in weeks.queued
+    ]
+    assert models == [("weeks", 2, True), ("weeks", 3, True)]
+    assert [each["live"]["rows"] for each in weeks.queued] == [24, 48]
+    assert "rows of live traffic" in weeks.queued[1]["model"]["reason"]
+
+
+def test_queues_lower_the_true_errors_and_their_intervals_hold_the_true_frr(weeks):
+    before, after = (
+        true_rates(weeks.day_one.model.path),
+        true_rates(weeks.queued[1]["model"]["path"]),
+    )
+    assert after.frr < before.frr
+    low, high = weeks.queued[1]["live"]["intervals"]["frr"]
+    assert low <= after.frr <= high < low + 0.6
+
+
+def test_calibrate_gives_both_rates_and_refuses_a_queue(weeks, cli):
+    assert {rate["on"] for rate in weeks.calibrated["after"].values()} == {"live traffic"}
+    assert weeks.calibrated["before"].keys() == {"far", "frr"}
+    queue = weeks.reviews[0]["queue"]
+    assert "no fair sample" in cli("calibrate", "weeks", queue, "--max-frr", 0.1, exit_code=2)
+
+
+def test_the_named_rate_and_its_real_rows_carry_over(weeks, launch):
+    point = weeks.last.operating_point
+    assert (point.most, point.basis, point.is_live) == (0.15, "calibration", True)
+    assert point.rows == weeks.calibrated["operating_point"]["rows"]
+    assert true_rates(weeks.last.model.path).frr <= 0.15
+
+    afresh = launch(weeks.data, name="weeks", trials=2, no_carry_over=True, max_frr=0.15)
+    assert (afresh.live, afresh.model.promoted) == (None, False)
+    assert "only on texts like the data file's" in str(afresh.operating_point)
