@@ -240,6 +240,8 @@ def test_a_read_only_workspace_predicts_and_is_not_written(copy, monkeypatch):
 
 def test_list_shows_what_clean_then_removes_and_versions_stay(copy):
     CachedEmbedder(open_embedder(DEFAULT_EMBEDDER), copy.embeddings)(["hi"])
+    for review in ("1", "2"):
+        records.write(copy.messages(review), ["hi"])
     listed = json.loads(run(copy, "list", "--json")[1])
     assert [(s["search"], s["state"]) for s in listed["searches"]] == [
         ("new", "finished"),
@@ -250,6 +252,7 @@ def test_list_shows_what_clean_then_removes_and_versions_stay(copy):
     assert len(copy.all()) == 2
     assert "searches/old" in run(copy, "clean", "--older-than", "0", "--yes")[1]
     assert ([folder.id for folder in copy.all()], copy.embeddings.exists()) == (["new"], False)
+    assert [sample.name for sample in copy.traffic.iterdir()] == ["2"]
     assert run(copy, "predict", "models:/bikes/1", "hi")[0] == 0
 
 

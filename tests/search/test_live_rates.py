@@ -3,6 +3,7 @@
 import html
 import re
 import shlex
+from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -10,6 +11,9 @@ import pandas as pd
 import pytest
 
 import oos_search
+from oos_search.data.queues import KnownTraffic
+from oos_search.settings.search import SearchSettings
+from oos_trainers.calibration.live import live_rates
 from tests.samples import EXAMPLE, ROOT, write_csv
 
 MADE_UP = pd.read_csv(EXAMPLE).query("label != 'oos'")
@@ -72,19 +76,37 @@ def test_queues_lower_the_true_errors_and_their_intervals_hold_the_true_frr(week
     assert low <= after.frr <= high < low + 0.6
 
 
-def test_calibrate_gives_both_rates_and_refuses_a_queue(weeks, cli):
+def test_calibrate_gives_both_rates_and_refuses_a_queue(weeks, cli, tmp_path):
     assert {rate["on"] for rate in weeks.calibrated["after"].values()} == {"live traffic"}
     assert weeks.calibrated["before"].keys() == {"far", "frr"}
     queue = weeks.reviews[0]["queue"]
-    assert "no fair sample" in cli("calibrate", "weeks", queue, "--max-frr", 0.1, exit_code=2)
+    pd.read_csv(queue).drop(columns=["suggestion", "why"]).to_csv(trimmed := tmp_path / "q.csv")
+    for file in (queue, trimmed):
+        assert "no fair sample" in cli("calibrate", "weeks", file, "--max-frr", 0.1, exit_code=2)
 
 
-def test_the_named_rate_and_its_real_rows_carry_over(weeks, launch):
+def test_the_folder_of_a_review_holds_no_table_but_its_queue(weeks, workspace):
+    folder = Path(weeks.reviews[0]["queue"]).parent
+    settings = SearchSettings(data=weeks.data, reviewed=folder, workspace=workspace)
+    assert len(settings.with_traffic(settings.splits(), KnownTraffic()).reviewed) == 24
+
+
+def test_rows_that_came_in_no_queue_do_not_move_the_live_rates(weeks):
+    fitted = oos_search.load(weeks.queued[1]["model"]["path"]).fitted
+    reviewed = fitted.validated_on[fitted.left_out.reviewed_at]
+    assert live_rates(replace(fitted, hand_picked=reviewed[:20])).rows == 28
+
+
+def test_the_named_rate_and_its_real_rows_carry_over(weeks, launch, cli):
     point = weeks.last.operating_point
     assert (point.most, point.basis, point.is_live) == (0.15, "calibration", True)
     assert point.rows == weeks.calibrated["operating_point"]["rows"]
     assert true_rates(weeks.last.model.path).frr <= 0.15
 
-    afresh = launch(weeks.data, name="weeks", trials=2, no_carry_over=True, max_frr=0.15)
+    plain = write_csv(weeks.data.with_name("plain.csv"), [("a rude reply", "oos")])
+    flags = {"no_carry_over": True, "max_frr": 0.15, "reviewed": plain}
+    afresh = launch(weeks.data, name="weeks", trials=2, **flags)
     assert (afresh.live, afresh.model.promoted) == (None, False)
     assert "only on texts like the data file's" in str(afresh.operating_point)
+    [review] = cli("review", "weeks", weeks.sample, "--json")
+    assert f"--reviewed {plain} --reviewed" in review["command"]

@@ -196,6 +196,22 @@ def test_rows_that_a_person_picked_from_a_queue_are_no_fair_sample(walked, works
     )
 
 
+def test_a_plain_file_beside_a_queue_teaches_and_does_not_measure(walked, workspace, tmp_path):
+    queue = walked.folder / "review/queue.csv"
+    corrected = table(queue)[0]["text"]
+    plain = write_csv(tmp_path / "more.csv", [("a rude reply", "oos"), (corrected, "pricing")])
+    settings = SearchSettings(data=EXAMPLE, reviewed=[queue, plain], workspace=workspace)
+    splits = settings.with_traffic(settings.splits(), KnownTraffic())
+    assert (len(splits.reviewed), splits.hand_picked) == (51, ["a rude reply"])
+
+
+def test_calibration_rows_that_became_test_rows_set_no_rate():
+    settings = SearchSettings(data=EXAMPLE)
+    known = KnownTraffic(calibration=settings.splits().test)
+    splits = settings.with_traffic(settings.splits(), known)
+    assert (splits.calibration, "set no rate" in splits.warnings[-1]) == ([], True)
+
+
 def response(*texts):
     return Answers(ModelIdentity("m", 1), [Prediction(t, None, True, 1, 0, []) for t in texts])
 

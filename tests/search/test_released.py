@@ -17,6 +17,8 @@ from oos_search.cli import main
 from oos_search.data.queues import read_queue
 from oos_search.data.reading import Reader
 from oos_search.data.traffic import read_traffic
+from oos_search.registry.catalogue import ModelCatalogue
+from oos_search.registry.versions import Registry
 from oos_search.workspace.layout import Workspace
 from oos_trainers.model.storage import save
 from oos_trainers.model_selection.refitting import with_embedders
@@ -129,6 +131,9 @@ def test_a_finished_search_can_be_reported_and_calibrated(release):
     report = run(release, "report", "default")["path"]
     assert release.searches["default"]["result"]["best"]["method"] in (ROOT / report).read_text()
     assert run(release, "calibrate", "closed", "--max-frr", "0.2")["model"]["version"] == 2
+    with ModelCatalogue(release.workspace).opened() as store:
+        registry = Registry(store)
+        assert not registry.validation_rows(registry.find("closed")).is_calibration_live
 
 
 @pytest.mark.parametrize(

@@ -42,12 +42,12 @@ def list_(as_json: bool, **store: Any) -> None:
     type=click.FloatRange(0, 100_000),
     default=30,
     metavar="DAYS",
-    help="Remove searches that began longer ago than this. [30]",
+    help="Remove searches and samples of traffic that are older than this. [30]",
 )
 @click.option("--yes", "-y", is_flag=True, help="Do not ask before removing.")
 @options.everywhere
 def clean(older_than: float, yes: bool, as_json: bool, **store: Any) -> None:
-    """Remove cached embeddings and old searches. Models and MLflow runs stay.
+    """Remove caches, old searches and old traffic. Models and MLflow runs stay.
 
     It first lists what would go, and removes it only if you agree or give --yes.
     """

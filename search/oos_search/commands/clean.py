@@ -1,4 +1,4 @@
-"""`oos-search clean`: frees a workspace's caches and old searches.
+"""`oos-search clean`: frees a workspace's caches, old searches and old samples of traffic.
 
 The MLflow store and the models stay, so every version can still be used and rolled back to.
 """
@@ -31,6 +31,10 @@ def removables(workspace: Workspace, days: float) -> list[Removable]:
             names.add((search.name, search.kind))
         elif search.state not in ("running", "submitted") and search.started < cutoff:
             found.append(_removable(folder.path, f"a {search.state} {search.kind or 'search'}"))
+    # The newest sample stays, as its queue may still be filled.
+    for sample in sorted(workspace.traffic.glob("*"))[:-1]:
+        if datetime.fromtimestamp(sample.stat().st_mtime, UTC) < cutoff:
+            found.append(_removable(sample, "messages that a review kept"))
     if workspace.embeddings.is_dir() and not is_busy:
         found.append(_removable(workspace.embeddings, "cached embeddings"))
     return found

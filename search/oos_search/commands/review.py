@@ -14,12 +14,12 @@ from oos_search.data.folders import files_under, write_file
 from oos_search.data.labels import WRITTEN_OOS_LABEL
 from oos_search.data.queues import CHOSEN, QUEUE_COLUMNS, RANDOM, ReviewedTraffic, read_queue
 from oos_search.data.reading import Reader
-from oos_search.data.source import Source
+from oos_search.data.source import Source, absolute
 from oos_search.data.spreadsheet import table_bytes
 from oos_search.data.traffic import read_traffic
 from oos_search.plots.templates import render
 from oos_search.registry.catalogue import ModelCatalogue, is_folder
-from oos_search.registry.versions import Registry
+from oos_search.registry.versions import CHALLENGER, Registry
 from oos_search.tracking.store import FORMAT_TAG
 from oos_search.tracking.trial_run import metrics
 from oos_search.workspace import records
@@ -94,9 +94,9 @@ def review(
     result.actions = list(_actions(result, is_measured=LiveEstimate.of(model.fitted) is not None))
 
     messages = Random(0).sample(texts, min(len(texts), KEPT_MESSAGES))
-    workspace.traffic(stamp).parent.mkdir(mode=0o700, parents=True)
+    workspace.messages(stamp).parent.mkdir(mode=0o700, parents=True)
     kept = ReviewedTraffic(messages, sum(each.is_drawn_at_random for each in queued))
-    records.write(workspace.traffic(stamp), kept)
+    records.write(workspace.messages(stamp), kept)
     name = Path(reference).resolve().name if is_folder(reference) else reference
     shown = {"review": result, "name": name, "queue": rows, "classes": model.classes}
     files = {
@@ -134,16 +134,19 @@ def _actions(review: Review, is_measured: bool) -> Iterator[str]:
 
 def _next_launch(models: ModelCatalogue, reference: str, queue: str) -> str:
     """A folder's model does not record its data file, so DATA stands in for that."""
-    words = ["DATA"]
+    words, queues = ["DATA"], []
     if not is_folder(reference):
         with models.opened() as store:
             registry = Registry(store)
             version = registry.find(reference)
             words = [*registry.launch_arguments(version), "--name", version.name]
-    words += [
-        "--reviewed",
-        str(Source(queue) if "://" in queue else Path(queue).expanduser().resolve()),
-    ]
+            # Only a champion's labels carry over by themselves.
+            challenger = registry.look_up(version.name, CHALLENGER)
+            if challenger and challenger.number > version.number:
+                earlier = registry.validation_rows(challenger).queues
+                queues += [each for each in earlier if "://" in each or Path(each).exists()]
+    queues.append(absolute(queue))
+    words += [word for each in dict.fromkeys(queues) for word in ("--reviewed", each)]
     if models.workspace:
         words += ["--workspace", str(Workspace(models.workspace).root)]
     if models.tracking_uri:

@@ -42,8 +42,14 @@ class KnownTraffic:
 
     reviewed: list[Example] = field(default_factory=list)
     drawn_at_random: list[str] = field(default_factory=list)
+    hand_picked: list[str] = field(default_factory=list)
     review: str | None = None
     calibration: list[Example] = field(default_factory=list)
+
+    @property
+    def queued(self) -> set[str]:
+        """The normalised texts that a review put in a queue."""
+        return set(map(normalise, texts_of(self.reviewed))) - set(map(normalise, self.hand_picked))
 
 
 def read_queue(reader: Reader, location: str, workspace: Workspace) -> KnownTraffic:
@@ -68,14 +74,17 @@ def read_queue(reader: Reader, location: str, workspace: Workspace) -> KnownTraf
     n_drawn = max(n_drawn, sum(each.n_drawn_at_random for each in kept))
     drawn = [text for text, _, sample, _ in labelled if sample.casefold() == RANDOM]
     is_fair = len(drawn) >= MIN_FILLED_SHARE * n_drawn
-    return KnownTraffic(reviewed, drawn if is_fair else [], max(reviews, default=None))
+    hand_picked = [text for text, _, sample, _ in labelled if not sample]
+    return KnownTraffic(reviewed, drawn if is_fair else [], hand_picked, max(reviews, default=None))
 
 
 def refuse_queue(reader: Reader, location: str) -> None:
     """A rate that was calibrated on a queue would not hold."""
-    source, columns = Source(location), [_COLUMN["text"], _COLUMN["suggestion"], _COLUMN["why"]]
-    if source.suffix in (".csv", ".tsv", ".xlsx"):
-        table = reader.table(source, reader.columns)
+    if (source := Source(location)).suffix not in (".csv", ".tsv", ".xlsx"):
+        return
+    table = reader.table(source, reader.columns)
+    for names in (("text", "suggestion", "why"), ("text", "sample", "review")):
+        columns = [_COLUMN[name] for name in names]
         table.move_header_to_top(columns)
         if table.header(columns):
             raise InputError(
@@ -105,26 +114,33 @@ def with_traffic(
         return replace(splits, warnings=warnings)
 
     splits = with_reviewed_rows(splits, earlier.reviewed + rows)
-    drawn = {normalise(text) for each in (earlier, *queues) for text in each.drawn_at_random}
-    review = max((each.review for each in (earlier, *queues) if each.review), default=None)
+    known, texts = (earlier, *queues), texts_of(splits.reviewed)
+    drawn = {normalise(text) for each in known for text in each.drawn_at_random}
+    # A label that is corrected in a plain file does not take its text out of its queue.
+    queued = set[str]().union(*(each.queued for each in known))
+    review = max((each.review for each in known if each.review), default=None)
     kept = _kept_traffic(workspace, review) if review else None
     splits = replace(
         splits,
-        drawn_at_random=[text for text in texts_of(splits.reviewed) if normalise(text) in drawn],
+        drawn_at_random=[text for text in texts if normalise(text) in drawn],
+        hand_picked=[text for text in texts if normalise(text) not in queued],
         traffic=kept.messages if kept else [],
         review=review,
     )
     if not splits.has_live_estimate:
+        needs = f"{MIN_LABELS} labels, in a queue that has its columns `sample` and `review`"
+        if review and not kept:
+            needs = "a label on each row whose `sample` is random, or the workspace of their review"
         warnings.append(
-            "The reviewed rows teach the model, but cannot set its threshold or measure it. That "
-            f"needs {MIN_LABELS} labels, in a queue that has its columns `sample` and `review`."
+            "The reviewed rows teach the model, but cannot set its threshold or measure it. "
+            f"That needs {needs}."
         )
     return replace(splits, warnings=warnings)
 
 
 def _kept_traffic(workspace: Workspace, review: str) -> ReviewedTraffic | None:
     """None if the review was made in another workspace."""
-    path = workspace.traffic(review)
+    path = workspace.messages(review)
     return records.read(path, ReviewedTraffic) if path.exists() else None
 
 

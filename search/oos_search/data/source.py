@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from typing import Any
 
 import fsspec
@@ -190,3 +190,10 @@ def _depth(document: object) -> int:
             for child in (each.values() if isinstance(each, dict) else each)
         ]
     return depth
+
+
+def absolute(location: str) -> str:
+    """A location that works from any folder. A URL's password is left out."""
+    if "://" in location:
+        return str(Source(location))
+    return f"{Path(location).expanduser().resolve()}{'/' if location.endswith('/') else ''}"

@@ -1,6 +1,7 @@
 """Gives a new search what its model's champion knows of live traffic."""
 
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from oos_search.data.queues import KnownTraffic
 from oos_search.registry.catalogue import ModelCatalogue
@@ -8,18 +9,25 @@ from oos_search.settings.search import SearchSettings
 from oos_search.workspace.layout import Workspace
 from oos_trainers.core.rows import classes_of
 from oos_trainers.core.text import normalise
+from oos_trainers.model.fitted import FittedClassifier
 from oos_trainers.model.storage import load_fitted
 from oos_trainers.model_selection.splits import Splits
+
+if TYPE_CHECKING:
+    from oos_search.registry.versions import ValidationRows
 
 
 def carried_over(settings: SearchSettings, splits: Splits) -> tuple[SearchSettings, Splits]:
     """The champion's named rate, calibration sample and reviewed rows join the user's own."""
-    given, known = settings, KnownTraffic()
-    if (
-        Workspace(settings.workspace).has_store(settings.tracking_uri)
-        and not settings.no_carry_over
-    ):
-        settings, known = _of_champion(settings, splits) or (settings, known)
+    given, known, notes = settings, KnownTraffic(), []
+    if champion := _champion(settings):
+        rows, fitted = champion
+        old_classes = set(classes_of(rows.examples + rows.training)) & set(fitted.classes)
+        # Two bots whose files are both called train.csv get the same name, and share nothing else.
+        if 2 * len(old_classes & set(splits.classes)) >= len(old_classes):
+            settings, known = _taken_over(settings, splits, rows, fitted, old_classes)
+        elif rows.reviewed or fitted.named_rate or rows.is_calibration_live:
+            notes.append("Nothing carries over: the data lacks most of the champion's classes.")
     splits, kept = settings.with_traffic(splits, known), []
     if settings.target_rate and not given.target_rate:
         kept.append(f"--max-{settings.target_rate.rate} {settings.target_rate.limit:g}")
@@ -27,24 +35,32 @@ def carried_over(settings: SearchSettings, splits: Splits) -> tuple[SearchSettin
         kept.append(f"{len(splits.calibration)} calibration rows")
     if known.reviewed:
         kept.append(f"{len(known.reviewed)} reviewed rows")
-    notes = [f"From the champion, these carry over: {', '.join(kept)}. --no-carry-over drops them."]
-    return settings, replace(splits, warnings=splits.warnings + (notes if kept else []))
+    if kept:
+        notes.append(
+            f"From the champion, these carry over: {', '.join(kept)}. --no-carry-over drops them."
+        )
+    return settings, replace(splits, warnings=splits.warnings + notes)
 
 
-def _of_champion(
-    settings: SearchSettings, splits: Splits
-) -> tuple[SearchSettings, KnownTraffic] | None:
+def _champion(settings: SearchSettings) -> "tuple[ValidationRows, FittedClassifier] | None":
+    if settings.no_carry_over or not Workspace(settings.workspace).has_store(settings.tracking_uri):
+        return None
     with ModelCatalogue(settings.workspace, settings.tracking_uri).opened() as store:
         from oos_search.registry.versions import CHAMPION, Registry
 
         registry = Registry(store)
         if not (champion := registry.look_up(settings.model_name, CHAMPION)):
             return None
-        rows, fitted = registry.validation_rows(champion), load_fitted(registry.folder(champion))
-    # Two bots whose files are both called train.csv get the same name, and share nothing else.
-    old_classes = set(classes_of(rows.examples + rows.training))
-    if 2 * len(old_classes & set(splits.classes)) < len(old_classes):
-        return None
+        return registry.validation_rows(champion), load_fitted(registry.folder(champion))
+
+
+def _taken_over(
+    settings: SearchSettings,
+    splits: Splits,
+    rows: "ValidationRows",
+    fitted: FittedClassifier,
+    old_classes: set[str],
+) -> tuple[SearchSettings, KnownTraffic]:
     if fitted.named_rate and not settings.target_rate:
         rate, limit = fitted.named_rate
         settings = settings.model_copy(update={f"max_{rate}": limit})
@@ -57,4 +73,6 @@ def _of_champion(
         [row for row in side if row.label not in gone and normalise(row.text) not in taken]
         for side in (rows.reviewed, rows.calibration if rows.is_calibration_live else [])
     )
-    return settings, KnownTraffic(reviewed, rows.drawn_at_random, rows.review, calibration)
+    return settings, KnownTraffic(
+        reviewed, rows.drawn_at_random, rows.hand_picked, rows.review, calibration
+    )

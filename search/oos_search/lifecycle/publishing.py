@@ -71,6 +71,7 @@ def _log_outcome(folder: SearchFolder, settings: Settings, store: Store, runs: R
         for trial in filter(None, (result.best, result.baseline, *listed)):
             trial.run_id = runs.run_id(trial.trial)
         runs.log_winner(result.best, result.ensemble, result.metrics())
+        command = records.read(folder.command, dict) if folder.command.exists() else {}
         rows = ValidationRows(
             settings.objective,
             splits.validation,
@@ -78,9 +79,11 @@ def _log_outcome(folder: SearchFolder, settings: Settings, store: Store, runs: R
             splits.calibration,
             splits.reviewed,
             splits.drawn_at_random,
+            splits.hand_picked,
             splits.review,
             splits.is_calibration_live,
-            records.read(folder.command, list) if folder.command.exists() else [],
+            command.get("arguments", []),
+            command.get("queues", []),
         )
         name = settings.model_name
         version = Registry(store).register(folder.model, rows, name, runs.parent_id)

@@ -16,6 +16,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Final
 
+from oos_search.data.source import absolute
 from oos_search.errors import SearchFailedError
 from oos_search.process.progress import Progress
 from oos_search.results import Result, SearchResult, State, SweepResult, TrialCounts
@@ -47,7 +48,8 @@ def start(settings: Settings, splits: Splits, progress: Progress, detach: bool) 
             folder.key_file.write_text(secrets.token_hex(16))
             records.write(folder.splits, splits)
             if isinstance(settings, SearchSettings):
-                records.write(folder.command, settings.arguments())
+                queues = list(map(absolute, settings.reviewed))
+                records.write(folder.command, {"arguments": settings.arguments(), "queues": queues})
             write_request(folder, settings)
             try:
                 return resume(folder, progress, detach)

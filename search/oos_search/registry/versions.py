@@ -5,7 +5,7 @@ import secrets
 import shutil
 import tempfile
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
 from typing import Final
@@ -42,10 +42,13 @@ class ValidationRows:
     calibration: list[Example] = field(default_factory=list)
     reviewed: list[Example] = field(default_factory=list)
     drawn_at_random: list[str] = field(default_factory=list)
+    hand_picked: list[str] = field(default_factory=list)
     review: str | None = None
     is_calibration_live: bool = False
     arguments: list[str] = field(default_factory=list)
     """The arguments of `launch` that search the same files in the same way."""
+    queues: list[str] = field(default_factory=list)
+    """What its search was given as `--reviewed`."""
 
     @property
     def live(self) -> list[Example]:
@@ -151,19 +154,30 @@ class Registry:
     def validation_rows(self, version: Version) -> ValidationRows:
         with tempfile.TemporaryDirectory() as scratch:
             path = self._client.download_artifacts(version.run_id, VALIDATION_ROWS, scratch)
-            return records.read(Path(path), ValidationRows)
+            rows = records.read(Path(path), ValidationRows)
+        # Format 1 lacks the flag. A version has other rows than its origin only by `calibrate`.
+        if rows.calibration and not rows.is_calibration_live and (origin := self._origin(version)):
+            earlier = self.validation_rows(origin)
+            is_new = not set(rows.calibration) <= set(earlier.calibration)
+            return replace(rows, is_calibration_live=is_new or earlier.is_calibration_live)
+        return rows
 
     def launch_arguments(self, version: Version) -> list[str]:
         """If they were not stored, the parameters of its search's run still name the files."""
         if arguments := self.validation_rows(version).arguments:
             return arguments
+        if origin := self._origin(version):
+            return self.launch_arguments(origin)
         run = self._client.get_run(version.run_id).data
-        if origin := run.tags.get("from_version"):
-            return self.launch_arguments(self.find(f"{version.name}/{origin}"))
         files = (
             (f"--{side}", run.params[side]) for side in ("validation", "test") if side in run.params
         )
         return [run.params.get("data", "DATA"), *chain.from_iterable(files)]
+
+    def _origin(self, version: Version) -> Version | None:
+        """The version that `calibrate` or `add-class` made this one from."""
+        number = self._client.get_run(version.run_id).data.tags.get("from_version")
+        return self.look_up(version.name, number) if number else None
 
     def _keep_copy(self, saved: Path, run_id: str) -> None:
         draft = shutil.copytree(saved, self._copies / f".{secrets.token_hex(4)}.draft")

@@ -1,7 +1,6 @@
 """The settings of `launch`."""
 
 from dataclasses import fields, replace
-from pathlib import Path
 from typing import Literal, TypeAlias
 
 from pydantic import (
@@ -10,7 +9,7 @@ from pydantic import (
 
 from oos_search.data import limits
 from oos_search.data.queues import KnownTraffic, with_traffic
-from oos_search.data.source import Source
+from oos_search.data.source import Source, absolute
 from oos_search.results import Requirements, SearchResult
 from oos_search.settings.base import Settings
 from oos_search.settings.fields import (
@@ -64,9 +63,14 @@ class SearchSettings(Settings):
         splits = with_traffic(
             splits, earlier, self.reader, self.reviewed, Workspace(self.workspace)
         )
-        if sample := without_twins(
-            earlier.calibration, splits.train + splits.validation + splits.reviewed
-        ):
+        others = splits.train + splits.validation + splits.test + splits.reviewed
+        sample = without_twins(earlier.calibration, others)
+        if lost := len(earlier.calibration) - len(sample):
+            warning = (
+                f"{lost} of the champion's calibration rows are now in the data, and set no rate."
+            )
+            splits = replace(splits, warnings=[*splits.warnings, warning])
+        if sample:
             return replace(splits, calibration=sample, is_calibration_live=True)
         # Rows of the data file are set aside only where there is no traffic to set the rate on.
         if self.target_rate and not splits.has_live_estimate:
@@ -76,24 +80,17 @@ class SearchSettings(Settings):
         return splits
 
     def arguments(self) -> list[str]:
-        """What repeats this search from any folder, apart from what carries over by itself."""
-
-        def shown(value: object, is_path: bool) -> str:
-            if is_path and Path(str(value)).expanduser().exists():
-                return str(Path(str(value)).expanduser().resolve())
-            return str(Source(str(value)))  # It leaves out a URL's password.
-
+        """What repeats this search from any folder, apart from its queues and what carries over."""
         left_out = {"data", "name", "id", "workspace", "tracking_uri", "if_changed"}
         left_out |= {"reviewed", "max_frr", "max_far", "no_carry_over"}
-        words = [shown(self.data, is_path=True)]
-        for name, value in self.model_dump(
-            mode="json", exclude=left_out, exclude_defaults=True
-        ).items():
-            flag = f"--{name.replace('_', '-')}"
+        given = self.model_dump(mode="json", exclude=left_out, exclude_defaults=True)
+        words = [absolute(self.data)]
+        for name, value in given.items():
+            flag, is_file = f"--{name.replace('_', '-')}", name in ("validation", "test")
             for each in value if isinstance(value, list) else [value]:
-                words += (
-                    [flag] if each is True else [flag, shown(each, name in ("validation", "test"))]
-                )
+                # Either way, a URL loses its password.
+                shown = absolute(each) if is_file else str(Source(str(each)))
+                words += [flag] if each is True else [flag, shown]
         return words
 
     @property

@@ -62,10 +62,12 @@ class Workspace:
         self.embeddings = self.root / "embeddings"
         self.models = self.root / "models"
         self.reviews = self.root / "reviews"
+        self.traffic = self.root / "traffic"
         self.searches = self.root / "searches"
 
-    def traffic(self, review: str) -> Path:
-        return self.reviews / review / "traffic.json"
+    def messages(self, review: str) -> Path:
+        """It is not beside the queue, because every table of that folder is read as a queue."""
+        return self.traffic / review / "messages.json"
 
     def store_uri(self, tracking_uri: str | None) -> str:
         return tracking_uri or os.environ.get("MLFLOW_TRACKING_URI") or self.database_uri

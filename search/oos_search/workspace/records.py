@@ -65,10 +65,6 @@ def _from_format_1(content: Any) -> Any:
             }
             role = next((role for flag, role in roles.items() if proposal.get(flag)), "sampled")
             return rest | {"proposal": proposal | {"role": role}, "tags": rest.get("links", {})}
-        case {"examples": _, "calibration": [_, *_]}:
-            # It is not recorded where a model's calibration rows came from. Those that were set
-            # aside are still in the data file, and do not carry over.
-            return content | {"is_calibration_live": True}
         case _:
             return content
 

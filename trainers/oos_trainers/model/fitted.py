@@ -57,6 +57,8 @@ class FittedClassifier(Component, kind="fitted"):
     is_calibration_live: bool = False
     """Whether the calibration rows are a sample of traffic."""
     traffic: TrafficScores | None = None
+    hand_picked: Ints = field(default_factory=lambda: np.empty(0, np.uint64))
+    """The digests of the reviewed texts that came in no queue, and so measure nothing."""
     named_rate: tuple[Literal["frr", "far"], float] | None = None
     """The rate that the threshold was set to keep, and its limit."""
     optimism: float = 0.0
@@ -73,6 +75,8 @@ class FittedClassifier(Component, kind="fitted"):
         is_fair = (
             self.traffic.is_drawn_at_random if self.traffic else np.zeros(len(rows.labels), bool)
         )
+        is_queued = ~np.isin(self.validated_on[self.left_out.reviewed_at], self.hand_picked)
+        rows, is_fair = rows[is_queued], is_fair[is_queued]
         # A sample of one kind of row is enough for one rate, but says nothing of the mix.
         if self.is_calibration_live and self.calibration and self.calibration.has_both_kinds:
             is_fair = np.append(is_fair, np.ones(len(self.calibration.labels), bool))

@@ -10,7 +10,8 @@ import json
 import os
 import shutil
 import tempfile
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Final
@@ -98,7 +99,7 @@ def load(folder: str | os.PathLike[str]) -> Model:
     folder = Path(folder)
     if not (folder / MANIFEST).is_file():
         raise InputError(f"{folder} holds no {MANIFEST}. Name the folder of a saved model.")
-    try:
+    with _explained(folder):
         manifest = json.loads((folder / MANIFEST).read_bytes())
         if manifest["format"] > FORMAT:
             raise InputError(
@@ -116,6 +117,19 @@ def load(folder: str | os.PathLike[str]) -> Model:
             ),
             fitted,
         )
+
+
+def load_fitted(folder: Path) -> FittedClassifier:
+    """Everything but the embedders, which take seconds to load."""
+    with _explained(folder):
+        return read_component(folder / FITTED, FittedClassifier, migrated)
+
+
+@contextmanager
+def _explained(folder: Path) -> Iterator[None]:
+    """Turn a failure to load into a message that says what to do."""
+    try:
+        yield
     except InputError:
         raise
     except ModuleNotFoundError as error:
@@ -127,11 +141,6 @@ def load(folder: str | os.PathLike[str]) -> Model:
         raise InputError(
             f"The model in {folder} is damaged ({first_line(error)}). Copy it again."
         ) from error
-
-
-def load_fitted(folder: Path) -> FittedClassifier:
-    """Everything but the embedders, which take seconds to load."""
-    return read_component(folder / FITTED, FittedClassifier, migrated)
 
 
 def requirements(folder: Path) -> list[str]:

@@ -87,6 +87,7 @@ class FinalFit:
             cleaner=TextCleaner.fit(rows.inputs.cleaned, self.embedders[0].whole_words()),
             learnt_texts=LearntTexts.of(rows),
             stored_rows=rows_to_store(problem, ensemble),
+            hand_picked=digests(self.splits.hand_picked),
         )
         splits = self.splits
         if splits.calibration:

@@ -110,7 +110,7 @@ def _refitted(model: Model, problem: Problem) -> FittedClassifier:
     elif not old.is_calibration_live:
         threshold = threshold_with_same_frr(scores.validation, old.validation, old.threshold)
         fitted = replace(fitted, threshold=threshold)
-    return replace(fitted, confidence=fit_confidence(scores, scores.reviewed))
+    return replace(fitted, confidence=fit_confidence(scores, fitted.live_rows[0]))
 
 
 def _with_extended_detector(ensemble: Ensemble, problem: Problem, n_old: int) -> Ensemble:

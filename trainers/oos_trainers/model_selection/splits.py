@@ -35,6 +35,8 @@ class Splits:
     """The labelled rows of queues. A model chose some of them, so they are no fair sample."""
     drawn_at_random: list[str] = field(default_factory=list)
     """The reviewed texts that are a fair sample of traffic."""
+    hand_picked: list[str] = field(default_factory=list)
+    """The reviewed texts that came in no queue. A person may have picked them by their label."""
     traffic: list[str] = field(default_factory=list)
     """A random sample of live messages, with their repeats."""
     review: str | None = None
@@ -48,7 +50,8 @@ class Splits:
 
     @property
     def has_live_estimate(self) -> bool:
-        return min(len(self.reviewed), len(self.traffic or self.drawn_at_random)) >= MIN_LABELS
+        n_queued = len(self.reviewed) - len(self.hand_picked)
+        return min(n_queued, len(self.traffic or self.drawn_at_random)) >= MIN_LABELS
 
     @property
     def are_alike(self) -> bool:
