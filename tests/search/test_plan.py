@@ -68,7 +68,7 @@ def test_a_preset_is_fewer_trials_of_dearer_methods_or_on_more_rows():
         len(planned(problem, sampler="random", method=method))
         for problem, method in ((PROBLEM, ()), (large, ()), (PROBLEM, "cnn"))
     ]
-    assert counts == [64, 25, 6]
+    assert counts == [40, 19, 5]
 
 
 def test_a_resumed_search_reads_its_screen_back(tmp_path):

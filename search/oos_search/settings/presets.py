@@ -35,7 +35,7 @@ PRESETS: Final = {
         other_embedders=(MULTILINGUAL_EMBEDDER,),
     ),
     "balanced": Preset(
-        trials=64,
+        trials=40,
         encodings=10_000,
         english_embedders=(DEFAULT_EMBEDDER, LARGE_EMBEDDER, MULTILINGUAL_EMBEDDER),
         other_embedders=(MULTILINGUAL_EMBEDDER, LARGE_MULTILINGUAL_EMBEDDER),
