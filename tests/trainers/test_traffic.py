@@ -69,9 +69,10 @@ def test_calibration_rows_that_are_all_out_of_scope_do_not_hide_drift(traffic, m
     assert drift(traffic, model.fitted.calibrated(rows_for(model, outside, ()), is_live=True)).alarm
 
 
-def test_a_title_holds_words_as_they_were_typed(model):
+def test_a_title_holds_words_as_they_were_typed_and_no_numbers(model):
     texts = [
-        f"where is the {kind} stroller" for kind in ("red", "big", "new", "old", "blue", "twin")
+        f"where is the {kind} stroller 4471"
+        for kind in ("red", "big", "new", "old", "blue", "twin")
     ]
     scored = ScoredTraffic.of(model, texts + list(KNOWN.text[1::4]))
     found = topics(replace(scored, is_rejected=np.isin(scored.inputs.texts, texts)), model.fitted)

@@ -162,8 +162,8 @@ def _queue_row(
         model.classes[traffic.best_class[queued.position]],
     )
     suggestion, why = nearest, "Accepted."
-    if (topic := topic_of.get(text)) and topic.keywords:
-        suggestion = "_".join(topic.keywords[:2])
+    if topic := topic_of.get(text):
+        suggestion = "_".join(topic.keywords[:2]) or "new_intent"
         why = f"A new intent? {topic.size} rejected texts are like it; nearest class: {nearest}."
     elif traffic.is_rejected[queued.position]:
         suggestion, why = WRITTEN_OOS_LABEL, f"Rejected; the nearest class is {nearest}."

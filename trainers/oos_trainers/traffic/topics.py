@@ -142,6 +142,7 @@ def _keywords(counts: Counter[str], background: Counter[str], stop_words: set[st
 
     # An apostrophe marks a contraction, such as "don't" or "qu'il".
     content = [w for w in counts if w not in stop_words and not {"'", "\u2019"} & set(w)]
+    content = [w for w in content if any(map(str.isalpha, w))]  # A number names no topic.
     telling = [
         w for w in content if counts[w] > 1 and divergence(w) > counts[w] * math.log(MIN_LIFT)
     ]
