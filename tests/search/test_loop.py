@@ -266,12 +266,14 @@ def test_the_nightly_job_searches_only_when_there_are_new_labels(tmp_path):
 
     def night(name):
         environment = marked(tmp_path, **settings | {"OOS_ID": name})
-        return json.loads(subprocess.check_output(nightly_command(), env=environment))["search"]
+        return json.loads(subprocess.check_output(nightly_command(), env=environment))
 
-    assert night("first") == "first"
+    assert night("first")["search"] == "first"
     truth = {row["text"]: row["label"] for row in table(TRAFFIC)}
     TrafficLog(f"{settings['OOS_TRAFFIC']}/logs/traffic.jsonl").append(response(*truth))
-    assert night("second") == "first"
+    assert night("second")["search"] == "first"
     queue = tmp_path / "a bucket/queues/second/queue.csv"
     fill(queue, tmp_path / "filled.csv", truth.get).replace(queue)
-    assert night("third") == "third"
+    third = night("third")
+    assert (third["search"], third["live"]["rows"]) == ("third", 50)
+    assert night("fourth")["search"] == "third"

@@ -61,7 +61,7 @@ def recalibrate(
 
 
 def _rates(fitted: FittedClassifier, threshold: float) -> dict[str, MeasuredRate]:
-    """FAR and FRR, each on the rows that are most like live traffic."""
+    """FAR and FRR, each on the rows that are most like live traffic, if any measure it."""
     sources: dict[str, Metrics | LiveRates] = {}
     if live := LiveEstimate.of(fitted):
         sources["live traffic"] = live.rates(threshold)
@@ -69,10 +69,8 @@ def _rates(fitted: FittedClassifier, threshold: float) -> dict[str, MeasuredRate
         sources["calibration rows"] = metrics_with_intervals(fitted.calibration, threshold)
     sources["validation rows"] = metrics_with_intervals(fitted.left_out.measured, threshold)
     return {
-        name: next(
-            MeasuredRate(value=getattr(each, name), interval=each.intervals[name], on=rows)
-            for rows, each in sources.items()
-            if name in each.intervals
-        )
+        name: MeasuredRate(value=getattr(each, name), interval=each.intervals[name], on=rows)
         for name in ("far", "frr")
+        for rows, each in reversed(sources.items())  # The last one stays.
+        if name in each.intervals
     }
