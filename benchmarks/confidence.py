@@ -14,11 +14,12 @@ import pandas as pd
 
 from benchmarks.fitting import fit, splits_of
 from benchmarks.ledger import data_argument, out_option, remembered
-from benchmarks.protocols import INTENT_SETS, folds
+from benchmarks.protocols import HINT3, folds
 from oos_trainers.core.rows import texts_of
 
 BINS = 10
 SHUFFLES = 10
+SETS = (*HINT3, "banking")
 
 
 def measure(files: dict[str, Path], out: Path, seed: int) -> dict[str, float]:
@@ -49,7 +50,7 @@ def measure(files: dict[str, Path], out: Path, seed: int) -> dict[str, float]:
 def main(data: Path, out: Path) -> None:
     rows = [
         key | remembered(out, key, partial(measure, folds(data, name, out)[0], out, seed))
-        for name in INTENT_SETS
+        for name in SETS
         for seed in range(SHUFFLES)
         for key in [{"confidence": name, "seed": seed}]
     ]
