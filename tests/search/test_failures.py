@@ -3,8 +3,9 @@
 import shutil
 import subprocess
 import threading
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
+import psutil
 import pytest
 from mlflow import MlflowClient
 
@@ -26,7 +27,10 @@ def test_a_killed_search_resumes_with_its_finished_trials(
     with subprocess.Popen(command, env=marked(tmp_path)) as controller:
         wait_for(lambda: len(list(trials.glob("*.json"))) >= 5 or controller.poll() is not None)
         controller.kill()
-    wait_for(lambda: not started_by(tmp_path))
+    # The rest dies too, as in a pod. Left alone, Ray's processes would linger for a minute.
+    for process in started_by(tmp_path):
+        with suppress(psutil.NoSuchProcess):
+            process.kill()
     kept = Journal(trials).records
     assert 5 <= len(kept) < 20
 

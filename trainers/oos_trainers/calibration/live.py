@@ -101,13 +101,9 @@ class LiveEstimate:
 
         prior = [evenly_spaced(each, PRIOR_ROWS) for each in (self.validation, self.unseen)]
         scores = np.concatenate([self.labelled.oos_score, *prior])
-        is_oos = np.concatenate(
-            [self.labelled.is_oos, np.zeros_like(prior[0]), np.ones_like(prior[1])]
-        )
-        scale, of_labels = (
-            normal_scale(self.traffic[np.isfinite(self.traffic)]),
-            weights(len(scores)),
-        )
+        is_oos = np.append(self.labelled.is_oos, np.repeat([False, True], list(map(len, prior))))
+        scale = normal_scale(self.traffic[np.isfinite(self.traffic)])
+        of_labels = weights(len(scores))
         features = np.column_stack([np.ones(len(scores)), scale(scores)])
         offset, slope = logistic_weights(
             features, is_oos, PRIOR_WEIGHTS, PRIOR_PRECISION, of_labels
