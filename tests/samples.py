@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from tokenizers import Tokenizer, models, pre_tokenizers
 
-from oos_search.data.reading import Reader
+from oos_search.data import reading
 from oos_trainers import Model
 from oos_trainers.core.geometry import unit_length
 from oos_trainers.core.rows import OOS, Inputs, Rows
@@ -24,12 +24,15 @@ from oos_trainers.model.classifier import Classifier
 from oos_trainers.model.ensemble import Ensemble, Scale
 from oos_trainers.model.fitted import FittedClassifier
 from oos_trainers.model.learnt_texts import LearntTexts
+from oos_trainers.model.lexicon import Lexicon
+from oos_trainers.model.opposites import Opposites
+from oos_trainers.model.reader import Reader
 from oos_trainers.model_selection.splits import split
 from oos_trainers.training.problem import Problem
 
 ROOT = Path(__file__).parents[1]
 EXAMPLE = ROOT / "examples" / "bike_share.csv"
-SPLITS = split(Reader().read(str(EXAMPLE)).examples)
+SPLITS = split(reading.Reader().read(str(EXAMPLE)).examples)
 MARKUP, FORMULA = "<script>alert(1)</script>", "=1+1"
 
 
@@ -97,7 +100,7 @@ def model_of(classifier, embedders, classes, threshold, trained, validated, vali
         digests(trained),
         digests(validated),
         LeftOutScores(validation, np.empty(0)),
-        AS_TYPED,
-        no_texts,
+        Reader(),
+        Lexicon(AS_TYPED, no_texts, Opposites.of(clusters([0], 0), len(classes))),
     )
     return Model(tuple(embedders), fitted)

@@ -7,12 +7,13 @@ from sklearn.metrics.pairwise import rbf_kernel
 
 from oos_trainers.core.rows import OOS, Inputs, Rows
 from oos_trainers.encodings.codes import class_mean_codes, random_codes_for
-from oos_trainers.features.ngrams import CharacterNgrams
+from oos_trainers.features.ngrams import Ngrams
 from oos_trainers.methods.fusion import ENCODINGS, Fusion
 from oos_trainers.metrics.objective import Objective
 from oos_trainers.model_selection.trial import trial_steps
 from oos_trainers.training import experts, learnt_rows
 from oos_trainers.training.blended_ridge import fit_blended_ridge
+from oos_trainers.training.candidate import LeftOutFits
 from oos_trainers.training.problem import Problem
 from tests.samples import clusters, toy_problem
 
@@ -31,7 +32,9 @@ PROBLEM = Problem(tuple("abcdefgh"), TRAIN, VALIDATION, Objective.EER)
 
 def fit(validation=VALIDATION, train=TRAIN, ngram_share=0):
     problem = replace(PROBLEM, train=train, validation=validation)
-    return fit_blended_ridge(problem, shares=(1 - ngram_share, ngram_share, 0), gamma=1, ridge=0.2)
+    return fit_blended_ridge(
+        problem, shares=(1 - ngram_share, ngram_share, 0, 0), gamma=1, ridge=0.2
+    )
 
 
 def shrink_experts(monkeypatch):
@@ -71,6 +74,25 @@ def test_an_unseen_class_is_scored_as_by_a_refit_without_its_fold(cap, monkeypat
     assert found.outputs == pytest.approx(reference.predict(unseen), abs=1e-4)
     nearest = (unseen @ rest[~rest.is_oos].inputs.vectors.T).max(axis=1)
     assert found.hidden[:, 0] == pytest.approx(nearest, abs=1e-5)
+
+
+@pytest.mark.parametrize("has_experts", [False, True])
+def test_any_text_is_scored_without_a_row_or_a_class_as_the_rows_are(has_experts, monkeypatch):
+    if has_experts:
+        shrink_experts(monkeypatch)
+    [candidate] = Fusion().candidates(replace(PROBLEM), seed=0)
+    stored, scored_anew = candidate.scores, LeftOutFits.scores(candidate.left_out)
+    assert scored_anew.rows.oos_score == pytest.approx(stored.rows.oos_score, abs=1e-3)
+    assert scored_anew.unseen == pytest.approx(stored.unseen, abs=1e-3)
+
+
+def test_a_part_of_a_row_is_scored_as_by_a_refit_without_that_row():
+    method, part = Fusion(spelling_share=0, word_share=0), clusters([0], 7).inputs
+    [candidate] = method.candidates(PROBLEM, seed=0)
+    [refitted] = method.candidates(replace(PROBLEM, validation=VALIDATION[1:]), seed=0)
+    found = candidate.left_out.without_rows(0, part, np.array([0])).classes
+    assert found == pytest.approx(refitted.classifier(part).classes, abs=5e-3)
+    assert found != pytest.approx(candidate.classifier(part).classes, abs=5e-3)
 
 
 def test_experts_come_close_to_the_whole_system(monkeypatch):
@@ -154,7 +176,7 @@ def test_a_random_code_is_the_same_whether_or_not_other_classes_are_held_out():
 
 def test_spelling_sees_through_a_misspelling():
     rows = ["cancel my subscription", "where is my parcel", "取消订单"]
-    spelling = CharacterNgrams.fit(rows)
+    spelling = Ngrams.fit(rows)
     cosines = spelling.cosines(["Cancle SUBSCRIPTON", "parcell", "我要取消", "?"])
     assert cosines[:3].argmax(axis=1).tolist() == [0, 1, 2]
     assert not cosines[3].any()

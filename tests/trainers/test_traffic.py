@@ -10,7 +10,6 @@ from oos_trainers.core.rows import Example
 from oos_trainers.core.text import twin_digests
 from oos_trainers.encodings.codes import class_mean_codes, extended_codes
 from oos_trainers.estimator import OpenSetClassifier
-from oos_trainers.model.model import rows_for
 from oos_trainers.traffic.drift import FALSE_ALARM_RATE, drift, savage_test
 from oos_trainers.traffic.label_queue import label_queue
 from oos_trainers.traffic.scored import ScoredTraffic
@@ -66,7 +65,7 @@ def test_new_topics_ring_the_alarm_and_more_of_the_same_does_not(traffic, model)
 
 def test_calibration_rows_that_are_all_out_of_scope_do_not_hide_drift(traffic, model):
     outside = [Example(text, None) for text in ROWS.text[ROWS.label == "oos"]]
-    assert drift(traffic, model.fitted.calibrated(rows_for(model, outside, ()), is_live=True)).alarm
+    assert drift(traffic, model.fitted.calibrated(outside, model.embedders, is_live=True)).alarm
 
 
 def test_a_title_holds_words_as_they_were_typed_and_no_numbers(model):

@@ -11,6 +11,7 @@ from oos_trainers.core.text import clean, digests
 from oos_trainers.errors import InputError
 from oos_trainers.estimator import OpenSetClassifier
 from oos_trainers.features.cleaning import TextCleaner
+from oos_trainers.features.vocabulary import Vocabulary
 from oos_trainers.model.learnt_texts import LearntTexts
 from tests.samples import EXAMPLE
 
@@ -49,12 +50,48 @@ def test_cleaning(typed, cleaned):
         ("a rare elepahnt", "a rare elephant"),
         ("pasword", "password"),
         ("unlockthebike", "unlock the bike"),
+        ("invoice stroller unblock", "invoice stroller unblock"),
         ("form bake zyzzyva 取消订单", "form bake zyzzyva 取消订单"),
     ],
 )
 def test_only_unknown_words_are_corrected(embedder, typed, corrected):
-    cleaner = TextCleaner.fit(["unlock the bike", "password from"], embedder.whole_words())
-    assert cleaner(typed) == corrected
+    cleaner = TextCleaner.of(embedder.whole_words())
+    assert cleaner.extended(["unlock the bike", "password from", "it's in"])(typed) == corrected
+
+
+@pytest.mark.parametrize(
+    ("typed", "respelt"),
+    [
+        ("DON HANG", "đơn hàng"),
+        ("toi dang nhap, hang dang giao", "tôi đăng nhập, hàng đang giao"),
+        ("bán bàn bắn", "bán bàn bắn"),
+        ("IŞIĞI KİLİTLE", "ışığı kilitle"),
+        ("الغاء بطاقه", "إلغاء بطاقة"),
+        ("café", "cafe"),
+        ("कल", "कल"),
+    ],
+)
+def test_marks_that_were_left_out_are_put_back(typed, respelt):
+    learnt = [
+        "đơn hàng đang giao",
+        "tôi đăng nhập",
+        "bán bàn",
+        "ışığı",
+        "إلغاء بطاقة",
+        "cafe",
+        "कुल",
+    ]
+    assert Vocabulary.empty().extended(learnt).respelt(clean(typed)) == respelt
+
+
+def test_acronyms_are_readable(fit):
+    model = fit().model_
+    lenient = replace(model, fitted=replace(model.fitted, threshold=1e6))
+    assert [p.out_of_scope for p in lenient.predict(["HTTPS SSL", "xqzt vvbn"])] == [False, True]
+
+
+def test_a_run_of_marks_is_cut_before_it_is_normalised():
+    assert len(clean("a" + "\u0301\u0316" * 49_999)) <= 31
 
 
 @pytest.mark.parametrize("method", ["fusion", "knn"])

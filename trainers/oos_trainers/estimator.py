@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, Self
 
 import numpy as np
@@ -19,13 +20,12 @@ from oos_trainers.core.validation import check_same_length, checked_labels, chec
 from oos_trainers.errors import InputError
 from oos_trainers.features.cache import CachedEmbedder
 from oos_trainers.features.defaults import DEFAULT_EMBEDDER
-from oos_trainers.features.embedder import Embedder
 from oos_trainers.features.embedding import open_embedder
 from oos_trainers.methods.base import Method
 from oos_trainers.methods.names import DEFAULT_METHOD
 from oos_trainers.methods.table import METHODS
 from oos_trainers.metrics.objective import Objective
-from oos_trainers.model.model import Model
+from oos_trainers.model.model import Model, with_cache
 from oos_trainers.model.prediction import Prediction
 from oos_trainers.model.storage import export
 from oos_trainers.model_selection.final_fit import FinalFit
@@ -142,12 +142,13 @@ class OpenSetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if not embedders:
             raise InputError("embedder is empty. Name at least one.")
 
-        cached, methods = self._cached(embedders), [type(method)]
-        problem = equipped_for(
-            methods, make_problem(splits, cached, clean, objective), embedders[0]
-        )
-        final_fit = FinalFit(problem, cached, splits, target_rate)
-        fitted, _ = final_fit.finish([run_trial(method, problem, seed)])
+        # The last fit reads the validation texts again, so even one fit needs a cache.
+        with TemporaryDirectory() as scratch:
+            cached = [CachedEmbedder(each, Path(self.cache_dir or scratch)) for each in embedders]
+            problem = make_problem(splits, cached, clean, objective)
+            problem = equipped_for([type(method)], problem, embedders[0])
+            final_fit = FinalFit(problem, cached, splits, target_rate)
+            fitted, _ = final_fit.finish([run_trial(method, problem, seed)])
         self.model_ = Model(embedders, fitted)
         self.classes_ = np.array(sorted(set(labels), key=_numbers_first), self._label_type(labels))
         return self
@@ -203,12 +204,8 @@ class OpenSetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def _predictions(self, texts: Iterable[str]) -> list[Prediction]:
         check_is_fitted(self)
-        return Model(self._cached(self.model_.embedders), self.model_.fitted).predict(texts)
-
-    def _cached(self, embedders: tuple[Embedder, ...]) -> tuple[Embedder, ...]:
-        if self.cache_dir is None:
-            return embedders
-        return tuple(CachedEmbedder(embedder, Path(self.cache_dir)) for embedder in embedders)
+        model = with_cache(self.model_, Path(self.cache_dir)) if self.cache_dir else self.model_
+        return model.predict(texts)
 
     def _examples(self, texts: Iterable[str], labels: Iterable[Any]) -> list[Example]:
         texts, labels = checked_texts(texts), checked_labels(labels)

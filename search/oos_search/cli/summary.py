@@ -178,6 +178,7 @@ def show_predictions(predictions: Sequence[Prediction]) -> None:
             answer += f" (or {', '.join(p.shortlist[1:4])})"
         confidence = "-" if p.confidence is None else f"{p.confidence:.2f}"
         rows.append([p.text, answer, confidence, f"{p.oos_score:.3f}"])
+        rows += [[f"  request: {r.text}", r.label] for r in p.requests if len(p.requests) > 1]
         rows += [
             [f"  like: {row.text} ({row.similarity:.2f})", row.label or "out of scope"]
             for row in p.nearest or ()

@@ -16,6 +16,7 @@ def write_predictions(location: str, predictions: Sequence[Prediction]) -> None:
         "shortlist",
         "nearest_class",
         "oos_score",
+        "requests",
     ]
     if any(prediction.nearest for prediction in predictions):
         header += ["nearest_text", "nearest_label"]
@@ -31,6 +32,7 @@ def _row(answer: Prediction) -> list[object]:
         " | ".join(answer.shortlist or ()),
         answer.ranking[0].label,
         round(answer.oos_score, 4),
+        " | ".join(request.label for request in answer.requests),
     ]
     if answer.nearest:
         row += [answer.nearest[0].text, answer.nearest[0].label or WRITTEN_OOS_LABEL]

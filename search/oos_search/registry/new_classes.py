@@ -13,10 +13,9 @@ from oos_trainers.calibration.target_rate import OperatingPoint, TargetRate, wit
 from oos_trainers.core.rows import Example, classes_of, texts_of
 from oos_trainers.core.text import clean, normalise
 from oos_trainers.errors import InputError, quoted
-from oos_trainers.features.embedding import embed_examples
 from oos_trainers.metrics.intervals import metrics_with_intervals
 from oos_trainers.model.fitted import FittedClassifier
-from oos_trainers.model.model import Model, rows_for, with_cache
+from oos_trainers.model.model import Model, with_cache
 from oos_trainers.model_selection.refitting import with_new_classes
 from oos_trainers.model_selection.splits import sides_by_hash
 
@@ -43,13 +42,14 @@ def add_classes(store: Store, reference: str, examples: Sequence[Example]) -> Ad
     )
     # A new word is no slip, so it must not be corrected.
     new = sides["train"] + sides["validation"]
-    cleaner = model.fitted.cleaner.extended(map(clean, texts_of(new)))
-    embedders = with_cache(model, store.workspace.embeddings).embedders
-    rows = embed_examples(new + before.examples, classes, embedders, cleaner)
+    cleaner = model.fitted.lexicon.cleaner.extended(list(map(clean, texts_of(new))))
+    cached = with_cache(model, store.workspace.embeddings)
+    embedders = cached.embedders
+    rows = model.fitted.reader.rows_to_learn(new + before.examples, classes, embedders, cleaner)
     train, validation, old_validation = (
         rows[part] for part in np.split(np.arange(len(rows)), [len(sides["train"]), len(new)])
     )
-    fitted = with_new_classes(model, classes, train, validation, old_validation, before.objective)
+    fitted = with_new_classes(cached, classes, train, validation, old_validation, before.objective)
     fitted, point, warnings = _with_named_rate(Model(embedders, fitted), model, stored_rows)
     extended = Model(model.embedders, fitted)
 
@@ -86,9 +86,7 @@ def _with_named_rate(
     if not named_rate:
         return fitted, None, lost if old.fitted.calibration else []
     if rows.calibration:
-        fitted = fitted.calibrated(
-            rows_for(extended, rows.calibration, extended.classes), rows.is_calibration_live
-        )
+        fitted = fitted.calibrated(rows.calibration, extended.embedders, rows.is_calibration_live)
     try:
         fitted, point = with_threshold_for(TargetRate(*named_rate), fitted)
     except InputError:

@@ -31,6 +31,13 @@ REQUIREMENTS: Final = (
 )
 
 _RANKED = Object([Property("label", "string"), Property("score", "double")])
+_REQUEST = Object(
+    [
+        Property("text", "string"),
+        Property("label", "string"),
+        Property("confidence", "double", False),
+    ]
+)
 SIGNATURE: Final = ModelSignature(
     inputs=Schema([ColSpec("string", "text")]),
     outputs=Schema(
@@ -43,6 +50,7 @@ SIGNATURE: Final = ModelSignature(
             ColSpec(Array(_RANKED), "ranking"),
             ColSpec("double", "confidence", required=False),
             ColSpec(Array(DataType.string), "shortlist", required=False),
+            ColSpec(Array(_REQUEST), "requests"),
         ]
     ),
 )

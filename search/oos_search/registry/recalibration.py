@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import compress
 
-import numpy as np
-
 from oos_search.data.faults import unknown_labels
 from oos_search.registry.promotion import Promotion
 from oos_search.registry.versions import Registry
@@ -18,7 +16,6 @@ from oos_trainers.core.rows import Example, texts_of
 from oos_trainers.metrics.intervals import metrics_with_intervals
 from oos_trainers.metrics.scores import LiveRates, Metrics
 from oos_trainers.model.fitted import FittedClassifier
-from oos_trainers.model.model import rows_for
 
 
 def recalibrate(
@@ -30,13 +27,11 @@ def recalibrate(
     model = registry.model(old)
     fitted, stored_rows = model.fitted, registry.validation_rows(old)
     if examples:
-        is_new = ~fitted.has_learnt(texts_of(examples))
-        stored_rows = replace(
-            stored_rows, calibration=list(compress(examples, is_new)), is_calibration_live=True
-        )
-        rows = rows_for(model, examples, model.classes)[is_new]
-        target_rate.require(int(np.sum(rows.is_oos == target_rate.counts_oos)))
-        fitted = fitted.calibrated(rows, is_live=True)
+        fresh = list(compress(examples, ~fitted.has_learnt(texts_of(examples))))
+        stored_rows = replace(stored_rows, calibration=fresh, is_calibration_live=True)
+        kinds = [row.label not in model.classes for row in fresh]
+        target_rate.require(kinds.count(target_rate.counts_oos))
+        fitted = fitted.calibrated(fresh, model.embedders, is_live=True)
         if fitted.confidence:
             fitted = replace(
                 fitted, confidence=fit_confidence(fitted.left_out, fitted.live_rows[0])

@@ -19,7 +19,7 @@ from oos_trainers.features.cache import CachedEmbedder
 from oos_trainers.features.cleaning import AS_TYPED
 from oos_trainers.features.defaults import usual_embedder
 from oos_trainers.features.embedder import Embedder
-from oos_trainers.features.embedding import embed_examples, open_embedder
+from oos_trainers.features.embedding import open_embedder
 from oos_trainers.features.word_vectors import WordVectors
 from oos_trainers.methods.table import METHODS
 from oos_trainers.model_selection.problems import equipped_for, make_problem
@@ -41,8 +41,9 @@ class Features:
         report = self.progress.advance
         return [CachedEmbedder(embedder, self.cache, report, run) for embedder in self.embedders]
 
-    def rows(self, examples: Sequence[Example], classes: Sequence[str]) -> Rows:
-        return embed_examples(examples, classes, self.cached, self.cleaner)
+    def rows(self, examples: Sequence[Example], problem: Problem) -> Rows:
+        """More rows like the problem's own."""
+        return problem.reader.rows_to_learn(examples, problem.classes, self.cached, self.cleaner)
 
     def warn_of_long_texts(self, examples: Sequence[Example], side: str) -> None:
         texts = texts_of(examples)
@@ -84,7 +85,7 @@ class SearchContext:
         )
         problem = self.problem(replace(splits, cut_by_hash=()), method_names, features)
         features.warn_of_long_texts(splits.test, "test")
-        return problem, features.rows(splits.test, splits.classes)
+        return problem, features.rows(splits.test, problem)
 
     def run_trials(
         self,

@@ -27,15 +27,18 @@ from oos_search.search.winner import FinishedTrials, ranked_trial
 from oos_search.settings.search import SearchSettings
 from oos_search.tuning.artifacts import add_encoding_picture, write_encoding
 from oos_trainers.calibration.live import live_rates
+from oos_trainers.calibration.threshold import threshold_with_same_frr
 from oos_trainers.core.component import write_component
 from oos_trainers.core.optional import has_gensim
-from oos_trainers.core.rows import Rows, texts_of
+from oos_trainers.core.rows import Rows, labels_of, texts_of
 from oos_trainers.metrics.intervals import lead, metrics_with_intervals
 from oos_trainers.metrics.left_out import MIN_OOS_ROWS
-from oos_trainers.metrics.scores import NewTopics
+from oos_trainers.metrics.scores import LabelledScores, NewTopics
+from oos_trainers.model.ensemble import Scale
 from oos_trainers.model.fitted import FittedClassifier
 from oos_trainers.model.model import Model
 from oos_trainers.model.storage import save
+from oos_trainers.model_selection.ensemble import refit
 from oos_trainers.model_selection.final_fit import FinalFit
 from oos_trainers.model_selection.openness import openness_curve
 from oos_trainers.model_selection.splits import Splits
@@ -74,18 +77,18 @@ def run_search(settings: SearchSettings, splits: Splits, context: SearchContext)
 
     # Every choice has been made. Only now are the test rows read.
     progress.stage("Measuring the winner")
-    test, test_scores = None, None
+    measured_model, test_scores = Model(tuple(features.cached), measured), None
     if splits.test:
         features.warn_of_long_texts(splits.test, "test")
-        test = replace(features, cleaner=measured.cleaner).rows(splits.test, splits.classes)
-        write_component(test_scores := measured.score(test), folder.test_scores)
+        test_scores = measured_model.score(texts_of(splits.test), labels_of(splits.test))
+        write_component(test_scores, folder.test_scores)
+    test = features.rows(splits.test, problem) if splits.test else None
 
-    shipped, refit = measured, None
-    if "test" in splits.cut_by_hash and splits.test and not settings.no_refit:
+    shipped, last_fit = measured, None
+    if "test" in splits.cut_by_hash and test and not settings.no_refit:
         progress.stage("Fitting the winner on every row")
-        rows = features.rows(splits.test, splits.classes)
-        shipped, operating_point = final_fit.with_rows(rows, measured)
-        refit = Refit(rows=len(rows), measured_threshold=measured.threshold)
+        shipped, operating_point = final_fit.with_rows(test, measured)
+        last_fit = Refit(rows=len(test), measured_threshold=measured.threshold)
 
     model = Model(features.embedders, shipped)
     write_encoding(problem.classes, shipped.ensemble.members[0].codes, folder.artifacts)
@@ -107,13 +110,13 @@ def run_search(settings: SearchSettings, splits: Splits, context: SearchContext)
         why=reason,
         leaderboard=list(map(ranked_trial, trials.ranked[:LEADERBOARD])),
         comparisons=trials.comparisons(),
-        baseline=_baseline(trials, final_fit, measured, test),
+        baseline=_baseline(trials, problem, measured, test, test_scores),
         validation=metrics_with_intervals(measured.left_out.measured, measured.threshold),
         test=metrics_with_intervals(test_scores, measured.threshold) if test_scores else None,
         live=live_rates(shipped),
         new_topics=_new_topics(measured),
-        openness=openness_curve(measured, problem, settings.seed),
-        refit=refit,
+        openness=openness_curve(measured_model, problem, settings.seed),
+        refit=last_fit,
         threshold=shipped.threshold,
         operating_point=operating_point,
         warnings=progress.warnings,
@@ -144,18 +147,22 @@ def _milliseconds_per_text(model: Model, texts: Sequence[str]) -> float:
 
 
 def _baseline(
-    trials: FinishedTrials, final_fit: FinalFit, winner: FittedClassifier, test: Rows | None
+    trials: FinishedTrials,
+    problem: Problem,
+    winner: FittedClassifier,
+    test: Rows | None,
+    winner_on_test: LabelledScores | None,
 ) -> Baseline | None:
-    """The softmax baseline's metrics, and the winner's lead over it on the same rows."""
+    """The plain softmax network at the winner's FRR, and the winner's lead on the same rows."""
     if not (records := trials.with_role("baseline")):
         return None
-    baseline, _ = final_fit.finish([trials.read(records[0])])
-    on_test = baseline.score(test) if test else None
-    ahead, behind = winner.left_out.measured, baseline.left_out.measured
-    if test and on_test and on_test.has_both_kinds:
-        ahead, behind = winner.score(test), on_test
-    return Baseline(
-        **dict(ranked_trial(records[0])),
-        test=metrics_with_intervals(on_test, baseline.threshold) if on_test else None,
-        winner_lead=lead(ahead, behind, final_fit.problem.objective),
-    )
+    trial, metrics = trials.read(records[0]), None
+    ahead, behind = winner.left_out.measured, trial.scores.measured
+    if test and winner_on_test:
+        on_test = refit([trial.recipe], [Scale()], problem).classifier.score(test)
+        threshold = threshold_with_same_frr(behind, ahead, winner.threshold)
+        metrics = metrics_with_intervals(on_test, threshold)
+        if on_test.has_both_kinds:
+            ahead, behind = winner_on_test, on_test
+    winner_lead = lead(ahead, behind, problem.objective)
+    return Baseline(**dict(ranked_trial(records[0])), test=metrics, winner_lead=winner_lead)

@@ -1,5 +1,6 @@
 """Where the threshold of a model is set. A text that scores above it is rejected."""
 
+from dataclasses import replace
 from typing import Final
 
 import numpy as np
@@ -14,6 +15,7 @@ PRIOR_FRR: Final = 0.15
 PRIOR_FRR_CLASSES: Final = 4
 """The prior FRR weighs as much as the FRR that was measured with this many unseen classes."""
 MIN_ORIGINAL_ROWS: Final = 20
+LOOKALIKE_DEVIATIONS: Final = 0.25
 
 
 def operating_threshold(
@@ -27,7 +29,7 @@ def operating_threshold(
     Such data is mostly made up, and its rows reword each other, as real texts will not. So its FRR
     is then kept on the validation rows that `is_original` marks.
     """
-    validation = scores.validation
+    validation, scores = scores.validation, _without_lookalikes(scores)
     if scores.lacks_oos_rows:
         frr = _frr(validation, threshold_for_objective(scores.with_unseen_classes.curve, objective))
         if objective is Objective.EER:
@@ -45,6 +47,20 @@ def operating_threshold(
     return threshold_for_objective(
         ErrorCurve(np.append(validation.oos_score, unseen), is_oos), objective
     )
+
+
+def _without_lookalikes(scores: LeftOutScores) -> LeftOutScores:
+    """Drop each unseen class that scores as if it were known, as "off" does beside "on".
+
+    It is no new topic, and a threshold that caught it would reject most requests too.
+    """
+    known = scores.validation[~scores.validation.is_oos]
+    if len(known.labels) != len(scores.unseen):
+        return scores
+    rise, least = scores.unseen - known.oos_score, LOOKALIKE_DEVIATIONS * known.oos_score.std()
+    distinct = [n for n in np.unique(known.labels) if np.median(rise[known.labels == n]) > least]
+    is_kept = np.isin(known.labels, distinct)
+    return replace(scores, unseen=scores.unseen[is_kept]) if is_kept.any() else scores
 
 
 def evenly_spaced(scores: Floats, count: int) -> Floats:

@@ -2,18 +2,17 @@
 
 import math
 import re
-import zlib
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Final, Self
 
 import numpy as np
 
 from oos_trainers.core.arrays import Ints
 from oos_trainers.core.component import Component
-from oos_trainers.core.text import clean
+from oos_trainers.core.text import checksum, clean
+from oos_trainers.features.vocabulary import Vocabulary, with_new_words
 
 WORD: Final = re.compile(r"\b[^\W\d_]{3,30}\b")
 MIN_LETTERS_TO_EDIT: Final = 6
@@ -30,8 +29,18 @@ class AsTyped(Component, kind="as-typed"):
     def __call__(self, text: str) -> str:
         return text
 
-    def extended(self, cleaned_texts: Iterable[str]) -> Self:
+    def extended(self, cleaned_texts: Sequence[str]) -> Self:
         return self
+
+    def untaught(self) -> Self:
+        return self
+
+    def knows_a_word(self, cleaned: str) -> bool:
+        return False
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        return Vocabulary.empty()
 
 
 AS_TYPED: Final = AsTyped()
@@ -39,7 +48,7 @@ AS_TYPED: Final = AsTyped()
 
 @dataclass(frozen=True)
 class TextCleaner(Component, kind="text-cleaner"):
-    """Applies `clean`, and then corrects each word that neither the model nor its embedder knows.
+    """Applies `clean`, restores accents, and then corrects each word that is known to nobody.
 
     It tries, in order: swapping two neighbouring letters, one edit that gives a learnt word, and
     splitting the word into known ones. A text that the model learnt is never changed.
@@ -48,24 +57,37 @@ class TextCleaner(Component, kind="text-cleaner"):
     learnt_words: tuple[str, ...]
     """The words of the learnt texts, the commonest first."""
     embedder_words: Ints
-    """The CRC-32 of each word that the embedder knows."""
+    """The sorted checksums of the words that the embedder knows."""
+    dictionary: Ints
+    """The same, of other real words. They are never corrected, and never a correction."""
+    vocabulary: Vocabulary
 
     @classmethod
-    def fit(cls, cleaned_texts: Iterable[str], embedder_words: Iterable[str]) -> Self:
-        hashes = np.array([_hash(word.casefold()) for word in embedder_words], np.uint32)
-        return cls((), np.unique(hashes)).extended(cleaned_texts)
+    def of(cls, embedder_words: Iterable[str]) -> Self:
+        """A cleaner that has learnt no text yet."""
+        known = _checksums(map(str.casefold, embedder_words))
+        return cls((), known, _english_dictionary(), Vocabulary.empty())
 
-    def extended(self, cleaned_texts: Iterable[str]) -> Self:
-        counts = Counter(word for text in cleaned_texts for word in re.findall(r"[^\W\d_]+", text))
-        new = (word for word, _ in counts.most_common() if word not in self._rank)
-        return replace(self, learnt_words=(*self.learnt_words, *new))
+    def extended(self, cleaned_texts: Sequence[str]) -> Self:
+        words = (word for text in cleaned_texts for word in re.findall(r"[^\W\d_]+", text))
+        return replace(
+            self,
+            learnt_words=with_new_words(self.learnt_words, words),
+            vocabulary=self.vocabulary.extended(cleaned_texts),
+        )
+
+    def untaught(self) -> Self:
+        return replace(self, learnt_words=(), vocabulary=Vocabulary.empty())
 
     def __call__(self, text: str) -> str:
-        return WORD.sub(lambda word: self._corrected(word[0]), clean(text))
+        return WORD.sub(lambda word: self._corrected(word[0]), self.vocabulary.respelt(clean(text)))
+
+    def knows_a_word(self, cleaned: str) -> bool:
+        return any(map(self._is_known, WORD.findall(cleaned)))
 
     def _corrected(self, word: str) -> str:
         # Scripts with no capitals, such as Chinese and Hindi, are not typed letter by letter.
-        if self._is_known(word) or word.upper() == word:
+        if self._is_known(word) or word.upper() == word or _holds(self.dictionary, word):
             return word
         return self._swapped(word) or self._edited(word) or self._split(word) or word
 
@@ -98,7 +120,7 @@ class TextCleaner(Component, kind="text-cleaner"):
         return " ".join(pieces) if 2.5 * len(pieces) <= len(word) else None
 
     def _is_known(self, word: str) -> bool:
-        return word in self._rank or _hash(word) in self._embedder_words
+        return word in self._rank or checksum(word) in self._embedder_words
 
     def _is_piece(self, word: str) -> bool:
         return self._is_known(word) if len(word) >= MIN_UNLEARNT_PIECE else word in self._rank
@@ -126,5 +148,18 @@ def _deletions(word: str) -> Iterator[str]:
     return (word[:n] + word[n + 1 :] for n in range(len(word) + 1))
 
 
-def _hash(word: str) -> int:
-    return zlib.crc32(word.encode())
+def _checksums(words: Iterable[str]) -> Ints:
+    return np.unique(np.fromiter(map(checksum, words), np.uint32))
+
+
+def _holds(checksums: Ints, word: str) -> bool:
+    wanted = np.uint32(checksum(word))
+    return wanted in checksums[np.searchsorted(checksums, wanted) :][:1]
+
+
+@cache
+def _english_dictionary() -> Ints:
+    """An embedder's vocabulary lacks words as common as "invoice"."""
+    from spellchecker import SpellChecker  # A saved model has the checksums, and does not need it.
+
+    return _checksums(SpellChecker("en"))

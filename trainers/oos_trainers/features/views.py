@@ -1,50 +1,43 @@
 """The views through which a text is compared with learnt rows."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Final, Self
+from typing import Self
 
 import numpy as np
 
 from oos_trainers.core.arrays import Floats, Ints, Mask
 from oos_trainers.core.component import Component
 from oos_trainers.core.rows import Inputs
-from oos_trainers.features.ngrams import CharacterNgrams
-
-_NEGATIONS: Final = {
-    "English": r"no|not|never|nothing|none|nope|cannot|\w+n['\u2019]t|(?:do|does|did|ca|wo|is)nt",
-    "German and Dutch": r"nicht|nichts|kein\w*|nein|nie|niet|geen",
-    "French": r"ne|pas|non|jamais|rien",
-    "Spanish and Portuguese": r"nunca|nada|não",
-    "Russian": "\u043d\u0435|\u043d\u0435\u0442",
-}
-_NEGATION: Final = re.compile(rf"\b(?:{'|'.join(_NEGATIONS.values())})\b")
-"""Saved models depend on this pattern."""
+from oos_trainers.features.negation import are_negated
+from oos_trainers.features.ngrams import Ngrams
 
 
 @dataclass(frozen=True)
 class Views(Component, kind="views"):
-    """Some rows, as each embedder sees them, as character n-grams, and as negated or not.
+    """Some rows, as each embedder sees them, as character and word n-grams, and as negated or not.
 
     Each view gives a similarity from 0 to 1, and the views always come in that order.
     """
 
     vectors: Floats
     widths: tuple[int, ...]
-    ngrams: CharacterNgrams
+    ngrams: Ngrams
+    words: Ngrams
     is_negated: Mask
 
     @classmethod
     def fit(cls, inputs: Inputs) -> Self:
         widths, texts = inputs.widths or (inputs.vectors.shape[1],), inputs.cleaned
-        return cls(inputs.vectors, widths, CharacterNgrams.fit(texts), are_negated(texts))
+        ngrams = Ngrams.fit(texts), Ngrams.fit(texts, "words")
+        return cls(inputs.vectors, widths, *ngrams, are_negated(texts))
 
     def similarities(self, inputs: Inputs) -> list[Floats]:
         """For each view, the similarity of each text to each row, shaped (texts, rows)."""
         return [
             *self._cosines(inputs.vectors, self.vectors),
             self.ngrams.cosines(inputs.cleaned),
+            self.words.cosines(inputs.cleaned),
             _agreement(are_negated(inputs.cleaned), self.is_negated),
         ]
 
@@ -53,6 +46,7 @@ class Views(Component, kind="views"):
         return [
             *self._cosines(self.vectors[rows], self.vectors[columns]),
             self.ngrams.cosines_between(rows, columns),
+            self.words.cosines_between(rows, columns),
             _agreement(self.is_negated[rows], self.is_negated[columns]),
         ]
 
@@ -74,8 +68,3 @@ def blend(similarities: Sequence[Floats], shares: Sequence[float]) -> Floats:
 
 def _agreement(flags: Mask, others: Mask) -> Floats:
     return np.equal.outer(flags, others).astype(np.float32)
-
-
-def are_negated(cleaned_texts: Sequence[str]) -> Mask:
-    """Embedders put "I want it" very close to "I do not want it", so this is a view of its own."""
-    return np.array([bool(_NEGATION.search(text)) for text in cleaned_texts], dtype=bool)

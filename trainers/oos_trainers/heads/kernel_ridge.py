@@ -46,8 +46,10 @@ class KernelRidge(Head, kind="kernel-ridge"):
         return replace(self, weights=self.weights @ codes)
 
     def __call__(self, inputs: Inputs) -> Activations:
-        outputs = _kernel(inputs.vectors, self.landmarks, self.gamma) @ self.weights
-        return Activations(hidden=inputs.vectors, outputs=outputs)
+        return Activations(hidden=inputs.vectors, outputs=self.outputs(inputs.vectors))
+
+    def outputs(self, vectors: Floats) -> Floats:
+        return _kernel(vectors, self.landmarks, self.gamma) @ self.weights
 
 
 def _kernel(rows: Floats, landmarks: Floats, gamma: float) -> Floats:

@@ -11,10 +11,9 @@ import numpy as np
 
 from oos_trainers.encodings.screen import ScreenedEncoding
 from oos_trainers.methods.search_space import SearchSpace
-from oos_trainers.metrics.left_out import LeftOutScores
 from oos_trainers.model.classifier import Classifier
 from oos_trainers.model.ensemble import Recipe
-from oos_trainers.training.candidate import Candidate, cross_fitted
+from oos_trainers.training.candidate import Candidate, LeftOutFits, cross_fitted
 from oos_trainers.training.problem import Problem
 
 STEPS: Final = 10
@@ -63,12 +62,12 @@ class Method(ABC):
         """
         left_out = enumerate(cross_fitted(self.fit, problem, seed))
 
-        def scores_at(wanted: int) -> LeftOutScores:
-            return next(scores for step, scores in left_out if step == wanted)
+        def fits_at(wanted: int) -> LeftOutFits:
+            return next(fits for step, fits in left_out if step == wanted)
 
         whole = problem.leaving_out(np.zeros(len(problem.validation), bool))
         for step, classifier in enumerate(self.fit(whole, seed)):
-            yield Candidate(classifier, partial(scores_at, step))
+            yield Candidate(classifier, partial(fits_at, step))
 
     def refit(self, problem: Problem, recipe: Recipe) -> Candidate[Classifier]:
         """Train up to the recipe's step, on the trial's own problem or on another."""

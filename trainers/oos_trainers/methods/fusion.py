@@ -28,13 +28,13 @@ from oos_trainers.errors import InputError
 from oos_trainers.heads.blended_ridge import NEAREST
 from oos_trainers.methods.base import Method, Params
 from oos_trainers.methods.search_space import SearchSpace, suggest_openmax, suggest_screened_codes
-from oos_trainers.metrics.left_out import LeftOutScores
 from oos_trainers.model.classifier import Classifier
 from oos_trainers.model.ensemble import Recipe
 from oos_trainers.training.blended_ridge import RidgeFit, fit_blended_ridge
 from oos_trainers.training.candidate import Candidate
 from oos_trainers.training.learnt_rows import learnt_rows_of
 from oos_trainers.training.problem import ENOUGH_VALIDATION_ROWS, FOLDS, Problem, once_per_problem
+from oos_trainers.training.ridge_left_out import RidgeLeftOut
 
 ENCODINGS: Final = ("class-means", "one-hot", "random", "word-graph")
 DETECTORS: Final = ("fused-scores", "openmax")
@@ -55,6 +55,8 @@ class Fusion(Method):
     """The index of the one embedder to read. None reads them all, with equal weight."""
     spelling_share: float = 0.3
     """The share of the character n-grams in the similarity."""
+    word_share: float = 0.1
+    """The share of the words and their ordered pairs."""
     negation_share: float = 0.06
     sharpness: float = 0.8
     """The kernel's gamma."""
@@ -95,6 +97,7 @@ class Fusion(Method):
     def suggest(cls, space: SearchSpace) -> Params:
         params: Params = {
             "spelling_share": space.suggest_float("spelling_share", 0.0, 1.0),
+            "word_share": space.suggest_float("word_share", 0.07, 0.25),
             "negation_share": space.suggest_float("negation_share", 0.03, 0.12),
             "sharpness": space.suggest_float("sharpness", 0.4, 2.5, log=True),
             "smoothing": space.suggest_float("smoothing", 0.03, 1.0, log=True),
@@ -179,6 +182,7 @@ class Fusion(Method):
         else:
             embedders = np.eye(n_embedders)[self.only_embedder]
         content = np.append((1 - self.spelling_share) * embedders, self.spelling_share)
+        content = np.append((1 - self.word_share) * content, self.word_share)
         return (*((1 - self.negation_share) * content).tolist(), self.negation_share)
 
     def _codes(self, encoding: str, fit: RidgeFit, problem: Problem) -> Floats:
@@ -239,13 +243,12 @@ class Fusion(Method):
                 outputs, labels[is_used], tail_size=tail, alpha=self.alpha, scale=LOGIT_SCALE
             )
 
-        def score_left_out() -> LeftOutScores:
-            return fit.left_out_scores(
-                problem, [fit_without(places[problem.row_folds == n]) for n in range(FOLDS)]
-            )
+        def fit_left_out() -> RidgeLeftOut:
+            detectors = [fit_without(places[problem.row_folds == n]) for n in range(FOLDS)]
+            return RidgeLeftOut(problem, fit, detectors)
 
         classifier = Classifier(one_hot(problem.n_classes), fit.head, fit_without(places[:0]))
-        return Candidate(classifier, score_left_out)
+        return Candidate(classifier, fit_left_out)
 
 
 def _candidate(
@@ -255,7 +258,7 @@ def _candidate(
     classifier = Classifier(detectors[0].codes, fit.head, detectors[0])
     return Candidate(
         classifier,
-        partial(fit.left_out_scores, problem, detectors[1:] or detectors),
+        partial(RidgeLeftOut, problem, fit, detectors[1:] or detectors),
         tuple(detectors),
     )
 

@@ -3,25 +3,24 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import compress
-from typing import Final, Literal, Self
+from typing import Literal, Self
 
 import numpy as np
 
 from oos_trainers.core.arrays import Floats, Ints, Mask
 from oos_trainers.core.component import Component
-from oos_trainers.core.rows import OOS, Inputs, Rows
+from oos_trainers.core.rows import Example, class_indices, labels_of, texts_of
 from oos_trainers.core.text import digests, twin_digests
 from oos_trainers.detectors.base import DetectorOutput
-from oos_trainers.features.cleaning import AsTyped, TextCleaner
+from oos_trainers.features.embedder import Embedder
 from oos_trainers.metrics.left_out import LeftOutScores
 from oos_trainers.metrics.scores import LabelledScores
 from oos_trainers.model.confidence import Confidence
 from oos_trainers.model.ensemble import Ensemble
-from oos_trainers.model.learnt_texts import LearntTexts
+from oos_trainers.model.lexicon import Lexicon
+from oos_trainers.model.reader import Reader
+from oos_trainers.model.readings import SCORE_STEP, Message, Reading, scores_of
 from oos_trainers.model.stored_rows import StoredRows
-
-SCORE_STEP: Final = 1e-3
-"""The amount by which a rule moves a score past the one that it must beat."""
 
 
 @dataclass(frozen=True)
@@ -47,8 +46,8 @@ class FittedClassifier(Component, kind="fitted"):
     """The digests of the validation and reviewed texts."""
     left_out: LeftOutScores
     """Out-of-sample scores of those texts."""
-    cleaner: TextCleaner | AsTyped
-    learnt_texts: LearntTexts
+    reader: Reader
+    lexicon: Lexicon
     stored_rows: StoredRows | None = None
     confidence: Confidence | None = None
     calibration: LabelledScores | None = None
@@ -99,48 +98,47 @@ class FittedClassifier(Component, kind="fitted"):
         """Which texts are training or validation texts, or their twins."""
         return np.isin(self.digests(texts), np.append(self.trained_on, self.validated_on))
 
-    def __call__(self, inputs: Inputs) -> DetectorOutput:
-        """Score the inputs, and then apply two rules that overrule the classifier.
+    def read(self, texts: Sequence[str], embedders: Sequence[Embedder]) -> list[Message]:
+        """Find and score the requests of each text. No threshold is applied yet."""
+        return self.lexicon.read(texts, self.reader, embedders, lambda x, _: self.ensemble(x))
 
-        An unreadable text is rejected, because its embedding may land in a class by chance. A text
-        that was learnt under one label gets that label.
-        """
-        scores, rejected = self.ensemble(inputs), self.learnt_texts.are_unreadable(inputs.texts)
-        rows, labels = self.learnt_texts.find(inputs)
-        rejected[rows] = labels == OOS
-        rows, labels = rows[labels != OOS], labels[labels != OOS]
-        scores.oos[rows] = np.minimum(scores.oos[rows], self.threshold)
-        wrong = scores.classes[rows].argmax(axis=1) != labels
-        rows, labels = rows[wrong], labels[wrong]
-        scores.classes[rows, labels] = scores.classes[rows].max(axis=1) + SCORE_STEP
-        if rejected.any():
+    def answers(self, readings: Sequence[Reading]) -> DetectorOutput:
+        """The scores that users see. Each lies on the side of the threshold that the rules want."""
+        oos = np.array([each.oos for each in readings])
+        is_ruled_out = np.array([each.is_ruled_out for each in readings])
+        is_learnt = np.array([each.is_learnt for each in readings]) & ~is_ruled_out
+        oos[is_learnt] = np.minimum(oos[is_learnt], self.threshold)
+        if is_ruled_out.any():
             rejecting_score = self.validation.oos_score.max(initial=self.threshold) + SCORE_STEP
-            scores.oos[rejected] = np.maximum(scores.oos[rejected], rejecting_score)
-        return scores
+            oos[is_ruled_out] = np.maximum(oos[is_ruled_out], rejecting_score)
+        return DetectorOutput(np.array([each.classes for each in readings]), oos)
 
-    def calibrated(self, rows: Rows, is_live: bool) -> Self:
-        """Store the rows' scores. An unreadable text's is infinite: no threshold accepts it."""
-        scores = self.ensemble.score(rows)
-        scores.oos_score[self.learnt_texts.are_unreadable(rows.inputs.texts)] = np.inf
+    def calibrated(
+        self, examples: Sequence[Example], embedders: Sequence[Embedder], is_live: bool
+    ) -> Self:
+        """Store the rows' scores. That of a text which a rule rejects is infinite."""
+        texts = texts_of(examples)
+        scores = scores_of([message.main for message in self.read(texts, embedders)])
         return replace(
             self,
-            calibration=scores,
-            calibrated_on=digests(rows.inputs.texts),
+            calibration=scores.against(class_indices(labels_of(examples), self.classes)),
+            calibrated_on=digests(texts),
             is_calibration_live=is_live,
         )
 
-    def with_traffic(self, messages: Inputs, drawn_at_random: Sequence[str]) -> Self:
+    def with_traffic(
+        self, texts: Sequence[str], embedders: Sequence[Embedder], drawn_at_random: Sequence[str]
+    ) -> Self:
         """Store the scores that future messages like these would get.
 
         A reviewed text that came once stands for new texts, so it gets its left-out score. Any
         other learnt text will come again, and a rule will then give it its label.
         """
-        scores, keys = self.ensemble(messages).oos, self.digests(messages.texts)
-        scores[self.learnt_texts.are_unreadable(messages.texts)] = np.inf
-        learnt, labels = self.learnt_texts.find(messages)
-        is_seen = self.has_learnt(messages.texts)
-        scores[is_seen] = np.where(scores[is_seen] > self.threshold, np.inf, -np.inf)
-        scores[learnt] = np.where(labels == OOS, np.inf, -np.inf)
+        readings = [message.main for message in self.read(texts, embedders)]
+        scores, keys = scores_of(readings).oos, self.digests(texts)
+        is_seen = self.has_learnt(texts) | [each.is_learnt for each in readings]
+        is_rejected = self.answers(readings).oos > self.threshold
+        scores[is_seen] = np.where(is_rejected[is_seen], np.inf, -np.inf)
         reviewed = self.validated_on[self.left_out.reviewed_at]
         for key, score in zip(reviewed, self.left_out.reviewed.oos_score, strict=True):
             if np.sum(keys == key) == 1:
@@ -148,6 +146,3 @@ class FittedClassifier(Component, kind="fitted"):
         return replace(
             self, traffic=TrafficScores(scores, np.isin(reviewed, digests(drawn_at_random)))
         )
-
-    def score(self, rows: Rows) -> LabelledScores:
-        return self(rows.inputs).against(rows.labels)

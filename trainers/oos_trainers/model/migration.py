@@ -8,10 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from oos_trainers.core.arrays import Floats
+from oos_trainers.core.arrays import Floats, Ints
 from oos_trainers.core.component import Stored
 from oos_trainers.core.rows import OOS
-from oos_trainers.features.ngrams import CharacterNgrams
+from oos_trainers.core.text import clean
+from oos_trainers.features.ngrams import Ngrams
+from oos_trainers.features.vocabulary import Vocabulary
+from oos_trainers.model.opposites import Opposites
+from oos_trainers.model.stored_rows import packed, unpacked
 
 
 def migrated(old: Stored) -> Stored:
@@ -28,20 +32,37 @@ def migrated(old: Stored) -> Stored:
     fields["ensemble"] = _ensemble(fields.pop("classifier"), n_classes)
     if fields.get("calibration"):
         fields["calibration"] = _scores(fields["calibration"], n_classes)
-    fields["cleaner"] = fields.get("cleaner") or _stored("as-typed")
+    if rows := fields.get("stored_rows"):
+        rows.fields["cleaned_utf8"] = packed(map(clean, unpacked(rows.fields["utf8"])))
+    in_scope = fields["validated_on"][validation.fields["labels"] != OOS]
+    fields["reader"] = _stored("reader")
+    fields["lexicon"] = _lexicon(
+        fields.pop("cleaner", None),
+        fields.pop("learnt_texts", None),
+        np.append(fields["trained_on"], in_scope),
+    )
+    return Stored(old.kind, fields)
+
+
+def _lexicon(cleaner: Stored | None, learnt: Stored | None, in_scope: Ints) -> Stored:
+    """It has no dictionary, restores no accents, and knows no acronyms or opposites."""
     nothing = np.empty(0, np.uint64)
-    if learnt := fields.get("learnt_texts"):
+    if cleaner:
+        cleaner.fields |= {"dictionary": nothing, "vocabulary": Vocabulary.empty()}
+    if learnt:
         learnt.fields["readable"] = nothing
     else:  # Before format 3, the one rule about learnt texts was that they are readable.
-        in_scope = fields["validated_on"][validation.fields["labels"] != OOS]
-        fields["learnt_texts"] = _stored(
-            "learnt-texts",
-            digests=nothing,
-            labels=np.empty(0, np.int64),
-            taught_symbols="",
-            readable=np.append(fields["trained_on"], in_scope),
+        labels = np.empty(0, np.int64)
+        learnt = _stored(
+            "learnt-texts", digests=nothing, labels=labels, taught_symbols="", readable=in_scope
         )
-    return Stored(old.kind, fields)
+    return _stored(
+        "lexicon",
+        cleaner=cleaner or _stored("as-typed"),
+        learnt_texts=learnt,
+        opposites=Opposites(nothing, np.empty((0, 0)), np.empty(0), nothing),
+        reads_acronyms=False,
+    )
 
 
 def _stored(kind: str, /, **fields: Any) -> Stored:
@@ -102,14 +123,17 @@ def _ridge_heads(old: Stored) -> Iterator[tuple[Stored, float | None]]:
     # A view that the model lacks is added empty, with a share of 0.
     n_rows, n_views = len(fields["is_oos"]), len(views.fields["widths"]) + 2
     if ngrams := views.fields["ngrams"]:
-        ngrams.kind, ngrams.fields["idf"] = CharacterNgrams.kind, ngrams.fields.pop("rarity")
+        ngrams.kind, ngrams.fields["idf"] = Ngrams.kind, ngrams.fields.pop("rarity")
+        ngrams.fields["unit"] = "characters"
     else:
-        views.fields["ngrams"] = CharacterNgrams.fit([""] * n_rows)
+        views.fields["ngrams"] = Ngrams.fit([""] * n_rows)
+    views.fields["words"] = Ngrams.fit([""] * n_rows, "words")
     if views.fields.get("is_negated") is None:
         views.fields["is_negated"] = np.zeros(n_rows, bool)
     for regression in regressions:
         ridge = regression.pop("ridge", None)
-        regression["shares"] = (*regression["shares"], 0.0, 0.0)[:n_views]
+        *content, negation = (*regression["shares"], 0.0, 0.0)[:n_views]
+        regression["shares"] = (*content, 0.0, negation)
         yield _stored(old.kind, views=views, is_oos=fields["is_oos"], **regression), ridge
 
 
@@ -121,11 +145,12 @@ def _fused_scores(old: Stored, n_classes: int) -> Stored:
 
 def _fusion_recipe(head: Stored, ridge: float, detector: Stored) -> Stored:
     """The head's settings follow from its shares. The others are in the detector, which is kept."""
-    *embedders, spelling, negation = head.fields["shares"]
+    *embedders, spelling, words, negation = head.fields["shares"]
     read = np.flatnonzero(embedders).tolist()
     params = {
         "only_embedder": read[0] if len(read) == 1 else None,
         "spelling_share": spelling / (1 - negation),
+        "word_share": words,
         "negation_share": negation,
         "sharpness": head.fields["gamma"],
         "smoothing": ridge,

@@ -9,15 +9,16 @@ from typing import Final
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from oos_trainers.core.rows import Example, Rows, class_indices
+from oos_trainers.core.rows import class_indices
 from oos_trainers.core.validation import check_same_length, checked_texts
+from oos_trainers.detectors.base import DetectorOutput
 from oos_trainers.errors import InputError
 from oos_trainers.features.cache import CachedEmbedder
 from oos_trainers.features.embedder import Embedder
-from oos_trainers.features.embedding import embed, embed_examples
 from oos_trainers.metrics.scores import LabelledScores
 from oos_trainers.model.fitted import FittedClassifier
-from oos_trainers.model.prediction import Prediction, Ranked
+from oos_trainers.model.prediction import Prediction, Ranked, Request
+from oos_trainers.model.readings import Message
 
 FEW_TEXTS: Final = 256
 BLOCK_TEXTS: Final = 8192
@@ -96,8 +97,11 @@ class Model:
         texts = checked_texts(texts)
         if top_k is not None and top_k < 1:
             raise InputError(f"top_k is {top_k}. Give 1 or more.")
-        blocks = (texts[start : start + BLOCK_TEXTS] for start in range(0, len(texts), BLOCK_TEXTS))
-        return [each for block in blocks for each in self._predictions(block, top_k, explain)]
+        return [
+            prediction
+            for block, messages in read_blocks(self, texts)
+            for prediction in self._predictions(block, messages, top_k, explain)
+        ]
 
     def score(self, texts: Sequence[str], labels: Sequence[str | None]) -> LabelledScores:
         """Score labelled texts, to measure the model's error rates.
@@ -137,12 +141,10 @@ class Model:
         """
         texts = checked_texts(texts)
         check_same_length(texts, labels)
-        return self.fitted.score(
-            Rows(
-                embed(texts, self.embedders, self.fitted.cleaner),
-                class_indices(labels, self.classes),
-            )
-        )
+        blocks = [
+            self.fitted.answers([m.main for m in read]) for _, read in read_blocks(self, texts)
+        ]
+        return DetectorOutput.concatenate(blocks).against(class_indices(labels, self.classes))
 
     def score_unseen(self, texts: Sequence[str], labels: Sequence[str | None]) -> LabelledScores:
         """Score labelled texts out of sample, even if the model has seen some of them.
@@ -183,17 +185,17 @@ class Model:
         return LabelledScores(current.labels, scored.best_class, oos_score, scored.class_scores)
 
     def _predictions(
-        self, texts: list[str], top_k: int | None, explain: bool
+        self, texts: Sequence[str], messages: list[Message], top_k: int | None, explain: bool
     ) -> Iterator[Prediction]:
-        fitted, inputs = self.fitted, embed(texts, self.embedders, self.fitted.cleaner)
-        # BLAS threads busy-wait after a matrix product, which would slow the next embedding.
-        with _thread_pools().limit(limits=1 if len(texts) < FEW_TEXTS else None, user_api="blas"):
-            scores = fitted(inputs)
+        fitted, mains = self.fitted, [message.main for message in messages]
+        scores = fitted.answers(mains)
         rejected, unknown = scores.oos > self.threshold, [None] * len(texts)
-        confidences = fitted.confidence(scores, rejected).tolist() if fitted.confidence else unknown
+        confidences = self._confidences(scores)
         gap = fitted.confidence.shortlist_gap if fitted.confidence else None
         stored = fitted.stored_rows if explain else None
-        nearest = list(stored.nearest(inputs.vectors, self.classes)) if stored else unknown
+        nearest = (
+            list(stored.nearest([m.vector for m in mains], self.classes)) if stored else unknown
+        )
 
         for row, order in enumerate(np.argsort(-scores.classes, axis=1, kind="stable")):
             ordered = scores.classes[row, order]
@@ -208,14 +210,35 @@ class Model:
                 confidence=confidences[row],
                 shortlist=None if gap is None else names[: np.sum(ordered[0] - ordered <= gap)],
                 nearest=nearest[row],
+                requests=[] if rejected[row] else self._requests(messages[row], confidences[row]),
             )
+
+    def _requests(self, message: Message, main_confidence: float | None) -> list[Request]:
+        found = message.requests(self.threshold)
+        others = self._confidences(self.fitted.answers(found)) if found[1:] else [main_confidence]
+        return [
+            Request(reading.part.text, self.classes[reading.best_class], confidence)
+            for reading, confidence in zip(found, others, strict=True)
+        ]
+
+    def _confidences(self, scores: DetectorOutput) -> list[float | None]:
+        if not self.fitted.confidence:
+            return [None] * len(scores.oos)
+        return list(self.fitted.confidence(scores, scores.oos > self.threshold).tolist())
+
+
+def read_blocks(
+    model: Model, texts: Sequence[str]
+) -> Iterator[tuple[Sequence[str], list[Message]]]:
+    """Read the texts a block at a time, which bounds the memory."""
+    for start in range(0, len(texts), BLOCK_TEXTS):
+        block = texts[start : start + BLOCK_TEXTS]
+        # BLAS threads busy-wait after a matrix product, which would slow the next embedding.
+        with _thread_pools().limit(limits=1 if len(block) < FEW_TEXTS else None, user_api="blas"):
+            messages = model.fitted.read(block, model.embedders)
+        yield block, messages
 
 
 def with_cache(model: Model, folder: Path) -> Model:
     """The same model, with its embeddings kept in `folder`."""
     return replace(model, embedders=tuple(CachedEmbedder(each, folder) for each in model.embedders))
-
-
-def rows_for(model: Model, examples: Sequence[Example], classes: Sequence[str]) -> Rows:
-    """Clean and embed the examples as the model does when it predicts."""
-    return embed_examples(examples, classes, model.embedders, model.fitted.cleaner)

@@ -1,6 +1,6 @@
 """The answer of a model for one text."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,15 @@ class Neighbour:
 
 
 @dataclass(frozen=True)
+class Request:
+    """A part of a message that asks for one class."""
+
+    text: str
+    label: str
+    confidence: float | None
+
+
+@dataclass(frozen=True)
 class Prediction:
     """A model's answer for one text.
 
@@ -31,7 +40,7 @@ class Prediction:
     text : str
         The text that was classified.
     label : str or None
-        The best class, or None if the text is rejected.
+        The class of the text's main request, or None if the text is rejected.
     out_of_scope : bool
         Whether the text is rejected.
     oos_score : float
@@ -47,6 +56,9 @@ class Prediction:
         The classes to offer, best first. They hold the right one for 95 % of in-scope texts.
     nearest : list of Neighbour or None
         With `explain`, the nearest learnt rows, each with its `text`, `label` and `similarity`.
+    requests : list of Request
+        Each request in the text, in order, with its `text`, `label` and `confidence`. It is empty
+        if the text is rejected.
 
     Examples
     --------
@@ -67,3 +79,4 @@ class Prediction:
     confidence: float | None = None
     shortlist: list[str] | None = None
     nearest: list[Neighbour] | None = None
+    requests: list[Request] = field(default_factory=list)

@@ -181,5 +181,5 @@ def _load_embedder(
 
 def _gives_stored_vectors(embedder: Embedder, rows: StoredRows, index: int) -> bool:
     stored = np.hsplit(rows.vectors[:CHECKED_ROWS], np.cumsum(rows.widths))[index]
-    found = embed(rows.texts[:CHECKED_ROWS], [embedder], clean).vectors
+    found = embed(rows.rows().inputs.cleaned[:CHECKED_ROWS], [embedder], clean).vectors
     return found.shape == stored.shape and np.allclose(found, unit_length(stored), atol=1e-4)

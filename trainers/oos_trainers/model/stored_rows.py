@@ -1,6 +1,6 @@
 """The rows that a model learnt, kept so that it can learn more, and show what is near a text."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Final, Self
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from oos_trainers.core.arrays import Floats, Ints
 from oos_trainers.core.component import Component
 from oos_trainers.core.rows import Inputs, Rows
-from oos_trainers.core.text import clean, digests, twin_digests
+from oos_trainers.core.text import digests, twin_digests
 from oos_trainers.model.prediction import Neighbour
 
 NEIGHBOURS: Final = 3
@@ -23,25 +23,30 @@ SEPARATOR: Final = b"\xff"
 class StoredRows(Component, kind="stored-rows"):
     utf8: NDArray[np.uint8]
     """The texts as they were typed. An array holds more than the header of a file can."""
+    cleaned_utf8: NDArray[np.uint8]
+    """The texts as they were embedded."""
     labels: Ints
     vectors: Floats
     widths: tuple[int, ...]
 
     @classmethod
     def of(cls, rows: Rows) -> Self:
-        utf8 = np.frombuffer(SEPARATOR.join(map(str.encode, rows.inputs.texts)), np.uint8)
-        return cls(utf8, rows.labels, rows.inputs.vectors, rows.inputs.widths)
+        inputs = rows.inputs
+        texts = packed(inputs.texts), packed(inputs.cleaned)
+        return cls(*texts, rows.labels, inputs.vectors, inputs.widths)
 
     @cached_property
     def texts(self) -> list[str]:
-        return [text.decode() for text in self.utf8.tobytes().split(SEPARATOR)]
+        return unpacked(self.utf8)
 
     @cached_property
     def digest_of_twin(self) -> dict[int, int]:
         """Each text's digest, by the digest that it shares with its twins."""
         return dict(zip(twin_digests(self.texts), digests(self.texts), strict=True))
 
-    def nearest(self, vectors: Floats, classes: Sequence[str]) -> Iterator[list[Neighbour]]:
+    def nearest(
+        self, vectors: Sequence[Floats], classes: Sequence[str]
+    ) -> Iterator[list[Neighbour]]:
         """For each vector, the rows with the largest cosines."""
         names = [*classes, None]  # `OOS` indexes the last.
         count = min(NEIGHBOURS, len(self.labels))
@@ -54,5 +59,13 @@ class StoredRows(Component, kind="stored-rows"):
             ]
 
     def rows(self) -> Rows:
-        cleaned = list(map(clean, self.texts))
+        cleaned = unpacked(self.cleaned_utf8)
         return Rows(Inputs(self.texts, self.vectors, cleaned, self.widths), self.labels)
+
+
+def packed(texts: Iterable[str]) -> NDArray[np.uint8]:
+    return np.frombuffer(SEPARATOR.join(map(str.encode, texts)), np.uint8)
+
+
+def unpacked(utf8: NDArray[np.uint8]) -> list[str]:
+    return [text.decode() for text in utf8.tobytes().split(SEPARATOR)]

@@ -1,12 +1,15 @@
 """Picks the trials that a model averages, and fits them again. Every refit goes through here."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from functools import cache
 from itertools import combinations
 from typing import Final
 
 import numpy as np
 
+from oos_trainers.core.arrays import Ints
+from oos_trainers.core.rows import Inputs
 from oos_trainers.detectors.base import DetectorOutput
 from oos_trainers.methods.table import METHODS
 from oos_trainers.metrics.intervals import resampled_errors
@@ -14,7 +17,7 @@ from oos_trainers.metrics.left_out import LeftOutScores
 from oos_trainers.metrics.objective import Objective
 from oos_trainers.metrics.scores import LabelledScores
 from oos_trainers.model.ensemble import Ensemble, Recipe, Scale, mean_output
-from oos_trainers.training.candidate import Candidate
+from oos_trainers.training.candidate import Candidate, LeftOutFits
 from oos_trainers.training.problem import Problem
 
 MAX_CHANGES: Final = 4
@@ -79,8 +82,20 @@ def refit(
     classifiers = tuple(member.classifier for member in members)
     return Candidate(
         Ensemble(classifiers, tuple(scales), tuple(recipes)),
-        lambda: averaged([member.scores for member in members], scales),
+        lambda: _AveragedFits(problem, [member.left_out for member in members], scales),
     )
+
+
+@dataclass(frozen=True)
+class _AveragedFits(LeftOutFits):
+    members: Sequence[LeftOutFits]
+    scales: Sequence[Scale]
+
+    def without_rows(self, fold: int, inputs: Inputs, rows: Ints) -> DetectorOutput:
+        return mean_output((m.without_rows(fold, inputs, rows) for m in self.members), self.scales)
+
+    def without_classes(self, fold: int, inputs: Inputs) -> DetectorOutput:
+        return mean_output((m.without_classes(fold, inputs) for m in self.members), self.scales)
 
 
 def optimism(winner: LabelledScores, unpicked_error: float, objective: Objective) -> float:

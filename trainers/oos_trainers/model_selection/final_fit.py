@@ -1,8 +1,8 @@
 """From finished trials to one classifier with its threshold."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Final
 
 import numpy as np
@@ -16,18 +16,19 @@ from oos_trainers.calibration.threshold import (
 )
 from oos_trainers.core.arrays import Mask
 from oos_trainers.core.rows import Rows
-from oos_trainers.core.text import digests, is_unreadable, normalise
+from oos_trainers.core.text import digests
 from oos_trainers.features.cleaning import TextCleaner
 from oos_trainers.features.embedder import Embedder
-from oos_trainers.features.embedding import embed, embed_examples
-from oos_trainers.features.ngrams import CharacterNgrams
+from oos_trainers.features.ngrams import Ngrams
 from oos_trainers.heads.blended_ridge import BlendedRidge
 from oos_trainers.metrics.left_out import LeftOutScores
 from oos_trainers.model.ensemble import Ensemble, Scale
-from oos_trainers.model.fitted import SCORE_STEP, FittedClassifier
-from oos_trainers.model.learnt_texts import LearntTexts, consists_of, taught_symbols
+from oos_trainers.model.fitted import FittedClassifier
+from oos_trainers.model.lexicon import Lexicon
+from oos_trainers.model.reader import Reader
 from oos_trainers.model.stored_rows import StoredRows
 from oos_trainers.model_selection.ensemble import averaged, refit, scale_of
+from oos_trainers.model_selection.left_out_reading import LeftOutReading
 from oos_trainers.model_selection.splits import Splits
 from oos_trainers.model_selection.trial import FinishedTrial
 from oos_trainers.training.experts import MAX_OWN_ROWS
@@ -53,12 +54,13 @@ class FinalFit:
     ) -> tuple[FittedClassifier, OperatingPoint | None]:
         """A trial that is alone keeps the scale of its scores."""
         scales = [scale_of(trial.scores) for trial in trials] if trials[1:] else [Scale()]
-        ensemble = refit([trial.recipe for trial in trials], scales, self.problem).classifier
-        scores = averaged([trial.scores for trial in trials], scales)
-        scores = _with_unreadable_rejected(scores, self.problem)
+        candidate = refit([trial.recipe for trial in trials], scales, self.problem)
+        plain = averaged([trial.scores for trial in trials], scales).validation
+        reader = self.problem.reader.scaled(plain.in_scope_scores)
+        scores = self._reading(self.problem, reader).scores(candidate.left_out)
         is_original = _are_original(self.problem) if scores.lacks_oos_rows else None
         threshold = operating_threshold(scores, self.problem.objective, is_original)
-        return self._fitted(self.problem, ensemble, scores, threshold)
+        return self._fitted(self.problem, candidate.classifier, reader, scores, threshold)
 
     def with_rows(
         self, rows: Rows, finished: FittedClassifier
@@ -66,17 +68,30 @@ class FinalFit:
         """Learn `rows` too, and keep the FRR on the validation rows, unless traffic sets it."""
         problem = self.problem.with_training_rows(rows)
         candidate = refit(finished.ensemble.recipes, finished.ensemble.scales, problem)
-        scores = _with_unreadable_rejected(candidate.scores, problem)
+        scores = self._reading(problem, finished.reader).scores(candidate.left_out)
         threshold = threshold_with_same_frr(
             scores.validation, finished.validation, finished.threshold
         )
-        fitted, point = self._fitted(problem, candidate.classifier, scores, threshold)
+        fitted, point = self._fitted(
+            problem, candidate.classifier, finished.reader, scores, threshold
+        )
         return replace(fitted, optimism=finished.optimism), point
 
+    @cached_property
+    def _untaught(self) -> TextCleaner:
+        return TextCleaner.of(self.embedders[0].whole_words())
+
+    def _reading(self, problem: Problem, reader: Reader) -> LeftOutReading:
+        return LeftOutReading(problem, reader, self._untaught, self.embedders)
+
     def _fitted(
-        self, problem: Problem, ensemble: Ensemble, scores: LeftOutScores, threshold: float
+        self,
+        problem: Problem,
+        ensemble: Ensemble,
+        reader: Reader,
+        scores: LeftOutScores,
+        threshold: float,
     ) -> tuple[FittedClassifier, OperatingPoint | None]:
-        rows = problem.all_rows
         fitted = FittedClassifier(
             problem.classes,
             ensemble,
@@ -84,20 +99,18 @@ class FinalFit:
             trained_on=digests(problem.train_and_negatives.inputs.texts),
             validated_on=digests(problem.validation.inputs.texts),
             left_out=scores,
-            cleaner=TextCleaner.fit(rows.inputs.cleaned, self.embedders[0].whole_words()),
-            learnt_texts=LearntTexts.of(rows),
+            reader=reader,
+            lexicon=Lexicon.of(problem.all_rows, problem.n_classes, self._untaught),
             stored_rows=rows_to_store(problem, ensemble),
             hand_picked=digests(self.splits.hand_picked),
         )
         splits = self.splits
         if splits.calibration:
-            calibration = embed_examples(
-                splits.calibration, problem.classes, self.embedders, fitted.cleaner
+            fitted = fitted.calibrated(
+                splits.calibration, self.embedders, splits.is_calibration_live
             )
-            fitted = fitted.calibrated(calibration, splits.is_calibration_live)
         if messages := splits.traffic or splits.drawn_at_random:
-            inputs = embed(messages, self.embedders, fitted.cleaner)
-            fitted = fitted.with_traffic(inputs, splits.drawn_at_random)
+            fitted = fitted.with_traffic(messages, self.embedders, splits.drawn_at_random)
         fitted = replace(fitted, confidence=fit_confidence(scores, fitted.live_rows[0]))
         if self.target_rate:
             return with_threshold_for(self.target_rate, fitted)
@@ -110,7 +123,7 @@ def _are_original(problem: Problem) -> Mask:
     """For each validation row, whether no other row of its class has nearly its spelling."""
     rows, n_validation = problem.all_rows, len(problem.validation)
     scored = np.arange(len(rows) - n_validation, len(rows))[~problem.is_reviewed]
-    ngrams, nearest = CharacterNgrams.fit(rows.inputs.cleaned), np.zeros(len(rows))
+    ngrams, nearest = Ngrams.fit(rows.inputs.cleaned), np.zeros(len(rows))
     for label in np.unique(rows.labels[scored]):
         own, others = scored[rows.labels[scored] == label], np.flatnonzero(rows.labels == label)
         cosines = ngrams.cosines_between(own, others[:MAX_OWN_ROWS])
@@ -123,18 +136,3 @@ def rows_to_store(problem: Problem, ensemble: Ensemble) -> StoredRows:
     """Those of `fusion` are its head's own, so that their vectors are stored once."""
     has_ridge = any(isinstance(member.head, BlendedRidge) for member in ensemble.members)
     return StoredRows.of(learnt_rows_of(problem).rows if has_ridge else problem.all_rows)
-
-
-def _with_unreadable_rejected(scores: LeftOutScores, problem: Problem) -> LeftOutScores:
-    """Give the top score to each validation text that would be unreadable if it were new."""
-    texts, rows = problem.validation.inputs.texts, problem.all_rows
-    if not (unreadable := [row for row, text in enumerate(texts) if is_unreadable(text)]):
-        return scores
-    in_scope = set(map(normalise, rows[~rows.is_oos].inputs.texts))
-    teachers = Counter(symbol for text in in_scope for symbol in taught_symbols(text))
-    oos_score = scores.rows.oos_score.copy()
-    for row in unreadable:
-        own = Counter(taught_symbols(texts[row]) if normalise(texts[row]) in in_scope else ())
-        if not consists_of(texts[row], teachers - own):
-            oos_score[row] = scores.rows.oos_score.max() + SCORE_STEP
-    return replace(scores, rows=replace(scores.rows, oos_score=oos_score))

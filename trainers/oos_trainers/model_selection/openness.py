@@ -8,8 +8,9 @@ import numpy as np
 
 from oos_trainers.calibration.threshold import threshold_with_same_frr
 from oos_trainers.metrics.scores import LabelledScores, OpennessPoint
-from oos_trainers.model.fitted import FittedClassifier
+from oos_trainers.model.model import Model
 from oos_trainers.model_selection.ensemble import refit
+from oos_trainers.model_selection.left_out_reading import LeftOutReading
 from oos_trainers.training.problem import FOLDS, Problem
 
 KNOWN_SHARES: Final = (0.75, 0.5, 0.25)
@@ -21,17 +22,17 @@ def openness(known: int, classes: int, has_oos_rows: bool) -> float:
     return 1 - math.sqrt(2 * known / (known + classes + has_oos_rows))
 
 
-def openness_curve(fitted: FittedClassifier, problem: Problem, seed: int) -> list[OpennessPoint]:
+def openness_curve(model: Model, problem: Problem, seed: int) -> list[OpennessPoint]:
     """The model as it is, if it has out-of-scope rows, and then fitted on fewer of its classes."""
-    problem, n_classes = problem.sample(seed), problem.n_classes
+    fitted, problem, n_classes = model.fitted, problem.sample(seed), problem.n_classes
     has_oos_rows = not fitted.left_out.lacks_oos_rows
     rates = {n_classes: [fitted.validation.rates(fitted.threshold)] if has_oos_rows else []}
     for size in sorted({max(2, int(share * n_classes)) for share in KNOWN_SHARES} - {n_classes}):
-        draws = (_scores_of_draw(fitted, problem, size, seed + draw) for draw in range(DRAWS))
+        draws = (_scores_of_draw(model, problem, size, seed + draw) for draw in range(DRAWS))
         rates[size] = [
             scores.rates(threshold_with_same_frr(scores, fitted.validation, fitted.threshold))
             for scores in draws
-            if scores.has_both_kinds
+            if scores and scores.has_both_kinds
         ]
     return [
         OpennessPoint(
@@ -45,12 +46,17 @@ def openness_curve(fitted: FittedClassifier, problem: Problem, seed: int) -> lis
     ]
 
 
-def _scores_of_draw(
-    fitted: FittedClassifier, problem: Problem, size: int, seed: int
-) -> LabelledScores:
+def _scores_of_draw(model: Model, problem: Problem, size: int, seed: int) -> LabelledScores | None:
     """Fit on `size` random classes without one fold of rows, and score all classes' rows in it."""
     known = np.sort(np.random.default_rng(seed).permutation(problem.n_classes)[:size])
     is_scored = (problem.row_folds == seed % FOLDS) & ~problem.is_reviewed
-    smaller = problem.leaving_out(is_scored).with_known_classes(known)
-    candidate = refit(fitted.ensemble.recipes, fitted.ensemble.scales, smaller)
-    return candidate.classifier.score(problem.validation[is_scored].with_known_classes(known))
+    if not is_scored.any():
+        return None
+    fitted, smaller = model.fitted, problem.leaving_out(is_scored).with_known_classes(known)
+    ensemble = refit(fitted.ensemble.recipes, fitted.ensemble.scales, smaller).classifier
+    reading = LeftOutReading(
+        problem, fitted.reader, fitted.lexicon.cleaner.untaught(), model.embedders
+    )
+    scores = reading.read(np.flatnonzero(is_scored), smaller, lambda inputs, _: ensemble(inputs))
+    scores.oos[:] = np.minimum(scores.oos, fitted.validation.oos_score.max())
+    return scores.against(problem.validation[is_scored].with_known_classes(known).labels)

@@ -5,12 +5,14 @@ from dataclasses import replace
 
 from oos_trainers.core.rows import texts_of
 from oos_trainers.core.text import digests
+from oos_trainers.features.cleaning import AS_TYPED
 from oos_trainers.features.defaults import DEFAULT_EMBEDDER
 from oos_trainers.features.embedder import Embedder
-from oos_trainers.features.embedding import embed_examples, locate_embedder, open_embedder
+from oos_trainers.features.embedding import locate_embedder, open_embedder
 from oos_trainers.features.word_vectors import WordVectors
 from oos_trainers.methods.base import Method
 from oos_trainers.metrics.objective import Objective
+from oos_trainers.model.reader import Reader, reader_for
 from oos_trainers.model_selection.splits import Splits
 from oos_trainers.training.problem import Problem
 
@@ -26,8 +28,9 @@ def make_problem(
     If the training and validation rows were cut from one file, the left-out scores of either are
     as good a guide, so training rows become validation rows too.
     """
+    reader = Reader() if cleaner == AS_TYPED else reader_for(splits.train, embedders[0])
     train, validation = (
-        embed_examples(side, splits.classes, embedders, cleaner)
+        reader.rows_to_learn(side, splits.classes, embedders, cleaner)
         for side in (splits.train, splits.validation + splits.reviewed)
     )
     problem = Problem(
@@ -37,6 +40,7 @@ def make_problem(
         objective,
         negatives=train[train.is_oos],
         reviewed=digests(texts_of(splits.reviewed)),
+        reader=reader,
     )
     return problem.with_more_validation_rows() if splits.are_alike else problem
 

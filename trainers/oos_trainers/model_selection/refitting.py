@@ -20,8 +20,10 @@ from oos_trainers.metrics.objective import Objective
 from oos_trainers.model.ensemble import Ensemble
 from oos_trainers.model.fitted import FittedClassifier
 from oos_trainers.model.model import Model
+from oos_trainers.model.opposites import Opposites
 from oos_trainers.model_selection.ensemble import refit
 from oos_trainers.model_selection.final_fit import rows_to_store
+from oos_trainers.model_selection.left_out_reading import LeftOutReading
 from oos_trainers.model_selection.problems import equipped_for
 from oos_trainers.training.problem import Problem
 
@@ -44,12 +46,14 @@ def with_new_classes(
     rows = rows[~np.isin(digests(rows.inputs.cleaned), digests(new.inputs.cleaned))]
     problem = _stored_problem(old, rows).with_training_rows(train)
     problem = replace(problem, classes=classes, validation=problem.validation + validation)
-    fitted = replace(
-        _refitted(model, problem),
-        trained_on=np.append(old.trained_on, digests(train.inputs.texts)),
-        cleaner=old.cleaner.extended(new.inputs.cleaned),
-        learnt_texts=old.learnt_texts.extended(new),
+    lexicon = replace(
+        old.lexicon,
+        cleaner=old.lexicon.cleaner.extended(new.inputs.cleaned),
+        learnt_texts=old.lexicon.learnt_texts.extended(new),
+        opposites=Opposites.of(problem.all_rows, len(classes)),
     )
+    trained_on = np.append(old.trained_on, digests(train.inputs.texts))
+    fitted = replace(_refitted(model, problem), trained_on=trained_on, lexicon=lexicon)
     if old.calibration or old.traffic or fitted.validation.is_oos.sum() < MIN_OOS_ROWS:
         return fitted
     return replace(fitted, threshold=operating_threshold(fitted.left_out, objective))
@@ -60,8 +64,11 @@ def with_embedders(model: Model, embedders: tuple[Embedder, ...]) -> Model:
         raise InputError("This model does not hold its texts, so it cannot be scored again.")
     if any(isinstance(member.head, Tuned) for member in model.fitted.ensemble.members):
         raise InputError("A fine-tuned model cannot be scored again without a new search.")
-    rows = Rows(embed(stored.texts, embedders, clean), stored.labels)
-    return Model(embedders, _refitted(model, _stored_problem(model.fitted, rows)))
+    inputs = embed(stored.rows().inputs.cleaned, embedders, clean)
+    problem = _stored_problem(
+        model.fitted, Rows(replace(inputs, texts=stored.texts), stored.labels)
+    )
+    return Model(embedders, _refitted(Model(embedders, model.fitted), problem))
 
 
 def _stored_problem(fitted: FittedClassifier, rows: Rows) -> Problem:
@@ -88,7 +95,10 @@ def _refitted(model: Model, problem: Problem) -> FittedClassifier:
         words = next((m.head.words for m in ensemble.members if isinstance(m.head, Cnn)), None)
         problem = equipped_for(methods, problem, model.embedders[0], words)
         candidate = refit(ensemble.recipes, ensemble.scales, problem)
-        ensemble, scores = candidate.classifier, candidate.scores
+        reading = LeftOutReading(
+            problem, old.reader, old.lexicon.cleaner.untaught(), model.embedders
+        )
+        ensemble, scores = candidate.classifier, reading.scores(candidate.left_out)
     else:
         ensemble = _with_extended_detector(ensemble, problem, len(old.classes))
         scores = replace(old.left_out, rows=ensemble.score(problem.validation))

@@ -4,19 +4,17 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import Final, Self
+from typing import Self
 
 import numpy as np
 
 from oos_trainers.core.arrays import Floats, Ints, Mask
 from oos_trainers.core.rows import Inputs
 from oos_trainers.core.text import is_unreadable, twin_digests
-from oos_trainers.features.embedding import embed
-from oos_trainers.features.ngrams import CharacterNgrams
+from oos_trainers.features.ngrams import Ngrams
 from oos_trainers.features.views import blend
-from oos_trainers.model.model import Model
-
-BLOCK_TEXTS: Final = 4096
+from oos_trainers.model.model import Model, read_blocks
+from oos_trainers.model.readings import inputs_of
 
 
 @dataclass(frozen=True)
@@ -35,17 +33,16 @@ class ScoredTraffic:
     def of(cls, model: Model, texts: Sequence[str]) -> Self:
         counts, fitted = Counter(texts), model.fitted
         distinct, blocks, best, scores = sorted(counts, key=len), [], [], []
-        for start in range(0, len(distinct), BLOCK_TEXTS):
-            block = embed(distinct[start : start + BLOCK_TEXTS], model.embedders, fitted.cleaner)
-            output = fitted(block)
-            blocks.append(block)
-            best.append(output.classes.argmax(axis=1))
-            scores.append(output.oos)
+        for block, messages in read_blocks(model, distinct):
+            readings = [message.main for message in messages]
+            blocks.append(inputs_of(block, readings))
+            best += [reading.best_class for reading in readings]
+            scores.append(fitted.answers(readings).oos)
         oos_score = np.concatenate(scores)
         return cls(
             Inputs.concatenate(blocks),
             np.array([counts[text] for text in distinct]),
-            np.concatenate(best),
+            np.array(best),
             oos_score,
             is_rejected=oos_score > fitted.threshold,
             is_new=~fitted.has_learnt(distinct),
@@ -63,5 +60,5 @@ class ScoredTraffic:
 def similarities(inputs: Inputs, ngram_share: float) -> Floats:
     """The blend of the embeddings' and the character n-grams' cosines, for every pair of texts."""
     every = np.arange(len(inputs))
-    ngrams = CharacterNgrams.fit(inputs.cleaned).cosines_between(every, every)
+    ngrams = Ngrams.fit(inputs.cleaned).cosines_between(every, every)
     return blend([inputs.vectors @ inputs.vectors.T, ngrams], [1 - ngram_share, ngram_share])

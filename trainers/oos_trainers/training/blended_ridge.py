@@ -6,8 +6,7 @@ serves to leave out each row, and each fold of classes. Only its triangular fact
 where M^-1 = U U^T.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Final
 
 import numpy as np
@@ -16,16 +15,12 @@ from scipy.linalg.lapack import strtri
 
 from oos_trainers.core.arrays import Floats, Ints, Mask
 from oos_trainers.core.rows import OOS
-from oos_trainers.detectors.fused import FusedScores
-from oos_trainers.detectors.openmax import OpenMax
 from oos_trainers.features.views import blend
 from oos_trainers.heads.base import Activations
 from oos_trainers.heads.blended_ridge import BlendedRidge, kernel, nearest
-from oos_trainers.metrics.left_out import LeftOutScores
-from oos_trainers.training.candidate import from_folds
 from oos_trainers.training.experts import MAX_ROWS
 from oos_trainers.training.learnt_rows import Similarity, learnt_rows_of
-from oos_trainers.training.problem import FOLDS, Problem
+from oos_trainers.training.problem import Problem
 
 SHRINKAGE_ROWS_SQUARED: Final = 15
 """Ridge regression gives a class of n rows about 1 / (1 + this / n^2) of a large class's output."""
@@ -46,6 +41,9 @@ class RidgeFit:
     class_cosines: Floats
     """The cosines between the classes' means in the kernel's feature space."""
     n_experts: int
+    ridge: float
+    weights_without: dict[int, Floats]
+    """The head's weights without each fold of classes."""
 
     @property
     def boosts(self) -> Floats:
@@ -53,20 +51,6 @@ class RidgeFit:
         shrinkage = 1 + SHRINKAGE_ROWS_SQUARED / np.maximum(self.class_sizes, MIN_BOOSTED_ROWS) ** 2
         usual = np.median(np.repeat(shrinkage, self.class_sizes))
         return np.asarray(np.maximum(shrinkage / usual, 1))
-
-    def left_out_scores(
-        self, problem: Problem, detectors: Sequence[FusedScores | OpenMax]
-    ) -> LeftOutScores:
-        """Fold n is scored by detector n, counting round, which must not have learnt from it."""
-        validation, unseen, labels = [], [], problem.validation.labels
-        for fold in range(FOLDS):
-            detector, rows = detectors[fold % len(detectors)], problem.row_folds == fold
-            validation.append(detector(self.validation[rows]).against(labels[rows]))
-            if len((left_out := self.unseen[problem.unseen_folds == fold]).outputs):
-                known = np.flatnonzero(problem.class_folds != fold)
-                activations = replace(left_out, outputs=left_out.outputs[:, [*known, -1]])
-                unseen.append(detector.with_known_classes(known)(activations).oos)
-        return from_folds(problem, validation, unseen)
 
 
 def fit_blended_ridge(
@@ -81,9 +65,7 @@ def fit_blended_ridge(
     weights_without = {fold: np.zeros(shape, np.float32) for fold in scored_folds}
     for expert in learnt.experts:
         rows, cells = expert.rows, np.ix_(expert.rows, expert.labels)
-        system = kernel(between(rows, rows), gamma)
-        system[np.diag_indices_from(system)] += ridge
-        factor = _factor_of_inverse(system)
+        factor = factor_of_inverse(kernel(between(rows, rows), gamma), ridge)
         targets = np.equal.outer(labels[rows], expert.labels).astype(np.float32)
         weights[cells] = solution = factor @ (factor.T @ targets)
         own_effect = _own_effect(factor, solution, learnt.twins[rows])
@@ -120,11 +102,14 @@ def fit_blended_ridge(
         class_sizes=np.bincount(labels[labels != OOS]),
         class_cosines=_class_cosines(labels, gamma, between),
         n_experts=len(learnt.experts),
+        ridge=ridge,
+        weights_without=weights_without,
     )
 
 
-def _factor_of_inverse(system: Floats) -> Floats:
-    """It takes half the time of the whole inverse. `system` is overwritten."""
+def factor_of_inverse(system: Floats, ridge: float) -> Floats:
+    """U, from K, which is overwritten. It takes half the time of the whole inverse."""
+    system[np.diag_indices_from(system)] += ridge
     # The system is symmetric, and its transpose has the memory order that LAPACK needs.
     lower = cholesky(system.T, lower=True, overwrite_a=True, check_finite=False)
     inverse, _ = strtri(lower, lower=True, overwrite_c=True)

@@ -1,15 +1,16 @@
-"""A trained classifier with its left-out scores, and how a method gets those by retraining."""
+"""A trained classifier, with the fits that score each validation row without having learnt it."""
 
-from collections.abc import Callable, Iterator, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Generic, TypeVar
 
 import numpy as np
 
-from oos_trainers.core.arrays import Floats
-from oos_trainers.core.rows import Rows
-from oos_trainers.detectors.base import Detector
+from oos_trainers.core.arrays import Floats, Ints
+from oos_trainers.core.rows import Inputs
+from oos_trainers.detectors.base import Detector, DetectorOutput
 from oos_trainers.metrics.left_out import LeftOutScores
 from oos_trainers.metrics.scores import LabelledScores
 from oos_trainers.model.classifier import Classifier
@@ -20,46 +21,76 @@ ClassifierT = TypeVar("ClassifierT", Classifier, Ensemble)
 
 
 @dataclass(frozen=True)
+class LeftOutFits(ABC):
+    """Scores any text as if some of a problem's rows had not been learnt."""
+
+    problem: Problem
+
+    @abstractmethod
+    def without_rows(self, fold: int, inputs: Inputs, rows: Ints) -> DetectorOutput:
+        """Each input comes from one of the validation `rows`, which are all in this fold."""
+
+    @abstractmethod
+    def without_classes(self, fold: int, inputs: Inputs) -> DetectorOutput:
+        """There are scores only for the classes of the other folds."""
+
+    def scores(self) -> LeftOutScores:
+        """The scores of the validation rows themselves."""
+        rows = self.problem.validation
+        by_rows = [
+            self.without_rows(fold, rows.inputs[at], at).against(rows.labels[at])
+            for fold, at in self.problem.rows_by_fold.items()
+        ]
+        by_classes = [
+            self.without_classes(fold, rows.inputs[at]).oos
+            for fold, at in self.problem.rows_by_class_fold.items()
+        ]
+        return from_folds(self.problem, by_rows, by_classes)
+
+
+@dataclass(frozen=True)
 class Candidate(Generic[ClassifierT]):
     classifier: ClassifierT
     """It has learnt the training and the validation rows."""
-    score_left_out: Callable[[], LeftOutScores]
-    """It may have to train again for each fold, so it is called only if the scores are needed."""
+    fit_left_out: Callable[[], LeftOutFits]
+    """It may have to train again for each fold, so it is called only if the fits are needed."""
     kept: tuple[Detector, ...] = ()
     """What the trial's `Recipe` is to keep."""
     start_codes: Floats | None = None
     """For CES, the codes that it began with."""
 
     @cached_property
+    def left_out(self) -> LeftOutFits:
+        return self.fit_left_out()
+
+    @cached_property
     def scores(self) -> LeftOutScores:
-        return self.score_left_out()
+        return self.left_out.scores()
+
+
+@dataclass(frozen=True)
+class CrossFits(LeftOutFits):
+    """A classifier for each fold of rows, and one for each fold of classes."""
+
+    by_rows: Mapping[int, Classifier]
+    by_classes: Mapping[int, Classifier]
+
+    def without_rows(self, fold: int, inputs: Inputs, rows: Ints) -> DetectorOutput:
+        return self.by_rows[fold](inputs)
+
+    def without_classes(self, fold: int, inputs: Inputs) -> DetectorOutput:
+        return self.by_classes[fold](inputs)
 
 
 def cross_fitted(
     fit: Callable[[Problem, int], Iterator[Classifier]], problem: Problem, seed: int
-) -> Iterator[LeftOutScores]:
-    """Train without each fold of rows and each fold of classes, and yield each step's scores."""
-    rows, row_folds, class_folds = problem.validation, problem.row_folds, problem.class_folds
-    in_scope, whole = rows[~rows.is_oos], problem.leaving_out(np.zeros(len(rows), bool))
-    unseen_folds = problem.unseen_folds
-
-    def scores(smaller: Problem, left_out: Rows) -> Iterator[LabelledScores]:
-        return (classifier.score(left_out) for classifier in fit(smaller, seed))
-
-    by_rows = [
-        scores(problem.leaving_out(row_folds == fold), rows[row_folds == fold])
-        for fold in np.unique(row_folds)
-    ]
-    by_classes = [
-        scores(
-            whole.with_known_classes(np.flatnonzero(class_folds != fold)),
-            in_scope[unseen_folds == fold],
-        )
-        for fold in np.unique(unseen_folds)
-    ]
-    for step in zip(*by_rows, *by_classes, strict=True):
-        unseen = [part.oos_score for part in step[len(by_rows) :]]
-        yield from_folds(problem, step[: len(by_rows)], unseen)
+) -> Iterator[CrossFits]:
+    """Train without each fold of rows and each fold of classes, all a step at a time."""
+    row_folds, class_folds = problem.rows_by_fold, problem.rows_by_class_fold
+    smaller = [*map(problem.without_rows, row_folds), *map(problem.without_classes, class_folds)]
+    for step in zip(*(fit(each, seed) for each in smaller), strict=True):
+        by_rows = dict(zip(row_folds, step, strict=False))
+        yield CrossFits(problem, by_rows, dict(zip(class_folds, step[len(by_rows) :], strict=True)))
 
 
 def from_folds(

@@ -6,6 +6,7 @@ from typing import TypeAlias
 import numpy as np
 
 from oos_trainers.core.arrays import Floats, Ints
+from oos_trainers.core.rows import Inputs
 from oos_trainers.features.views import Views, blend
 from oos_trainers.training.experts import MAX_OWN_ROWS, experts
 from oos_trainers.training.problem import Problem, once_per_problem
@@ -43,6 +44,13 @@ class LearntRows:
         self._similarities = (
             self.views.similarities_between(every, every) if len(self.experts) == 1 else None
         )
+        self._last: tuple[Inputs, list[Floats]] | None = None
+
+    def similarities_to(self, inputs: Inputs) -> list[Floats]:
+        """Each member of an ensemble asks about the same inputs in turn, so the last are kept."""
+        if self._last is None or self._last[0] is not inputs:
+            self._last = inputs, self.views.similarities(inputs)
+        return self._last[1]
 
     def similarity(self, shares: Sequence[float]) -> Similarity:
         if self._similarities is None:

@@ -13,6 +13,7 @@ from oos_trainers.core.rows import OOS, Rows
 from oos_trainers.core.text import digests, twin_digests
 from oos_trainers.features.word_vectors import WordVectors
 from oos_trainers.metrics.objective import Objective
+from oos_trainers.model.reader import Reader
 
 T = TypeVar("T")
 
@@ -41,6 +42,8 @@ class Problem:
     """The digests of the validation texts that came from a queue. No plain rate may count them."""
     class_positions: Ints | None = None
     """If classes were dropped, the index that each remaining class had before."""
+    reader: Reader = field(default_factory=Reader)
+    """It made the inputs of the rows from their texts."""
 
     @property
     def n_classes(self) -> int:
@@ -78,6 +81,25 @@ class Problem:
     def unseen_folds(self) -> Ints:
         """The fold of the class of each in-scope validation row."""
         return self.class_folds.take(self.validation.labels[~self.validation.is_oos])
+
+    @property
+    def rows_by_fold(self) -> dict[int, Ints]:
+        """The positions of the validation rows in each fold that has any."""
+        folds = self.row_folds
+        return {fold: np.flatnonzero(folds == fold) for fold in np.unique(folds).tolist()}
+
+    @property
+    def rows_by_class_fold(self) -> dict[int, Ints]:
+        """The same for the in-scope validation rows, by the folds of their classes."""
+        in_scope, folds = np.flatnonzero(~self.validation.is_oos), self.unseen_folds
+        return {fold: in_scope[folds == fold] for fold in np.unique(folds).tolist()}
+
+    def without_rows(self, fold: int) -> Self:
+        return self.leaving_out(self.row_folds == fold)
+
+    def without_classes(self, fold: int) -> Self:
+        whole = self.leaving_out(np.zeros(len(self.validation), bool))
+        return whole.with_known_classes(np.flatnonzero(self.class_folds != fold))
 
     def with_training_rows(self, rows: Rows) -> Self:
         negatives = self.negatives + rows[rows.is_oos] if self.negatives else rows[rows.is_oos]

@@ -1,0 +1,129 @@
+"""Tells a message's requests from the greetings, thanks and signatures around them."""
+
+import re
+import tomllib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from importlib.resources import files
+from itertools import compress, islice
+from typing import Final, Self
+
+import numpy as np
+
+from oos_trainers.core.arrays import Floats, Mask
+from oos_trainers.core.component import Component
+from oos_trainers.core.geometry import unit_length
+from oos_trainers.core.rows import Rows
+from oos_trainers.core.text import clean, digests, words
+from oos_trainers.features.embedder import Embedder
+from oos_trainers.features.embedding import embed
+from oos_trainers.features.sentences import sentences, without_quotes
+from oos_trainers.heads.kernel_ridge import KernelRidge
+
+MAX_SENTENCES: Final = 20
+MAX_CHARACTERS: Final = 1200
+"""Of a longer message, only the sentences that are most like the learnt texts are embedded."""
+SIGNATURE_WEIGHT: Final = 1.3
+SHORT_REPLY: Final = 24
+FEW_BYTES: Final = 12
+"""In a short reply with little else, such as "great, thanks", the courtesy is the point."""
+SMALL_TALK: Final = 0.7
+"""A row that the examples alone score this high is not learnt as a request."""
+MAX_OWN_REQUESTS: Final = 500
+KINDS: Final = ("courtesy", "signature", "request")
+CUT: Final = 0.45
+
+_AFTER_COMMA: Final = re.compile(r"(?<=,) ")
+
+
+@dataclass(frozen=True)
+class Filler(Component, kind="filler"):
+    """A classifier of sentences, fitted on `filler.toml` and on the user's own requests.
+
+    It ignores the user's labels. So a greeting is filler whether they label greetings as a class,
+    as out of scope, or not at all.
+    """
+
+    head: KernelRidge
+    """Its outputs are for courtesy and for a signature."""
+    courtesies: tuple[str, ...]
+    """The examples of courtesy, as bare words. A comma is enough to part one from a request."""
+
+    @classmethod
+    def fit(cls, texts: Sequence[str], embedder: Embedder) -> Self:
+        """It learns only texts of one sentence, which it is never asked about. So nothing leaks."""
+        examples = tomllib.loads(files(__package__).joinpath("filler.toml").read_text("utf-8"))
+        kinds = [re.split(r" \| |\n", examples[kind].strip()) for kind in KINDS]
+        inputs = embed([text for kind in kinds for text in kind], [embedder], clean)
+        rows = Rows(inputs, np.repeat(np.arange(len(KINDS)), list(map(len, kinds))))
+        shuffled = (texts[at] for at in np.argsort(digests(texts)))
+        single = (text for text in shuffled if len(list(sentences(text))) == 1)
+        if own := list(islice(single, MAX_OWN_REQUESTS)):
+            inputs = embed(own, [embedder], clean)
+            requests = inputs[_fit(rows)(inputs).outputs.sum(axis=1) < SMALL_TALK]
+            rows += Rows(requests, np.full(len(requests), KINDS.index("request")))
+        return cls(_fit(rows), tuple(map(_bare, kinds[0])))
+
+    def strip(
+        self, messages: Sequence[str], embedder: Embedder, familiarity: Callable[[str], float]
+    ) -> list[list[str]]:
+        """The sentences of each message that are not filler or, if all are, the least so."""
+        found = [_most_familiar(self._sentences(text), familiarity) for text in messages]
+        if doubtful := [sentence for each in found if each[1:] for sentence in each]:
+            outputs = iter(self.head(embed(doubtful, [embedder], clean)).outputs)
+            found = [
+                _requests(each, np.array([next(outputs) for _ in each])) if each[1:] else each
+                for each in found
+            ]
+        return [
+            [text] if len(text) <= SHORT_REPLY and len("".join(kept).encode()) < FEW_BYTES else kept
+            for text, kept in zip(messages, found, strict=True)
+        ]
+
+    def are_filler(self, vectors: Floats) -> Mask:
+        """The vectors may join several embedders', of which this one's is the first."""
+        own = unit_length(vectors[:, : self.head.landmarks.shape[1]])
+        return np.asarray(self.head.outputs(own).sum(axis=1) >= CUT)
+
+    def _sentences(self, message: str) -> list[str]:
+        found = dict.fromkeys(sentences(without_quotes(message)))
+        readable = [each for each in found if any(map(str.isalnum, each))]
+        return list(map(self._without_courtesies, readable)) or [message]
+
+    def _without_courtesies(self, sentence: str) -> str:
+        """This takes no embedding, so a text of one sentence is answered no slower."""
+        clauses = _AFTER_COMMA.split(sentence)
+        if not clauses[1:]:
+            return sentence
+        kept = [clause for clause in clauses if _bare(clause) not in self._courtesies]
+        return " ".join(kept).rstrip(",") if 0 < len(kept) < len(clauses) else sentence
+
+    @cached_property
+    def _courtesies(self) -> frozenset[str]:
+        return frozenset(self.courtesies)
+
+
+def _fit(rows: Rows) -> KernelRidge:
+    return KernelRidge.fit(rows, np.eye(len(KINDS), 2), seed=0)
+
+
+def _requests(found: list[str], outputs: Floats) -> list[str]:
+    """If every sentence is filler, a greeting is likelier to be the point than a signature."""
+    if (is_request := outputs.sum(axis=1) < CUT).any():
+        return list(compress(found, is_request))
+    return [found[np.argmin(outputs @ [1, SIGNATURE_WEIGHT])]]
+
+
+def _bare(text: str) -> str:
+    return " ".join(words(text.casefold()))
+
+
+def _most_familiar(found: list[str], familiarity: Callable[[str], float]) -> list[str]:
+    if not found[1:] or (len(found) <= MAX_SENTENCES and sum(map(len, found)) <= MAX_CHARACTERS):
+        return found
+    order = np.argsort([-familiarity(sentence) for sentence in found], kind="stable")[
+        :MAX_SENTENCES
+    ]
+    fits = np.cumsum([len(found[at]) for at in order]) <= MAX_CHARACTERS
+    return [found[at] for at in np.sort(order[fits])]
