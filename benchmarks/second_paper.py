@@ -80,7 +80,7 @@ def new_classes(data: Path, out: Path, draws: int) -> pd.DataFrame:
                 name=name, method=method, trials=3, workspace=out, quiet=True, **files
             ).model
         more = [Example(text, label) for label in ten[8:] for text in texts[label][:140]]
-        models["added"] = ModelCatalogue(out).add_classes(models["eight"].name, more).model
+        models["added"] = ModelCatalogue(out).add_rows(models["eight"].name, more).model
 
         test = [row for row in Reader().read(str(files["test"])).examples if row.label in ten]
         rows, figures = pd.DataFrame(test), {}

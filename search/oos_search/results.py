@@ -6,6 +6,7 @@ from typing import Any, Literal, TypeAlias
 
 from pydantic import BaseModel
 
+from oos_trainers.calibration.protection import ProtectionCost
 from oos_trainers.calibration.target_rate import OperatingPoint
 from oos_trainers.metrics.intervals import Lead
 from oos_trainers.metrics.scores import Interval, LiveRates, Metrics, NewTopics, OpennessPoint
@@ -79,8 +80,28 @@ class RegisteredModel(BaseModel):
     """A folder that `oos_trainers.load` opens."""
 
 
+class Contradiction(BaseModel):
+    """A new row, and a learnt row that says nearly the same under another label."""
+
+    text: str
+    label: str | None
+    learnt_text: str
+    learnt_label: str | None
+    is_replaced: bool
+
+    def __str__(self) -> str:
+        fate = "It is replaced." if self.is_replaced else "It stays: give it too, if it is wrong."
+        return (
+            f"{self.text[:80]!r} ({self.label or 'out of scope'}) contradicts the learnt row "
+            f"{self.learnt_text[:80]!r} ({self.learnt_label or 'out of scope'}). {fate}"
+        )
+
+
 class AddedClasses(BaseModel):
     added: tuple[str, ...]
+    """The new classes, if any."""
+    rows: int
+    contradicted: list[Contradiction]
     before: Metrics
     """The metrics of the old version on its validation rows."""
     after: Metrics
@@ -100,7 +121,8 @@ class MeasuredRate(BaseModel):
 
 
 class Recalibrated(BaseModel):
-    operating_point: OperatingPoint
+    operating_point: OperatingPoint | None
+    protected: list[ProtectionCost]
     threshold: float
     before: dict[str, MeasuredRate]
     """`far` and `frr` at the old threshold, on the same rows as `after`."""
@@ -187,10 +209,14 @@ class SearchResult(BaseModel):
         The out-of-scope score above which the winner rejects a text.
     operating_point : OperatingPoint or None
         The outcome of calibrating to a target rate, if `max_frr` or `max_far` was given.
+    protected : list of ProtectionCost
+        For each class in `protect`, its `right` and `wrong` answers on the validation rows, and
+        those without its protection, as `right_before` and `wrong_before`.
     model : RegisteredModel or None
         The registered version: its name, number and folder, and whether and why it was promoted.
     missed : list of str
-        A message for each rate in `require_far` and `require_eer` that the winner does not meet.
+        A message for each rate in `require_far` and `require_eer` that the winner does not meet,
+        and for each row of `must_pass` that it gets wrong.
     error : str or None
         The error message, if the search failed.
     warnings : list of str
@@ -234,6 +260,7 @@ class SearchResult(BaseModel):
     refit: Refit | None = None
     threshold: float | None = None
     operating_point: OperatingPoint | None = None
+    protected: list[ProtectionCost] = []
     model: RegisteredModel | None = None
     missed: list[str] = []
     error: str | None = None

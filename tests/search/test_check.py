@@ -56,7 +56,8 @@ def test_embeddings_find_a_wrong_label_and_a_class_cut_in_two(cli, tmp_path):
     [found] = cli("check", data, "--embeddings", "--json")
     assert found["overlapping"][0]["labels"] == ["fares", "pricing"]
     suspect = {"text": wrong.text, "label": "lost_item", "neighbours": "reset_password"}
-    assert suspect in found["mislabelled"]
+    assert found["mislabelled"][0] == suspect | {"place": f"{data}, line {len(rows) + 2}"}
+    assert {"fares", "pricing"} <= {each["label"] for each in found["weak_classes"]}
 
 
 @pytest.mark.parametrize("text", ["wo ist meine Bestellung", "मुझे ऑर्डर रद्द करना है", "取消订单"])

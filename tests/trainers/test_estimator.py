@@ -11,6 +11,7 @@ from sklearn.model_selection import GridSearchCV, cross_val_score
 
 import oos_trainers
 from oos_trainers import InputError, OpenSetClassifier
+from oos_trainers.features.converted import ConvertedEmbedder
 from tests.samples import EXAMPLE
 
 ROWS = pd.read_csv(EXAMPLE)[::2]
@@ -37,6 +38,49 @@ def test_it_labels_and_rejects(fitted):
 def test_lists_arrays_and_series_give_one_model(estimator, fitted, container):
     again = clone(estimator).fit(container(ROWS.text.tolist()), container(ROWS.label.tolist()))
     assert np.array_equal(again.oos_score(container(TEXTS)), fitted.oos_score(pd.Series(TEXTS)))
+
+
+def test_probabilities_and_scores_agree_with_the_answers(fitted):
+    texts = pd.read_csv(EXAMPLE).text[1::6]
+    chances, answers = fitted.predict_proba(texts), fitted.predict(texts).tolist()
+    assert chances.min() >= 0
+    assert chances.sum(axis=1) == pytest.approx(1)
+    for scores in (chances, fitted.decision_function(texts)):
+        assert fitted.classes_[scores.argmax(axis=1)].tolist() == answers
+    confidences = [each.confidence for each in fitted.model_.predict(texts)]
+    assert np.median(np.abs(chances.max(axis=1) - confidences)) < 1e-3
+
+
+def test_integer_labels_need_no_setting(estimator):
+    inside = ROWS[ROWS.label != "oos"][::2]
+    codes = pd.factorize(inside.label)[0]
+    model = clone(estimator).fit(inside.text, codes)
+    assert model.predict(TEXTS)[1] == model.classes_[0] == -1
+    assert model.score(inside.text, codes) == 1
+
+
+def test_the_usual_names_mean_out_of_scope_and_an_unknown_validation_label_is_named(estimator):
+    rows = ROWS[::2].replace({"label": {"oos": "Out_Of_Scope"}})
+    given = {"X_val": ROWS.text[1::6], "y_val": ROWS.label[1::6].replace("pricing", "prcing")}
+    with pytest.warns(UserWarning, match="not in y.*'prcing'"):
+        model = clone(estimator).fit(rows.text, rows.label, **given)
+    assert "Out_Of_Scope" not in model.model_.classes
+    assert model.predict(TEXTS)[1] == "Out_Of_Scope"
+
+
+def test_with_no_labels_it_is_a_guard_that_keeps_a_named_rate(estimator):
+    every = pd.read_csv(EXAMPLE)
+    guard = clone(estimator).set_params(max_frr=0.1).fit(ROWS.text[ROWS.label != "oos"])
+    assert guard.predict(TEXTS).tolist() == guard.classes_.tolist() == ["in_scope", "oos"]
+    assert (guard.decision_function(TEXTS) > 0).tolist() == [False, True]
+    rates = guard.model_.score(every.text[1::2], every.label[1::2]).rates(guard.model_.threshold)
+    assert (rates.iser, rates.frr < 0.2, rates.eer < 0.2) == (0, True, True)
+
+
+def test_an_embedder_from_a_folder_is_unpickled(embedder, tmp_path):
+    embedder.save(tmp_path / "embedder")
+    opened = ConvertedEmbedder(embedder._folder, str(tmp_path / "embedder"), None)
+    assert np.array_equal(pickle.loads(pickle.dumps(opened))(TEXTS), embedder(TEXTS))
 
 
 def test_integer_labels_come_back_as_integers(estimator):

@@ -1,9 +1,11 @@
 """The scikit-learn estimator. It fits one method in this process, with no Ray and no MLflow."""
 
 import os
+import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields
 from pathlib import Path
+from statistics import mode
 from tempfile import TemporaryDirectory
 from typing import Any, Self
 
@@ -14,10 +16,12 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from oos_trainers.calibration.target_rate import TargetRate
-from oos_trainers.core.rows import Example
+from oos_trainers.core.labels import WRITTEN_OOS_LABEL, means_out_of_scope
+from oos_trainers.core.rows import IN_SCOPE, Example, class_indices, classes_of
 from oos_trainers.core.text import clean
 from oos_trainers.core.validation import check_same_length, checked_labels, checked_texts
-from oos_trainers.errors import InputError
+from oos_trainers.detectors.base import DetectorOutput
+from oos_trainers.errors import InputError, quoted
 from oos_trainers.features.cache import CachedEmbedder
 from oos_trainers.features.defaults import DEFAULT_EMBEDDER
 from oos_trainers.features.embedding import open_embedder
@@ -25,8 +29,7 @@ from oos_trainers.methods.base import Method
 from oos_trainers.methods.names import DEFAULT_METHOD
 from oos_trainers.methods.table import METHODS
 from oos_trainers.metrics.objective import Objective
-from oos_trainers.model.model import Model, with_cache
-from oos_trainers.model.prediction import Prediction
+from oos_trainers.model.model import Model, scores_of_texts, with_cache
 from oos_trainers.model.storage import export
 from oos_trainers.model_selection.final_fit import FinalFit
 from oos_trainers.model_selection.problems import equipped_for, make_problem
@@ -55,8 +58,9 @@ class OpenSetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     max_far : float, optional
         The share of out-of-scope texts to accept at most. Give this or `max_frr`, not both.
     oos_label : str or int, default="oos"
-        The label of out-of-scope rows in `fit`, and of rejected texts in `predict`. With integer
-        labels, choose an integer such as -1, because scikit-learn's metrics refuse mixed types.
+        The label of out-of-scope rows in `fit`, and of rejected texts in `predict`. The default
+        also stands for the other usual names, such as "OOS" and "out_of_scope". If the labels
+        are numbers, a rejected text gets -1.
     cache_dir : str or path, optional
         A folder in which embeddings are kept, so that cross-validation embeds each text once.
     random_state : int, RandomState or None, default=0
@@ -67,7 +71,9 @@ class OpenSetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     model_ : Model
         The fitted model, as `load` would give it.
     classes_ : ndarray
-        The distinct labels that `fit` was given, with `oos_label` if any row had it.
+        The labels that `predict` can give: those of the classes, and `oos_label_`.
+    oos_label_ : str or int
+        The label of a rejected text: `oos_label`, as the labels of `fit` spell it.
 
     Examples
     --------
@@ -105,7 +111,7 @@ class OpenSetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def fit(
         self,
         X: Iterable[str],
-        y: Iterable[Any],
+        y: Iterable[Any] | None = None,
         *,
         X_val: Iterable[str] | None = None,
         y_val: Iterable[Any] | None = None,
@@ -116,8 +122,9 @@ class OpenSetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         ----------
         X : list, array or Series of str
             The texts.
-        y : list, array or Series
-            The label of each text. Out-of-scope rows are welcome, but not needed.
+        y : list, array or Series, optional
+            The label of each text. Out-of-scope rows are welcome, but not needed. With no labels,
+            the model is a guard, whose one class is "in_scope".
         X_val, y_val : list, array or Series, optional
             Validation rows. Without them, 15 % of the in-scope rows and all the out-of-scope rows
             are taken for validation.
@@ -129,11 +136,20 @@ class OpenSetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """
         method, objective = self._checked_method(), self._checked_objective()
         target_rate, seed = TargetRate.of(self.max_frr, self.max_far), self._seed()
-        labels = checked_labels(y)
+        texts = checked_texts(X)
+        labels = [IN_SCOPE] * len(texts) if y is None else checked_labels(y)
+        oos_label = self._oos_label_among(labels)
         if (X_val is None) != (y_val is None):
             raise InputError("Give both X_val and y_val, or neither.")
-        validation = None if X_val is None or y_val is None else self._examples(X_val, y_val)
-        splits = split(self._examples(X, labels), validation, with_test=False)
+        validation = None
+        if X_val is not None and y_val is not None:
+            validation = self._examples(X_val, y_val, oos_label)
+        splits = split(self._examples(texts, labels, oos_label), validation, with_test=False)
+        if unknown := sorted(set(classes_of(splits.validation)) - set(splits.classes)):
+            message = (
+                f"These labels of y_val are not in y, and count as out of scope: {quoted(unknown)}."
+            )
+            warnings.warn(message, stacklevel=2)
         if target_rate:
             splits = with_calibration_rows(splits, target_rate)
 
@@ -150,7 +166,9 @@ class OpenSetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             final_fit = FinalFit(problem, cached, splits, target_rate)
             fitted, _ = final_fit.finish([run_trial(method, problem, seed)])
         self.model_ = Model(embedders, fitted)
-        self.classes_ = np.array(sorted(set(labels), key=_numbers_first), self._label_type(labels))
+        self.oos_label_ = oos_label
+        classes = {oos_label, *(label for label in labels if str(label) in splits.classes)}
+        self.classes_ = _label_array(sorted(classes, key=_numbers_first))
         return self
 
     def predict(self, X: Iterable[str]) -> NDArray[Any]:
@@ -164,12 +182,51 @@ class OpenSetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         Returns
         -------
         ndarray
-            The label of each text, and `oos_label` for a text that is rejected.
+            The label of each text, and `oos_label_` for a text that is rejected.
         """
-        predictions = self._predictions(X)
+        predictions = self._model().predict(X, top_k=1)
         as_given: dict[str | None, Any] = {str(label): label for label in self.classes_.tolist()}
-        labels = [as_given.get(prediction.label, self.oos_label) for prediction in predictions]
+        labels = [as_given.get(prediction.label, self.oos_label_) for prediction in predictions]
         return np.array(labels, self.classes_.dtype)
+
+    def predict_proba(self, X: Iterable[str]) -> NDArray[np.float64]:
+        """Give the chance of each label, being out of scope among them.
+
+        Parameters
+        ----------
+        X : list, array or Series of str
+            The texts.
+
+        Returns
+        -------
+        ndarray
+            Shaped (texts, labels), in the order of `classes_`. Each row sums to 1, and is largest
+            for the label that `predict` gives.
+        """
+        scores, fitted = self._scores(X), self.model_.fitted
+        assert fitted.confidence, "Every model that is fitted today has one."
+        chances = fitted.confidence.probabilities(scores, scores.oos > fitted.threshold)
+        return chances[:, self._columns()].astype(np.float64)
+
+    def decision_function(self, X: Iterable[str]) -> NDArray[np.float64]:
+        """Score each label, so that the one that `predict` gives scores highest.
+
+        Parameters
+        ----------
+        X : list, array or Series of str
+            The texts.
+
+        Returns
+        -------
+        ndarray
+            Shaped (texts, labels), in the order of `classes_`. A guard has two labels, and so gives
+            one score for each text, which is above 0 for `classes_[1]`.
+        """
+        scores = self._scores(X)
+        # A text at the threshold is accepted, so rejecting must score a little less there.
+        rejecting = scores.classes.max(axis=1) + (scores.oos - self.model_.threshold - 1e-9)
+        every = np.column_stack([scores.classes, rejecting])[:, self._columns()]
+        return np.asarray(every[:, 1] - every[:, 0] if len(self.classes_) == 2 else every, float)
 
     def oos_score(self, X: Iterable[str]) -> NDArray[np.float64]:
         """Score how far out of scope each text is.
@@ -184,7 +241,7 @@ class OpenSetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         ndarray
             A score for each text. A text that scores above `model_.threshold` is rejected.
         """
-        return np.array([prediction.oos_score for prediction in self._predictions(X)])
+        return self._scores(X).oos.astype(np.float64)
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Save the model with its embedder, for `load`, `oos-search predict` and `serve`.
@@ -202,21 +259,42 @@ class OpenSetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         tags.input_tags.string, tags.input_tags.two_d_array = True, False
         return tags
 
-    def _predictions(self, texts: Iterable[str]) -> list[Prediction]:
+    def _model(self) -> Model:
         check_is_fitted(self)
-        model = with_cache(self.model_, Path(self.cache_dir)) if self.cache_dir else self.model_
-        return model.predict(texts)
+        return with_cache(self.model_, Path(self.cache_dir)) if self.cache_dir else self.model_
 
-    def _examples(self, texts: Iterable[str], labels: Iterable[Any]) -> list[Example]:
+    def _scores(self, texts: Iterable[str]) -> DetectorOutput:
+        return scores_of_texts(self._model(), checked_texts(texts))
+
+    def _columns(self) -> list[int]:
+        """The model's index of each of `classes_`. `OOS` indexes the last column."""
+        names = [None if label == self.oos_label_ else str(label) for label in self.classes_]
+        return list(class_indices(names, self.model_.classes).tolist())
+
+    def _oos_label_among(self, labels: Sequence[Any]) -> Any:
+        if self.oos_label != WRITTEN_OOS_LABEL:
+            return self.oos_label
+        if any(isinstance(label, str) for label in labels):
+            spellings = (label for label in labels if means_out_of_scope(str(label), ()))
+            return mode([*spellings, self.oos_label])
+        if -1 not in labels:
+            return -1
+        message = "The label -1 is taken for a class. If it means out of scope, set oos_label=-1."
+        warnings.warn(message, stacklevel=3)
+        return min(labels) - 1
+
+    def _examples(
+        self, texts: Iterable[str], labels: Iterable[Any], oos_label: Any
+    ) -> list[Example]:
         texts, labels = checked_texts(texts), checked_labels(labels)
         check_same_length(texts, labels)
-        names = (None if label == self.oos_label else str(label) for label in labels)
-        return list(map(Example, texts, names))
-
-    def _label_type(self, labels: Sequence[Any]) -> np.dtype[Any]:
-        """Strings are kept as objects, because an array of strings cuts those that are too long."""
-        dtype = np.array([*labels, self.oos_label]).dtype
-        return dtype if np.issubdtype(dtype, np.number) else np.dtype(object)
+        is_default = self.oos_label == WRITTEN_OOS_LABEL
+        name_of = {
+            label: str(label)
+            for label in set(labels) - {oos_label}
+            if not (is_default and means_out_of_scope(str(label), ()))
+        }
+        return list(map(Example, texts, map(name_of.get, labels)))
 
     def _checked_method(self) -> Method:
         if self.method not in METHODS:
@@ -240,6 +318,13 @@ class OpenSetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if isinstance(self.random_state, int):
             return self.random_state
         return int(check_random_state(self.random_state).randint(2**31 - 1))
+
+
+def _label_array(labels: Sequence[Any]) -> NDArray[Any]:
+    """Strings are kept as objects, because an array of strings cuts those that are too long."""
+    return np.array(
+        labels, object if any(isinstance(each, str | bool) for each in labels) else None
+    )
 
 
 def _numbers_first(label: Any) -> tuple[bool, Any]:

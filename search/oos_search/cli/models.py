@@ -66,12 +66,15 @@ def predict(
 @options.labelled_file
 @options.everywhere
 def add_class(model: str, file: str, as_json: bool, **given: Any) -> None:
-    """Add the classes of FILE to the registered MODEL, with no new search."""
+    """Teach the registered MODEL the rows of FILE, with no new search.
+
+    They may be of new classes, of classes that it has, or out of scope.
+    """
     from oos_search.cli.summary import show_figures, show_version
     from oos_search.registry.catalogue import ModelCatalogue
 
     examples = read_to_learn(pop_reader(given), file)
-    result = ModelCatalogue(**given).add_classes(model, examples)
+    result = ModelCatalogue(**given).add_rows(model, examples)
     warn(result.warnings)
     if as_json:
         click.echo(result.model_dump_json())
@@ -86,10 +89,13 @@ def add_class(model: str, file: str, as_json: bool, **given: Any) -> None:
 @click.argument("model")
 @click.argument("file", required=False)
 @options.target_rate
+@options.protect
 @options.labelled_file
 @options.everywhere
-def calibrate(model: str, file: str | None, as_json: bool, **given: Any) -> None:
-    """Set the registered MODEL's threshold to meet a target error rate.
+def calibrate(
+    model: str, file: str | None, protect: tuple[str, ...], as_json: bool, **given: Any
+) -> None:
+    """Set the registered MODEL's threshold to meet a target error rate, or protect its classes.
 
     The threshold is set on FILE, a random sample of traffic, or else on the model's own rows.
     """
@@ -98,13 +104,14 @@ def calibrate(model: str, file: str | None, as_json: bool, **given: Any) -> None
     from oos_search.registry.catalogue import ModelCatalogue
     from oos_trainers.calibration.target_rate import TargetRate
 
-    if not (target_rate := TargetRate.of(given.pop("max_frr"), given.pop("max_far"))):
-        raise click.UsageError("Give --max-frr or --max-far.")
+    target_rate = TargetRate.of(given.pop("max_frr"), given.pop("max_far"))
+    if not target_rate and (file or not protect):
+        raise click.UsageError("Give --max-frr or --max-far, or else --protect and no FILE.")
     reader = pop_reader(given)
     if file:
         refuse_queue(reader, file)
     examples = read_to_learn(reader, file) if file else []
-    result = ModelCatalogue(**given).calibrate(model, target_rate, examples)
+    result = ModelCatalogue(**given).calibrate(model, target_rate, examples, protect)
     warn(result.warnings)
     if as_json:
         click.echo(result.model_dump_json())

@@ -78,6 +78,13 @@ target_rate = together(
     ),
 )
 
+protect = click.option(
+    "--protect",
+    metavar="LABEL",
+    multiple=True,
+    help="A class that answers only on stronger evidence. Repeat for several.",
+)
+
 requirements = together(
     click.option("--require-far", type=SHARE, metavar="X", help="Exit with 1 if FAR is above X."),
     click.option("--require-eer", type=SHARE, metavar="X", help="Exit with 1 if EER is above X."),

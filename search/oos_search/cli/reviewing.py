@@ -1,5 +1,6 @@
 """Commands that look at how a model answers."""
 
+from dataclasses import astuple
 from typing import Any, Final
 
 import click
@@ -15,19 +16,22 @@ SHOWN: Final = 10
 @click.argument("model")
 @click.argument("file")
 @click.option("--errors", metavar="F.csv", help="Write the wrong answers to this table.")
+@click.option("--must-pass", is_flag=True, help="List the wrong answers, and exit with 1 if any.")
 @options.labelled_file
 @options.requirements
 @options.everywhere
-def evaluate(model: str, file: str, errors: str | None, as_json: bool, **given: Any) -> None:
+def evaluate(
+    model: str, file: str, errors: str | None, must_pass: bool, as_json: bool, **given: Any
+) -> None:
     """Measure MODEL on the labelled rows of FILE."""
     from oos_search.cli.summary import fail_if_any, show_figures, show_table
     from oos_search.commands.evaluate import evaluate_model
     from oos_search.registry.catalogue import ModelCatalogue
     from oos_search.results import Requirements
 
-    examples = read_examples(pop_reader(given), file, "test")
+    examples = read_examples(pop_reader(given), file, None if must_pass else "test")
     required = Requirements(given.pop("require_far"), given.pop("require_eer"))
-    metrics = evaluate_model(ModelCatalogue(**given).load(model), examples, errors)
+    metrics = evaluate_model(ModelCatalogue(**given).load(model), examples, errors, must_pass)
     if as_json:
         click.echo(metrics.model_dump_json())
     else:
@@ -40,7 +44,12 @@ def evaluate(model: str, file: str, errors: str | None, as_json: bool, **given: 
                 for name, m in weakest
             ],
         )
-    fail_if_any(required.missed_by(metrics, "evaluated"))
+        if rows := [[cell or "out of scope" for cell in astuple(w)] for w in metrics.wrong or ()]:
+            show_table(["wrong answers", "label", "answer"], rows)
+    missed = required.missed_by(metrics, "evaluated")
+    if metrics.wrong:
+        missed.append(f"{len(metrics.wrong)} of the {metrics.rows} rows that must pass are wrong")
+    fail_if_any(missed)
 
 
 @click.command()

@@ -34,8 +34,14 @@ def check(embeddings: bool, as_json: bool, **given: Any) -> None:
         pairs = [[*pair.labels, f"{pair.share:.0%}"] for pair in found.overlapping]
         show_table(["class", "overlaps with", "neighbours shared"], pairs)
     if found.mislabelled:
-        rows = [[row.text[:200], row.label, row.neighbours] for row in found.mislabelled]
-        show_table(["text", "label", "its neighbours' label"], rows)
+        rows = [
+            [row.place.rpartition(", ")[2], row.text[:200], row.label, row.neighbours]
+            for row in found.mislabelled
+        ]
+        show_table(["doubtful", "text", "label", "likelier label"], rows)
+    if found.weak_classes:
+        rows = [[each.label, str(each.rows), f"{each.recall:.0%}"] for each in found.weak_classes]
+        show_table(["needs more rows", "rows", "left-out recall"], rows)
     click.echo(
         f"Read as {found.format}: {found.classes} classes, {found.rows} rows in scope, "
         f"{found.oos_rows} out of scope."
@@ -78,7 +84,7 @@ def check(embeddings: bool, as_json: bool, **given: Any) -> None:
     "--no-carry-over",
     is_flag=True,
     default=None,
-    help="Do not keep the champion's named rate, calibration rows and reviewed rows.",
+    help="Do not keep the champion's named rate, protected classes and extra rows.",
 )
 @click.option(
     "--if-changed",
@@ -92,6 +98,13 @@ def check(embeddings: bool, as_json: bool, **given: Any) -> None:
     default=None,
     help="Ship the model that was measured, without then learning the test rows cut from DATA.",
 )
+@click.option(
+    "--must-pass",
+    metavar="F",
+    multiple=True,
+    help="Rows that the model must answer rightly to be promoted. They are not learnt.",
+)
+@options.protect
 @options.target_rate
 @options.iser_tolerance
 @options.requirements

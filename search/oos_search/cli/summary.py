@@ -19,6 +19,7 @@ from oos_search.results import (
     SweepResult,
 )
 from oos_search.settings.fields import with_config
+from oos_trainers.calibration.protection import ProtectionCost
 from oos_trainers.methods.names import trial_description
 from oos_trainers.metrics.scores import LiveRates, Metrics
 from oos_trainers.model.prediction import Prediction
@@ -41,7 +42,7 @@ def show_result(result: Result, given: Mapping[str, Any], as_json: bool) -> None
 
 def fail_if_any(missed: Sequence[str]) -> None:
     if missed:
-        raise click.ClickException(f"{'; '.join(missed)}.")
+        raise click.ClickException("\n".join(f"{_printable(each)}." for each in missed))
 
 
 def _show_search(result: SearchResult, given: Mapping[str, Any]) -> None:
@@ -88,6 +89,7 @@ def _show_search(result: SearchResult, given: Mapping[str, Any]) -> None:
         click.echo(f"{result.operating_point}.")
         if not result.model.promoted:
             click.echo("The champion keeps its own threshold. `oos-search calibrate` moves that.")
+    _show_protection(result.protected)
     _show_lead(result)
     if result.openness:
         points = (f"{point.eer:.3f} at {point.openness:.2f}" for point in result.openness)
@@ -113,7 +115,8 @@ def _show_other_texts(result: SearchResult) -> None:
 
 
 def show_calibration(result: Recalibrated) -> None:
-    click.echo(f"The threshold is {result.threshold:.3f}: {result.operating_point}.")
+    basis = f": {result.operating_point}" if result.operating_point else ", as before"
+    click.echo(f"The threshold is {result.threshold:.3f}{basis}.")
     rows = [
         [
             name.upper(),
@@ -124,6 +127,17 @@ def show_calibration(result: Recalibrated) -> None:
         for name, rate in result.after.items()
     ]
     show_table(["", "before", "now, 95 %", "on"], rows)
+    _show_protection(result.protected)
+
+
+def _show_protection(costs: Sequence[ProtectionCost]) -> None:
+    if costs:
+        rows = [
+            [c.label, f"{c.right_before} to {c.right}", f"{c.wrong_before} to {c.wrong}"]
+            for c in costs
+        ]
+        show_table(["protected, on validation", "right answers", "wrong answers"], rows)
+        click.echo("What protection rejects comes on top of a named FRR, and of the live FRR.")
 
 
 def show_version(model: RegisteredModel, given: Mapping[str, Any], as_json: bool = False) -> None:

@@ -2,23 +2,28 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import starmap
 from typing import Final
 
 import numpy as np
 from pydantic import BaseModel
 
+from oos_search.data import limits
 from oos_search.data.passed_over import PassedOver
+from oos_search.data.reading import FileContents
 from oos_search.process.library_output import library_output_to
 from oos_search.settings.base import Settings
 from oos_search.workspace.layout import Workspace
 from oos_trainers.core.rows import Example, Rows, classes_of, labels_of
 from oos_trainers.core.text import clean
-from oos_trainers.errors import InputError
+from oos_trainers.errors import InputError, quoted
 from oos_trainers.features.cache import CachedEmbedder
 from oos_trainers.features.defaults import usual_embedder
 from oos_trainers.features.embedding import embed_examples, open_embedder
+from oos_trainers.model_selection.doubts import LeftOutOutputs
 
 NEIGHBOURS: Final = 5
+WEAK_RECALL: Final = 0.7
 OVERLAP: Final = 0.15
 BLOCK_ELEMENTS: Final = 20_000_000
 
@@ -36,7 +41,15 @@ class Suspect(BaseModel):
     text: str
     label: str
     neighbours: str
-    """The label that its nearest neighbours have."""
+    """The likelier label, by the rows that are like it."""
+    place: str
+
+
+class WeakClass(BaseModel):
+    label: str
+    rows: int
+    recall: float
+    """The share of its rows that get its label when they are left out."""
 
 
 class Checked(BaseModel):
@@ -52,6 +65,8 @@ class Checked(BaseModel):
     """The first thousand things in DATA that may hold texts, and gave no row."""
     overlapping: list[Overlap] | None = None
     mislabelled: list[Suspect] | None = None
+    """The most doubtful first."""
+    weak_classes: list[WeakClass] | None = None
 
 
 def check_data(settings: Settings, with_embeddings: bool) -> Checked:
@@ -71,18 +86,20 @@ def check_data(settings: Settings, with_embeddings: bool) -> Checked:
         warnings=warnings,
         passed_over=input_files.data.passed_over[:1000],
     )
-    if with_embeddings and labelled:
+    if with_embeddings and checked.classes > 1:
         embedders = settings.embedder or [usual_embedder(input_files.is_english)]
-        _compare_neighbours(checked, labelled, embedders, Workspace(settings.workspace))
-        checked.warnings += _neighbour_warnings(checked)
+        _compare_rows(checked, input_files.data, embedders, Workspace(settings.workspace))
+        checked.warnings += _embedding_warnings(checked)
     return checked
 
 
-def _compare_neighbours(
-    checked: Checked, examples: Sequence[Example], embedders: Sequence[str], workspace: Workspace
+def _compare_rows(
+    checked: Checked, data: FileContents, embedders: Sequence[str], workspace: Workspace
 ) -> None:
+    places = {(row.text, row.label): data.places[row] for row in data.examples if row.label}
+    examples = list(starmap(Example, places))
     classes = classes_of(examples)
-    examples = list({(row.text, row.label): row for row in examples}.values())
+    limits.FUSION_WEIGHTS.check(len(examples) * len(classes), "For --embeddings, the data")
     with library_output_to(workspace.log):
         cached = [CachedEmbedder(open_embedder(e), workspace.embeddings) for e in embedders]
         rows = embed_examples(examples, classes, cached, clean)
@@ -91,18 +108,30 @@ def _compare_neighbours(
         Overlap(labels=(classes[one], classes[other]), share=share)
         for one, other, share in nearest.overlaps()
     ]
-    checked.mislabelled = [
-        Suspect(text=examples[row].text, label=classes[rows.labels[row]], neighbours=classes[other])
-        for row, other in nearest.suspects()
-    ]
+    left_out = LeftOutOutputs(rows, classes)
+    checked.mislabelled = []
+    for row, other in left_out.doubtful():
+        text, label = left_out.rows.inputs.texts[row], classes[left_out.rows.labels[row]]
+        checked.mislabelled.append(
+            Suspect(text=text, label=label, neighbours=classes[other], place=places[text, label])
+        )
+    weak = (
+        WeakClass(label=label, rows=checked.rows_by_class[label], recall=recall)
+        for label, recall in zip(classes, left_out.recalls(), strict=True)
+        if recall < WEAK_RECALL
+    )
+    checked.weak_classes = sorted(weak, key=lambda each: each.recall)
 
 
-def _neighbour_warnings(checked: Checked) -> Iterator[str]:
+def _embedding_warnings(checked: Checked) -> Iterator[str]:
     if pairs := checked.overlapping:
         one, other = pairs[0].labels
         yield f"Pairs of classes that overlap: {len(pairs)}, most of all {one!r} and {other!r}."
     if rows := checked.mislabelled:
-        yield f"Rows that are probably mislabelled: {len(rows)}, such as {rows[0].text[:60]!r}."
+        first = f"{rows[0].text[:60]!r} ({rows[0].place})"
+        yield f"Rows that are probably mislabelled: {len(rows)}, most of all {first}."
+    if weak := checked.weak_classes:
+        yield f"Classes that need more rows: {quoted([each.label for each in weak])}."
 
 
 class NearestNeighbours:
@@ -127,18 +156,3 @@ class NearestNeighbours:
         shares = {pair: n / (NEIGHBOURS * self._sizes[pair[0]]) for pair, n in links.items()}
         pairs = [(a, b, min(s, shares.get((b, a), 0))) for (a, b), s in shares.items() if a < b]
         return sorted((pair for pair in pairs if pair[2] >= OVERLAP), key=lambda pair: -pair[2])
-
-    def suspects(self) -> list[tuple[int, int]]:
-        """Find rows that are probably mislabelled, each with the class of its neighbours.
-
-        Such a row has no neighbour in its own class, and nearly all of them in one other class.
-        """
-        return [
-            (row, other)
-            for row, (own, neighbours) in enumerate(
-                zip(self._labels, self._neighbour_labels, strict=True)
-            )
-            if own not in neighbours and self._sizes[own] > NEIGHBOURS
-            for other, votes in Counter(neighbours).items()
-            if votes >= NEIGHBOURS - 1
-        ]

@@ -7,8 +7,8 @@ import numpy as np
 from pydantic import BaseModel
 
 from oos_search.data.faults import unknown_labels
-from oos_search.data.labels import WRITTEN_OOS_LABEL
-from oos_trainers.core.rows import Example, texts_of
+from oos_trainers.core.labels import WRITTEN_OOS_LABEL
+from oos_trainers.core.rows import Example, labelled_among, texts_of
 from oos_trainers.model.model import Model
 
 
@@ -38,7 +38,8 @@ class Comparison(BaseModel):
 
 def compare_models(before: Model, after: Model, examples: Sequence[Example]) -> Comparison:
     """A label that neither model has counts as out of scope."""
-    texts, classes = texts_of(examples), (*before.classes, *after.classes)
+    texts, classes = texts_of(examples), list({*before.classes, *after.classes})
+    examples = labelled_among(classes, examples)
     answers = ([prediction.label for prediction in m.predict(texts)] for m in (before, after))
     rows = [
         Change(text=row.text, label=row.label if row.label in classes else None, before=a, after=b)

@@ -5,22 +5,27 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from oos_search.data.faults import unknown_labels
-from oos_search.data.labels import WRITTEN_OOS_LABEL
 from oos_search.data.spreadsheet import write_table
 from oos_search.process.progress import Progress
+from oos_trainers.core.labels import WRITTEN_OOS_LABEL
 from oos_trainers.core.rows import OOS, Example, labels_of, texts_of
 from oos_trainers.core.text import digests
 from oos_trainers.metrics.f1 import ClassMetrics, metrics_by_class
 from oos_trainers.metrics.intervals import metrics_with_intervals
 from oos_trainers.metrics.scores import LabelledScores, Metrics
 from oos_trainers.model.model import Model
+from oos_trainers.model_selection.gate import WrongAnswer, wrong_answers
 
 
 class Evaluated(Metrics):
     by_class: dict[str, ClassMetrics]
+    wrong: list[WrongAnswer] | None = None
+    """Every wrong answer, if the rows must pass."""
 
 
-def evaluate_model(model: Model, examples: Sequence[Example], errors_file: str | None) -> Evaluated:
+def evaluate_model(
+    model: Model, examples: Sequence[Example], errors_file: str | None, must_pass: bool
+) -> Evaluated:
     """The model's error rates at its own threshold. Its wrong answers go to `errors_file`."""
     progress = Progress()
     for fault in unknown_labels(examples, model.classes, "evaluated"):
@@ -37,6 +42,7 @@ def evaluate_model(model: Model, examples: Sequence[Example], errors_file: str |
     return Evaluated(
         **dict(metrics_with_intervals(scores, model.threshold)),
         by_class=metrics_by_class(scores.labels, scores.answers(model.threshold), model.classes),
+        wrong=wrong_answers(model, examples) if must_pass else None,
     )
 
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from oos_search.data.labels import WRITTEN_OOS_LABEL
 from oos_search.data.spreadsheet import write_table
+from oos_trainers.core.labels import WRITTEN_OOS_LABEL
 from oos_trainers.model.prediction import Prediction
 
 

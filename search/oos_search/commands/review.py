@@ -11,7 +11,6 @@ from typing import Final
 from pydantic import BaseModel
 
 from oos_search.data.folders import files_under, write_file
-from oos_search.data.labels import WRITTEN_OOS_LABEL
 from oos_search.data.queues import CHOSEN, QUEUE_COLUMNS, RANDOM, ReviewedTraffic, read_queue
 from oos_search.data.reading import Reader
 from oos_search.data.source import Source, absolute
@@ -25,6 +24,7 @@ from oos_search.tracking.trial_run import metrics
 from oos_search.workspace import records
 from oos_search.workspace.layout import Workspace
 from oos_trainers.calibration.live import LiveEstimate
+from oos_trainers.core.labels import WRITTEN_OOS_LABEL
 from oos_trainers.core.stamps import unique_stamp
 from oos_trainers.errors import InputError
 from oos_trainers.model.model import Model

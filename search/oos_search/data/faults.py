@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations
 from typing import Final
 
-from oos_search.data.labels import folded
-from oos_trainers.core.rows import Example, classes_of, labels_of
+from oos_trainers.core.labels import OOS_LABELS, folded, is_one_slip_from
+from oos_trainers.core.rows import Example, classes_of, labelled_among, labels_of
 from oos_trainers.core.text import normalise
 from oos_trainers.errors import quoted
 from oos_trainers.metrics.intervals import rate_intervals
@@ -41,6 +41,8 @@ def faults_of_rows(data: Sequence[Example], examples: Sequence[Example]) -> Iter
 
 
 def faults_of_splits(splits: Splits) -> Iterator[str]:
+    if len(splits.classes) == 1:
+        yield f"The data has no intents, so the model is a guard, of {splits.classes[0]!r}."
     sides = {"training": splits.train, "validation": splits.validation, "test": splits.test}
     for side in ("validation", "test"):
         yield from unknown_labels(sides[side], splits.classes, side)
@@ -59,8 +61,20 @@ def faults_of_splits(splits: Splits) -> Iterator[str]:
 
 
 def unknown_labels(examples: Sequence[Example], classes: Sequence[str], side: str) -> Iterator[str]:
-    if unknown := sorted(set(classes_of(examples)) - set(classes)):
+    if unknown := sorted(set(classes_of(labelled_among(classes, examples))) - set(classes)):
         yield f"These {side} labels were not trained, and count as out of scope: {quoted(unknown)}."
+
+
+def slips_in_labels(rows: Sequence[Example], classes: Sequence[str]) -> Iterator[str]:
+    """Warn of each label that is not among `classes`, but nearly is."""
+    new = [label for label in classes_of(rows) if label not in classes]
+    for position, label in enumerate(new):
+        others = (*classes, *new[:position], *OOS_LABELS)
+        if near := next((other for other in others if is_one_slip_from(label, other)), None):
+            yield (
+                f"The label {label!r} is one slip away from {near!r}, and makes a new class. "
+                "If that is a mistake, correct it and run this again."
+            )
 
 
 def _ambiguous(pairs: Iterable[tuple[str, str]]) -> dict[str, set[str]]:

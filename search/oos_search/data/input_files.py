@@ -1,12 +1,13 @@
 """The data, validation and test files of one search, and the warnings about them."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Self
 
 from oos_search.data.faults import faults_of_rows, faults_of_splits
 from oos_search.data.languages import is_english, look_foreign
 from oos_search.data.reading import FileContents, Reader
-from oos_trainers.core.rows import Example
+from oos_trainers.core.rows import IN_SCOPE, Example, classes_of
 from oos_trainers.model_selection.splits import Splits, split
 
 
@@ -18,10 +19,12 @@ class InputFiles:
 
     @classmethod
     def read(cls, reader: Reader, data: str, validation: str | None, test: str | None) -> Self:
+        contents = reader.read(data, may_lack_labels=True)
+        read = partial(reader.read, may_lack_labels=classes_of(contents.examples) == (IN_SCOPE,))
         return cls(
-            reader.read(data),
-            reader.read(validation, "validation") if validation else None,
-            reader.read(test, "test") if test else None,
+            contents,
+            read(validation, "validation") if validation else None,
+            read(test, "test") if test else None,
         )
 
     @property

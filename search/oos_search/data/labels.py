@@ -1,30 +1,10 @@
-"""Labels as their owners mean them."""
+"""Labels that a table holds as lists."""
 
 import ast
-import re
 import warnings
-from collections.abc import Sequence
-from typing import Final
 
 from oos_search.data import limits
-from oos_trainers.core.text import normalise
 from oos_trainers.errors import InputError
-
-OOS_LABELS: Final = ("oos", "out_of_scope", "nlu_fallback", "no_nodes_detected")
-WRITTEN_OOS_LABEL: Final = "oos"
-"""The label of an out-of-scope text in the tables that the product writes."""
-
-
-def folded(name: str) -> str:
-    """A name without its case, spaces, hyphens and underscores."""
-    return re.sub(r"[\s_\-\u2010-\u2015]", "", normalise(name))
-
-
-def means_out_of_scope(label: str, chosen: Sequence[str]) -> bool:
-    """`chosen` replaces the usual names."""
-    if chosen:
-        return folded(label) in map(folded, chosen)
-    return folded(label) in map(folded, OOS_LABELS) or folded(label).startswith("outofscope/")
 
 
 def single_label(cell: str, place: str) -> str:
@@ -49,15 +29,3 @@ def multi_label(place: str) -> InputError:
     return InputError(
         f"{place} has several labels, and multi-label data is not supported. Give each text one."
     )
-
-
-def is_one_slip_from(name: str, other: str) -> bool:
-    """Whether they differ only in case and separators, and by one edit or swap of letters."""
-    one, two = folded(name), folded(other)
-    if abs(len(one) - len(two)) > 1:
-        return False
-    while one and two and one[0] == two[0]:
-        one, two = one[1:], two[1:]
-    while one and two and one[-1] == two[-1]:
-        one, two = one[:-1], two[:-1]
-    return max(len(one), len(two)) <= 1 or (len(one) == 2 and one == two[::-1])

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Final
 
+from oos_search.data.faults import slips_in_labels
 from oos_search.data.folders import files_under
-from oos_search.data.labels import OOS_LABELS, WRITTEN_OOS_LABEL, is_one_slip_from
 from oos_search.data.reading import Reader
 from oos_search.data.source import Source
 from oos_search.data.spreadsheet import unguarded
@@ -15,7 +15,8 @@ from oos_search.data.tables.table import Column
 from oos_search.workspace import records
 from oos_search.workspace.layout import Workspace
 from oos_trainers.calibration.live import MIN_LABELS
-from oos_trainers.core.rows import Example, classes_of, texts_of
+from oos_trainers.core.labels import WRITTEN_OOS_LABEL
+from oos_trainers.core.rows import Example, classes_of, labelled_among, texts_of
 from oos_trainers.core.text import normalise
 from oos_trainers.errors import InputError, quoted
 from oos_trainers.model_selection.splits import Splits, with_reviewed_rows
@@ -66,7 +67,7 @@ def read_queue(reader: Reader, location: str, workspace: Workspace) -> KnownTraf
     # The queue suggests "oos", whatever the data calls its out-of-scope rows.
     names = (*reader.oos_label, WRITTEN_OOS_LABEL) if reader.oos_label else ()
     examples = (Example(text, label) for text, label, *_ in labelled)
-    reviewed, _ = replace(reader, oos_label=names).cleaned(examples, source)
+    reviewed = replace(reader, oos_label=names).cleaned(examples, source).examples
 
     reviews = {review for *_, review in labelled if re.fullmatch(r"[0-9a-f-]+", review)}
     kept = filter(None, (_kept_traffic(workspace, review) for review in reviews))
@@ -106,7 +107,7 @@ def with_traffic(
         found = files_under(location, list(TABLES))
         files += [location] if found is None else found
     queues = [read_queue(reader, file, workspace) for file in files]
-    rows = [row for queue in queues for row in queue.reviewed]
+    rows = labelled_among(splits.classes, (row for queue in queues for row in queue.reviewed))
     warnings = [*splits.warnings, *_new_labels(rows, splits.classes)]
     if files and not rows:
         warnings.append("No row of the --reviewed files has a label. Fill in their column `label`.")
@@ -127,7 +128,7 @@ def with_traffic(
         traffic=kept.messages if kept else [],
         review=review,
     )
-    if not splits.has_live_estimate:
+    if (rows or earlier.queued) and not splits.has_live_estimate:
         needs = f"{MIN_LABELS} labels, in a queue that has its columns `sample` and `review`"
         if review and not kept:
             needs = "a label on each row whose `sample` is random, or the workspace of their review"
@@ -145,13 +146,6 @@ def _kept_traffic(workspace: Workspace, review: str) -> ReviewedTraffic | None:
 
 
 def _new_labels(rows: Sequence[Example], classes: Sequence[str]) -> Iterator[str]:
-    new = [label for label in classes_of(rows) if label not in classes]
-    for position, label in enumerate(new):
-        others = (*classes, *new[:position], *OOS_LABELS)
-        if near := next((other for other in others if is_one_slip_from(label, other)), None):
-            yield (
-                f"The reviewed label {label!r} is one slip away from {near!r}, and makes a new "
-                "class. If that is a mistake, correct it and search again."
-            )
-    if new:
+    yield from slips_in_labels(rows, classes)
+    if new := [label for label in classes_of(rows) if label not in classes]:
         yield f"The reviewed rows add classes: {quoted(new)}."

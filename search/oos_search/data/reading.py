@@ -1,22 +1,25 @@
 """The entry point for reading a data file of any format."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
-from typing import Final, TypeAlias
+from typing import Final, NamedTuple, TypeAlias
 
 from oos_search.data import limits
 from oos_search.data.bundle import files_of, is_bundle
 from oos_search.data.formats import FORMATS
 from oos_search.data.formats.base import Export, any_has
-from oos_search.data.labels import means_out_of_scope, single_label
+from oos_search.data.labels import single_label
 from oos_search.data.languages import choose_language
 from oos_search.data.passed_over import Found, PassedOver, warnings_of
 from oos_search.data.source import Source
 from oos_search.data.tables import TABLES
 from oos_search.data.tables.delimited import read_delimited
-from oos_search.data.tables.table import Column, MissingColumnError, Table, Wanted
-from oos_trainers.core.rows import Example, Side, classes_of, texts_of
+from oos_search.data.tables.table import Column, MissingColumnError, Row, Table, Wanted
+from oos_search.data.unlabelled import are_plain_lines, may_hold_labels, plain_lines
+from oos_trainers.core.labels import means_out_of_scope
+from oos_trainers.core.rows import IN_SCOPE, Example, Side, classes_of, texts_of
 from oos_trainers.core.text import well_formed
 from oos_trainers.errors import InputError
 
@@ -41,6 +44,19 @@ class FileContents:
     notes: list[str] = field(default_factory=list)
     """Warnings about what was not read."""
     passed_over: list[PassedOver] = field(default_factory=list)
+    places: dict[Example, str] = field(default_factory=dict)
+    """Where each example first stands: its line in a table, or its number in an export."""
+
+
+class Cleaned(NamedTuple):
+    examples: list[Example]
+    passed_over: list[PassedOver]
+    places: dict[Example, str]
+
+
+@dataclass(frozen=True, slots=True)
+class _TableRow(Example):
+    place: str = ""
 
 
 @dataclass(frozen=True)
@@ -53,19 +69,24 @@ class Reader:
     language: str | None = None
     sheet: str | None = None
 
-    def read(self, location: str, side: Side | None = None) -> FileContents:
-        """Read labelled examples. If the file defines its own splits, `side` selects one."""
+    def read(
+        self, location: str, side: Side | None = None, *, may_lack_labels: bool = False
+    ) -> FileContents:
+        """Read labelled examples. If the file defines its own splits, `side` selects one.
+
+        With `may_lack_labels`, a file of bare texts gives rows of the one class `IN_SCOPE`.
+        """
         source = Source(location)
-        name, export, others = _recognise(source) or self._from_table(source)
+        name, export, others = _recognise(source) or self._from_table(source, may_lack_labels)
         found = {key: self.cleaned(rows, source) for key, rows in export.by_language.items()}
-        unread = [each for examples, passed in found.values() if not examples for each in passed]
-        found = {language: both for language, both in found.items() if both[0]}
+        unread = [each for rows in found.values() if not rows.examples for each in rows.passed_over]
+        found = {language: rows for language, rows in found.items() if rows.examples}
         if not found:
             why = "".join(f" {warning}" for warning in warnings_of(unread))
             raise InputError(f"{source} has no rows. Give it a row for each text.{why}")
         language = choose_language(found, self.language, export.default_language, source)
 
-        examples, passed_over = found[language]
+        examples, passed_over, places = found[language]
         passed_over += unread + others
         notes = list(warnings_of(passed_over))
         if len(found) > 1 and not self.language:
@@ -76,7 +97,7 @@ class Reader:
         if side and any(example.side == side for example in examples):
             examples = [example for example in examples if example.side == side]
         limits.CLASSES.check(len(classes_of(examples)), source)
-        return FileContents(name, examples, language or self.language, notes, passed_over)
+        return FileContents(name, examples, language or self.language, notes, passed_over, places)
 
     def texts(self, location: str) -> tuple[list[str], list[str]]:
         """Read texts without labels, from an export, a table's text column or plain lines.
@@ -102,31 +123,50 @@ class Reader:
     def table(self, source: Source, columns: Sequence[Column]) -> Table:
         return TABLES.get(source.suffix, read_delimited)(source, Wanted(columns, self.sheet))
 
-    def _from_table(self, source: Source) -> Recognised:
+    def _from_table(self, source: Source, may_lack_labels: bool) -> Recognised:
         name = source.suffix[1:] if source.suffix in TABLES else "csv"
-        return name, Export({None: self._table_rows(source)}), []
+        return name, Export({None: self._table_rows(source, may_lack_labels)}), []
 
-    def _table_rows(self, source: Source) -> Iterator[Found]:
+    def _table_rows(self, source: Source, may_lack_labels: bool) -> Iterator[Found]:
+        may_lack_labels &= not self.label_column
+        if may_lack_labels and source.suffix not in TABLES and are_plain_lines(source):
+            for line, text in plain_lines(source):
+                yield _TableRow(text, IN_SCOPE, place=f"{source}, line {line}")
+            return
         try:
             table = self.table(source, self.columns)
-            for line, (text, cell) in table.select(self.columns):
-                place = f"{source}, line {line}"
-                if not text:
-                    yield PassedOver(place, NO_TEXT, cell)
-                elif label := single_label(cell, place):
-                    yield Example(text, label)
-                else:
-                    raise InputError(
-                        f"{place}: {text[:40]!r} has no label. "
-                        "Give it one ('oos' if it is out of scope), or delete the row."
-                    )
+            rows = list(table.select(self.columns))
         except MissingColumnError as error:
-            raise InputError(f"{error} {LAYOUTS}") from None
+            if not (may_lack_labels and (found := self._texts_alone(source))):
+                raise InputError(f"{error} {LAYOUTS}") from None
+            table, rows = found
+        cells = {cell for _, (_, cell) in rows} - {""}
+        is_unlabelled = may_lack_labels and all(
+            means_out_of_scope(c, self.oos_label) for c in cells
+        )
+        for line, (text, cell) in rows:
+            place = f"{source}, line {line}"
+            if not text:
+                yield PassedOver(place, NO_TEXT, cell)
+            elif (label := single_label(cell, place)) or is_unlabelled:
+                yield _TableRow(text, label or IN_SCOPE, place=place)
+            else:
+                raise InputError(
+                    f"{place}: {text[:40]!r} has no label. "
+                    "Give it one ('oos' if it is out of scope), or delete the row."
+                )
         yield from table.passed_over
 
-    def cleaned(
-        self, rows: Iterable[Found], source: Source
-    ) -> tuple[list[Example], list[PassedOver]]:
+    def _texts_alone(self, source: Source) -> tuple[Table, list[Row]] | None:
+        """None if there is no text column, or if another column may be the labels."""
+        columns = self.columns[:1]
+        with suppress(MissingColumnError):
+            table = self.table(source, columns)
+            if not may_hold_labels(table, columns[0]):
+                return table, [Row(line, [text, ""]) for line, (text,) in table.select(columns)]
+        return None
+
+    def cleaned(self, rows: Iterable[Found], source: Source) -> Cleaned:
         """Every reader's rows pass through here. Each becomes an example, is counted, or raises."""
 
         @cache
@@ -136,7 +176,7 @@ class Reader:
             limits.LABEL_CHARACTERS.check(len(label), source)
             return None if means_out_of_scope(label, self.oos_label) else _text(label, source)
 
-        examples, passed_over = [], []
+        examples, passed_over, places = [], [], dict[Example, str]()
         for number, row in enumerate(rows, start=1):
             limits.ROWS.check(number, source)
             if isinstance(row, PassedOver):
@@ -147,7 +187,9 @@ class Reader:
                 raise InputError(f"{source}: {text[:40]!r} has no label. Give it one.")
             else:
                 examples.append(Example(text, label, row.side))
-        return examples, passed_over
+                place = row.place if isinstance(row, _TableRow) else f"{source}, example {number}"
+                places.setdefault(examples[-1], place)
+        return Cleaned(examples, passed_over, places)
 
 
 def _recognise(source: Source) -> Recognised | None:

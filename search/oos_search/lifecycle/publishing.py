@@ -84,6 +84,7 @@ def _log_outcome(folder: SearchFolder, settings: Settings, store: Store, runs: R
             splits.is_calibration_live,
             command.get("arguments", []),
             command.get("queues", []),
+            splits.must_pass,
         )
         name = settings.model_name
         version = Registry(store).register(folder.model, rows, name, runs.parent_id)
@@ -110,3 +111,6 @@ def _consider_for_champion(
     # A threshold that suits live traffic need not suit rows that were cut from the data file.
     test = result.test if settings.test or not result.live else None
     result.missed = missed + settings.requirements.missed_by(test, "test")
+    result.missed += [
+        f"A row that must pass fails: {row}" for row in promotion.failed_rows(version)
+    ]

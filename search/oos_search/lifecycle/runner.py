@@ -78,10 +78,9 @@ def unchanged_search(settings: Settings, splits: Splits) -> SearchFolder | None:
 def repeat(folder: SearchFolder, settings: Settings, progress: Progress, detach: bool) -> Result:
     """Resume a search whose start command was run again, for example by a restarted pod."""
     original = read_request(folder)
-    # A named rate may have carried over, and so differ from what was typed.
-    typed = settings.model_dump(
-        exclude_none=True, exclude=None if settings.embedder else {"embedder"}
-    )
+    # A named rate or a protected class may have carried over, and so differ from what was typed.
+    unset = {name for name in ("embedder", "protect") if not getattr(settings, name, None)}
+    typed = settings.model_dump(exclude_none=True, exclude=unset)
     if original.kind != settings.kind or original.model_dump(include=set(typed)) != typed:
         progress.warn(f"Search {folder.id} exists, and keeps the settings that it began with.")
     return resume(folder, progress, detach)

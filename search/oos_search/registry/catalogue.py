@@ -46,19 +46,23 @@ class ModelCatalogue:
             registry = Registry(store)
             return registry.model(registry.find(reference))
 
-    def add_classes(self, reference: str, examples: Sequence[Example]) -> AddedClasses:
+    def add_rows(self, reference: str, examples: Sequence[Example]) -> AddedClasses:
         with self.opened() as store:
-            from oos_search.registry.new_classes import add_classes
+            from oos_search.registry.new_rows import add_rows
 
-            return add_classes(store, reference, examples)
+            return add_rows(store, reference, examples)
 
     def calibrate(
-        self, reference: str, target_rate: TargetRate, examples: Sequence[Example]
+        self,
+        reference: str,
+        target_rate: TargetRate | None,
+        examples: Sequence[Example],
+        protect: Sequence[str] = (),
     ) -> Recalibrated:
         with self.opened() as store:
             from oos_search.registry.recalibration import recalibrate
 
-            return recalibrate(store, reference, target_rate, examples)
+            return recalibrate(store, reference, target_rate, examples, protect)
 
     def promote(self, reference: str, force: bool, iser_tolerance: float | None) -> RegisteredModel:
         """Promote a version if it passes the gate or is forced. A bare name means `@challenger`."""

@@ -11,7 +11,7 @@ from oos_search.tracking.store import Store
 from oos_trainers.core.rows import texts_of
 from oos_trainers.errors import InputError
 from oos_trainers.model.model import with_cache
-from oos_trainers.model_selection.gate import Gate, Verdict
+from oos_trainers.model_selection.gate import Gate, Verdict, WrongAnswer, wrong_answers
 from oos_trainers.model_selection.splits import without_twins
 
 
@@ -23,6 +23,8 @@ class Promotion:
     def challenge(self, version: Version, iser_tolerance: float) -> RegisteredModel:
         """Compare with the champion on the challenger's validation rows, never on test rows."""
         with self._aliases.locked_champion(version) as champion:
+            if refusal := self._for_must_pass_rows(version):
+                return self._record_verdict(version, refusal)
             if champion is None:
                 return self._record_verdict(version, Verdict(True, "there was no champion"))
             if champion == version:
@@ -39,7 +41,9 @@ class Promotion:
             new_labels = int(np.sum(~old.fitted.has_learnt(texts_of(rows.reviewed))))
             gate = Gate(rows.objective, iser_tolerance)
             examples = rows.examples + rows.training
-            verdict = gate.compare(new, old, examples, without_twins(live, examples), new_labels)
+            verdict = gate.compare(
+                new, old, examples, without_twins(live, examples), new_labels, rows.must_pass
+            )
             return self._record_verdict(version, verdict)
 
     def apply_verdict(self, version: Version, verdict: Verdict) -> RegisteredModel:
@@ -51,7 +55,20 @@ class Promotion:
         with self._aliases.locked_champion(new) as champion:
             standing = "the champion" if champion == old else "not the champion"
             reason = f"it {relation} version {old.number}, {standing}"
-            return self._record_verdict(new, Verdict(champion == old, reason))
+            verdict = self._for_must_pass_rows(new) or Verdict(champion == old, reason)
+            return self._record_verdict(new, verdict)
+
+    def failed_rows(self, version: Version) -> list[WrongAnswer]:
+        """The rows that the version must pass, and does not."""
+        if not (rows := self._registry.validation_rows(version).must_pass):
+            return []
+        model = with_cache(self._registry.model(version), self._embeddings)
+        return wrong_answers(model, rows)
+
+    def _for_must_pass_rows(self, version: Version) -> Verdict | None:
+        if not (failed := self.failed_rows(version)):
+            return None
+        return Verdict(False, f"it fails {len(failed)} of the rows that must pass: {failed[0]}")
 
     def rollback(self, champion: Version) -> RegisteredModel:
         name = champion.name

@@ -49,6 +49,7 @@ class ValidationRows:
     """The arguments of `launch` that search the same files in the same way."""
     queues: list[str] = field(default_factory=list)
     """What its search was given as `--reviewed`."""
+    must_pass: list[Example] = field(default_factory=list)
 
     @property
     def live(self) -> list[Example]:

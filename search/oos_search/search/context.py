@@ -24,6 +24,7 @@ from oos_trainers.features.word_vectors import WordVectors
 from oos_trainers.methods.table import METHODS
 from oos_trainers.model_selection.problems import equipped_for, make_problem
 from oos_trainers.model_selection.splits import Splits
+from oos_trainers.training.clusters import in_classes_of
 from oos_trainers.training.problem import Problem
 
 
@@ -43,7 +44,10 @@ class Features:
 
     def rows(self, examples: Sequence[Example], problem: Problem) -> Rows:
         """More rows like the problem's own."""
-        return problem.reader.rows_to_learn(examples, problem.classes, self.cached, self.cleaner)
+        classes = problem.users_classes
+        return in_classes_of(
+            problem, problem.reader.rows_to_learn(examples, classes, self.cached, self.cleaner)
+        )
 
     def warn_of_long_texts(self, examples: Sequence[Example], side: str) -> None:
         texts = texts_of(examples)

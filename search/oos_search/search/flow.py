@@ -27,6 +27,7 @@ from oos_search.search.winner import FinishedTrials, ranked_trial
 from oos_search.settings.search import SearchSettings
 from oos_search.tuning.artifacts import add_encoding_picture, write_encoding
 from oos_trainers.calibration.live import live_rates
+from oos_trainers.calibration.protection import protection_costs
 from oos_trainers.calibration.threshold import threshold_with_same_frr
 from oos_trainers.core.component import write_component
 from oos_trainers.core.optional import has_gensim
@@ -71,7 +72,7 @@ def run_search(settings: SearchSettings, splits: Splits, context: SearchContext)
 
     progress.stage("Finishing the winner")
     members, reason = trials.pick()
-    final_fit = FinalFit(problem, features.cached, splits, settings.target_rate)
+    final_fit = FinalFit(problem, features.cached, splits, settings.target_rate, settings.protect)
     measured, operating_point = final_fit.finish(list(map(trials.read, members)))
     measured = replace(measured, optimism=trials.optimism(measured.left_out.measured))
 
@@ -111,7 +112,7 @@ def run_search(settings: SearchSettings, splits: Splits, context: SearchContext)
         leaderboard=list(map(ranked_trial, trials.ranked[:LEADERBOARD])),
         comparisons=trials.comparisons(),
         baseline=_baseline(trials, problem, measured, test, test_scores),
-        validation=metrics_with_intervals(measured.left_out.measured, measured.threshold),
+        validation=metrics_with_intervals(measured.answered_left_out, measured.threshold),
         test=metrics_with_intervals(test_scores, measured.threshold) if test_scores else None,
         live=live_rates(shipped),
         new_topics=_new_topics(measured),
@@ -119,6 +120,7 @@ def run_search(settings: SearchSettings, splits: Splits, context: SearchContext)
         refit=last_fit,
         threshold=shipped.threshold,
         operating_point=operating_point,
+        protected=protection_costs(shipped),
         warnings=progress.warnings,
     )
 
@@ -159,7 +161,9 @@ def _baseline(
     trial, metrics = trials.read(records[0]), None
     ahead, behind = winner.left_out.measured, trial.scores.measured
     if test and winner_on_test:
-        on_test = refit([trial.recipe], [Scale()], problem).classifier.score(test)
+        scores = refit([trial.recipe], [Scale()], problem).classifier(test.inputs)
+        scores = scores.merged() if winner.lexicon.is_guard else scores
+        on_test = scores.against(problem.as_labelled(test).labels)
         threshold = threshold_with_same_frr(behind, ahead, winner.threshold)
         metrics = metrics_with_intervals(on_test, threshold)
         if on_test.has_both_kinds:

@@ -44,6 +44,8 @@ class SearchSettings(Settings):
     max_far: Rate | None = None
     no_refit: bool = False
     reviewed: Names = ()
+    protect: Names = ()
+    must_pass: Names = ()
     no_carry_over: bool = False
     if_changed: bool = False
     iser_tolerance: Share = ISER_TOLERANCE
@@ -56,7 +58,10 @@ class SearchSettings(Settings):
             rows = len(splits.train) + len(splits.validation)
             limits.FUSION_WEIGHTS.check(rows * len(splits.classes), Source(self.data))
             limits.FUSION_PAIRS.check(rows * len(splits.validation), Source(self.data))
-        return splits
+        files = [self.reader.read(file) for file in self.must_pass]
+        must_pass = [row for file in files for row in file.examples]
+        notes = [note for file in files for note in file.notes]
+        return replace(splits, must_pass=must_pass, warnings=splits.warnings + notes)
 
     def with_traffic(self, splits: Splits, earlier: KnownTraffic) -> Splits:
         """Add the queues, and what the champion knows. Then set rows aside for a named rate."""
@@ -82,11 +87,14 @@ class SearchSettings(Settings):
     def arguments(self) -> list[str]:
         """What repeats this search from any folder, apart from its queues and what carries over."""
         left_out = {"data", "name", "id", "workspace", "tracking_uri", "if_changed"}
-        left_out |= {"reviewed", "max_frr", "max_far", "no_carry_over"}
+        left_out |= {"reviewed", "max_frr", "max_far", "protect", "no_carry_over"}
         given = self.model_dump(mode="json", exclude=left_out, exclude_defaults=True)
         words = [absolute(self.data)]
         for name, value in given.items():
-            flag, is_file = f"--{name.replace('_', '-')}", name in ("validation", "test")
+            flag, is_file = (
+                f"--{name.replace('_', '-')}",
+                name in ("validation", "test", "must_pass"),
+            )
             for each in value if isinstance(value, list) else [value]:
                 # Either way, a URL loses its password.
                 shown = absolute(each) if is_file else str(Source(str(each)))

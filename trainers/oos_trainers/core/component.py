@@ -89,13 +89,13 @@ def read_component(
 
 def _parsed(tree: object, arrays: Arrays, by_number: dict[object, Stored]) -> Any:
     match tree:
-        case {"kind": kind, "fields": fields, **rest}:
+        case {"kind": str(kind), "fields": fields, **rest}:
             stored = Stored(kind, {n: _parsed(f, arrays, by_number) for n, f in fields.items()})
             by_number[rest.get("number")] = stored
             return stored
-        case {"same_as": number}:
+        case {"same_as": str(number)}:
             return by_number[number]
-        case {"array": name}:
+        case {"array": str(name)}:
             return arrays[name]
         case list():
             return tuple(_parsed(item, arrays, by_number) for item in tree)

@@ -1,7 +1,7 @@
 """Labelled texts, before and after they are embedded."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Final, Literal, Self, TypeAlias
 
 import numpy as np
@@ -11,6 +11,8 @@ from oos_trainers.core.arrays import Floats, Ints, Mask
 Side: TypeAlias = Literal["train", "validation", "test"]
 OOS: Final = -1
 """The class index of an out-of-scope row."""
+IN_SCOPE: Final = "in_scope"
+"""The one class of a guard that was given no labels."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,7 +99,17 @@ class Rows:
         )
 
 
+def label_among(classes: Sequence[str], label: str | None) -> str | None:
+    """To a guard that was given no labels, every intent is its one class."""
+    return IN_SCOPE if label is not None and len(classes) == 1 and IN_SCOPE in classes else label
+
+
+def labelled_among(classes: Sequence[str], examples: Iterable[Example]) -> list[Example]:
+    return [replace(row, label=label_among(classes, row.label)) for row in examples]
+
+
 def class_indices(labels: Sequence[str | None], classes: Sequence[str]) -> Ints:
     """The index of each label in `classes`. Any other label is `OOS`."""
+    labels = [label_among(classes, label) for label in labels]
     index_of: dict[str | None, int] = {name: index for index, name in enumerate(classes)}
     return np.array([index_of.get(label, OOS) for label in labels], dtype=np.int64)

@@ -27,6 +27,10 @@ class DetectorOutput:
             oos=np.concatenate([block.oos for block in blocks], dtype=np.float64),
         )
 
+    def merged(self) -> Self:
+        """A guard's clusters are one class, which scores as the best of them does."""
+        return type(self)(self.classes.max(axis=1, keepdims=True), self.oos)
+
     def against(self, labels: Ints) -> LabelledScores:
         return LabelledScores(
             labels, self.classes.argmax(axis=1), self.oos, self.classes.astype(np.float32)

@@ -93,7 +93,7 @@ class OnnxEmbedder(Embedder):
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A session cannot be pickled, so a copy gets the files."""
-        return unzipped, (zipped(self.save), OnnxEmbedder)
+        return unzipped, (zipped(self.export), OnnxEmbedder)
 
     def _encoded(self, texts: Sequence[str]) -> list[Encoding]:
         prompted = [self._settings.prompt + text for text in texts]

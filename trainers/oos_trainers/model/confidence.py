@@ -1,6 +1,7 @@
 """Turns a model's scores into the chance that its answer is right, and into a shortlist."""
 
 from dataclasses import dataclass
+from typing import Final
 
 import numpy as np
 from scipy.special import expit
@@ -8,6 +9,9 @@ from scipy.special import expit
 from oos_trainers.core.arrays import Floats, Mask
 from oos_trainers.core.component import Component
 from oos_trainers.detectors.base import DetectorOutput
+
+OTHERS_SHARPNESS: Final = 5
+"""The chance that the best class is wrong goes to the others by a softmax that is this sharp."""
 
 
 @dataclass(frozen=True)
@@ -41,6 +45,23 @@ class Confidence(Component, kind="confidence"):
         in_scope = expit(features @ self.in_scope_weights)
         right_class = expit(features @ self.right_class_weights)
         return np.where(is_rejected, 1 - in_scope, in_scope * right_class)
+
+    def probabilities(self, scores: DetectorOutput, is_rejected: Mask) -> Floats:
+        """The chance of each class and, last, of being out of scope.
+
+        The threshold is not at even odds. Where the answer is not the likeliest, it is raised.
+        """
+        features, rows = self.features(scores), np.arange(len(is_rejected))
+        in_scope, best = expit(features @ self.in_scope_weights), scores.classes.argmax(axis=1)
+        right_class = expit(features @ self.right_class_weights)
+        behind = scores.classes - scores.classes.max(axis=1, keepdims=True)
+        shares = np.exp(OTHERS_SHARPNESS * behind / (np.ptp(behind, axis=1, keepdims=True) + 1e-9))
+        shares[rows, best] = 0
+        shares *= ((1 - right_class) / np.maximum(shares.sum(axis=1), 1e-30))[:, None]
+        shares[rows, best] = 1 - shares.sum(axis=1)
+        chances = np.column_stack([in_scope[:, None] * shares, 1 - in_scope])
+        chances[rows, np.where(is_rejected, -1, best)] = chances.max(axis=1) + 1e-6
+        return np.asarray(chances / chances.sum(axis=1, keepdims=True))
 
     def features(self, scores: DetectorOutput) -> Floats:
         lead = self.lead_scale(best_lead(scores.classes))

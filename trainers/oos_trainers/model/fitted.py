@@ -62,6 +62,8 @@ class FittedClassifier(Component, kind="fitted"):
     """The rate that the threshold was set to keep, and its limit."""
     optimism: float = 0.0
     """By about how much picking it flattered its error on the validation rows."""
+    protected: dict[str, float] = field(default_factory=dict)
+    """The least confidence with which each protected class answers."""
 
     @property
     def validation(self) -> LabelledScores:
@@ -104,14 +106,34 @@ class FittedClassifier(Component, kind="fitted"):
 
     def answers(self, readings: Sequence[Reading]) -> DetectorOutput:
         """The scores that users see. Each lies on the side of the threshold that the rules want."""
-        oos = np.array([each.oos for each in readings])
+        classes = np.array([each.classes for each in readings])
+        oos = self._with_protection(DetectorOutput(classes, np.array([r.oos for r in readings])))
         is_ruled_out = np.array([each.is_ruled_out for each in readings])
         is_learnt = np.array([each.is_learnt for each in readings]) & ~is_ruled_out
         oos[is_learnt] = np.minimum(oos[is_learnt], self.threshold)
         if is_ruled_out.any():
             rejecting_score = self.validation.oos_score.max(initial=self.threshold) + SCORE_STEP
             oos[is_ruled_out] = np.maximum(oos[is_ruled_out], rejecting_score)
-        return DetectorOutput(np.array([each.classes for each in readings]), oos)
+        return DetectorOutput(classes, oos)
+
+    def as_answered(self, rows: LabelledScores) -> LabelledScores:
+        """Stored scores know nothing of protected classes. These do."""
+        scores = DetectorOutput(rows.class_scores, rows.oos_score)
+        return replace(rows, oos_score=self._with_protection(scores))
+
+    @property
+    def answered_left_out(self) -> LabelledScores:
+        """The left-out scores that its rates are reported on."""
+        return replace(self.left_out, rows=self.as_answered(self.left_out.rows)).measured
+
+    def _with_protection(self, scores: DetectorOutput) -> Floats:
+        """Move an answer that its class is not sure enough of to just past the threshold."""
+        if not (self.protected and self.confidence):
+            return scores.oos
+        least = np.array([self.protected.get(name, 0) for name in self.classes])
+        confidences = self.confidence(scores, np.zeros(len(scores.oos), bool))
+        is_unsure = confidences < least[scores.classes.argmax(axis=1)]
+        return np.where(is_unsure, np.maximum(scores.oos, self.threshold + SCORE_STEP), scores.oos)
 
     def calibrated(
         self, examples: Sequence[Example], embedders: Sequence[Embedder], is_live: bool

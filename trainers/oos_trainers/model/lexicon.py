@@ -3,13 +3,13 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Self, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
 from oos_trainers.core.arrays import Ints
 from oos_trainers.core.component import Component
-from oos_trainers.core.rows import OOS, Inputs, Rows
+from oos_trainers.core.rows import OOS, Inputs
 from oos_trainers.detectors.base import DetectorOutput
 from oos_trainers.features.cleaning import AsTyped, TextCleaner
 from oos_trainers.features.embedder import Embedder
@@ -30,11 +30,8 @@ class Lexicon(Component, kind="lexicon"):
     opposites: Opposites
     reads_acronyms: bool = True
     """Whether a known word makes a text of consonants readable, as in "HTTPS SSL"."""
-
-    @classmethod
-    def of(cls, rows: Rows, n_classes: int, untaught: TextCleaner | AsTyped) -> Self:
-        cleaner = untaught.extended(rows.inputs.cleaned)
-        return cls(cleaner, LearntTexts.of(rows), Opposites.of(rows, n_classes))
+    is_guard: bool = False
+    """Whether the rows have one class, and the classifier's classes are only its clusters."""
 
     def read(
         self,
@@ -58,6 +55,7 @@ class Lexicon(Component, kind="lexicon"):
             return []
         inputs = embed([part.text for part in parts], embedders, self.cleaner)
         scores = classify(inputs, np.array([part.message for part in parts]))
+        scores = scores.merged() if self.is_guard else scores
         unreadable = self.learnt_texts.are_unreadable(inputs.texts)
         learnt = dict(zip(*(each.tolist() for each in self.learnt_texts.find(inputs)), strict=True))
         readings = []

@@ -18,7 +18,7 @@ from oos_trainers.features.embedder import Embedder
 from oos_trainers.metrics.scores import LabelledScores
 from oos_trainers.model.fitted import FittedClassifier
 from oos_trainers.model.prediction import Prediction, Ranked, Request
-from oos_trainers.model.readings import Message
+from oos_trainers.model.readings import Message, Reading
 
 FEW_TEXTS: Final = 256
 BLOCK_TEXTS: Final = 8192
@@ -141,10 +141,7 @@ class Model:
         """
         texts = checked_texts(texts)
         check_same_length(texts, labels)
-        blocks = [
-            self.fitted.answers([m.main for m in read]) for _, read in read_blocks(self, texts)
-        ]
-        return DetectorOutput.concatenate(blocks).against(class_indices(labels, self.classes))
+        return scores_of_texts(self, texts).against(class_indices(labels, self.classes))
 
     def score_unseen(self, texts: Sequence[str], labels: Sequence[str | None]) -> LabelledScores:
         """Score labelled texts out of sample, even if the model has seen some of them.
@@ -175,7 +172,10 @@ class Model:
         >>> 0 < len(unseen.labels) < len(rows)
         True
         """
-        current, stored = self.score(texts, labels), self.fitted.left_out.rows
+        current, stored = (
+            self.score(texts, labels),
+            self.fitted.as_answered(self.fitted.left_out.rows),
+        )
         hashes = self.fitted.digests(checked_texts(texts))
         position = {key: len(texts) + row for row, key in enumerate(self.fitted.validated_on)}
         scored = LabelledScores.concatenate([current, stored])[
@@ -200,6 +200,9 @@ class Model:
         for row, order in enumerate(np.argsort(-scores.classes, axis=1, kind="stable")):
             ordered = scores.classes[row, order]
             names = [self.classes[index] for index in order.tolist()]
+            shortlist = names[:1] if names[0] in fitted.protected else None
+            if gap is not None:
+                shortlist = names[: np.sum(ordered[0] - ordered <= gap)]
             yield Prediction(
                 texts[row],
                 label=None if rejected[row] else names[0],
@@ -208,18 +211,21 @@ class Model:
                 threshold=self.threshold,
                 ranking=list(map(Ranked, names[:top_k], ordered.tolist())),
                 confidence=confidences[row],
-                shortlist=None if gap is None else names[: np.sum(ordered[0] - ordered <= gap)],
+                shortlist=shortlist,
                 nearest=nearest[row],
                 requests=[] if rejected[row] else self._requests(messages[row], confidences[row]),
             )
 
     def _requests(self, message: Message, main_confidence: float | None) -> list[Request]:
-        found = message.requests(self.threshold)
+        found = message.requests(self._is_accepted)
         others = self._confidences(self.fitted.answers(found)) if found[1:] else [main_confidence]
         return [
             Request(reading.part.text, self.classes[reading.best_class], confidence)
             for reading, confidence in zip(found, others, strict=True)
         ]
+
+    def _is_accepted(self, reading: Reading) -> bool:
+        return bool(self.fitted.answers([reading]).oos[0] <= self.threshold)
 
     def _confidences(self, scores: DetectorOutput) -> list[float | None]:
         if not self.fitted.confidence:
@@ -237,6 +243,12 @@ def read_blocks(
         with _thread_pools().limit(limits=1 if len(block) < FEW_TEXTS else None, user_api="blas"):
             messages = model.fitted.read(block, model.embedders)
         yield block, messages
+
+
+def scores_of_texts(model: Model, texts: Sequence[str]) -> DetectorOutput:
+    mains = ([message.main for message in messages] for _, messages in read_blocks(model, texts))
+    nothing = DetectorOutput(np.empty((0, len(model.classes))), np.empty(0))
+    return DetectorOutput.concatenate([nothing, *map(model.fitted.answers, mains)])
 
 
 def with_cache(model: Model, folder: Path) -> Model:

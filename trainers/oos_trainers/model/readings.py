@@ -1,7 +1,7 @@
 """A message's readings: the whole of it, and each part that may be a request by itself."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Final, NamedTuple
 
@@ -50,9 +50,9 @@ class Message:
     parts: Sequence[Reading] = ()
     """The parts that may be separate requests, in order."""
 
-    def requests(self, threshold: float) -> list[Reading]:
+    def requests(self, is_accepted: Callable[[Reading], bool]) -> list[Reading]:
         """The requests of an accepted message: one for each class, the main one's included."""
-        accepted = [each for each in self.parts if each.score <= threshold]
+        accepted = list(filter(is_accepted, self.parts))
         texts = [each.part.text for each in accepted]
         # A sentence gives way to its own clauses.
         smallest = [r for r in accepted if sum(text in r.part.text for text in texts) == 1]

@@ -9,6 +9,7 @@ import numpy as np
 
 from oos_trainers.calibration.confidence import fit_confidence
 from oos_trainers.calibration.live import LiveEstimate
+from oos_trainers.calibration.protection import with_protection
 from oos_trainers.calibration.target_rate import OperatingPoint, TargetRate, with_threshold_for
 from oos_trainers.calibration.threshold import (
     operating_threshold,
@@ -24,11 +25,10 @@ from oos_trainers.heads.blended_ridge import BlendedRidge
 from oos_trainers.metrics.left_out import LeftOutScores
 from oos_trainers.model.ensemble import Ensemble, Scale
 from oos_trainers.model.fitted import FittedClassifier
-from oos_trainers.model.lexicon import Lexicon
 from oos_trainers.model.reader import Reader
 from oos_trainers.model.stored_rows import StoredRows
 from oos_trainers.model_selection.ensemble import averaged, refit, scale_of
-from oos_trainers.model_selection.left_out_reading import LeftOutReading
+from oos_trainers.model_selection.left_out_reading import LeftOutReading, lexicon_of
 from oos_trainers.model_selection.splits import Splits
 from oos_trainers.model_selection.trial import FinishedTrial
 from oos_trainers.training.experts import MAX_OWN_ROWS
@@ -48,6 +48,7 @@ class FinalFit:
     splits: Splits
     """Its calibration rows and its traffic set the threshold. They neither train nor pick."""
     target_rate: TargetRate | None = None
+    protected: Sequence[str] = ()
 
     def finish(
         self, trials: Sequence[FinishedTrial]
@@ -93,14 +94,14 @@ class FinalFit:
         threshold: float,
     ) -> tuple[FittedClassifier, OperatingPoint | None]:
         fitted = FittedClassifier(
-            problem.classes,
+            problem.users_classes,
             ensemble,
             threshold,
             trained_on=digests(problem.train_and_negatives.inputs.texts),
             validated_on=digests(problem.validation.inputs.texts),
             left_out=scores,
             reader=reader,
-            lexicon=Lexicon.of(problem.all_rows, problem.n_classes, self._untaught),
+            lexicon=lexicon_of(problem, self._untaught),
             stored_rows=rows_to_store(problem, ensemble),
             hand_picked=digests(self.splits.hand_picked),
         )
@@ -112,11 +113,12 @@ class FinalFit:
         if messages := splits.traffic or splits.drawn_at_random:
             fitted = fitted.with_traffic(messages, self.embedders, splits.drawn_at_random)
         fitted = replace(fitted, confidence=fit_confidence(scores, fitted.live_rows[0]))
+        point = None
         if self.target_rate:
-            return with_threshold_for(self.target_rate, fitted)
-        if live := LiveEstimate.of(fitted):
+            fitted, point = with_threshold_for(self.target_rate, fitted)
+        elif live := LiveEstimate.of(fitted):
             fitted = replace(fitted, threshold=live.threshold(problem.objective))
-        return fitted, None
+        return with_protection(fitted, self.protected), point
 
 
 def _are_original(problem: Problem) -> Mask:
@@ -135,4 +137,6 @@ def _are_original(problem: Problem) -> Mask:
 def rows_to_store(problem: Problem, ensemble: Ensemble) -> StoredRows:
     """Those of `fusion` are its head's own, so that their vectors are stored once."""
     has_ridge = any(isinstance(member.head, BlendedRidge) for member in ensemble.members)
-    return StoredRows.of(learnt_rows_of(problem).rows if has_ridge else problem.all_rows)
+    return StoredRows.of(
+        problem.as_labelled(learnt_rows_of(problem).rows if has_ridge else problem.all_rows)
+    )

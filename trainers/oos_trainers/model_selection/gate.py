@@ -9,7 +9,7 @@ import numpy as np
 
 from oos_trainers.calibration.target_rate import TargetRate
 from oos_trainers.core.arrays import Floats, Mask
-from oos_trainers.core.rows import Example, class_indices, labels_of, texts_of
+from oos_trainers.core.rows import Example, class_indices, labelled_among, labels_of, texts_of
 from oos_trainers.metrics.f1 import macro_f1_of_labels
 from oos_trainers.metrics.intervals import (
     leads_in_iser,
@@ -34,6 +34,17 @@ MIN_IN_SCOPE_ROWS: Final = 5
 class Verdict:
     promoted: bool
     reason: str
+
+
+@dataclass(frozen=True)
+class WrongAnswer:
+    text: str
+    label: str | None
+    answer: str | None
+
+    def __str__(self) -> str:
+        answer, label = (each or "out of scope" for each in (self.answer, self.label))
+        return f"{self.text[:80]!r} gets {answer}, and should get {label}"
 
 
 @dataclass(frozen=True)
@@ -92,12 +103,14 @@ class Gate:
         rows: Sequence[Example],
         live: Sequence[Example] = (),
         new_labels: int = 0,
+        must_pass: Sequence[Example] = (),
     ) -> Verdict:
         """Compare two models on rows for which both have out-of-sample scores.
 
         `rows` are from the user's files, and `live` is a fair sample of traffic. The challenger's
         classes define what is in scope, for the champion too. `new_labels` counts the reviewed rows
-        that the challenger has learnt and the champion has not.
+        that the challenger has learnt and the champion has not. The challenger has passed
+        the rows of `must_pass`.
         """
         # The challenger's rows cannot reveal a lost class, and fewer classes are an easier task.
         if lost := [name for name in champion.classes if name not in challenger.classes]:
@@ -112,6 +125,7 @@ class Gate:
             is_live=(np.arange(len(texts)) >= len(rows))[unseen],
             new_labels=new_labels,
             is_set_on_traffic=challenger.fitted.traffic is not None,
+            merit=_merit(challenger, champion, must_pass),
         )
 
     def judge(
@@ -121,11 +135,13 @@ class Gate:
         is_live: Mask | None = None,
         new_labels: int = 0,
         is_set_on_traffic: bool = False,
+        merit: str | None = None,
     ) -> Verdict:
         """Promote a challenger that gains in one respect, and clearly loses in none.
 
         Both must have scored the same rows in the same order. Where there are rows of live traffic,
-        they judge. The others then only guard ISER, and decide what the live rows cannot.
+        they judge. The others then only guard ISER, and decide what the live rows cannot. A `merit`
+        is a gain that no rate shows.
         """
         if len(new.scores.mislabelled) < MIN_IN_SCOPE_ROWS:
             return Verdict(
@@ -166,6 +182,8 @@ class Gate:
         # So few rows seldom show what a queue teaches.
         if new_labels:
             return Verdict(True, f"{undecided}, but it has learnt {new_labels} more reviewed rows")
+        if merit:
+            return Verdict(True, f"{undecided}, but {merit}")
         return Verdict(False, f"{undecided}; more validation rows would show a small gain")
 
     def _comparisons(
@@ -193,6 +211,22 @@ class Gate:
         ]
 
 
+def wrong_answers(model: Model, rows: Sequence[Example]) -> list[WrongAnswer]:
+    """Each row whose answer is not its label. So is every row of a class that the model lacks."""
+    rows = labelled_among(model.classes, rows)
+    answers = (prediction.label for prediction in model.predict(texts_of(rows), top_k=1))
+    pairs = zip(rows, answers, strict=True)
+    return [WrongAnswer(row.text, row.label, got) for row, got in pairs if got != row.label]
+
+
+def _merit(challenger: Model, champion: Model, must_pass: Sequence[Example]) -> str | None:
+    if newly := [n for n in challenger.fitted.protected if n not in champion.fitted.protected]:
+        return f"it protects {newly[0]!r}"
+    if failed := wrong_answers(champion, must_pass):
+        return f"the champion gets {len(failed)} of the rows that must pass wrong"
+    return None
+
+
 def _handicapped(leads: Floats, handicap: float) -> Floats:
     """Shrink the challenger's leads. One that vanishes is NaN: neither a win, a tie nor a loss."""
     return np.where(leads > 0, np.where(leads > handicap, leads - handicap, np.nan), leads)
@@ -208,7 +242,8 @@ def _scored(
     model: Model, texts: Sequence[str], labels: Sequence[str | None], classes: Sequence[str]
 ) -> LabelledScores:
     """Return out-of-sample scores, with class indices that refer to `classes`."""
-    own = model.score_unseen(texts, labels)
+    # Protection is the owner's choice, so its cost is held against neither model.
+    own = replace(model, fitted=replace(model.fitted, protected={})).score_unseen(texts, labels)
     translation = class_indices(model.classes, classes)
     return LabelledScores(
         class_indices(labels, classes), translation[own.best_class], own.oos_score, own.class_scores

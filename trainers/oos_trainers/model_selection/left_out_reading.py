@@ -17,7 +17,9 @@ from oos_trainers.detectors.base import DetectorOutput
 from oos_trainers.features.cleaning import AsTyped, TextCleaner
 from oos_trainers.features.embedder import Embedder
 from oos_trainers.metrics.left_out import LeftOutScores
+from oos_trainers.model.learnt_texts import LearntTexts
 from oos_trainers.model.lexicon import Classify, Lexicon
+from oos_trainers.model.opposites import Opposites
 from oos_trainers.model.reader import Reader
 from oos_trainers.model.readings import SCORE_STEP, Reading, scores_of
 from oos_trainers.training.candidate import LeftOutFits, from_folds
@@ -35,7 +37,7 @@ class LeftOutReading:
     embedders: Sequence[Embedder]
 
     def scores(self, fits: LeftOutFits) -> LeftOutScores:
-        problem, labels = self.problem, self.problem.validation.labels
+        problem, labels = self.problem, self.problem.as_labelled(self.problem.validation).labels
 
         def without_classes(fold: int, inputs: Inputs, _: Ints) -> DetectorOutput:
             return fits.without_classes(fold, inputs)
@@ -54,7 +56,7 @@ class LeftOutReading:
 
     def read(self, rows: Ints, learnt: Problem, classify: Classify) -> DetectorOutput:
         """Read some validation rows, with the lexicon of a problem that lacks them."""
-        lexicon = Lexicon.of(learnt.all_rows, learnt.n_classes, self.untaught)
+        lexicon = lexicon_of(learnt, self.untaught)
         blocks = np.array_split(rows, 1 + len(rows) // BLOCK_ROWS)
         return scores_of([r for block in blocks for r in self._mains(block, lexicon, classify)])
 
@@ -64,6 +66,16 @@ class LeftOutReading:
             texts, self.reader, self.embedders, lambda inputs, at: classify(inputs, rows[at])
         )
         return [message.main for message in messages]
+
+
+def lexicon_of(problem: Problem, untaught: TextCleaner | AsTyped) -> Lexicon:
+    rows = problem.as_labelled(problem.all_rows)
+    return Lexicon(
+        untaught.extended(rows.inputs.cleaned),
+        LearntTexts.of(rows),
+        Opposites.of(rows, len(problem.users_classes)),
+        is_guard=problem.guarded_class is not None,
+    )
 
 
 def _finite(scores: LeftOutScores) -> LeftOutScores:

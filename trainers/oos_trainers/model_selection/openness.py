@@ -24,6 +24,8 @@ def openness(known: int, classes: int, has_oos_rows: bool) -> float:
 
 def openness_curve(model: Model, problem: Problem, seed: int) -> list[OpennessPoint]:
     """The model as it is, if it has out-of-scope rows, and then fitted on fewer of its classes."""
+    if problem.guarded_class is not None:
+        return []
     fitted, problem, n_classes = model.fitted, problem.sample(seed), problem.n_classes
     has_oos_rows = not fitted.left_out.lacks_oos_rows
     rates = {n_classes: [fitted.validation.rates(fitted.threshold)] if has_oos_rows else []}

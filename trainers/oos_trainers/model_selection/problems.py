@@ -14,6 +14,7 @@ from oos_trainers.methods.base import Method
 from oos_trainers.metrics.objective import Objective
 from oos_trainers.model.reader import Reader, reader_for
 from oos_trainers.model_selection.splits import Splits
+from oos_trainers.training.clusters import clustered
 from oos_trainers.training.problem import Problem
 
 
@@ -42,6 +43,7 @@ def make_problem(
         reviewed=digests(texts_of(splits.reviewed)),
         reader=reader,
     )
+    problem = clustered(problem)
     return problem.with_more_validation_rows() if splits.are_alike else problem
 
 

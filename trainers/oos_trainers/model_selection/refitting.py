@@ -1,13 +1,14 @@
-"""Changes a finished model with no search: it gets new classes, or nearly the same embedders."""
+"""Changes a finished model with no search: it gets new rows, or nearly the same embedders."""
 
 from dataclasses import replace
 
 import numpy as np
 
 from oos_trainers.calibration.confidence import fit_confidence
+from oos_trainers.calibration.protection import with_protection
 from oos_trainers.calibration.threshold import operating_threshold, threshold_with_same_frr
 from oos_trainers.core.rows import Rows
-from oos_trainers.core.text import clean, digests
+from oos_trainers.core.text import clean, digests, twin_digests
 from oos_trainers.detectors.base import IncrementalDetector
 from oos_trainers.errors import InputError
 from oos_trainers.features.embedder import Embedder
@@ -25,10 +26,11 @@ from oos_trainers.model_selection.ensemble import refit
 from oos_trainers.model_selection.final_fit import rows_to_store
 from oos_trainers.model_selection.left_out_reading import LeftOutReading
 from oos_trainers.model_selection.problems import equipped_for
+from oos_trainers.training.clusters import clustered
 from oos_trainers.training.problem import Problem
 
 
-def with_new_classes(
+def with_new_rows(
     model: Model,
     classes: tuple[str, ...],
     train: Rows,
@@ -36,14 +38,16 @@ def with_new_classes(
     old_validation: Rows,
     objective: Objective,
 ) -> FittedClassifier:
-    """Learn the rows of the last `classes`, and keep the model's FRR or its objective's point.
+    """Learn more rows, and keep the model's FRR or, for new `classes`, its objective's point.
 
     `train` and `validation` have the new rows. `old_validation` has the rows that picked the model.
-    A new class is often made of texts that were out of scope until now, so their old rows go.
+    A new row replaces the stored rows that are its twins, whatever their labels.
     """
     old, new = model.fitted, train + validation
     rows = old.stored_rows.rows() if old.stored_rows else old_validation
-    rows = rows[~np.isin(digests(rows.inputs.cleaned), digests(new.inputs.cleaned))]
+    rows = rows[~np.isin(twin_digests(rows.inputs.cleaned), twin_digests(new.inputs.cleaned))]
+    if old.stored_rows and (emptied := set(range(len(classes))) - {*rows.labels, *new.labels}):
+        raise InputError(f"The class {classes[emptied.pop()]!r} would have no row left. Add one.")
     problem = _stored_problem(old, rows).with_training_rows(train)
     problem = replace(problem, classes=classes, validation=problem.validation + validation)
     lexicon = replace(
@@ -54,7 +58,8 @@ def with_new_classes(
     )
     trained_on = np.append(old.trained_on, digests(train.inputs.texts))
     fitted = replace(_refitted(model, problem), trained_on=trained_on, lexicon=lexicon)
-    if old.calibration or old.traffic or fitted.validation.is_oos.sum() < MIN_OOS_ROWS:
+    has_oos_rows = fitted.validation.is_oos.sum() >= MIN_OOS_ROWS
+    if old.calibration or old.traffic or classes == old.classes or not has_oos_rows:
         return fitted
     return replace(fitted, threshold=operating_threshold(fitted.left_out, objective))
 
@@ -68,7 +73,8 @@ def with_embedders(model: Model, embedders: tuple[Embedder, ...]) -> Model:
     problem = _stored_problem(
         model.fitted, Rows(replace(inputs, texts=stored.texts), stored.labels)
     )
-    return Model(embedders, _refitted(Model(embedders, model.fitted), problem))
+    fitted = _refitted(Model(embedders, model.fitted), problem)
+    return Model(embedders, with_protection(fitted, list(model.fitted.protected)))
 
 
 def _stored_problem(fitted: FittedClassifier, rows: Rows) -> Problem:
@@ -94,7 +100,10 @@ def _refitted(model: Model, problem: Problem) -> FittedClassifier:
         methods = [METHODS[recipe.method] for recipe in ensemble.recipes]
         words = next((m.head.words for m in ensemble.members if isinstance(m.head, Cnn)), None)
         problem = equipped_for(methods, problem, model.embedders[0], words)
-        candidate = refit(ensemble.recipes, ensemble.scales, problem)
+        recipes = ensemble.recipes
+        if old.lexicon.is_guard:  # The clusters change with the rows, and so must their codes.
+            problem, recipes = clustered(problem), tuple(replace(r, kept=()) for r in recipes)
+        candidate = refit(recipes, ensemble.scales, problem)
         reading = LeftOutReading(
             problem, old.reader, old.lexicon.cleaner.untaught(), model.embedders
         )
@@ -104,7 +113,7 @@ def _refitted(model: Model, problem: Problem) -> FittedClassifier:
         scores = replace(old.left_out, rows=ensemble.score(problem.validation))
     fitted = replace(
         old,
-        classes=problem.classes,
+        classes=problem.users_classes,
         ensemble=ensemble,
         validated_on=digests(problem.validation.inputs.texts),
         left_out=scores,

@@ -10,13 +10,14 @@ import numpy as np
 
 from oos_trainers.calibration.live import MIN_LABELS
 from oos_trainers.calibration.target_rate import TargetRate
-from oos_trainers.core.rows import Example, Side, classes_of, labels_of, texts_of
+from oos_trainers.core.rows import Example, Side, classes_of, labelled_among, labels_of, texts_of
 from oos_trainers.core.text import normalise, twin_digests
 from oos_trainers.errors import InputError
 from oos_trainers.metrics.left_out import MIN_OOS_ROWS
 
 HELD_OUT_SHARE: Final = 0.15
 """The share of the in-scope rows that goes to validation. The same share goes to test."""
+MIN_GUARD_TEXTS: Final = 10
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,8 @@ class Splits:
     """The review that kept those messages."""
     is_calibration_live: bool = False
     """Whether the calibration rows are a sample of traffic, and were not set aside."""
+    must_pass: list[Example] = field(default_factory=list)
+    """Rows that a version must answer rightly to be promoted. They are not learnt for it."""
 
     @property
     def classes(self) -> tuple[str, ...]:
@@ -70,16 +73,15 @@ def split(
     validation = validation or [example for example in data if example.side == "validation"]
     test = test or [example for example in data if example.side == "test"]
     data = [example for example in data if example.side in (None, "train")]
+    validation, test = (labelled_among(classes_of(data), side) for side in (validation, test))
     if validation:
-        splits = Splits(data, list(validation), list(test))
+        splits = Splits(data, validation, test)
         if labels_of(validation).count(None) < MIN_OOS_ROWS:
             splits = _with_all_oos_rows_held_out(splits)
     else:
         sides = sides_by_hash(data, with_test=with_test and not test)
         cut: tuple[Side, ...] = ("validation", "test") if sides["test"] else ("validation",)
-        splits = Splits(
-            sides["train"], sides["validation"], sides["test"] or list(test), cut_by_hash=cut
-        )
+        splits = Splits(sides["train"], sides["validation"], sides["test"] or test, cut_by_hash=cut)
     _check(splits)
     return splits
 
@@ -200,9 +202,14 @@ def _side(position: float, with_test: bool) -> Side:
 
 def _check(splits: Splits) -> None:
     classes = set(splits.classes)
-    if len(classes) < 2:
-        found = f"only one class, {classes.pop()!r}" if classes else "no class"
-        raise InputError(f"The training rows have {found}. A search needs two or more.")
+    if not classes:
+        raise InputError("Every training row is out of scope. Add texts that are in scope.")
+    texts = {normalise(row.text) for row in splits.train + splits.validation if row.label}
+    if len(classes) == 1 and len(texts) < MIN_GUARD_TEXTS:
+        raise InputError(
+            f"The rows have only one class, and {len(texts)} different texts to learn. "
+            f"A guard needs {MIN_GUARD_TEXTS}. Add texts, or another class."
+        )
     if not any(example.label in classes for example in splits.validation):
         raise InputError(
             "No validation row belongs to a trained class. Add more rows, or give --validation "

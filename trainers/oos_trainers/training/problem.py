@@ -44,10 +44,20 @@ class Problem:
     """If classes were dropped, the index that each remaining class had before."""
     reader: Reader = field(default_factory=Reader)
     """It made the inputs of the rows from their texts."""
+    guarded_class: str | None = None
+    """If the user has only one class, its name. `classes` are then clusters of its rows."""
 
     @property
     def n_classes(self) -> int:
         return len(self.classes)
+
+    @property
+    def users_classes(self) -> tuple[str, ...]:
+        return self.classes if self.guarded_class is None else (self.guarded_class,)
+
+    def as_labelled(self, rows: Rows) -> Rows:
+        """Some of its rows, with indices into `users_classes`."""
+        return Rows(rows.inputs, np.minimum(rows.labels, len(self.users_classes) - 1))
 
     @property
     def train_and_negatives(self) -> Rows:

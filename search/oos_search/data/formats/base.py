@@ -9,9 +9,9 @@ from typing import Any, Final, TypeAlias, TypeVar
 from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError, model_validator
 
 from oos_search.data.bundle import Bundle
-from oos_search.data.labels import folded, is_one_slip_from
 from oos_search.data.passed_over import Found, PassedOver
 from oos_search.data.source import Source
+from oos_trainers.core.labels import folded, is_one_slip_from
 from oos_trainers.errors import InputError
 
 T = TypeVar("T")
