@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from oos_search.workspace.records import write_atomically
+from oos_trainers.core.files import write_atomically
 
 HINT3 = ("sofmattress", "curekart", "powerplay11")
 INTENT_SETS = (*HINT3, "clinc150")

@@ -33,7 +33,7 @@ services:
       MLFLOW_TRACKING_PASSWORD: ${MLFLOW_ADMIN_PASSWORD:?}
     ports: ["127.0.0.1:8265:8265"]
     volumes: ["workspace:/workspace"]
-    mem_limit: 4g
+    mem_limit: 8g
     shm_size: 2g
     healthcheck:
       <<: *patience

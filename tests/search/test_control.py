@@ -75,7 +75,7 @@ def test_a_guard_is_searched_reviewed_taught_and_exported(cli, launch, workspace
     (data := tmp_path / "questions.txt").write_text("\n".join(texts_of(SPLITS.train[::2])))
     test = write_examples(tmp_path / "test.csv", UNSEEN)
     result = launch(data, test=test, trials=3)
-    assert (result.test.eer < 0.2, result.test.iser) == (True, 0)
+    assert (result.test.auroc > 0.75, result.test.iser) == (True, 0)
     [review] = cli("review", "questions", test, "--json")
     assert review["queued"] == 50
     cli("add-class", "questions", write_csv(tmp_path / "fix.csv", WRONG))

@@ -57,7 +57,7 @@ def planned(problem=PROBLEM, **options):
 
 
 def test_the_default_search_samples_encodings_and_openmax_tails():
-    sampled = [p.params for p in planned(sampler="random") if p.is_sampled]
+    sampled = [p.params for p in planned(sampler="random", trials=80) if p.is_sampled]
     assert {"random", "ces"} <= {params["encoding"] for params in sampled}
     assert len({params["tail_size"] for params in sampled if params["detector"] == "openmax"}) > 2
 

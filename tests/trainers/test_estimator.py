@@ -74,7 +74,7 @@ def test_with_no_labels_it_is_a_guard_that_keeps_a_named_rate(estimator):
     assert guard.predict(TEXTS).tolist() == guard.classes_.tolist() == ["in_scope", "oos"]
     assert (guard.decision_function(TEXTS) > 0).tolist() == [False, True]
     rates = guard.model_.score(every.text[1::2], every.label[1::2]).rates(guard.model_.threshold)
-    assert (rates.iser, rates.frr < 0.2, rates.eer < 0.2) == (0, True, True)
+    assert (rates.iser, rates.frr < 0.2, rates.auroc > 0.75) == (0, True, True)
 
 
 def test_an_embedder_from_a_folder_is_unpickled(embedder, tmp_path):

@@ -111,6 +111,7 @@ def test_a_refusal_gives_way_to_the_rest_and_can_be_taught(fit, shop):
         ("no quiero un reembolso", "quiero un reembolso"),
         ("i can't log in", "i can't log in"),
         ("don't remember my password", "don't remember my password"),
+        ("no i don't want to", "no i don't want to"),
         ("never received it", "never received it"),
     ],
 )

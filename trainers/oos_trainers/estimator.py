@@ -51,6 +51,8 @@ class OpenSetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         Settings of the method, under the names that a trial's parameters have.
     embedder : str or list of str, default="sentence-transformers/all-MiniLM-L6-v2"
         A sentence-transformers name or folder. The vectors of several embedders are joined.
+    embedder_prompt : str, optional
+        What to put before each text, such as "query: ". The default is the embedder's own.
     objective : {"eer", "far"}, default="eer"
         Whether the threshold makes FAR and FRR equal, or holds FRR to 0.1.
     max_frr : float, optional
@@ -91,6 +93,7 @@ class OpenSetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         *,
         method_params: Mapping[str, Any] | None = None,
         embedder: str | Sequence[str] = DEFAULT_EMBEDDER,
+        embedder_prompt: str | None = None,
         objective: str = "eer",
         max_frr: float | None = None,
         max_far: float | None = None,
@@ -101,6 +104,7 @@ class OpenSetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.method = method
         self.method_params = method_params
         self.embedder = embedder
+        self.embedder_prompt = embedder_prompt
         self.objective = objective
         self.max_frr = max_frr
         self.max_far = max_far
@@ -154,7 +158,9 @@ class OpenSetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             splits = with_calibration_rows(splits, target_rate)
 
         names = [self.embedder] if isinstance(self.embedder, str | os.PathLike) else self.embedder
-        embedders = tuple(open_embedder(os.fspath(name)) for name in names)
+        embedders = tuple(
+            open_embedder(os.fspath(name)).with_prompt(self.embedder_prompt) for name in names
+        )
         if not embedders:
             raise InputError("embedder is empty. Name at least one.")
 

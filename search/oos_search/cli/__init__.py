@@ -24,6 +24,8 @@ WITH_A_MODEL = (predict, calibrate, add_class, promote, rollback, export, serve)
 def main() -> None:
     """Find the text classifier that best says "none of these"."""
     collect_rarely()
-    # The terminal's encoding may not cover every character of a user's text.
+    # A terminal's encoding may lack a user's characters. On Windows, a pipe's is not UTF-8.
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+        sys.stdout.reconfigure(
+            encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace"
+        )

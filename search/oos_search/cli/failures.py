@@ -7,14 +7,15 @@ from typing import Any
 import click
 
 from oos_search.errors import SearchFailedError
-from oos_search.process.signals import Terminated
+from oos_search.process.signals import Terminated, stopping_on_sigterm
 from oos_trainers.errors import InputError, OutageError
 
 
 class Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            with stopping_on_sigterm():  # Temporary files and folders are then removed.
+                return super().invoke(ctx)
         except (InputError, OutageError, SearchFailedError) as error:
             click.echo(f"Error: {error}", err=True)
             ctx.exit(2 if isinstance(error, InputError) else 1)

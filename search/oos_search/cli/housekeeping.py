@@ -42,7 +42,7 @@ def list_(as_json: bool, **store: Any) -> None:
     type=click.FloatRange(0, 100_000),
     default=30,
     metavar="DAYS",
-    help="Remove searches and samples of traffic that are older than this. [30]",
+    help="Remove searches, reviews and samples of traffic that are older than this. [30]",
 )
 @click.option("--yes", "-y", is_flag=True, help="Do not ask before removing.")
 @options.everywhere

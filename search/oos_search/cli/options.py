@@ -114,12 +114,17 @@ data_files = together(
     labelled_file,
 )
 
-embedder = click.option(
-    "--embedder",
-    metavar="E",
-    multiple=True,
-    help="The embedder's name, TF Hub handle or folder. Repeat to concatenate several. "
-    "[chosen for the texts]",
+embedder = together(
+    click.option(
+        "--embedder",
+        metavar="E",
+        multiple=True,
+        help="The embedder's name, TF Hub handle or folder. Repeat to concatenate several. "
+        "[chosen for the texts]",
+    ),
+    click.option(
+        "--embedder-prompt", metavar="P", help="What to put before each text. [the embedder's own]"
+    ),
 )
 
 trials_on_data = together(

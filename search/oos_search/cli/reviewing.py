@@ -100,6 +100,7 @@ def compare(before: str, after: str, file: str, as_json: bool, **given: Any) -> 
     help="The folder or s3:// URL for the queue and the page. [a new one in the workspace]",
 )
 @click.option("--fail-on-drift", is_flag=True, help="Exit with 1 if the traffic has drifted.")
+@click.option("--upload-texts", is_flag=True, help="Also copy the queue and the page to MLflow.")
 @options.text_file
 @options.everywhere
 def review(
@@ -108,6 +109,7 @@ def review(
     queue: int,
     output: str | None,
     fail_on_drift: bool,
+    upload_texts: bool,
     as_json: bool,
     **given: Any,
 ) -> None:
@@ -120,7 +122,7 @@ def review(
     from oos_search.registry.catalogue import ModelCatalogue
 
     reader = pop_reader(given)
-    result = review(ModelCatalogue(**given), model, reader, traffic, queue, output)
+    result = review(ModelCatalogue(**given), model, reader, traffic, queue, output, upload_texts)
     warn(result.warnings)
     if as_json:
         click.echo(result.model_dump_json())

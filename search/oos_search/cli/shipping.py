@@ -87,6 +87,7 @@ def export(
     metavar="N",
     help="How many threads compute answers. [OMP_NUM_THREADS, or one for each core]",
 )
+@click.option("--explain", is_flag=True, help="Let any client see the nearest learnt texts.")
 @options.everywhere
 def serve(
     model: str,
@@ -95,6 +96,7 @@ def serve(
     token: str | None,
     log: str | None,
     threads: int | None,
+    explain: bool,
     as_json: bool,
     **store: Any,
 ) -> None:
@@ -104,7 +106,7 @@ def serve(
     """
     from oos_trainers.serving.options import ServerOptions
 
-    server = ServerOptions(host, port, token, log, threads)
+    server = ServerOptions(host, port, token, log, threads, explain)
     server.apply()
     from oos_search.commands.serve import served_model
     from oos_search.registry.catalogue import ModelCatalogue

@@ -11,6 +11,7 @@ from pydantic import BaseModel
 from oos_search.data import limits
 from oos_search.data.passed_over import PassedOver
 from oos_search.data.reading import FileContents
+from oos_search.data.source import Source
 from oos_search.process.library_output import library_output_to
 from oos_search.settings.base import Settings
 from oos_search.workspace.layout import Workspace
@@ -72,7 +73,8 @@ class Checked(BaseModel):
 def check_data(settings: Settings, with_embeddings: bool) -> Checked:
     input_files = settings.input_files()
     try:
-        warnings = input_files.splits().warnings
+        limits.check_for_fusion(splits := input_files.splits(), Source(settings.data))
+        warnings = splits.warnings
     except InputError as error:
         warnings = [*input_files.warnings(), f"A search would be refused. {error}"]
     labelled = [example for example in input_files.data.examples if example.label is not None]
@@ -88,20 +90,22 @@ def check_data(settings: Settings, with_embeddings: bool) -> Checked:
     )
     if with_embeddings and checked.classes > 1:
         embedders = settings.embedder or [usual_embedder(input_files.is_english)]
-        _compare_rows(checked, input_files.data, embedders, Workspace(settings.workspace))
+        _compare_rows(checked, input_files.data, embedders, settings)
         checked.warnings += _embedding_warnings(checked)
     return checked
 
 
 def _compare_rows(
-    checked: Checked, data: FileContents, embedders: Sequence[str], workspace: Workspace
+    checked: Checked, data: FileContents, embedders: Sequence[str], settings: Settings
 ) -> None:
     places = {(row.text, row.label): data.places[row] for row in data.examples if row.label}
     examples = list(starmap(Example, places))
     classes = classes_of(examples)
     limits.FUSION_WEIGHTS.check(len(examples) * len(classes), "For --embeddings, the data")
+    workspace = Workspace(settings.workspace)
     with library_output_to(workspace.log):
-        cached = [CachedEmbedder(open_embedder(e), workspace.embeddings) for e in embedders]
+        opened = (open_embedder(name).with_prompt(settings.embedder_prompt) for name in embedders)
+        cached = [CachedEmbedder(each, workspace.embeddings) for each in opened]
         rows = embed_examples(examples, classes, cached, clean)
     nearest = NearestNeighbours(rows)
     checked.overlapping = [

@@ -32,7 +32,7 @@ def export_model(model: Model, folder: Path, *, int8: bool, with_texts: bool) ->
         model = with_embedders(model, tuple(map(quantised, model.embedders)))
         result.after = metrics_with_intervals(model.fitted.validation, model.threshold)
     if not with_texts:
-        model = replace(model, fitted=replace(model.fitted, stored_rows=None))
+        model = replace(model, fitted=model.fitted.without_texts())
     storage.export(model, folder)
     is_converted = all(isinstance(embedder, OnnxEmbedder) for embedder in model.embedders)
     if not is_converted or any(each.head.kind == "cnn" for each in model.fitted.ensemble.members):

@@ -4,13 +4,15 @@ from pathlib import Path
 
 from oos_search.lifecycle.runner import status
 from oos_search.process.library_output import library_output_to
+from oos_search.registry.aliases import Aliases
+from oos_search.registry.versions import Version
 from oos_search.report.page import report_page
 from oos_search.results import SearchResult
 from oos_search.settings.request import read_request
 from oos_search.settings.search import SearchSettings
 from oos_search.tracking.store import explaining_failures, store_of
-from oos_search.workspace import records
 from oos_search.workspace.layout import SearchFolder
+from oos_trainers.core.files import write_atomically
 from oos_trainers.errors import InputError
 
 
@@ -24,12 +26,16 @@ def write_report(folder: SearchFolder, copy: Path | None) -> Path:
         if not (isinstance(result, SearchResult) and result.run_id):
             raise InputError(f"Search {folder.id} has not finished. Wait for it, or `resume` it.")
         with library_output_to(folder.workspace.log):
+            store = store_of(folder, settings)
+            if model := result.model:  # A promotion or a rollback may have come since the search.
+                now = Aliases(store).standing(Version(model.name, model.version, result.run_id))
+                model.promoted, model.reason = now.promoted, now.reason
             page = report_page(folder, settings, result).encode()
-            records.write_atomically(folder.report, page)
-            store_of(folder, settings).client.log_artifact(result.run_id, str(folder.report))
+            write_atomically(folder.report, page)
+            store.client.log_artifact(result.run_id, str(folder.report))
     if copy:
         try:
-            records.write_atomically(copy, page)
+            write_atomically(copy, page)
         except OSError as error:
             raise InputError(f"Cannot write {copy} ({error.strerror}). Change --output.") from None
     return copy or folder.report

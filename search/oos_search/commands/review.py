@@ -11,7 +11,15 @@ from typing import Final
 from pydantic import BaseModel
 
 from oos_search.data.folders import files_under, write_file
-from oos_search.data.queues import CHOSEN, QUEUE_COLUMNS, RANDOM, ReviewedTraffic, read_queue
+from oos_search.data.queues import (
+    CHOSEN,
+    PAGE,
+    QUEUE,
+    QUEUE_COLUMNS,
+    RANDOM,
+    ReviewedTraffic,
+    read_queue,
+)
 from oos_search.data.reading import Reader
 from oos_search.data.source import Source, absolute
 from oos_search.data.spreadsheet import table_bytes
@@ -33,8 +41,6 @@ from oos_trainers.traffic.label_queue import QueuedText, label_queue
 from oos_trainers.traffic.scored import ScoredTraffic
 from oos_trainers.traffic.topics import Topic, topics
 
-QUEUE: Final = "queue.csv"
-PAGE: Final = "review.html"
 KEPT_MESSAGES: Final = 1000
 """Each later search embeds this many, to estimate its rates on live traffic."""
 
@@ -62,16 +68,14 @@ def review(
     location: str,
     queue_size: int,
     folder: str | None,
+    upload_texts: bool = False,
 ) -> Review:
-    """Write the queue and the page to `folder`, and log both in MLflow."""
+    """Write the queue and the page to `folder`, and log the counts in MLflow."""
     texts, warnings = read_traffic(reader, location)
     workspace, stamp = Workspace(models.workspace), unique_stamp()
     folder = (folder or str(workspace.reviews / stamp)).rstrip("/")
     queue, page = f"{folder}/{QUEUE}", f"{folder}/{PAGE}"
-    if (
-        queue in (files_under(f"{folder}/", [QUEUE]) or ())
-        and read_queue(reader, queue, workspace).reviewed
-    ):
+    if queue in (files_under(f"{folder}/") or ()) and read_queue(reader, queue, workspace).reviewed:
         raise InputError(f"{Source(queue)} has labels, which would be lost. Choose another -o.")
 
     model = models.load(reference)
@@ -96,16 +100,16 @@ def review(
     messages = Random(0).sample(texts, min(len(texts), KEPT_MESSAGES))
     workspace.messages(stamp).parent.mkdir(mode=0o700, parents=True)
     kept = ReviewedTraffic(messages, sum(each.is_drawn_at_random for each in queued))
-    records.write(workspace.messages(stamp), kept)
+    records.write(workspace.messages(stamp), kept, private=True)
     name = Path(reference).resolve().name if is_folder(reference) else reference
     shown = {"review": result, "name": name, "queue": rows, "classes": model.classes}
     files = {
-        QUEUE: table_bytes(QUEUE_COLUMNS, rows),
         PAGE: render(PAGE, **shown, risk=FALSE_ALARM_RATE).encode(),
+        QUEUE: table_bytes(QUEUE_COLUMNS, rows),
     }
     for file, content in files.items():
         write_file(f"{folder}/{file}", content)
-    result.run_id = _log(models, reference, name, result, files)
+    result.run_id = _log(models, reference, name, result, files if upload_texts else {})
     return result
 
 

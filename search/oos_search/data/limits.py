@@ -1,9 +1,12 @@
 """Size limits on input files. Each is checked before the memory would be allocated."""
 
 from dataclasses import dataclass
-from typing import Final
+from typing import TYPE_CHECKING, Final
 
 from oos_trainers.errors import InputError
+
+if TYPE_CHECKING:
+    from oos_trainers.model_selection.splits import Splits
 
 
 @dataclass(frozen=True)
@@ -34,3 +37,9 @@ CLASSES: Final = Limit(5_000, "classes", "Check --label-column")
 _SMALLER: Final = "Give a sample of the rows, or choose another --method"
 FUSION_WEIGHTS: Final = Limit(50_000_000, "rows times classes for fusion", _SMALLER)
 FUSION_PAIRS: Final = Limit(2_000_000_000, "validation rows times rows for fusion", _SMALLER)
+
+
+def check_for_fusion(splits: "Splits", where: object) -> None:
+    rows = len(splits.train) + len(splits.validation)
+    FUSION_WEIGHTS.check(rows * len(splits.classes), where)
+    FUSION_PAIRS.check(rows * len(splits.validation), where)

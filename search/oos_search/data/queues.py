@@ -7,7 +7,8 @@ from typing import Final
 
 from oos_search.data.faults import slips_in_labels
 from oos_search.data.folders import files_under
-from oos_search.data.reading import Reader
+from oos_search.data.passed_over import PassedOver, warnings_of
+from oos_search.data.reading import NO_TEXT, Reader
 from oos_search.data.source import Source
 from oos_search.data.spreadsheet import unguarded
 from oos_search.data.tables import TABLES
@@ -21,6 +22,8 @@ from oos_trainers.core.text import normalise
 from oos_trainers.errors import InputError, quoted
 from oos_trainers.model_selection.splits import Splits, with_reviewed_rows
 
+QUEUE: Final = "queue.csv"
+PAGE: Final = "review.html"
 QUEUE_COLUMNS: Final = ("text", "label", "suggestion", "why", "sample", "review")
 RANDOM, CHOSEN = "random", "chosen"
 MIN_FILLED_SHARE: Final = 0.8
@@ -46,6 +49,7 @@ class KnownTraffic:
     hand_picked: list[str] = field(default_factory=list)
     review: str | None = None
     calibration: list[Example] = field(default_factory=list)
+    passed_over: list[PassedOver] = field(default_factory=list)
 
     @property
     def queued(self) -> set[str]:
@@ -62,21 +66,33 @@ def read_queue(reader: Reader, location: str, workspace: Workspace) -> KnownTraf
         columns = list(reader.columns)
     elif table.header(marked := [*columns, _COLUMN["sample"], _COLUMN["review"]]):
         columns = marked
-    rows = [[*map(unguarded, cells), "", ""][:4] for _, cells in table.select(columns)]
+    by_line = {line: [*map(unguarded, cells), "", ""][:4] for line, cells in table.select(columns)}
+    rows, passed_over = list(by_line.values()), table.passed_over
+    passed_over += [
+        PassedOver(f"{source}, line {line}", NO_TEXT, label)
+        for line, (text, label, *_) in by_line.items()
+        if label and not text
+    ]
     labelled = [row for row in rows if row[0] and row[1]]
     # The queue suggests "oos", whatever the data calls its out-of-scope rows.
     names = (*reader.oos_label, WRITTEN_OOS_LABEL) if reader.oos_label else ()
     examples = (Example(text, label) for text, label, *_ in labelled)
     reviewed = replace(reader, oos_label=names).cleaned(examples, source).examples
 
-    reviews = {review for *_, review in labelled if re.fullmatch(r"[0-9a-f-]+", review)}
+    reviews = {each.lower() for *_, each in labelled if re.fullmatch(r"(?i)[0-9a-f-]+", each)}
     kept = filter(None, (_kept_traffic(workspace, review) for review in reviews))
     n_drawn = sum(sample.casefold() == RANDOM for _, _, sample, _ in rows)
     n_drawn = max(n_drawn, sum(each.n_drawn_at_random for each in kept))
     drawn = [text for text, _, sample, _ in labelled if sample.casefold() == RANDOM]
     is_fair = len(drawn) >= MIN_FILLED_SHARE * n_drawn
     hand_picked = [text for text, _, sample, _ in labelled if not sample]
-    return KnownTraffic(reviewed, drawn if is_fair else [], hand_picked, max(reviews, default=None))
+    return KnownTraffic(
+        reviewed,
+        drawn if is_fair else [],
+        hand_picked,
+        max(reviews, default=None),
+        passed_over=passed_over,
+    )
 
 
 def refuse_queue(reader: Reader, location: str) -> None:
@@ -102,14 +118,15 @@ def with_traffic(
     workspace: Workspace,
 ) -> Splits:
     """Each location is a queue, or a folder of them. The newest review's traffic counts."""
-    files = []
-    for location in locations:
-        found = files_under(location, list(TABLES))
-        files += [location] if found is None else found
-    queues = [read_queue(reader, file, workspace) for file in files]
+    queues = [queue for each in locations for queue in _queues_at(each, reader, workspace)]
     rows = labelled_among(splits.classes, (row for queue in queues for row in queue.reviewed))
-    warnings = [*splits.warnings, *_new_labels(rows, splits.classes)]
-    if files and not rows:
+    warnings = [
+        *splits.warnings,
+        *warnings_of(each for queue in queues for each in queue.passed_over),
+        *_disagreements(rows),
+        *_new_labels(rows, splits.classes),
+    ]
+    if locations and not rows:
         warnings.append("No row of the --reviewed files has a label. Fill in their column `label`.")
     if not (rows or earlier.reviewed):
         return replace(splits, warnings=warnings)
@@ -137,6 +154,37 @@ def with_traffic(
             f"That needs {needs}."
         )
     return replace(splits, warnings=warnings)
+
+
+def _queues_at(location: str, reader: Reader, workspace: Workspace) -> list[KnownTraffic]:
+    """A folder's queues come oldest first: by their reviews, or else the numbers in their names."""
+    if (files := files_under(location)) is None:
+        return [read_queue(reader, location, workspace)]
+    tables = sorted((file for file in files if Source(file).suffix in TABLES), key=_by_numbers)
+    queues = [read_queue(reader, file, workspace) for file in tables]
+    # A file that no review wrote is most likely one of corrections, so it comes last.
+    queues.sort(key=lambda queue: (queue.review is None, queue.review or ""))
+    others = (file for file in files if file not in tables and not file.endswith(PAGE))
+    passed_over = [PassedOver(str(Source(file)), "as it is no table") for file in others]
+    if not files:
+        passed_over.append(PassedOver(str(Source(location)), "as the folder is missing or empty"))
+    return [*queues, KnownTraffic(passed_over=passed_over)]
+
+
+def _by_numbers(name: str) -> str:
+    """It sorts week9 before week10."""
+    return re.sub(r"\d+", lambda number: number[0].zfill(20), name.casefold())
+
+
+def _disagreements(rows: Sequence[Example]) -> Iterator[str]:
+    latest = {normalise(row.text): row.label for row in rows}
+    if overruled := [row for row in rows if latest[normalise(row.text)] != row.label]:
+        text, label = overruled[0].text, overruled[0].label
+        earlier, later = (each or WRITTEN_OOS_LABEL for each in (label, latest[normalise(text)]))
+        yield (
+            f"Reviewed labels that a later one replaces: {len(overruled)}. For example, "
+            f"{text[:60]!r} counts as {later!r}, and not as {earlier!r}."
+        )
 
 
 def _kept_traffic(workspace: Workspace, review: str) -> ReviewedTraffic | None:

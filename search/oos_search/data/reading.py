@@ -26,7 +26,7 @@ from oos_trainers.errors import InputError
 LAYOUTS: Final = (
     "These layouts are read: a table with a text and a label column (CSV, TSV, Excel, Parquet, "
     "JSON or JSON lines); Rasa (YAML, Markdown or JSON); Dialogflow ES or CX; Lex V2; Alexa; "
-    "Watson; LUIS; Azure CLU; NLP.js; tags and patterns; CLINC150; fastText."
+    "Watson; LUIS; Azure CLU; NLP.js; tags and patterns; names and examples; CLINC150; fastText."
 )
 NO_TEXT: Final = "with a label and no text"
 
@@ -109,9 +109,8 @@ class Reader:
             contents = self.read(location)
             return texts_of(contents.examples), contents.notes
         if source.suffix in TABLES or self.text_column:
-            columns = [Column("text", self.text_column)]
-            table = self.table(source, columns)
-            texts = [_text(text, source) for _, (text,) in table.select(columns)]
+            table = self.table(source, self.columns[:1])
+            texts = [_text(text, source) for text in table.cells_of(self.columns[0])]
             return texts, list(warnings_of(table.passed_over))
         limits.ROWS.check(source.text.count("\n"), source)
         return [_text(line, source) for _, line in source.lines()], []

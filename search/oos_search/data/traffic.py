@@ -1,12 +1,14 @@
 """Reads live texts: from any file that `predict` reads, or from the endpoint's logs."""
 
 import json
+import re
+from collections.abc import Sequence
 from contextlib import suppress
-from pathlib import Path
 from typing import Final
 
 from oos_search.data import limits
 from oos_search.data.folders import files_under
+from oos_search.data.passed_over import PassedOver, warnings_of
 from oos_search.data.reading import Reader
 from oos_search.data.source import Source
 from oos_trainers.core.text import well_formed
@@ -14,32 +16,60 @@ from oos_trainers.errors import InputError
 
 ENOUGH_TEXTS: Final = 100_000
 """Of a folder of logs, the newest are read until there are this many texts."""
-_LOG_LINE_START: Final = b'{"time": '
+SNIFFED_LINES: Final = 5
+_LOG_NAME: Final = re.compile(
+    r"(?i)(?P<name>.*\.(?:jsonl|ndjson|log))(?:\.(?P<age>\d{1,5})|-(?P<date>[\d-]+))?(?:\.gz|\.bz2|\.xz)?"
+)
+"""A log, also as logrotate renames and compresses it."""
 
 
 def read_traffic(reader: Reader, location: str) -> tuple[list[str], list[str]]:
     """Return the texts, and warnings about what was passed over."""
-    logs = files_under(location, [".jsonl"])
-    if logs is None and Source(location).content.startswith(_LOG_LINE_START):
-        logs = [location]
-    texts: list[str] = []
-    warnings: list[str] = []
-    if logs:
-        # A rotated log has its time in its name, and sorts before the one still being written.
-        for number, source in enumerate(map(Source, reversed(logs))):
+    files = files_under(location)
+    if logs := _newest_first(files or ()):
+        others = (
+            PassedOver(str(Source(f)), "as it is no log") for f in files or () if f not in logs
+        )
+        texts, warnings = list[str](), list(warnings_of(others))
+        for number, log in enumerate(logs):
             if len(texts) >= ENOUGH_TEXTS:
                 warnings.append(f"Only the newest {number} of {len(logs)} logs are read.")
                 break
-            logged = [_text_of(line) for line in source.content.splitlines() if line.strip()]
-            limits.ROWS.check(len(logged), source)
-            texts += [well_formed(text.strip()) for text in logged if text]
-            if broken := logged.count(None):
-                warnings.append(f"Lines of {source} that hold no text are passed over: {broken}.")
-    elif logs is None or not location.endswith("/") or Path(location).exists():
-        texts, warnings = reader.texts(location)
+            found, notes = _read_file(reader, log)
+            texts, warnings = texts + found, warnings + notes
+    elif files is None:
+        texts, warnings = _read_file(reader, location)
+    else:
+        texts, warnings = reader.texts(location) if files else ([], [])
     if not (texts := list(filter(None, texts))):
         raise InputError(f"{Source(location)} holds no texts yet. Give it some traffic.")
     return texts, warnings
+
+
+def _newest_first(files: Sequence[str]) -> list[str]:
+    """The endpoint adds the time to a full log's name, which sorts it before the current one."""
+    names = filter(None, map(_LOG_NAME.fullmatch, files))
+    by_age = sorted(names, key=lambda m: (m["name"], -int(m["age"] or 0), m["date"] or "now"))
+    return [match[0] for match in reversed(by_age)]
+
+
+def _read_file(reader: Reader, location: str) -> tuple[list[str], list[str]]:
+    """A log is known by any of its first lines, since a copy or a crash may have cut one."""
+    source = Source(location)
+    limits.ROWS.check(source.content.count(b"\n"), source)
+    lines = [(n, line) for n, line in enumerate(source.content.splitlines(), 1) if line.strip()]
+    first = (line for _, line in lines[:SNIFFED_LINES] if b'"time"' in line)
+    if lines and not any(_text_of(line) is not None for line in first):
+        return reader.texts(location)
+    logged = {number: _text_of(line) for number, line in lines}
+    broken = (
+        PassedOver(f"{source}, line {number}", "as it holds no text")
+        for number, text in logged.items()
+        if text is None
+    )
+    return [well_formed(text.strip()) for text in logged.values() if text], list(
+        warnings_of(broken)
+    )
 
 
 def _text_of(line: bytes) -> str | None:

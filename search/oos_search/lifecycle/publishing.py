@@ -13,16 +13,17 @@ from oos_search.process.progress import Progress
 from oos_search.registry.promotion import Promotion
 from oos_search.registry.versions import Registry, ValidationRows, Version
 from oos_search.report.page import report_page
-from oos_search.results import RegisteredModel, Result, SearchResult
+from oos_search.results import RegisteredModel, Result, SearchResult, SweepResult
 from oos_search.settings.base import Settings
 from oos_search.settings.search import SearchSettings
 from oos_search.tracking.copier import copying_trials
-from oos_search.tracking.links import describe_search, trials_page, ui_address
+from oos_search.tracking.links import describe_search, describe_sweep, trials_page, ui_address
 from oos_search.tracking.runs import Runs
 from oos_search.tracking.store import STORE_ERRORS, Store, store_of, with_retries
 from oos_search.tuning.journal import Journal
 from oos_search.workspace import records
 from oos_search.workspace.layout import SearchFolder
+from oos_trainers.core.files import write_atomically
 from oos_trainers.model_selection.gate import Verdict
 from oos_trainers.model_selection.splits import Splits
 
@@ -91,7 +92,9 @@ def _log_outcome(folder: SearchFolder, settings: Settings, store: Store, runs: R
         _consider_for_champion(version, result, settings, Promotion(store))
         runs.describe(description := describe_search(result, runs.experiment_id))
         store.client.update_model_version(version.name, str(version.number), description)
-        records.write_atomically(folder.report, report_page(folder, settings, result).encode())
+        write_atomically(folder.report, report_page(folder, settings, result).encode())
+    elif isinstance(result, SweepResult):
+        runs.describe(describe_sweep(result, runs.experiment_id))
     with tempfile.TemporaryDirectory() as scratch:
         records.write(copy := Path(scratch, folder.result.name), result)
         runs.log_result(copy)

@@ -6,8 +6,11 @@ from typing import Final
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.transforms import offset_copy
 
 METRICS: Final = {"eer": "EER", "macro_f1": "macro-F1", "pooled_f1": "pooled F1"}
+
+DODGE_POINTS: Final = 4
 
 
 def draw_encodings(table: pd.DataFrame, path: Path) -> None:
@@ -19,9 +22,12 @@ def draw_encodings(table: pd.DataFrame, path: Path) -> None:
     for method, row in zip(shown, panels, strict=True):
         for rate, axes in zip(("eer", "far", "iser"), row, strict=True):
             _rate_by_size(axes, by_size[by_size.method == method], rate)
-            for colour, other in enumerate(table[table.dimensions.isna()].to_dict("records"), 3):
-                level = other[f"{rate}_mean"]
-                axes.axhline(level, color=f"C{colour}", linestyle=":", label=other["method"])
+            others = table[table.dimensions.isna()].to_dict("records")
+            for number, other in enumerate(others):
+                # Each line's dashes fall in the others' gaps, so that equal lines all show.
+                dashes = (2 * number, (2, 2 * len(others)))
+                level, colour = other[f"{rate}_mean"], f"C{number + 3}"
+                axes.axhline(level, color=colour, linestyle=dashes, label=other["method"])
             axes.set(title=f"{rate.upper()}, {kinds[method]}", xlabel="N")
     figure.legend(*panels[0, 0].get_legend_handles_labels(), loc="outside lower center", ncols=4)
     figure.savefig(path, dpi=110)
@@ -52,10 +58,17 @@ def _draw_metrics(
     panels = figure.subplots(len(METRICS), len(columns), sharey="row", squeeze=False)
     for (title, rows), column in zip(columns, panels.T, strict=True):
         for axes, (score, name) in zip(column, METRICS.items(), strict=True):
-            for colour, (label, points) in enumerate(rows.sort_values(along).groupby(line)):
+            lines = rows.sort_values(along).groupby(line)
+            for number, (label, points) in enumerate(lines):
                 mean, spread = points[f"{score}_mean"], points[f"{score}_std"].fillna(0)
-                style = "o-" if colour < 10 else "s--"
-                axes.errorbar(points[along], mean, spread, fmt=style, capsize=3, label=str(label))
+                # Each line is drawn a little further right, so that equal ones all show.
+                shift = DODGE_POINTS * (number - (len(lines) - 1) / 2) / 72
+                drawn = axes.errorbar(
+                    points[along], mean, spread, fmt="o-" if number < 10 else "s--", capsize=3
+                )
+                drawn.set_label(str(label))
+                for artist in drawn.get_children():
+                    artist.set_transform(offset_copy(axes.transData, figure, shift))
             axes.set(title=f"{panel}: {title}", xlabel=along.replace("_", " "), xscale=scale)
             axes.set_ylabel(f"{name}, mean ± SD over draws")
             axes.set_xticks(ticks := rows[along].unique(), [f"{tick:.3g}" for tick in ticks])

@@ -63,6 +63,7 @@ def _start(cpus: int | None, preload: Sequence[str], home: Path) -> None:
         keeping_sigterm(),
         environment(
             HOME=str(home),
+            USERPROFILE=str(home),
             PYTHONUSERBASE=site.getuserbase(),
             XDG_CACHE_HOME=os.environ.get("XDG_CACHE_HOME", str(Path.home() / ".cache")),
             RAY_AUTH_TOKEN=os.environ.get("RAY_AUTH_TOKEN", _TOKEN),

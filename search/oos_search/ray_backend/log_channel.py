@@ -14,8 +14,8 @@ from pathlib import Path
 from typing import Any, Final, TextIO
 
 from oos_search.process.progress import Progress
-from oos_search.workspace import records
 from oos_search.workspace.layout import SearchFolder
+from oos_trainers.core.files import write_atomically
 
 LINE_PREFIX: Final = "@oos-search "
 PIECE_LENGTH: Final = 60_000
@@ -118,4 +118,4 @@ class Inbox:
                 if path == self._folder.log:
                     path = self._folder.cluster_log
                 if path.is_relative_to(self._folder.path) and path != self._folder.request:
-                    records.write_atomically(path, archive.read(name))
+                    write_atomically(path, archive.read(name))

@@ -1,17 +1,31 @@
 """The aliases `champion` and `challenger`, and the record of how they moved."""
 
 import json
+import socket
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Final, Literal
 
-from oos_search.registry.versions import CHALLENGER, CHAMPION, OUTCOME, PENDING, Registry, Version
+import psutil
+
+from oos_search.process.progress import Progress
+from oos_search.registry.versions import (
+    CHALLENGER,
+    CHAMPION,
+    OUTCOME,
+    OWNER,
+    PENDING,
+    Registry,
+    Version,
+)
+from oos_search.tracking.links import with_outcome
 from oos_search.tracking.store import FORMAT, Store
 from oos_trainers.model_selection.gate import Verdict
 
 HISTORY: Final = "oos.history."
 """Each move of `champion` is a tag of the registered model: this prefix, then its time."""
+REASON: Final = "oos.reason"
 ABANDONED_SECONDS: Final = 600
 """A version that is still pending after this long belongs to a search that was killed."""
 
@@ -28,7 +42,9 @@ class Aliases:
         versions uniquely, so each version waits until all earlier ones have a verdict.
         """
         try:
-            while self._is_pending_before(version):
+            if earlier := self._pending_before(version):
+                Progress().warn(f"Waiting up to ten minutes for version {earlier} to be judged.")
+            while self._pending_before(version):
                 time.sleep(1)
             with self._lock:
                 yield self._registry.look_up(version.name, CHAMPION)
@@ -51,8 +67,21 @@ class Aliases:
             self.drop_challenger(version)
 
     def tag_outcome(self, version: Version, outcome: str, reason: str) -> None:
-        for key, value in (("oos.reason", reason), (OUTCOME, outcome)):
+        for key, value in ((REASON, reason), (OUTCOME, outcome)):
             self._client.set_model_version_tag(version.name, str(version.number), key, value)
+        described = self._client.get_model_version(version.name, str(version.number)).description
+        description = with_outcome(described or "", version.number, outcome, reason)
+        self._client.update_model_version(version.name, str(version.number), description)
+
+    def standing(self, version: Version) -> Verdict:
+        """Whether the version is the champion now, and why."""
+        tags = self._client.get_model_version(version.name, str(version.number)).tags
+        champion, reason = self._registry.look_up(version.name, CHAMPION), tags.get(REASON, "")
+        if tags.get(OUTCOME) == "rolled back":
+            return Verdict(False, f"it was rolled back, and {reason}")
+        if champion and champion != version and tags.get(OUTCOME) == "promoted":
+            return Verdict(False, f"version {champion.number} has replaced it")
+        return Verdict(champion == version, reason)
 
     def set_champion(
         self, version: Version, reason: str, action: Literal["promote", "rollback"]
@@ -88,11 +117,19 @@ class Aliases:
                 earlier.pop()
         return earlier
 
-    def _is_pending_before(self, version: Version) -> bool:
+    def _pending_before(self, version: Version) -> int | None:
         # No escaping is needed, because the settings reject a name that contains a quote.
         condition = f"name = '{version.name}' AND tags.`{OUTCOME}` = '{PENDING}'"
         since = (time.time() - ABANDONED_SECONDS) * 1000
-        return any(
-            int(other.version) < version.number and other.creation_timestamp > since
+        pending = (
+            int(other.version)
             for other in self._client.search_model_versions(condition)
+            if other.creation_timestamp > since and not _has_ended(other.tags.get(OWNER, ""))
         )
+        return min((number for number in pending if number < version.number), default=None)
+
+
+def _has_ended(owner: str) -> bool:
+    """Only a process of this machine can be known to have ended."""
+    host, _, process = owner.rpartition(":")
+    return host == socket.gethostname() and not psutil.pid_exists(int(process))

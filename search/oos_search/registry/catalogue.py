@@ -10,6 +10,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
+from filelock import FileLock
+
 from oos_search.process.library_output import library_output_to
 from oos_search.results import AddedClasses, Recalibrated, RegisteredModel
 from oos_search.workspace.layout import Workspace
@@ -47,7 +49,7 @@ class ModelCatalogue:
             return registry.model(registry.find(reference))
 
     def add_rows(self, reference: str, examples: Sequence[Example]) -> AddedClasses:
-        with self.opened() as store:
+        with self._taking_turns() as store:
             from oos_search.registry.new_rows import add_rows
 
             return add_rows(store, reference, examples)
@@ -59,7 +61,7 @@ class ModelCatalogue:
         examples: Sequence[Example],
         protect: Sequence[str] = (),
     ) -> Recalibrated:
-        with self.opened() as store:
+        with self._taking_turns() as store:
             from oos_search.registry.recalibration import recalibrate
 
             return recalibrate(store, reference, target_rate, examples, protect)
@@ -95,6 +97,12 @@ class ModelCatalogue:
             shutil.copyfile(space.database, copy.database)
             copy.artifacts.symlink_to(space.artifacts)
         return replace(self, workspace=copy.root)
+
+    @contextmanager
+    def _taking_turns(self) -> Iterator["Store"]:
+        """Of two changes to a champion, the second must start from the result of the first."""
+        with self.opened() as store, FileLock(store.workspace.root / "changes.lock"):
+            yield store
 
     @contextmanager
     def opened(self, create: bool = False) -> Iterator["Store"]:

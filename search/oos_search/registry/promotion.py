@@ -56,6 +56,13 @@ class Promotion:
             standing = "the champion" if champion == old else "not the champion"
             reason = f"it {relation} version {old.number}, {standing}"
             verdict = self._for_must_pass_rows(new) or Verdict(champion == old, reason)
+            if (
+                champion
+                and champion != old
+                and old.number in self._aliases.earlier_champions(champion)
+            ):
+                advice = f"To change version {champion.number}, run the command again on {old.name}"
+                verdict = Verdict(False, f"{reason} any more. {advice}", may_be_forced=False)
             return self._record_verdict(new, verdict)
 
     def failed_rows(self, version: Version) -> list[WrongAnswer]:
@@ -91,7 +98,7 @@ class Promotion:
         return restored
 
     def _record_verdict(self, version: Version, verdict: Verdict) -> RegisteredModel:
-        if not verdict.promoted:
+        if not verdict.promoted and verdict.may_be_forced:
             uri = shlex.quote(f"models:/{version.name}/{version.number}")
             advice = f"To ship it, run: oos-search promote {uri} --force"
             verdict = Verdict(False, f"{verdict.reason}. {advice}")

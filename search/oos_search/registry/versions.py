@@ -1,8 +1,9 @@
 """Registered models. A workspace keeps a copy of each one that it made or used."""
 
+import os
 import re
-import secrets
 import shutil
+import socket
 import tempfile
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -29,6 +30,8 @@ CHALLENGER: Final = "challenger"
 OUTCOME: Final = "oos.outcome"
 """The version tag that holds the outcome of the promotion gate."""
 PENDING: Final = "pending"
+OWNER: Final = "oos.owner"
+"""The version tag that names the host and the process that registered it."""
 VALIDATION_ROWS: Final = "validation_rows.json"
 _REFERENCE: Final = re.compile(r"(?:models:/)?(?P<name>[^@/]+)(?:[@/](?P<which>.+))?")
 
@@ -86,7 +89,7 @@ class Registry:
             if error.error_code != "RESOURCE_ALREADY_EXISTS":
                 raise
         source = f"{self._client.get_run(run_id).info.artifact_uri}/model"
-        tags = FORMAT_TAG | {OUTCOME: PENDING}
+        tags = FORMAT_TAG | {OUTCOME: PENDING, OWNER: f"{socket.gethostname()}:{os.getpid()}"}
         return _version(self._client.create_model_version(name, source, run_id, tags))
 
     def derive(
@@ -181,12 +184,12 @@ class Registry:
         return self.look_up(version.name, number) if number else None
 
     def _keep_copy(self, saved: Path, run_id: str) -> None:
-        draft = shutil.copytree(saved, self._copies / f".{secrets.token_hex(4)}.draft")
-        with self._store.lock:
-            if (self._copies / run_id).is_dir():  # Another process may be reading it.
-                shutil.rmtree(draft)
-            else:
-                draft.rename(self._copies / run_id)
+        self._copies.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".", dir=self._copies) as scratch:
+            draft = shutil.copytree(saved, Path(scratch, "draft"))
+            with self._store.lock:
+                if not (self._copies / run_id).is_dir():  # Another process may be reading it.
+                    draft.rename(self._copies / run_id)
 
 
 def _version(entity: ModelVersion) -> Version:

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Mapping, Sequence
+from itertools import cycle
 from typing import Final
 
 import numpy as np
@@ -40,13 +41,18 @@ def histograms(scored: LabelledScores, threshold: float) -> Markup:
 def pareto_front(trials: pd.DataFrame) -> Markup:
     """Plot each trial's FAR against its ISER. The first row of `trials` must be the winner."""
     figure, axes = _panel("ISER: wrong intents", "FAR")
-    for encoding, rows in trials.groupby("encoding"):
-        axes.scatter(rows.iser, rows.far, s=22, alpha=0.8, label=str(encoding))
+    # Trials often tie, as CES does with its start. Hollow markers of several shapes all show.
+    groups = zip(trials.groupby("encoding"), cycle("os^vDPX<>"))
+    for colour, ((encoding, rows), marker) in enumerate(groups):
+        edge = f"C{colour}"
+        axes.scatter(
+            rows.iser, rows.far, 40, marker=marker, fc="none", ec=edge, label=str(encoding)
+        )
     ordered = trials.sort_values(["iser", "far"])
     front = ordered[ordered.far < ordered.far.cummin().shift(fill_value=np.inf)]
     axes.step(front.iser, front.far, where="post", color="black", linewidth=1, label="front")
     winner = trials.head(1)
-    axes.scatter(winner.iser, winner.far, s=140, fc="none", ec="black", label="winner")
+    axes.scatter(winner.iser, winner.far, s=180, fc="none", ec="black", label="best trial")
     axes.locator_params(axis="x", nbins=4)
     return _svg(figure, axes)
 

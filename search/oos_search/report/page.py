@@ -46,6 +46,7 @@ def report_page(folder: SearchFolder, settings: SearchSettings, result: SearchRe
         result=result,
         name=settings.model_name,
         classes=len(classes),
+        threshold=threshold,
         side="test" if result.test else "validation",
         figures=result.test or result.validation,
         per_hundred=live_per_hundred(result.live)

@@ -67,8 +67,11 @@ class SearchContext:
         self.journal = Journal(folder.trials)
 
     def features(self, sources: Sequence[str], cleaner: Callable[[str], str] = clean) -> Features:
-        embedders, cache = tuple(map(open_embedder, sources)), self.folder.workspace.embeddings
-        return Features(embedders, cleaner, cache, self.progress, self.workers)
+        prompt = self._settings.embedder_prompt
+        embedders = tuple(open_embedder(source).with_prompt(prompt) for source in sources)
+        return Features(
+            embedders, cleaner, self.folder.workspace.embeddings, self.progress, self.workers
+        )
 
     def problem(self, splits: Splits, method_names: Sequence[str], features: Features) -> Problem:
         settings, methods = self._settings, [METHODS[name] for name in method_names]

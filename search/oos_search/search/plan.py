@@ -14,7 +14,7 @@ from oos_search.settings.presets import PRESETS
 from oos_search.settings.search import SearchSettings
 from oos_search.tuning.sampling import OptunaTrials
 from oos_search.tuning.trial import Proposal, Role, TrialRecord
-from oos_search.workspace.records import write_atomically
+from oos_trainers.core.files import write_atomically
 from oos_trainers.encodings.codes import paper_dimensions
 from oos_trainers.encodings.linear_outputs import LinearOutputs
 from oos_trainers.encodings.screen import Runner, ScreenedEncoding, screen

@@ -53,6 +53,7 @@ class Settings(BaseModel):
     name: str | None = None
     embedder: Names = ()
     """Empty means that the search chooses, or that a sweep takes the usual one for its texts."""
+    embedder_prompt: str | None = None
     word_vectors: Location | None = None
     objective: Objective = Objective.EER
     workers: PositiveInt | None = None

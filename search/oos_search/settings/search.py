@@ -55,9 +55,7 @@ class SearchSettings(Settings):
     def splits(self) -> Splits:
         splits = super().splits()
         if {"fusion", "fine-tune"}.intersection(self.methods):
-            rows = len(splits.train) + len(splits.validation)
-            limits.FUSION_WEIGHTS.check(rows * len(splits.classes), Source(self.data))
-            limits.FUSION_PAIRS.check(rows * len(splits.validation), Source(self.data))
+            limits.check_for_fusion(splits, Source(self.data))
         files = [self.reader.read(file) for file in self.must_pass]
         must_pass = [row for file in files for row in file.examples]
         notes = [note for file in files for note in file.notes]

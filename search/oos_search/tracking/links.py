@@ -1,11 +1,12 @@
 """Links to pages of the MLflow UI, and the descriptions in Markdown that hold them."""
 
 import re
+from collections.abc import Mapping
 from typing import Final
 from urllib.parse import quote, urlencode
 
 from oos_search.data.source import Source
-from oos_search.results import SearchResult
+from oos_search.results import SearchResult, SweepResult
 from oos_search.tracking.store import Store
 from oos_search.workspace.layout import is_server
 from oos_trainers.methods.names import encoding_kind
@@ -52,6 +53,8 @@ def describe_search(result: SearchResult, experiment_id: str) -> str:
     lines = [
         f"**Trial {best.trial} won** ({best.method}, encoding: {encoding}), because {result.why}."
     ]
+    if members := [str(member.trial) for member in result.ensemble][1:]:
+        lines[0] += f" The figures below are of its average with trials {', '.join(members)}."
     if live := result.live:
         lines.append(
             f"On live traffic, by {live.rows} labels: FAR {live.far:.3f}, FRR {live.frr:.3f}."
@@ -67,15 +70,36 @@ def describe_search(result: SearchResult, experiment_id: str) -> str:
             f"On topics that nobody has labelled: EER {topics.eer:.3f}, FAR {topics.far:.3f}."
         )
     if model := result.model:
-        outcome = "was promoted" if model.promoted else "was not promoted"
-        lines.append(f"Version {model.version} {outcome}: {escaped(model.reason)}.")
+        outcome = "promoted" if model.promoted else "not promoted"
+        lines.append(with_outcome("", model.version, outcome, model.reason))
     links = {
         "The winning trial": run_page(experiment_id, best.run_id),
         "All trials": trials_page(experiment_id, result.run_id),
         "The report": run_page(experiment_id, result.run_id, "report.html"),
     }
-    lines.append(" · ".join(f"[{title}]({address})" for title, address in links.items()))
+    lines.append(_listed(links))
     return "\n\n".join(lines)
+
+
+def with_outcome(description: str, version: int, outcome: str, reason: str) -> str:
+    """Replace the paragraph that says what became of a version, or add one."""
+    start = f"Version {version} was "
+    others = [each for each in description.split("\n\n") if each and not each.startswith(start)]
+    return "\n\n".join([*others, f"{start}{outcome}: {escaped(reason)}."])
+
+
+def describe_sweep(result: SweepResult, experiment_id: str) -> str:
+    assert result.run_id, "The sweep has been logged."
+    links = {
+        "The table": run_page(experiment_id, result.run_id, result.csv.name),
+        "The plot": run_page(experiment_id, result.run_id, result.plot.name),
+        "All trials": trials_page(experiment_id, result.run_id),
+    }
+    return f"{escaped(result.recommendation)}\n\n{_listed(links)}"
+
+
+def _listed(links: Mapping[str, str]) -> str:
+    return " · ".join(f"[{title}]({address})" for title, address in links.items())
 
 
 def escaped(text: str) -> str:

@@ -68,8 +68,8 @@ class Runs:
         left_out = {"tracking_uri", "cluster", "workspace"}
         values = self._settings.model_dump(mode="json", exclude=left_out, exclude_none=True)
         values |= {f: str(Source(values[f])) for f in ("data", "validation", "test") if f in values}
-        if "reviewed" in values:
-            values["reviewed"] = [str(Source(file)) for file in values["reviewed"]]
+        for name in {"reviewed", "must_pass"}.intersection(values):
+            values[name] = [str(Source(file)) for file in values[name]]
         if not run.data.params:
             self._client.log_batch(run.info.run_id, params=params(values))
         self._client.update_run(run.info.run_id, status="RUNNING")
@@ -117,6 +117,10 @@ class Runs:
         self._client.set_tag(self.run_id(trial.trial), "winner", "true")
         for member in ensemble:
             self._client.set_tag(self.run_id(member.trial), "in_ensemble", "true")
+        names = {record.proposal.number: trial_name(record) for record in self._journal.records}
+        for number in {trial.trial, *(member.trial for member in ensemble)}:
+            role = "winner" if number == trial.trial else "in ensemble"
+            self._client.update_run(self.run_id(number), name=f"{role}: {names[number]}")
 
     def describe(self, description: str) -> None:
         self._client.set_tag(self.parent_id, DESCRIPTION, description)

@@ -13,17 +13,18 @@ from oos_search.tuning.trial import KEPT_ITS_START, TrialRecord
 from oos_trainers.methods.names import encoding_kind, trial_description
 
 NOT_APPLICABLE: Final = "n/a"
+CURVES: Final = ("loss", "eer")
+"""The UI sorts metrics by name, so more curves would push `eer` off its Compare page."""
 CLASSIFIER_TAGS: Final = ("dimensions", "head", "detector", "ces")
 
 
 def trial_name(record: TrialRecord) -> str:
     proposal, name = record.proposal, f"{record.proposal.number:03} {record.proposal.method}"
     note = f" ({KEPT_ITS_START})" if record.tags.get("ces") == KEPT_ITS_START else ""
-    return (
-        f"{name} {trial_description(proposal.method, proposal.params)}{note}"
-        if record.tags
-        else name
-    )
+    if not record.tags:
+        return name
+    eer = f", EER {record.metrics['eer']:.3f}" if record.history else ""
+    return f"{name} {trial_description(proposal.method, proposal.params)}{eer}{note}"
 
 
 def trial_tags(record: TrialRecord) -> dict[str, str]:
@@ -60,7 +61,8 @@ def trial_metrics(record: TrialRecord) -> list[Metric]:
     """
     history, result = record.history, {}
     if history and record.tags:
-        history = list(accumulate(history, partial(min, key=itemgetter("loss"))))
+        best_so_far = accumulate(history, partial(min, key=itemgetter("loss")))
+        history = [{name: step[name] for name in CURVES} for step in best_so_far]
         result = record.metrics | {"best_step": record.best_step + 1}
     elif history:  # A sweep's draw has a step for each setting of a grid, and none is the best.
         result = {f"mean_{name}": fmean(step[name] for step in history) for name in history[0]}

@@ -11,6 +11,7 @@ from pydantic import TypeAdapter
 from pydantic_core import to_json
 
 from oos_search.workspace.layout import SearchFolder
+from oos_trainers.core.files import write_atomically
 from oos_trainers.errors import InputError, first_line
 
 FORMAT: Final = 2
@@ -25,20 +26,9 @@ class DamagedRecordError(InputError):
     """A record cannot be parsed."""
 
 
-def write(path: Path, content: Any) -> None:
+def write(path: Path, content: Any, *, private: bool = False) -> None:
     """Write `content`, which may be anything that pydantic can serialise as JSON."""
-    write_atomically(path, to_json({"format": FORMAT, "content": content}))
-
-
-def write_atomically(path: Path, content: bytes) -> None:
-    """Write through a temporary file, so that a crash never leaves `path` half written."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    temporary = path.with_name(f".{secrets.token_hex(4)}.draft")
-    try:
-        temporary.write_bytes(content)
-        temporary.replace(path)
-    finally:
-        temporary.unlink(missing_ok=True)
+    write_atomically(path, to_json({"format": FORMAT, "content": content}), private=private)
 
 
 def read(path: Path, kind: type[T]) -> T:

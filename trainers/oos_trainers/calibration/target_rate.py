@@ -65,8 +65,8 @@ class TargetRate:
         if np.isinf(scores[-rank]):
             raise InputError(
                 f"--max-frr {self.limit:g} cannot be kept: {np.isinf(scores).sum()} of "
-                f"{len(scores)} in-scope calibration texts are unreadable, and so always rejected. "
-                "Add such texts to the training rows, or give a higher rate."
+                f"{len(scores)} in-scope calibration texts are unreadable or decline their class, "
+                "and so are always rejected. Add such texts to the data, or give a higher rate."
             )
         return float(scores[-rank] + 1e-5 * abs(scores[-rank]))
 

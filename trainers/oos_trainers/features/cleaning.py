@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
@@ -15,6 +16,8 @@ from oos_trainers.core.text import checksum, clean
 from oos_trainers.features.vocabulary import Vocabulary, with_new_words
 
 WORD: Final = re.compile(r"\b[^\W\d_]{3,30}\b")
+LETTERS: Final = re.compile(r"[^\W\d_]+")
+MIN_SHARED_ROWS: Final = 3
 MIN_LETTERS_TO_EDIT: Final = 6
 """A shorter word is one edit away from too many others."""
 MIN_LETTERS_TO_SPLIT: Final = 7
@@ -33,6 +36,9 @@ class AsTyped(Component, kind="as-typed"):
         return self
 
     def untaught(self) -> Self:
+        return self
+
+    def without_rare_words(self, cleaned_texts: Sequence[str]) -> Self:
         return self
 
     def knows_a_word(self, cleaned: str) -> bool:
@@ -69,7 +75,7 @@ class TextCleaner(Component, kind="text-cleaner"):
         return cls((), known, _english_dictionary(), Vocabulary.empty())
 
     def extended(self, cleaned_texts: Sequence[str]) -> Self:
-        words = (word for text in cleaned_texts for word in re.findall(r"[^\W\d_]+", text))
+        words = (word for text in cleaned_texts for word in LETTERS.findall(text))
         return replace(
             self,
             learnt_words=with_new_words(self.learnt_words, words),
@@ -78,6 +84,19 @@ class TextCleaner(Component, kind="text-cleaner"):
 
     def untaught(self) -> Self:
         return replace(self, learnt_words=(), vocabulary=Vocabulary.empty())
+
+    def without_rare_words(self, cleaned_texts: Sequence[str]) -> Self:
+        """A rare word may be a name. Only its checksum stays, so that it is never corrected."""
+        found = [set(LETTERS.findall(text)) for text in set(cleaned_texts)]
+        counts = Counter(word for each in found for word in each)
+        rare = {word for word in self.learnt_words if counts[word] < MIN_SHARED_ROWS}
+        spelt = (w for w in self.vocabulary.words if rare.isdisjoint(LETTERS.findall(w)))
+        return replace(
+            self,
+            learnt_words=with_new_words((), (w for w in counts.elements() if w not in rare)),
+            dictionary=np.union1d(self.dictionary, _checksums(rare)),
+            vocabulary=replace(self.vocabulary, words=tuple(spelt)),
+        )
 
     def __call__(self, text: str) -> str:
         return WORD.sub(lambda word: self._corrected(word[0]), self.vocabulary.respelt(clean(text)))

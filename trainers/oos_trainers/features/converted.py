@@ -4,15 +4,17 @@ import logging
 import os
 import shutil
 import tempfile
+import zlib
 from contextlib import suppress
 from functools import cached_property
+from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Final
 
 from oos_trainers.core.arrays import Floats
 from oos_trainers.errors import first_line
 from oos_trainers.features.embedder import Embedder, fingerprint_of
-from oos_trainers.features.onnx_embedder import FORMAT, OnnxEmbedder
+from oos_trainers.features.onnx_embedder import CHECKSUM, FORMAT, OnnxEmbedder
 from oos_trainers.features.word_vectors import WordVectors
 
 if TYPE_CHECKING:
@@ -20,6 +22,8 @@ if TYPE_CHECKING:
 
 GPU_TEXTS: Final = 256
 """From this many texts at once, torch on a GPU is worth loading."""
+
+CONVERTING_PACKAGES: Final = ("sentence-transformers", "torch", "transformers")
 
 logger = logging.getLogger(__name__)
 
@@ -55,7 +59,7 @@ class ConvertedEmbedder(OnnxEmbedder):
     def __reduce__(self) -> tuple[Any, ...]:
         """A model from the Hub is pickled as its name and revision, as in a saved model."""
         if self.revision:
-            return open_converted, (self.source, self.revision)
+            return open_converted, (self.source, self.revision), {"task_prompt": self.task_prompt}
         return super().__reduce__()
 
 
@@ -70,24 +74,53 @@ def open_converted(source: str, revision: str | None) -> Embedder:
     """Open the cached conversion, or make it. If that fails, say so and use torch."""
     root = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache").expanduser() / "oos-search"
     folder = root / f"onnx-v{FORMAT}-{fingerprint_of(source, revision)}"
-    # A damaged conversion fails with ONNX Runtime's or the tokenizer's own errors.
-    with suppress(Exception):
+    if _is_intact(folder):
         return ConvertedEmbedder(folder, source, revision)
+    if (folder / CHECKSUM).exists():
+        logger.warning("The ONNX copy of %s is damaged, and is made again.", source)
     original = open_original(source, revision)
-    try:
-        from oos_trainers.features.onnx_conversion import convert
+    # Trying can take minutes, so a failure is remembered until a library changes.
+    failure = root / f"{folder.name}-{'-'.join(map(version, CONVERTING_PACKAGES))}.failed"
+    reason = failure.read_text("utf-8") if failure.exists() else None
+    if reason is None:
+        try:
+            _convert(original, folder)
+            return ConvertedEmbedder(folder, source, revision)
+        # The exporter passes on the errors of whatever code the model has.
+        except Exception as error:
+            reason = first_line(error)
+            if not isinstance(error, OSError | MemoryError):
+                with suppress(OSError):
+                    failure.write_text(reason, "utf-8")
+    logger.warning("%s runs on torch, as it does not convert to ONNX: %s.", source, reason)
+    return original
 
-        root.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=root) as scratch:
-            (draft := Path(scratch, "draft")).mkdir()
-            convert(original, draft)
-            with suppress(Exception):  # Another process may have finished first.
-                return ConvertedEmbedder(folder, source, revision)
+
+def _convert(original: "SentenceTransformerEmbedder", folder: Path) -> None:
+    from oos_trainers.features.onnx_conversion import convert
+
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+        (draft := Path(scratch, "draft")).mkdir()
+        convert(original, draft)
+        (draft / CHECKSUM).write_text(_checksum(draft), "ascii")
+        if not _is_intact(folder):  # Another process may have finished first.
             shutil.rmtree(folder, ignore_errors=True)
             draft.rename(folder)
-        return ConvertedEmbedder(folder, source, revision)
-    except Exception as error:
-        logger.warning(
-            "%s runs on torch, as it does not convert to ONNX: %s.", source, first_line(error)
-        )
-        return original
+
+
+def _is_intact(folder: Path) -> bool:
+    """Damaged weights still load, and would change the answers in silence."""
+    with suppress(OSError, ValueError):
+        return (folder / CHECKSUM).read_text("ascii") == _checksum(folder)
+    return False
+
+
+def _checksum(folder: Path) -> str:
+    """CRC-32, because it is checked at every load and only guards against accidents."""
+    value = 0
+    for path in sorted(set(folder.iterdir()) - {folder / CHECKSUM}):
+        with path.open("rb") as file:
+            while block := file.read(2**20):
+                value = zlib.crc32(block, value)
+    return f"{value:08x}"

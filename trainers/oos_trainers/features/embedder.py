@@ -1,16 +1,24 @@
 """The interface of an embedder, and what its implementations share."""
 
 import hashlib
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import ClassVar
+from typing import ClassVar, Final, Self
 
 import numpy as np
 
 from oos_trainers.core.arrays import Floats
 from oos_trainers.features.word_vectors import WordVectors
+
+MAX_TOKENS: Final = 1024
+"""No embedder reads more of a text, since attention takes memory by the square of its length."""
+PROMPT_END: Final = "\x1f"
+"""It ends a prompt that the embedder leaves out of its pooling. No cleaned text holds it."""
+_E5: Final = re.compile(r"(?i)(?:^|[\\/-])e5-(?:small|base|large)(?!.*instruct)[^\\/]*$")
+"""These models need a prompt, which only their cards state."""
 
 
 class Embedder(ABC):
@@ -25,6 +33,14 @@ class Embedder(ABC):
         """The pinned version of a model from a hub. It is None for a local folder."""
         self.task_prompt = ""
         """What its makers put before a text that is to be classified. `embed` adds it."""
+        self.pools_prompt = True
+
+    def with_prompt(self, prompt: str | None = None) -> Self:
+        """Set the prompt of a new model: the user's, or else the one that the makers ask for."""
+        if prompt is None:
+            prompt = self.task_prompt or ("query: " if _E5.search(self.source) else "")
+        self.task_prompt = prompt + PROMPT_END if prompt and not self.pools_prompt else prompt
+        return self
 
     @abstractmethod
     def __call__(self, texts: list[str]) -> Floats:

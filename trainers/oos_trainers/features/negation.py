@@ -22,10 +22,13 @@ _DO_NOT: Final = r"do ?n['\u2019o]?t"
 _OPENING: Final = r"(?:^|(?<=[,.;:!?] )|(?<=\bbut )|(?<=\bplease )|(?<=\bpls )|(?<=\bjust ))"
 _STATES: Final = "know|remember|recall|understand|see|have|get|think|recogni[sz]e|like|feel|seem"
 """After these verbs "don't" reports a problem, with the "I" left out."""
+_WISH: Final = "(?:want|wanna|need|wish|require)"
+_SOMETHING: Final = r"(?:to )?+(?!(?:to|it|that|this)\b)\w"
+"""A bare "I don't want to" is an answer, and declines no action."""
 _REFUSALS: Final = {
     "English": [
         rf"{_OPENING}(?:{_DO_NOT}|never)(?= (?!(?:{_STATES}|you|i|we|they|mind|\w+ed|got)\b))",
-        rf"(?:{_DO_NOT}|no longer|not)(?= (?:really |even )?(?:want|wanna|need|wish|require)\b)",
+        rf"(?:{_DO_NOT}|no longer|not)(?= (?:really |even )?{_WISH} {_SOMETHING})",
         r"(?<=\b(?:i|e) )(?:never|did ?n['\u2019o]?t)(?= (?:ask(?:ed)?|told|tell) you\b)",
         r"(?<=\brather )not|(?<=\bprefer )not|no(?= need\b)|not(?= (?:asking|looking|trying) to\b)",
         rf"{_OPENING}no(?= \w+(?: \w+)?,? (?:please|thanks|needed|necessary)\b)",

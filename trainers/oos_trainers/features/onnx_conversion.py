@@ -51,6 +51,8 @@ def convert(original: SentenceTransformerEmbedder, folder: Path) -> None:
     model = original.model
     if model.transformers_model is None or model.max_seq_length is None:
         raise ValueError("it is no transformer")
+    if not original.pools_prompt:
+        raise ValueError("it leaves its prompt out of the pooling")
     tokenizer = Tokenizer.from_str(model.tokenizer.backend_tokenizer.to_str())
     tokenizer.no_padding()
     tokenizer.enable_truncation(model.max_seq_length)
@@ -65,7 +67,7 @@ def convert(original: SentenceTransformerEmbedder, folder: Path) -> None:
         torch.onnx.export(
             _Graph(original).eval(),
             tuple(example[name].to(model.device) for name in names),
-            folder / GRAPH,
+            str(folder / GRAPH),  # Over 2 GB, the exporter takes no other kind of path.
             input_names=names,
             dynamic_axes={name: {0: "texts", 1: "tokens"} for name in names},
             dynamo=False,
@@ -88,6 +90,9 @@ def quantised(embedder: Embedder) -> Embedder:
             raise InputError(f"{embedder.source} does not convert to ONNX. Export without --int8.")
         # Seven bits of range, because some processors overflow on all eight.
         quantize_dynamic(folder / GRAPH, folder / GRAPH, per_channel=True, reduce_range=True)
+        for path in folder.iterdir():  # A model of over 2 GB had its weights in files of their own.
+            if path.name not in (GRAPH, SETTINGS, TOKENIZER):
+                path.unlink()
         replace(OnnxSettings.read(folder), is_int8=True).write(folder)
 
-    return unzipped(zipped(write), OnnxEmbedder)
+    return unzipped(zipped(write), OnnxEmbedder).with_prompt(embedder.task_prompt)

@@ -19,7 +19,7 @@ from tokenizers import Encoding, Tokenizer
 from oos_trainers.core.arrays import Floats
 from oos_trainers.errors import InputError
 from oos_trainers.features.archives import unzipped, zipped
-from oos_trainers.features.embedder import Embedder, length_batches, whole_words_of
+from oos_trainers.features.embedder import MAX_TOKENS, Embedder, length_batches, whole_words_of
 
 # ONNX Runtime reports to its maker unless this is set before it is imported.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
@@ -29,6 +29,8 @@ FORMAT: Final = 1
 GRAPH: Final = "model.onnx"
 TOKENIZER: Final = "tokenizer.json"
 SETTINGS: Final = "onnx.json"
+CHECKSUM: Final = "checksum"
+"""Only a folder of the cache has it. A saved model keeps its own checksums."""
 BATCH_TOKENS: Final = 512
 
 
@@ -63,6 +65,8 @@ class OnnxEmbedder(Embedder):
         self._folder, self._settings = folder, OnnxSettings.read(folder)
         self.task_prompt = self._settings.task_prompt
         self._tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
+        if (self._tokenizer.truncation or {}).get("max_length", 0) > MAX_TOKENS:
+            self._tokenizer.enable_truncation(MAX_TOKENS)
         options = onnxruntime.SessionOptions()
         threads = os.environ.get("OMP_NUM_THREADS", "")
         options.intra_op_num_threads = int(threads) if threads.isdecimal() else _usable_cores()
@@ -89,11 +93,11 @@ class OnnxEmbedder(Embedder):
         self.export(folder)
 
     def export(self, folder: Path) -> None:
-        shutil.copytree(self._folder, folder, dirs_exist_ok=True)
+        shutil.copytree(self._folder, folder, ignore=lambda *_: [CHECKSUM], dirs_exist_ok=True)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A session cannot be pickled, so a copy gets the files."""
-        return unzipped, (zipped(self.export), OnnxEmbedder)
+        return unzipped, (zipped(self.export), OnnxEmbedder), {"task_prompt": self.task_prompt}
 
     def _encoded(self, texts: Sequence[str]) -> list[Encoding]:
         prompted = [self._settings.prompt + text for text in texts]

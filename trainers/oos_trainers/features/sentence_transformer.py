@@ -17,7 +17,13 @@ from transformers.utils.logging import disable_progress_bar
 from oos_trainers.core.arrays import Floats
 from oos_trainers.core.retries import retrying
 from oos_trainers.core.tensors import device
-from oos_trainers.features.embedder import Embedder, length_batches, whole_words_of
+from oos_trainers.features.embedder import (
+    MAX_TOKENS,
+    PROMPT_END,
+    Embedder,
+    length_batches,
+    whole_words_of,
+)
 from oos_trainers.features.hub import cached, is_outage, unloadable
 from oos_trainers.features.word_vectors import WordVectors
 
@@ -39,6 +45,9 @@ class SentenceTransformerEmbedder(Embedder):
         except Exception as error:
             raise unloadable(source, error) from error
         super().__init__(source, revision)
+        if (self.model.max_seq_length or 0) > MAX_TOKENS and self.model.transformers_model:
+            self.model.max_seq_length = MAX_TOKENS
+        self.pools_prompt = all(getattr(part, "include_prompt", True) for part in self.model)
         if not self.model.default_prompt_name:  # A default prompt is always applied.
             prompts = {name.casefold(): prompt for name, prompt in self.model.prompts.items()}
             self.task_prompt = prompts.get("classification") or prompts.get("query") or ""
@@ -89,12 +98,16 @@ class SentenceTransformerEmbedder(Embedder):
     def __reduce_ex__(self, protocol: SupportsIndex) -> str | tuple[Any, ...]:
         """A model from the Hub is pickled as its name and revision, as in a saved model."""
         if self.revision:
-            return type(self), (self.source, self.revision)
+            return type(self), (self.source, self.revision), {"task_prompt": self.task_prompt}
         return super().__reduce_ex__(protocol)
 
     def _forward(self, texts: list[str]) -> Tensor:
         model = self.model
-        features = model.preprocess(texts, model.prompts.get(model.default_prompt_name or ""))
+        prompt = model.prompts.get(model.default_prompt_name or "")
+        start, end, _ = texts[0].partition(PROMPT_END)
+        if end and not self.pools_prompt and all(text.startswith(start + end) for text in texts):
+            prompt, texts = (prompt or "") + start, [text[len(start + end) :] for text in texts]
+        features = model.preprocess(texts, prompt)
         vectors: Tensor = model(batch_to_device(features, model.device))["sentence_embedding"]
         return vectors[:, : model.truncate_dim]
 

@@ -42,6 +42,8 @@ LOGIT_SCALE: Final = 10.0
 CES_ITERATIONS: Final = 4
 CES_FOLDS: Final = 2
 WORD_GRAPH_DIMENSIONS: Final = 50
+GUARD_NEIGHBOUR_WEIGHT: Final = 2.5
+"""A guard's clusters have arbitrary borders, so its nearest rows count this much more."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -202,7 +204,8 @@ class Fusion(Method):
                 return one_hot(problem.n_classes)
 
     def _fused(self, fit: RidgeFit, problem: Problem, codes: Floats) -> FusedScores:
-        weights = np.array([1, self.code_weight, self.neighbour_weight])
+        more = 0 if problem.guarded_class is None else GUARD_NEIGHBOUR_WEIGHT
+        weights = np.array([1, self.code_weight, self.neighbour_weight + more])
         detector = FusedScores(
             self.neighbours,
             np.zeros(3),

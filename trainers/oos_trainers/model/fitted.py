@@ -100,6 +100,12 @@ class FittedClassifier(Component, kind="fitted"):
         """Which texts are training or validation texts, or their twins."""
         return np.isin(self.digests(texts), np.append(self.trained_on, self.validated_on))
 
+    def without_texts(self) -> Self:
+        if not self.stored_rows:
+            return self
+        cleaner = self.lexicon.cleaner.without_rare_words(self.stored_rows.rows().inputs.cleaned)
+        return replace(self, stored_rows=None, lexicon=replace(self.lexicon, cleaner=cleaner))
+
     def read(self, texts: Sequence[str], embedders: Sequence[Embedder]) -> list[Message]:
         """Find and score the requests of each text. No threshold is applied yet."""
         return self.lexicon.read(texts, self.reader, embedders, lambda x, _: self.ensemble(x))

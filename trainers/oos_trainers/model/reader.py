@@ -153,6 +153,8 @@ def _unless_declined(score: Scorer, parts: Sequence[Part]) -> list[Reading]:
     does. "I don't want it any more" fits the same class because of its refusal, and stays.
     """
     readings = score(parts)
+    if readings and len(readings[0].classes) == 1:  # A guard has no action to decline.
+        return readings
     doubtful = [n for n, r in enumerate(readings) if not r.is_learnt and has_refusal(r.cleaned)]
     turned = score([parts[n]._replace(text=affirmed(readings[n].cleaned)) for n in doubtful])
     declined = [

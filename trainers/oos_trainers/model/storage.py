@@ -155,24 +155,33 @@ def _checksum(path: Path) -> str:
 
 def _save_embedder(embedder: Embedder, folder: Path, always: bool) -> dict[str, str]:
     if embedder.revision and not always:
-        return {"name": embedder.source, "revision": embedder.revision}
+        return {
+            "name": embedder.source,
+            "revision": embedder.revision,
+            "prompt": embedder.task_prompt,
+        }
     (embedder.export if always else embedder.save)(folder)
-    return {"folder": folder.name}
+    return {"folder": folder.name, "prompt": embedder.task_prompt}
 
 
 def _load_embedder(
     entry: dict[str, str], folder: Path, fitted: FittedClassifier, index: int
 ) -> Embedder:
+    def opened(source: str | Path, revision: str | None = None) -> Embedder:
+        embedder = open_embedder(source, revision)
+        embedder.task_prompt = entry.get("prompt", embedder.task_prompt)
+        return embedder
+
     if "folder" in entry:
-        return open_embedder((folder / entry["folder"]).resolve(strict=True))
+        return opened((folder / entry["folder"]).resolve(strict=True))
     name, revision = entry["name"], entry["revision"]
     try:
-        return open_embedder(name, revision)
+        return opened(name, revision)
     except (InputError, OutageError) as error:
         # Most commits on the Hub change only a model's card, so the one at hand may do as well.
         with suppress(InputError, OutageError):
             if fitted.stored_rows and _gives_stored_vectors(
-                other := open_embedder(name), fitted.stored_rows, index
+                other := opened(name), fitted.stored_rows, index
             ):
                 return other
         message = f"The model needs commit {revision} of {name}. {error}"

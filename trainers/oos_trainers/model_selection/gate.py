@@ -34,6 +34,8 @@ MIN_IN_SCOPE_ROWS: Final = 5
 class Verdict:
     promoted: bool
     reason: str
+    may_be_forced: bool = True
+    """Whether shipping it all the same is sound advice."""
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,7 @@ def main() -> None:
     )
     parser.add_argument("--log", metavar="F.jsonl", help="append each text and its answer here")
     parser.add_argument("--threads", type=int, metavar="N", help="how many threads compute answers")
+    parser.add_argument("--explain", action="store_true", help="let any client see learnt texts")
     given = vars(parser.parse_args())
     folder, options = given.pop("folder"), ServerOptions(**given)
     if not 0 <= options.port < 2**16 or (options.threads is not None and options.threads < 1):

@@ -12,7 +12,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
-from pydantic import BaseModel, ConfigDict, Field, PositiveInt
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PositiveInt
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 
 from oos_trainers.core.text import well_formed
@@ -27,7 +27,8 @@ MAX_CHARACTERS: Final = 100_000
 MAX_BYTES: Final = 4 * 2**20
 CLIENT_LEFT: Final = 499
 
-Text: TypeAlias = Annotated[str, Field(max_length=MAX_CHARACTERS)]
+_WELL_FORMED: Final = BeforeValidator(lambda v: well_formed(v) if isinstance(v, str) else v)
+Text: TypeAlias = Annotated[str, Field(max_length=MAX_CHARACTERS), _WELL_FORMED]
 Bearer: TypeAlias = Annotated[
     HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))
 ]
@@ -49,8 +50,8 @@ class PredictRequest(_Body):
 
 class ParseRequest(_Body):
     text: Text
-    message_id: str | None = None
-    token: str | None = None
+    message_id: Text | None = None
+    token: Text | None = None
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,11 @@ class Health(BaseModel):
     model: ModelIdentity
 
 
-def make_app(served: ServedModel, token: str | None, log: TrafficLog | None = None) -> FastAPI:
+def make_app(
+    served: ServedModel, token: str | None, log: TrafficLog | None = None, may_explain: bool = False
+) -> FastAPI:
+    """An explanation shows learnt texts, which may be other users' messages."""
+
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         with log.uploading() if log else nullcontext():
@@ -96,8 +101,10 @@ def make_app(served: ServedModel, token: str | None, log: TrafficLog | None = No
     @app.post("/predict", dependencies=[Depends(check_bearer)] if token else [])
     async def predict(body: PredictRequest, request: Request) -> PredictResponse:
         """A prediction for each text, in order."""
-        answers = await answer(request, body.texts, top_k=body.top_k, explain=body.explain)
-        return PredictResponse(answers.model, answers.predictions, body.ignored_fields)
+        explain = body.explain and may_explain
+        answers = await answer(request, body.texts, top_k=body.top_k, explain=explain)
+        refused = ["explain"] if body.explain and not may_explain else []
+        return PredictResponse(answers.model, answers.predictions, body.ignored_fields + refused)
 
     @app.post("/model/parse")
     async def parse(body: ParseRequest, request: Request, bearer: Bearer) -> ParseResult:

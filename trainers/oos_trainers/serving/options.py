@@ -17,6 +17,7 @@ class ServerOptions:
     token: str | None
     log: str | None
     threads: int | None
+    explain: bool = False
 
     def apply(self) -> None:
         """Check the token, and set the threads. Call it before NumPy is imported."""

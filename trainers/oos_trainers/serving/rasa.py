@@ -2,15 +2,18 @@
 
 import json
 import re
+from contextlib import suppress
 from typing import Any, Final
 
 from pydantic import BaseModel
 
+from oos_trainers.core.text import well_formed
 from oos_trainers.model.prediction import Prediction
 
 FALLBACK: Final = "nlu_fallback"
 RANKING_LENGTH: Final = 10
-_PAYLOAD: Final = re.compile(r"/(?P<intent>[^\s{@]+)(?:@[\d.]+)?(?P<entities>\{.*\})?", re.DOTALL)
+MAX_BRACKETS: Final = 100
+_PAYLOAD: Final = re.compile(r"/(?P<intent>[^{@]+)(?:@(?P<confidence>[\d.]+))?(?P<values>\{.+\})?")
 
 
 class Intent(BaseModel):
@@ -23,36 +26,53 @@ class ParseResult(BaseModel):
     intent: Intent
     intent_ranking: list[Intent]
     entities: list[dict[str, Any]] = []
+    response_selector: dict[str, Any] = {}
     ignored_fields: list[str] = []
 
 
 def parse_result(prediction: Prediction) -> ParseResult:
     """The other intents share what confidence is left, in proportion to their positive scores."""
     confidence = 1.0 if prediction.confidence is None else prediction.confidence
-    intent = Intent(name=prediction.label or FALLBACK, confidence=confidence)
-    others = prediction.ranking[0 if prediction.out_of_scope else 1 :]
+    label, others = prediction.label or FALLBACK, prediction.ranking[bool(prediction.label) :]
     total = sum(max(each.score, 0) for each in others) or 1
-    ranking = [
-        Intent(
-            name=each.label,
-            confidence=min(confidence, (1 - confidence) * max(each.score, 0) / total),
-        )
-        for each in others
-    ]
-    return ParseResult(text=prediction.text, intent=intent, intent_ranking=[intent, *ranking])
+    shares = {_intent_of(label): confidence}
+    for each in others:
+        share = min(confidence, (1 - confidence) * max(each.score, 0) / total)
+        shares.setdefault(_intent_of(each.label), share)
+    ranking = [Intent(name=name, confidence=share) for name, share in shares.items()]
+    return ParseResult(
+        text=prediction.text,
+        intent=ranking[0],
+        intent_ranking=ranking,
+        response_selector=_selected_response(label, confidence) if "/" in label else {},
+    )
+
+
+def _intent_of(label: str) -> str:
+    """Rasa knows the class `faq/hours` as the retrieval intent `faq`, and one of its responses."""
+    return label.partition("/")[0] or label
+
+
+def _selected_response(label: str, confidence: float) -> dict[str, Any]:
+    key = {"intent_response_key": label, "confidence": confidence}
+    selected = {"response": key | {"utter_action": f"utter_{label}"}, "ranking": [key]}
+    return {"all_retrieval_intents": [_intent_of(label)], _intent_of(label): selected}
 
 
 def button_payload(text: str) -> ParseResult | None:
-    """A Rasa button sends `/intent{"entity": value}`, which names its intent outright."""
-    if not (match := _PAYLOAD.fullmatch(text.strip())):
+    """A button sends `/intent@confidence{"entity": value}`. Whatever follows that is ignored."""
+    if not (match := _PAYLOAD.match(text.strip())):
         return None
-    try:
-        values = json.loads(match["entities"] or "{}")
-    except (ValueError, RecursionError):
-        values = {}
-    intent = Intent(name=match["intent"], confidence=1.0)
+    confidence, values, given = 0.0, {}, match["values"] or "{}"
+    with suppress(ValueError):
+        confidence = min(float(match["confidence"] or 1), 1)
+    if given.count("{") + given.count("[") <= MAX_BRACKETS:
+        with suppress(ValueError):  # An escape in JSON may be a lone surrogate.
+            values = json.loads(well_formed(json.dumps(json.loads(given), ensure_ascii=False)))
+    intent = Intent(name=match["intent"].strip(), confidence=confidence)
     entities = [
-        {"entity": name, "value": value, "start": match.start("entities"), "end": match.end()}
+        {"entity": name, "value": each, "start": match.start("values"), "end": match.end("values")}
         for name, value in values.items()
+        for each in (value if isinstance(value, list) else [value])
     ]
     return ParseResult(text=text, intent=intent, intent_ranking=[intent], entities=entities)

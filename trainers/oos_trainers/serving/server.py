@@ -22,7 +22,7 @@ def serve(
     host = options.host
     with listening(host, options.port) as socket:
         served, log = open_model(), TrafficLog(options.log) if options.log else None
-        app = make_app(served, options.token, log)
+        app = make_app(served, options.token, log, options.explain)
         server = uvicorn.Server(uvicorn.Config(app, log_level="warning", access_log=False))
         ready(f"http://{f'[{host}]' if ':' in host else host}:{socket.getsockname()[1]}")
         with repeating(served.refresh, POLL_SECONDS), suppress(KeyboardInterrupt):

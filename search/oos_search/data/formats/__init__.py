@@ -5,7 +5,13 @@ from typing import Final
 from oos_search.data.formats.amazon import read_alexa, read_lex
 from oos_search.data.formats.azure import read_clu, read_luis
 from oos_search.data.formats.base import Format
-from oos_search.data.formats.corpora import read_clinc, read_fasttext, read_nlpjs, read_tag_patterns
+from oos_search.data.formats.corpora import (
+    read_clinc,
+    read_fasttext,
+    read_named_examples,
+    read_nlpjs,
+    read_tag_patterns,
+)
 from oos_search.data.formats.dialogflow import read_dialogflow
 from oos_search.data.formats.dialogflow_cx import read_dialogflow_cx
 from oos_search.data.formats.rasa import read_rasa
@@ -19,6 +25,7 @@ FORMATS: Final[dict[str, Format]] = {
     "rasa": read_rasa,
     "luis": read_luis,
     "clu": read_clu,
+    "named-examples": read_named_examples,
     "watson-json": read_watson,
     "nlpjs": read_nlpjs,
     "tag-patterns": read_tag_patterns,

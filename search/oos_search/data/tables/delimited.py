@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
+from statistics import mode
 from typing import Final, Literal
 
 from oos_search.data import limits
@@ -26,7 +27,7 @@ def read_delimited(source: Source, wanted: Wanted) -> Table:
     )
     try:
         table = Table(source, _rows(source, separator, strict=True), delimited=True)
-        _check_no_rows_are_swallowed(table, separator)
+        _check_no_rows_are_swallowed(table, separator, wanted.columns)
         return table
     except InputError:
         if separator != "\t":
@@ -35,33 +36,44 @@ def read_delimited(source: Source, wanted: Wanted) -> Table:
         return Table(source, _rows(source, separator, quoting=csv.QUOTE_NONE), delimited=True)
 
 
-def _check_no_rows_are_swallowed(table: Table, separator: str) -> None:
+def _check_no_rows_are_swallowed(table: Table, separator: str, columns: Sequence[Column]) -> None:
     """Two stray quotes make one valid cell of all the lines between them.
 
-    Such lines are known by holding a cell, most likely a label, that other lines hold too.
+    Such lines are known by holding the table's own labels. Lines that only look like rows may have
+    been pasted into a text, so they get a warning.
     """
     multiline = [(line, cell) for line, cells in table.rows for cell in cells if "\n" in cell]
     if not multiline:
         return
-    known = {cell for _, cells in table.rows for cell in cells if cell and "\n" not in cell}
+    position = _label_position(table, columns)
+    labels = {cells[position] for _, cells in table.rows if position < len(cells)} - {""}
     for line, cell in multiline:
         parts = [
             [part.strip() for part in each.split(separator)] for each in cell.split("\n") if each
         ]
-        lasts = Counter(each[-1] for each in parts if len(each) > 1 and each[-1])
-        repeated = known | {last for last, count in lasts.items() if count > 2 and " " not in last}
-        rows = sum(len(each) > 1 and not repeated.isdisjoint((each[0], each[-1])) for each in parts)
-        is_pair = len(parts) == 2 and re.search(rf"[{separator}][^\s{separator}]+\n", cell)
+        rows = [each for each in parts if len(each) > max(position, 1)]
+        n_labelled = sum(each[position] in labels for each in rows)
         place = f"{table.source}, line {line}"
-        if rows and 2 * rows >= len(parts):
+        if 2 * n_labelled >= len(parts):
             raise InputError(
-                f"{place}: a quote is out of place, and joins {len(parts)} rows into one cell. "
-                'Put the whole text in quotes, and write each quote inside it as "".'
+                f"{place}: one cell holds {len(parts)} lines with the file's own labels, so a "
+                "quote is probably out of place. Remove it, or reword those lines."
             )
-        if rows or is_pair:
+        like_rows = re.findall(rf"(?m)[{separator}][^\s{separator}]+[{separator}]?$", cell)
+        if n_labelled or 2 * len(like_rows) >= len(parts):
             table.passed_over.append(
-                PassedOver(place, "as part of one quoted cell, though like rows", cell)
+                PassedOver(place, "as rows, and read as the lines of one quoted text", cell)
             )
+
+
+def _label_position(table: Table, columns: Sequence[Column]) -> int:
+    """With no header, it is the column that has the fewest different values."""
+    label = next((each for each in columns if each.role == "label"), Column("label"))
+    if header := table.header([label]):
+        return label.positions_in(header)[0]
+    width = mode(len(cells) for _, cells in table.rows)
+    full = [cells for _, cells in table.rows if len(cells) == width]
+    return min(reversed(range(width)), key=lambda at: len({cells[at] for cells in full}))
 
 
 def _separator_score(source: Source, separator: str, columns: Sequence[Column]) -> tuple[bool, int]:
@@ -88,8 +100,6 @@ def _rows(
     line = 1
     try:
         for cells in reader:
-            if strict and separator == "\t" and any("\n" in c and "\t" in c for c in cells):
-                raise csv.Error("it holds whole rows")
             yield Row(line, cells)
             line = reader.line_num + 1
     except csv.Error as error:

@@ -1,4 +1,4 @@
-"""JSON objects as the rows of a table: JSON Lines, or one JSON list."""
+"""JSON objects as the rows of a table: JSON Lines, or one JSON list, perhaps under a key."""
 
 import json
 from collections.abc import Iterable
@@ -7,6 +7,7 @@ from itertools import chain
 from oos_search.data import limits
 from oos_search.data.source import Source
 from oos_search.data.tables.table import Column, MissingColumnError, Row, Table, Wanted
+from oos_trainers.errors import InputError, quoted
 
 
 def read_json_lines(source: Source, wanted: Wanted) -> Table:
@@ -17,9 +18,20 @@ def read_json_lines(source: Source, wanted: Wanted) -> Table:
 
 def read_json_list(source: Source, wanted: Wanted) -> Table:
     document = source.json
+    if isinstance(document, dict):
+        keys = [key for key, value in document.items() if _has_columns(value, wanted)]
+        if len(keys) > 1:
+            raise InputError(f"{source} has rows under {quoted(keys)}. Give a file with one list.")
+        document = document[keys[0]] if keys else None
     if not isinstance(document, list):
         raise MissingColumnError(f"{source} is JSON, but no list of objects.")
     return _table(source, enumerate(document, start=1), wanted)
+
+
+def _has_columns(value: object, wanted: Wanted) -> bool:
+    records = (each for each in value if isinstance(each, dict)) if isinstance(value, list) else ()
+    keys = Row(0, list({key for record in records for key in record}))
+    return bool(wanted.columns[0].positions_in(keys))
 
 
 def _table(source: Source, numbered: Iterable[tuple[int, object]], wanted: Wanted) -> Table:

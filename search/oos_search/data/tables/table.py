@@ -70,12 +70,16 @@ class Table:
         self.rows: list[Row] = []
         self.passed_over: list[PassedOver] = []
         """It is complete once `select` has been read to its end."""
+        self._blank_lines: list[int] = []
         values = 0
         for line, cells in rows:
             limits.VALUES.check(values := values + len(cells), source)
             if any(trimmed := [cell.removeprefix("\ufeff").strip() for cell in cells]):
                 self.rows.append(Row(line, trimmed))
                 limits.ROWS.check(len(self.rows) - 1, source)
+            # A record with no value is a row, and so is a lone cell that was written as "".
+            elif self.rows and (self.rows[0].line == 0 or (delimited and cells == [""])):
+                self._blank_lines.append(line)
 
     def header(self, columns: Sequence[Column]) -> Row | None:
         top = self.rows[: MAX_TITLE_ROWS + 1]
@@ -91,7 +95,14 @@ class Table:
             ]
             self.rows.insert([*is_row, True].index(True), header)
 
-    def select(self, columns: Sequence[Column]) -> Iterator[Row]:
+    def cells_of(self, column: Column) -> list[str]:
+        """The column's cell in every data row, blank or not, so that answers line up with rows."""
+        rows = [(line, cell) for line, (cell,) in self.select([column], with_blanks=True)]
+        header = self.header([column])
+        blanks = [(line, "") for line in self._blank_lines if header and line > header.line]
+        return [cell for _, cell in sorted(rows + blanks)]
+
+    def select(self, columns: Sequence[Column], with_blanks: bool = False) -> Iterator[Row]:
         """Yield the data rows, each with only the cells of `columns`."""
         if not self.rows:
             raise InputError(f"{self.source} has only empty rows. Give it a row for each text.")
@@ -134,7 +145,7 @@ class Table:
                     f"{self.source}, line {line}: a formula has no stored value. "
                     "Open the file in a spreadsheet, and save it again."
                 )
-            if any(selected):
+            if any(selected) or with_blanks:
                 yield Row(line, selected)
             else:
                 self._pass_over(row, "with nothing in the columns that are read")
