@@ -1,5 +1,7 @@
 """What a bot's owner controls: fixes, rows that must pass, protected classes, and guards."""
 
+from pathlib import Path
+
 import pytest
 
 import oos_search
@@ -24,7 +26,7 @@ def test_a_fix_takes_no_search_and_outlives_the_next_one(cli, launch, workspace,
         write_csv(tmp_path / "f.csv", WRONG),
     )
     (texts, labels), options = zip(*WRONG, strict=True), {"name": "fixed", "trials": 2}
-    launch(data, protect="pricing", **options)
+    first = launch(data, protect="pricing", **options)
     [failed] = cli("evaluate", "fixed", fixes, "--must-pass", "--json", exit_code=1)
     assert [row["text"] for row in failed["wrong"]] == list(texts)
 
@@ -37,8 +39,10 @@ def test_a_fix_takes_no_search_and_outlives_the_next_one(cli, launch, workspace,
     assert [(c["learnt_text"], c["is_replaced"]) for c in fix["contradicted"]] == [
         (moved.text, True)
     ]
+    assert answers(workspace, "fixed", [moved.text]) == ["report_damage"]
     assert "learnt badly: 'shop'" in fix["warnings"][0]
     cli("evaluate", "fixed", fixes, "--must-pass")
+    assert "version 2 has replaced it" in Path(cli("report", first.search).strip()).read_text()
 
     impossible = write_csv(tmp_path / "never.csv", [("a recipe for lentil soup", "pricing")])
     again = launch(data, must_pass=[fixes, impossible], **options)
@@ -48,6 +52,7 @@ def test_a_fix_takes_no_search_and_outlives_the_next_one(cli, launch, workspace,
     assert [each.label for each in again.protected] == ["pricing"]
     asked = [*texts, "sell me a helmet", "a recipe for lentil soup"]
     assert answers(workspace, "models:/fixed/3", asked) == [*labels, "shop", "oos"]
+    assert "lacks a fix" in cli("promote", "models:/fixed/1", "--json", exit_code=1)[0]["reason"]
 
 
 def test_a_protected_class_rejects_its_unsure_answers_and_no_other_changes(
@@ -93,6 +98,10 @@ def test_a_guard_is_searched_reviewed_taught_and_exported(cli, launch, workspace
         ("a.jsonl", '{"text": "hello"}\n', ["in_scope"]),
         ("a.csv", "text,topic\nhello,greet\nhi,greet\n", "no label column"),
         ("a.txt", "words\tkind\nhello\tgreet\nbye\tleave\n", "no text column"),
+        ("a.csv", "text,topic\nhello,greet\nhi,\nbye,leave\n", "no label column"),
+        ("a.csv", "text,label,intent\nhello,,greet\nbye,,leave\n", "has no label"),
+        ("a.txt", "## greet\nhello\nhi\n## leave\nbye\n", "no text column"),
+        ("a.txt", 'text,label\n"a\nb\nc\nd",greet\n', ["greet"]),
         ("a.csv", "text,label\nhello,greet\nhi,\n", "has no label"),
     ],
 )

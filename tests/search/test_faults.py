@@ -177,7 +177,7 @@ def test_offline_mode_is_no_outage_of_the_hub_or_of_the_store(callers, monkeypat
 def test_a_local_file_needs_no_network_client(tmp_path):
     script = (
         "import sys; from oos_search.data import folders, source;"
-        f"source.Source({str(EXAMPLE)!r}).content; folders.files_under('missing/', ['.csv']);"
+        f"source.Source({str(EXAMPLE)!r}).content; folders.files_under('missing/');"
         "assert not {'aiohttp', 'botocore', 'requests', 'urllib3'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True, cwd=tmp_path)

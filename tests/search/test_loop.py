@@ -15,8 +15,7 @@ from hypothesis import example, given, strategies
 from sklearn.metrics import classification_report
 
 import oos_trainers
-from oos_search.commands.review import QUEUE
-from oos_search.data.queues import QUEUE_COLUMNS, KnownTraffic, read_queue
+from oos_search.data.queues import QUEUE, QUEUE_COLUMNS, KnownTraffic, read_queue
 from oos_search.data.reading import Reader
 from oos_search.data.spreadsheet import guarded, unguarded, write_table
 from oos_search.data.traffic import read_traffic
@@ -81,7 +80,8 @@ def test_the_manuals_loop_ships_a_better_model(walked, client):
     assert any("helmet" in suggestion for suggestion in helmets)
     assert "need an intent" in review["actions"][0]
     assert "helmet" in [word for topic in review["topics"][:3] for word in topic["keywords"]]
-    assert {file.path for file in client.list_artifacts(review["run_id"])} == {QUEUE, "review.html"}
+    assert not client.list_artifacts(review["run_id"])
+    assert stat.S_IMODE((walked.folder / review["report"]).stat().st_mode) == 0o600
     assert (walked.launch["model"]["version"], walked.launch["model"]["promoted"]) == (2, True)
     assert len(walked.compare["fixed"]) > 3 * len(walked.compare["broken"])
     assert walked.compare["by_class"]["borrow_helmet"]["fixed"] > 5
@@ -102,6 +102,15 @@ def test_a_filled_queue_is_not_written_over_and_drift_can_fail_a_job(walked, cli
         "review", first, TRAFFIC, "-o", walked.folder / "review", exit_code=2
     )
     assert "further out of scope" in cli("review", first, TRAFFIC, "--fail-on-drift", exit_code=1)
+
+
+def test_traffic_stays_private_unless_its_upload_is_asked_for(walked, cli, client, workspace):
+    [review] = cli("review", "bike_loop", TRAFFIC, "--upload-texts", "--json")
+    assert {file.path for file in client.list_artifacts(review["run_id"])} == {QUEUE, "review.html"}
+    space = Workspace(workspace)
+    search, run = space.search(walked.launch["search"]), walked.launch["run_id"]
+    for path in (Path(review["queue"]), search.splits, space.models / run, space.artifacts / run):
+        assert not path.stat().st_mode & 0o077
 
 
 def test_nothing_new_means_no_new_search(walked, cli):

@@ -2,9 +2,12 @@
 
 import json
 import shutil
+import subprocess
+import sys
 import threading
 from contextlib import suppress
 from itertools import count
+from socket import gethostname
 
 import pytest
 from mlflow.exceptions import MlflowException
@@ -76,6 +79,7 @@ def test_promote_and_rollback_move_the_answers_and_keep_the_history(
     outcomes = [client.get_model_version(register.name, n).tags for n in "123"]
     assert [tags["oos.outcome"] for tags in outcomes] == ["promoted", "rolled back", "rolled back"]
     assert outcomes[0]["oos.reason"] == "version 2 was rolled back"
+    assert "Version 2 was rolled back" in client.get_model_version(register.name, "2").description
     assert "no earlier champion" in cli("rollback", register.name, exit_code=2)
     assert cli("promote", f"models:/{register.name}/2", "--json")[0]["promoted"]
 
@@ -188,6 +192,27 @@ def test_a_model_is_known_among_many(rivals, register, cli, client):
     finally:
         for number in range(25):
             client.delete_registered_model(f"_other {number}")
+
+
+def test_no_version_waits_for_one_whose_process_was_killed(rivals, register, client, monkeypatch):
+    (ended := subprocess.Popen([sys.executable, "-c", ""])).wait()
+    register(rivals.first)
+    client.set_model_version_tag(register.name, "1", "oos.owner", f"{gethostname()}:{ended.pid}")
+    monkeypatch.setattr("oos_search.registry.aliases.Progress", pytest.fail)
+    promotion, version = register(rivals.full)
+    assert promotion.challenge(version, 0.02).promoted
+
+
+def test_the_loser_of_two_changes_is_not_told_to_drop_the_winners(rivals, register):
+    (promotion, first), results = register(rivals.first), []
+    promotion.challenge(first, 0.02)
+    for _ in range(2):
+        results.append(promotion.succeed(first, register(rivals.first)[1], "extends"))
+    assert [each.promoted for each in results] == [True, False]
+    assert ("run the command again" in results[1].reason, "--force" in results[1].reason) == (
+        True,
+        False,
+    )
 
 
 def test_searches_that_end_at_once_on_other_machines_take_turns(rivals, register, tmp_path):

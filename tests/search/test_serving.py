@@ -125,8 +125,9 @@ def test_the_token_and_the_limits_are_kept(url):
     assert post(url, ["hi"], {}).status_code == 401
     assert post(url, ["hi"], {"Authorization": "Bearer é"}).status_code == 401
     assert post(url, []).json()["predictions"] == []
-    for texts in ("hi", [7], ["\ud800"], ["hi"] * (MAX_TEXTS + 1), ["a" * 100_001]):
+    for texts in ("hi", [7], ["hi"] * (MAX_TEXTS + 1), ["a" * 100_001]):
         assert post(url, texts).status_code == 422
+    assert [p["text"] for p in post(url, ["a\ud800", "b"]).json()["predictions"]] == ["a?", "b"]
     assert post(url, ["a" * 50_000] * (MAX_BYTES // 50_000 + 1)).status_code == 413
     assert "/predict" in requests.get(f"{url}/openapi.json", timeout=9).json()["paths"]
 
@@ -143,11 +144,8 @@ def test_options_unknown_fields_and_metrics(url):
     body = {"texts": ["my bike will not unlock"], "top_k": 2, "explain": True, "topk": 1}
     reply = requests.post(f"{url}/predict", json=body, headers=TOKEN, timeout=60).json()
     [answer] = reply["predictions"]
-    assert (len(answer["ranking"]), len(answer["nearest"]), reply["ignored_fields"]) == (
-        2,
-        3,
-        ["topk"],
-    )
+    assert (len(answer["ranking"]), answer["nearest"]) == (2, None)
+    assert reply["ignored_fields"] == ["topk", "explain"]
     families = text_string_to_metric_families(requests.get(f"{url}/metrics", timeout=9).text)
     samples = {(s.name, *s.labels.values()): s.value for family in families for s in family.samples}
     assert samples["oos_requests_total", "/predict", "200"] >= 1
@@ -171,6 +169,7 @@ def test_a_rasa_bot_can_use_it_as_its_nlu(url):
     confidences = [each["confidence"] for each in known["intent_ranking"]]
     assert confidences == sorted(confidences, reverse=True)
     assert (button["intent"]["name"], button["entities"][0]["value"]) == ("inform", 2)
+    assert parse("\ud800").ok and parse('/a{"b": "\\ud800"}').ok
     assert parse("hi", token=None).status_code == 401
     assert requests.post(f"{url}/model/parse?token=s3cret", json={"text": "hi"}, timeout=60).ok
 
@@ -193,9 +192,11 @@ def test_replies_on_a_kept_alive_connection_are_not_delayed():
 
 def test_the_light_command_serves_an_export(expected, cli, tmp_path):
     cli("export", "rivals", folder := tmp_path / "export")
-    command = [sys.executable, "-m", "oos_trainers.serving", folder, "--threads=1"]
+    command = [sys.executable, "-m", "oos_trainers.serving", folder, "--threads=1", "--explain"]
     with server(command, "/health", tmp_path) as url:
         assert_agree(post(url, TEXTS).json()["predictions"], expected)
+        reply = requests.post(f"{url}/predict", json={"texts": ["hi"], "explain": True}, timeout=60)
+    assert len(reply.json()["predictions"][0]["nearest"]) == 3
 
 
 def test_the_light_package_asks_for_what_the_full_one_is_tested_with():

@@ -29,6 +29,7 @@ def test_the_encodings_sweep_measures_each_minimum_again(ray_running, cli, clien
     assert result["recommendation"].startswith("Use ")
     assert Path(result["plot"]).read_bytes().startswith(b"\x89PNG")
 
+    assert "sweep.csv" in client.get_run(result["run_id"]).data.tags["mlflow.note.content"]
     runs = children(result["run_id"])
     least = min((run.data.metrics for run in runs[3:]), key=lambda metrics: metrics["eer"])
     assert (table.eer_min[2], table.eer_fresh[2]) == pytest.approx(

@@ -23,7 +23,9 @@ ROWS = pd.read_csv(EXAMPLE)
 
 @pytest.fixture(scope="module")
 def model():
-    return OpenSetClassifier().fit(ROWS.text[::2], ROWS.label[::2]).model_
+    return (
+        OpenSetClassifier().fit([*ROWS.text[::2], "my giraffe"], [*ROWS.label[::2], "oos"]).model_
+    )
 
 
 def simulated(seed, count=4000):
@@ -88,6 +90,7 @@ def test_an_export_can_leave_the_texts_out(model, tmp_path):
         export_model(model, tmp_path / name, int8=False, with_texts=with_texts)
         stored = (tmp_path / name / "fitted.safetensors").read_bytes()
         assert (ROWS.text[2].encode() in stored) == with_texts
+        assert (b"giraffe" in stored) == with_texts
     assert oos_trainers.load(tmp_path / "without").predict(["hi"]) == model.predict(["hi"])
 
 

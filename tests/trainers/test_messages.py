@@ -1,6 +1,7 @@
 """Messages as people write them: with greetings, several requests, or a refusal."""
 
 import json
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -89,6 +90,14 @@ def test_requests_come_in_order_each_with_its_own_text(shop):
     assert none.requests == []
 
 
+def test_protecting_one_request_keeps_the_other(shop):
+    text = "Withdraw my last order. I need the receipt for it."
+    assert labels(shop, text) == [["cancel", "invoice"]]
+    for label, other in (("cancel", "invoice"), ("invoice", "cancel")):
+        protected = replace(shop, fitted=replace(shop.fitted, protected={label: 1.0}))
+        assert labels(protected, text) == [[other]]
+
+
 def test_a_request_is_seen_at_the_end_of_a_long_text(shop):
     diary = " ".join(
         f"On day {n} we walked along the river and saw some birds." for n in range(1700)
@@ -107,6 +116,9 @@ def test_a_refusal_gives_way_to_the_rest_and_can_be_taught(fit, shop):
     ("text", "turned"),
     [
         ("please don't cancel it", "please cancel it"),
+        ("ok dont proceed", "ok proceed"),
+        ("i told you not to cancel", "i told you to cancel"),
+        ("don't forget the invoice", "don't forget the invoice"),
         ("bitte nicht stornieren", "bitte stornieren"),
         ("no quiero un reembolso", "quiero un reembolso"),
         ("i can't log in", "i can't log in"),
@@ -127,7 +139,16 @@ def test_only_a_refusal_is_turned_round(text, turned):
         ("取消订单。我要退款😀。好", ["取消订单。", "我要退款😀。", "好"]),
         (f"{'word ' * 12}end\nof it", [f"{'word ' * 12}end of it"]),
         ("stop it\n-- \nKim\nRefunds team", ["stop it"]),
-        ("stop it\n\nVon: a <a@example.com>\nAn: b\nBetreff: c\n\nrefund", ["stop it"]),
+        (
+            "stop it\n\nVon: a <a@example.com>\nGesendet: 3. Mai 2026\nAn: b\nBetreff: c\n\nrefund",
+            ["stop it"],
+        ),
+        ("Hi,\r\nit says:\r\n> error 500", ["Hi,", "it says:"]),
+        (
+            "Form\nEmail: a@example.org\nName: Kim\nText: stop\n",
+            ["Form", "Email: a@example.org", "Name: Kim", "Text: stop"],
+        ),
+        (f"{'word ' * 12}not\r\nit", [f"{'word ' * 12}not it"]),
         ("> only\n> a quote", ["> only", "> a quote"]),
     ],
 )

@@ -207,7 +207,8 @@ class OpenSetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         -------
         ndarray
             Shaped (texts, labels), in the order of `classes_`. Each row sums to 1, and is largest
-            for the label that `predict` gives.
+            for the label that `predict` gives. `cross_val_predict` numbers the labels, so give it
+            numbered ones, and the out-of-scope number as `oos_label`.
         """
         scores, fitted = self._scores(X), self.model_.fitted
         assert fitted.confidence, "Every model that is fitted today has one."
@@ -328,9 +329,7 @@ class OpenSetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
 def _label_array(labels: Sequence[Any]) -> NDArray[Any]:
     """Strings are kept as objects, because an array of strings cuts those that are too long."""
-    return np.array(
-        labels, object if any(isinstance(each, str | bool) for each in labels) else None
-    )
+    return np.array(labels, object if any(isinstance(each, str) for each in labels) else None)
 
 
 def _numbers_first(label: Any) -> tuple[bool, Any]:

@@ -33,7 +33,12 @@ def export_model(model: Model, folder: Path, *, int8: bool, with_texts: bool) ->
         result.after = metrics_with_intervals(model.fitted.validation, model.threshold)
     if not with_texts:
         model = replace(model, fitted=model.fitted.without_texts())
+        if not all(map(str.isascii, model.fitted.lexicon.cleaner.vocabulary.words)):
+            result.warnings.append("Without its texts, it restores only common words' accents.")
     storage.export(model, folder)
+    if with_texts and len(model.fitted.left_out.reviewed_at):
+        folder.chmod(0o700)
+        result.warnings.append("It holds users' texts, so only you can read it. See --no-texts.")
     is_converted = all(isinstance(embedder, OnnxEmbedder) for embedder in model.embedders)
     if not is_converted or any(each.head.kind == "cnn" for each in model.fitted.ensemble.members):
         result.warnings.append("This model cannot run on the light package. It needs oos-search.")

@@ -63,7 +63,7 @@ def read_queue(reader: Reader, location: str, workspace: Workspace) -> KnownTraf
     table = reader.table(source, columns)
     table.move_header_to_top(columns)
     if not table.header(columns):
-        columns = list(reader.columns)
+        table.move_header_to_top(columns := list(reader.columns))
     elif table.header(marked := [*columns, _COLUMN["sample"], _COLUMN["review"]]):
         columns = marked
     by_line = {line: [*map(unguarded, cells), "", ""][:4] for line, cells in table.select(columns)}

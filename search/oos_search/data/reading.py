@@ -128,13 +128,15 @@ class Reader:
 
     def _table_rows(self, source: Source, may_lack_labels: bool) -> Iterator[Found]:
         may_lack_labels &= not self.label_column
-        if may_lack_labels and source.suffix not in TABLES and are_plain_lines(source):
+        may_be_lines = source.suffix not in TABLES and not self.text_column
+        if may_lack_labels and may_be_lines and are_plain_lines(source):
             for line, text in plain_lines(source):
                 yield _TableRow(text, IN_SCOPE, place=f"{source}, line {line}")
             return
         try:
             table = self.table(source, self.columns)
             rows = list(table.select(self.columns))
+            may_lack_labels &= not may_hold_labels(table, self.columns)
         except MissingColumnError as error:
             if not (may_lack_labels and (found := self._texts_alone(source))):
                 raise InputError(f"{error} {LAYOUTS}") from None
@@ -152,7 +154,7 @@ class Reader:
             else:
                 raise InputError(
                     f"{place}: {text[:40]!r} has no label. "
-                    "Give it one ('oos' if it is out of scope), or delete the row."
+                    "Give it one ('oos' if it is out of scope, or 'in_scope' for a guard)."
                 )
         yield from table.passed_over
 
@@ -161,7 +163,7 @@ class Reader:
         columns = self.columns[:1]
         with suppress(MissingColumnError):
             table = self.table(source, columns)
-            if not may_hold_labels(table, columns[0]):
+            if not may_hold_labels(table, columns):
                 return table, [Row(line, [text, ""]) for line, (text,) in table.select(columns)]
         return None
 

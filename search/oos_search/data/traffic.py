@@ -35,12 +35,12 @@ def read_traffic(reader: Reader, location: str) -> tuple[list[str], list[str]]:
             if len(texts) >= ENOUGH_TEXTS:
                 warnings.append(f"Only the newest {number} of {len(logs)} logs are read.")
                 break
-            found, notes = _read_file(reader, log)
+            found, notes = _read_log(Source(log))
             texts, warnings = texts + found, warnings + notes
-    elif files is None:
-        texts, warnings = _read_file(reader, location)
+    elif files is None and not reader.text_column and _is_log(source := Source(location)):
+        texts, warnings = _read_log(source)
     else:
-        texts, warnings = reader.texts(location) if files else ([], [])
+        texts, warnings = ([], []) if files == [] else reader.texts(location)
     if not (texts := list(filter(None, texts))):
         raise InputError(f"{Source(location)} holds no texts yet. Give it some traffic.")
     return texts, warnings
@@ -53,15 +53,17 @@ def _newest_first(files: Sequence[str]) -> list[str]:
     return [match[0] for match in reversed(by_age)]
 
 
-def _read_file(reader: Reader, location: str) -> tuple[list[str], list[str]]:
+def _is_log(source: Source) -> bool:
     """A log is known by any of its first lines, since a copy or a crash may have cut one."""
-    source = Source(location)
+    first = source.content.split(b"\n", SNIFFED_LINES)[:SNIFFED_LINES]
+    is_logged = (b'"time"' in line and _text_of(line) is not None for line in first)
+    return source.suffix != ".json" and any(is_logged)
+
+
+def _read_log(source: Source) -> tuple[list[str], list[str]]:
     limits.ROWS.check(source.content.count(b"\n"), source)
-    lines = [(n, line) for n, line in enumerate(source.content.splitlines(), 1) if line.strip()]
-    first = (line for _, line in lines[:SNIFFED_LINES] if b'"time"' in line)
-    if lines and not any(_text_of(line) is not None for line in first):
-        return reader.texts(location)
-    logged = {number: _text_of(line) for number, line in lines}
+    lines = enumerate(source.content.splitlines(), start=1)
+    logged = {number: _text_of(line) for number, line in lines if line.strip()}
     broken = (
         PassedOver(f"{source}, line {number}", "as it holds no text")
         for number, text in logged.items()

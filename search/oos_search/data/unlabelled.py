@@ -3,28 +3,50 @@
 Taking the second for the first would train a guard, in silence, where intents were wanted.
 """
 
-from collections import Counter
+import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
+from typing import Final
 
 from oos_search.data.source import Source
 from oos_search.data.tables.delimited import SAMPLE_ROWS, SEPARATORS
-from oos_search.data.tables.table import USUAL_NAMES, Column, Table
+from oos_search.data.tables.table import MAX_TITLE_ROWS, USUAL_NAMES, Column, Table
+
+_ID: Final = re.compile(r"[\w:./+-]*\d[\w:./+-]*(?: [\d:.+]+)?")
+_HEADING: Final = re.compile(r"#+ ?\w.*|\[.*\]")
+_COLUMN_NAMES: Final = {name for names in USUAL_NAMES.values() for name in names}
+_MARKS: Final = (*(re.escape(each) for each in SEPARATORS), "^[\\w-]+:", "  ")
 
 
-def may_hold_labels(table: Table, text: Column) -> bool:
-    """Labels repeat. A column of ids, or an empty one, does not."""
-    if not (header := table.header([text])):
+def may_hold_labels(table: Table, columns: Sequence[Column]) -> bool:
+    """Whether any other column holds more than ids or times, which have digits and never repeat."""
+    if table.has_nested_columns or not (header := table.header(columns)):
         return True
-    body = [cells for line, cells in table.rows if line > header.line]
-    others = set(range(len(header.cells))) - set(text.positions_in(header))
-    return any(_repeat([cells[at] for cells in body if cells[at:]]) for at in others)
+    body = [cells for line, cells in table.rows if line > header.line and cells != header.cells]
+    known = {at for column in columns for at in column.positions_in(header)}
+    others = (
+        [cells[at] for cells in body if any(cells[at : at + 1])]
+        for at in set(range(len(header.cells))) - known
+    )
+    return any(
+        len(set(cells)) < len(cells) or not all(map(_ID.fullmatch, cells)) for cells in others
+    )
 
 
 def are_plain_lines(source: Source) -> bool:
-    """Whether no separator is in most of the lines, as it would be between texts and labels."""
+    """Whether it has no header of a table, no headings, and no mark that most lines share."""
     lines = [line for _, line in islice(source.lines(), SAMPLE_ROWS)]
-    counts = (sum(mark in line for line in lines) for mark in (*SEPARATORS, ": ", "  "))
+    has_header = any(
+        set(re.split(f"[{SEPARATORS}]", line.casefold().replace('"', ""))[1:]) & _COLUMN_NAMES
+        for line in lines[:MAX_TITLE_ROWS]
+    )
+    if (
+        has_header
+        or "\t" in source.text.strip()
+        or sum(bool(_HEADING.fullmatch(line)) for line in lines) > 1
+    ):
+        return False
+    counts = (sum(bool(re.search(mark, line)) for line in lines) for mark in _MARKS)
     return 4 * max(counts) <= 3 * len(lines)
 
 
@@ -34,7 +56,3 @@ def plain_lines(source: Source) -> Iterator[tuple[int, str]]:
     if (first := next(lines))[1].casefold() not in USUAL_NAMES["text"]:
         yield first
     yield from lines
-
-
-def _repeat(cells: Sequence[str]) -> bool:
-    return any(count > 1 for cell, count in Counter(cells).items() if cell)

@@ -46,9 +46,9 @@ def start(settings: Settings, splits: Splits, progress: Progress, detach: bool) 
     with acquire_lock(folder):
         if not folder.request.exists():
             folder.key_file.write_text(secrets.token_hex(16))
-            if splits.reviewed:
-                folder.keep_private()
-            records.write(folder.splits, splits, private=bool(splits.reviewed))
+            if has_traffic := bool(splits.reviewed or splits.is_calibration_live):
+                folder.path.chmod(0o700)
+            records.write(folder.splits, splits, private=has_traffic)
             if isinstance(settings, SearchSettings):
                 queues = list(map(absolute, settings.reviewed))
                 records.write(folder.command, {"arguments": settings.arguments(), "queues": queues})

@@ -10,7 +10,7 @@ from oos_search.results import RegisteredModel
 from oos_search.tracking.store import Store
 from oos_trainers.core.rows import texts_of
 from oos_trainers.errors import InputError
-from oos_trainers.model.model import with_cache
+from oos_trainers.model.model import Model, with_cache
 from oos_trainers.model_selection.gate import Gate, Verdict, WrongAnswer, wrong_answers
 from oos_trainers.model_selection.splits import without_twins
 
@@ -34,6 +34,11 @@ class Promotion:
                 with_cache(self._registry.model(each), self._embeddings)
                 for each in (version, champion)
             )
+            if self._registry.is_later(champion, version) and (
+                lost := self._lost(new, champion, old)
+            ):
+                reason = f"it lacks {lost} that the champion got since; launch again to keep that"
+                return self._record_verdict(version, Verdict(False, reason))
             # A challenger that was given no traffic is still judged on the champion's.
             live = rows.live + without_twins(
                 self._registry.validation_rows(champion).live, rows.live
@@ -71,6 +76,13 @@ class Promotion:
             return []
         model = with_cache(self._registry.model(version), self._embeddings)
         return wrong_answers(model, rows)
+
+    def _lost(self, new: Model, champion: Version, old: Model) -> str | None:
+        """What the owner gave the champion by hand, and a challenger would take away."""
+        if old.fitted.protected.keys() - new.fitted.protected.keys():
+            return "a protected class"
+        added = self._registry.validation_rows(champion).hand_picked
+        return None if new.fitted.has_learnt(added).all() else "a fix"
 
     def _for_must_pass_rows(self, version: Version) -> Verdict | None:
         if not (failed := self.failed_rows(version)):

@@ -83,6 +83,10 @@ class Registry:
             records.write(Path(scratch, VALIDATION_ROWS), rows)
             self._client.log_artifacts(run_id, scratch)
         self._keep_copy(saved, run_id)
+        if rows.reviewed or rows.is_calibration_live:  # These are users' texts.
+            for folder in (self._copies / run_id, self._store.workspace.artifacts / run_id):
+                if folder.is_dir():  # A server keeps its artifacts elsewhere.
+                    folder.chmod(0o700)
         try:
             self._client.create_registered_model(name)
         except MlflowException as error:
@@ -177,6 +181,12 @@ class Registry:
             (f"--{side}", run.params[side]) for side in ("validation", "test") if side in run.params
         )
         return [run.params.get("data", "DATA"), *chain.from_iterable(files)]
+
+    def is_later(self, version: Version, other: Version) -> bool:
+        """Whether its run began after the other's, which then cannot have taken its rows over."""
+        runs = (self._client.get_run(each.run_id) for each in (version, other))
+        own, others = (run.info.start_time for run in runs)
+        return bool(own > others)
 
     def _origin(self, version: Version) -> Version | None:
         """The version that `calibrate` or `add-class` made this one from."""

@@ -23,6 +23,7 @@ from oos_search.settings.presets import PRESETS
 from oos_search.workspace.layout import Workspace
 from oos_trainers.calibration.target_rate import TargetRate
 from oos_trainers.core.optional import NO_GENSIM, has_gensim
+from oos_trainers.core.rows import IN_SCOPE
 from oos_trainers.errors import InputError
 from oos_trainers.methods.names import BASELINE, DEFAULT_METHOD
 from oos_trainers.model_selection.gate import ISER_TOLERANCE
@@ -56,7 +57,8 @@ class SearchSettings(Settings):
         splits = super().splits()
         if {"fusion", "fine-tune"}.intersection(self.methods):
             limits.check_for_fusion(splits, Source(self.data))
-        files = [self.reader.read(file) for file in self.must_pass]
+        is_guard = splits.classes == (IN_SCOPE,)
+        files = [self.reader.read(file, may_lack_labels=is_guard) for file in self.must_pass]
         must_pass = [row for file in files for row in file.examples]
         notes = [note for file in files for note in file.notes]
         return replace(splits, must_pass=must_pass, warnings=splits.warnings + notes)

@@ -45,12 +45,6 @@ class SearchFolder:
         """A globally unique key for the search. Its id is unique only within a workspace."""
         return self.key_file.read_text()
 
-    def keep_private(self) -> None:
-        """Close the folders to which a search that learns live traffic writes users' texts."""
-        for folder in (self.path, self.workspace.models, self.workspace.artifacts):
-            folder.mkdir(exist_ok=True)
-            folder.chmod(0o700)
-
     def remove(self) -> None:
         """Move the folder away first, so that no launch can lock one that is half removed."""
         with tempfile.TemporaryDirectory(dir=self.path.parent) as trash, suppress(PermissionError):

@@ -7,6 +7,7 @@ from typing import Final, Literal, Self, TypeAlias
 import numpy as np
 
 from oos_trainers.core.arrays import Floats, Ints, Mask
+from oos_trainers.core.labels import means_out_of_scope
 
 Side: TypeAlias = Literal["train", "validation", "test"]
 OOS: Final = -1
@@ -101,7 +102,9 @@ class Rows:
 
 def label_among(classes: Sequence[str], label: str | None) -> str | None:
     """To a guard that was given no labels, every intent is its one class."""
-    return IN_SCOPE if label is not None and len(classes) == 1 and IN_SCOPE in classes else label
+    if label is None or len(classes) != 1 or IN_SCOPE not in classes:
+        return label
+    return None if means_out_of_scope(label, ()) else IN_SCOPE
 
 
 def labelled_among(classes: Sequence[str], examples: Iterable[Example]) -> list[Example]:

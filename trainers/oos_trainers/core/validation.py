@@ -44,7 +44,7 @@ def checked_labels(labels: Iterable[Any]) -> list[Any]:
                 f"The label at position {position} is {label!r:.40}. Give each text one label, "
                 "which is oos_label if the text is out of scope."
             )
-    return checked
+    return [int(label) if isinstance(label, bool) else label for label in checked]
 
 
 def check_same_length(texts: Sized, labels: Sized) -> None:

@@ -90,12 +90,11 @@ class TextCleaner(Component, kind="text-cleaner"):
         found = [set(LETTERS.findall(text)) for text in set(cleaned_texts)]
         counts = Counter(word for each in found for word in each)
         rare = {word for word in self.learnt_words if counts[word] < MIN_SHARED_ROWS}
-        spelt = (w for w in self.vocabulary.words if rare.isdisjoint(LETTERS.findall(w)))
         return replace(
             self,
             learnt_words=with_new_words((), (w for w in counts.elements() if w not in rare)),
             dictionary=np.union1d(self.dictionary, _checksums(rare)),
-            vocabulary=replace(self.vocabulary, words=tuple(spelt)),
+            vocabulary=self.vocabulary.without(lambda w: not rare.isdisjoint(LETTERS.findall(w))),
         )
 
     def __call__(self, text: str) -> str:

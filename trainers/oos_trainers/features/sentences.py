@@ -10,14 +10,17 @@ LONG_SENTENCE: Final = 600
 MIN_CLAUSE_CHARACTERS: Final = 8
 MAX_CLAUSE_CUTS: Final = 2
 
-_QUOTED_LINE: Final = re.compile(r"^(?:.{,200}:\s{1,4})?>.*", re.MULTILINE)
-"""A line that starts with ">", with the "On Monday, Kim wrote:" before it."""
+_DATE: Final = r"(?:\b20\d\d\b|\d:\d\d)"
+_HEADER: Final = r"[^\n:]{2,12}: "
+_QUOTED_LINE: Final = re.compile(rf"^(?:(?=.{{,200}}{_DATE}).{{,200}}:\n{{1,2}})?>.*", re.MULTILINE)
+"""A line that starts with ">", with the "On 3 May 2026, Kim wrote:" before it."""
 _EARLIER_MAIL: Final = re.compile(
-    r"\n(?:-- \r?\n|-{2,}[^\n-]{5,40}-{2,}\s|_{10}|.{,200}@.{,100}:\r?\n"
-    r"|[^\n:]{2,12}: .{,200}@.{,100}\n(?:[^\n:]{2,12}: .{,200}\n){2})"
+    rf"\n(?:-- \n|(?:-{{3,}}[^\n-]{{5,40}}-{{3,}}|_{{10,80}})\n(?={_HEADER})"
+    rf"|(?=.{{,200}}{_DATE})(?=.{{,200}}@).{{,200}}:\n"
+    rf"|{_HEADER}(?=.{{,200}}@).{{,200}}\n(?={_HEADER}.{{,200}}{_DATE})(?:{_HEADER}.{{,200}}\n){{3}})"
 )
 """What mail programs put above a signature or an earlier mail, in any language."""
-_WRAPPED_LINE: Final = re.compile(r"\r?\n(?<=[^\n]{50}[^\n,.!?:\r]\n)(?=[a-z])")
+_WRAPPED_LINE: Final = re.compile(r"\n(?<=[^\n]{50}[^\n,.!?:]\n)(?=[a-z])")
 _AFTER_FULL_STOP: Final = re.compile(r"(?<=[^\s.]{2}\. )[^\W\d]")
 _COLON: Final = re.compile(r"(?<=[^\n:]{20}\D:) ")
 """A colon after a word or two only gives the subject, as in "Excel: how do I sort?"."""
@@ -35,6 +38,7 @@ def without_quotes(message: str) -> str:
     """Drop quoted replies and what follows a signature's mark, unless there is nothing else."""
     if "\n" not in message:
         return message
+    message = message.replace("\r\n", "\n")
     own = _QUOTED_LINE.sub("", _EARLIER_MAIL.split(message, maxsplit=1)[0])
     return own if any(map(str.isalnum, own)) else message
 

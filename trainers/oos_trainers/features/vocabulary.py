@@ -3,10 +3,10 @@
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import pairwise
+from itertools import filterfalse, pairwise
 from typing import Final, Self
 
 import numpy as np
@@ -26,6 +26,8 @@ class Vocabulary(Component, kind="vocabulary"):
     """The commonest first."""
     pairs: Ints
     """The checksums of neighbouring words: each as it was spelt, beside the other one folded."""
+    unlisted: Ints = field(default_factory=lambda: np.empty(0, np.uint32))
+    """The checksums of learnt words that were taken out of `words`, to keep them private."""
 
     @classmethod
     def empty(cls) -> Self:
@@ -40,7 +42,12 @@ class Vocabulary(Component, kind="vocabulary"):
             for spelt in {(left, fold(right)), (fold(left), right)}
         ]
         words = with_new_words(self.words, (word for text in texts for word in text))
-        return type(self)(words, np.union1d(self.pairs, np.array(pairs, np.uint32)))
+        return replace(self, words=words, pairs=np.union1d(self.pairs, np.array(pairs, np.uint32)))
+
+    def without(self, is_private: Callable[[str], bool]) -> Self:
+        unlisted = np.fromiter(map(checksum, filter(is_private, self.words)), np.uint32)
+        words = tuple(filterfalse(is_private, self.words))
+        return replace(self, words=words, unlisted=np.sort(unlisted))
 
     def respelt(self, cleaned: str) -> str:
         """Give a word that lacks or adds marks its learnt spelling. A learnt word stays."""
@@ -65,7 +72,7 @@ class Vocabulary(Component, kind="vocabulary"):
 
     def _spelling(self, word: str, before: str, after: str) -> str:
         """Of several spellings, the neighbouring words choose one, or else the commonest wins."""
-        if word in self._rarity:
+        if word in self._rarity or checksum(word) in self.unlisted:
             return word
         return max(
             (each for each in self._spellings.get(fold(word), ()) if _marks_agree(word, each)),

@@ -69,7 +69,7 @@ class Filler(Component, kind="filler"):
         self, messages: Sequence[str], embedder: Embedder, familiarity: Callable[[str], float]
     ) -> list[list[str]]:
         """The sentences of each message that are not filler or, if all are, the least so."""
-        found = [_most_familiar(self._sentences(text), familiarity) for text in messages]
+        found = [self._sentences(text, familiarity) for text in messages]
         if doubtful := [sentence for each in found if each[1:] for sentence in each]:
             outputs = iter(self.head(embed(doubtful, [embedder], clean)).outputs)
             found = [
@@ -86,10 +86,11 @@ class Filler(Component, kind="filler"):
         own = unit_length(vectors[:, : self.head.landmarks.shape[1]])
         return np.asarray(self.head.outputs(own).sum(axis=1) >= CUT)
 
-    def _sentences(self, message: str) -> list[str]:
+    def _sentences(self, message: str, familiarity: Callable[[str], float]) -> list[str]:
         found = dict.fromkeys(sentences(without_quotes(message)))
         readable = [each for each in found if any(map(str.isalnum, each))]
-        return list(map(self._without_courtesies, readable)) or [message]
+        kept = _most_familiar(readable, familiarity)
+        return list(map(self._without_courtesies, kept)) or [message[:MAX_CHARACTERS]]
 
     def _without_courtesies(self, sentence: str) -> str:
         """This takes no embedding, so a text of one sentence is answered no slower."""

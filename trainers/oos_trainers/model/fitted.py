@@ -122,6 +122,21 @@ class FittedClassifier(Component, kind="fitted"):
             oos[is_ruled_out] = np.maximum(oos[is_ruled_out], rejecting_score)
         return DetectorOutput(classes, oos)
 
+    def accepts(self, reading: Reading) -> bool:
+        return bool(self.answers([reading]).oos[0] <= self.threshold)
+
+    def with_other_request(self, message: Message) -> Message:
+        """If only its class's protection rejects the main request, another one takes its place."""
+        main = message.main
+        if (
+            not (self.protected and message.parts)
+            or main.score > self.threshold
+            or self.accepts(main)
+        ):
+            return message
+        others = [p for p in message.parts if p.best_class != main.best_class and self.accepts(p)]
+        return replace(message, main=min(others, key=lambda part: part.score, default=main))
+
     def as_answered(self, rows: LabelledScores) -> LabelledScores:
         """Stored scores know nothing of protected classes. These do."""
         scores = DetectorOutput(rows.class_scores, rows.oos_score)

@@ -217,15 +217,17 @@ class Model:
             )
 
     def _requests(self, message: Message, main_confidence: float | None) -> list[Request]:
-        found = message.requests(self._is_accepted)
+        def is_accepted(part: Reading) -> bool:
+            """The main request has passed its class's protection already."""
+            is_main = part.best_class == message.main.best_class and part.score <= self.threshold
+            return is_main or self.fitted.accepts(part)
+
+        found = message.requests(is_accepted)
         others = self._confidences(self.fitted.answers(found)) if found[1:] else [main_confidence]
         return [
             Request(reading.part.text, self.classes[reading.best_class], confidence)
             for reading, confidence in zip(found, others, strict=True)
         ]
-
-    def _is_accepted(self, reading: Reading) -> bool:
-        return bool(self.fitted.answers([reading]).oos[0] <= self.threshold)
 
     def _confidences(self, scores: DetectorOutput) -> list[float | None]:
         if not self.fitted.confidence:
@@ -242,7 +244,7 @@ def read_blocks(
         # BLAS threads busy-wait after a matrix product, which would slow the next embedding.
         with _thread_pools().limit(limits=1 if len(block) < FEW_TEXTS else None, user_api="blas"):
             messages = model.fitted.read(block, model.embedders)
-        yield block, messages
+        yield block, list(map(model.fitted.with_other_request, messages))
 
 
 def scores_of_texts(model: Model, texts: Sequence[str]) -> DetectorOutput:

@@ -61,7 +61,10 @@ class Reader(Component, kind="reader"):
     ) -> Rows:
         """A row is learnt as it will be read. It keeps its whole text, which identifies it."""
         texts = texts_of(examples)
-        bodies = map(" ".join, self.sentences(texts, embedders[0], Vocabulary.empty()))
+        # The short rows' words show which sentences of a long row matter.
+        short = [text for text in texts if len(text) <= DOCUMENT_CHARACTERS]
+        vocabulary = Vocabulary.empty().extended(map(cleaner, short) if short != texts else ())
+        bodies = map(" ".join, self.sentences(texts, embedders[0], vocabulary))
         inputs = replace(embed(list(bodies), embedders, cleaner), texts=texts)
         return Rows(inputs, class_indices(labels_of(examples), classes))
 

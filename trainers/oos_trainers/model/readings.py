@@ -53,7 +53,7 @@ class Message:
     def requests(self, is_accepted: Callable[[Reading], bool]) -> list[Reading]:
         """The requests of an accepted message: one for each class, the main one's included."""
         accepted = list(filter(is_accepted, self.parts))
-        texts = [each.part.text for each in accepted]
+        texts = {each.part.text for each in accepted}
         # A sentence gives way to its own clauses.
         smallest = [r for r in accepted if sum(text in r.part.text for text in texts) == 1]
         best = {each.best_class: each for each in sorted(smallest, key=lambda each: -each.oos)}

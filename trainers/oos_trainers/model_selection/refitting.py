@@ -45,15 +45,21 @@ def with_new_rows(
     """
     old, new = model.fitted, train + validation
     rows = old.stored_rows.rows() if old.stored_rows else old_validation
-    rows = rows[~np.isin(twin_digests(rows.inputs.cleaned), twin_digests(new.inputs.cleaned))]
+    label_of = dict(zip(twin_digests(new.inputs.cleaned), new.labels, strict=True))
+    twins = twin_digests(rows.inputs.cleaned)
+    is_replaced = np.isin(twins, list(label_of))
+    relabelled = Rows(
+        rows.inputs[is_replaced], np.array([label_of[t] for t in twins[is_replaced]], int)
+    )
+    rows = rows[~is_replaced]
     if old.stored_rows and (emptied := set(range(len(classes))) - {*rows.labels, *new.labels}):
         raise InputError(f"The class {classes[emptied.pop()]!r} would have no row left. Add one.")
     problem = _stored_problem(old, rows).with_training_rows(train)
     problem = replace(problem, classes=classes, validation=problem.validation + validation)
     lexicon = replace(
         old.lexicon,
-        cleaner=old.lexicon.cleaner.extended(new.inputs.cleaned),
-        learnt_texts=old.lexicon.learnt_texts.extended(new),
+        cleaner=old.lexicon.cleaner.extended(problem.all_rows.inputs.cleaned),
+        learnt_texts=old.lexicon.learnt_texts.extended(relabelled + new),
         opposites=Opposites.of(problem.all_rows, len(classes)),
     )
     trained_on = np.append(old.trained_on, digests(train.inputs.texts))

@@ -89,12 +89,22 @@ def split(
 def with_reviewed_rows(splits: Splits, reviewed: Sequence[Example]) -> Splits:
     """Add the rows of queues. Their texts leave the other splits, as their labels are newer.
 
-    Of two reviewed rows with one text, the later counts. No twin of one stays a test row.
+    Of two reviewed rows with one text, the later counts. A twin of one leaves if it is a test row,
+    or has another label.
     """
     latest = {normalise(row.text): row for row in reviewed}
     train, validation, test = (
         [row for row in side if normalise(row.text) not in latest]
         for side in (splits.train, splits.validation, splits.test)
+    )
+    label_of = dict(zip(twin_digests(texts_of(reviewed)), labels_of(reviewed), strict=True))
+    train, validation = (
+        [
+            row
+            for row, key in zip(side, twin_digests(texts_of(side)), strict=True)
+            if label_of.get(key, row.label) == row.label
+        ]
+        for side in (train, validation)
     )
     fair = without_twins(test, reviewed)
     if "test" in splits.cut_by_hash:

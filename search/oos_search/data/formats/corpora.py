@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import chain
 from typing import Final
 
 from oos_search.data.bundle import Bundle
@@ -82,12 +83,15 @@ def read_named_examples(files: Bundle) -> Export | None:
     """Each intent has a `name` and `examples`."""
     if not (source := lone_json(files)) or not (document := _intents(source, "name", "examples")):
         return None
+    if any(_intents(source, key) for key in ("tag", "intent", "text")):  # Those are other layouts.
+        return None
+    found = shaped(document, NamedIntents, source)
     examples = (
         Example(each if isinstance(each, str) else each.text, intent.name)
-        for intent in shaped(document, NamedIntents, source).intents
+        for intent in found.intents
         for each in intent.examples
     )
-    return Export({None: examples})
+    return Export({None: chain(examples, found.unread(str(source), harmless=["entities"]))})
 
 
 class NlpjsIntent(Record):

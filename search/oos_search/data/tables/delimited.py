@@ -42,25 +42,31 @@ def _check_no_rows_are_swallowed(table: Table, separator: str, columns: Sequence
     Such lines are known by holding the table's own labels. Lines that only look like rows may have
     been pasted into a text, so they get a warning.
     """
-    multiline = [(line, cell) for line, cells in table.rows for cell in cells if "\n" in cell]
+    multiline = [
+        (row, at) for row in table.rows for at, cell in enumerate(row.cells) if "\n" in cell
+    ]
     if not multiline:
         return
     position = _label_position(table, columns)
     labels = {cells[position] for _, cells in table.rows if position < len(cells)} - {""}
-    for line, cell in multiline:
-        parts = [
+    for (line, cells), at in multiline:
+        cell, place = cells[at], f"{table.source}, line {line}"
+        # The rows that its lines would be with no quotes, apart from the one that has its label.
+        rows = [
             [part.strip() for part in each.split(separator)] for each in cell.split("\n") if each
         ]
-        rows = [each for each in parts if len(each) > max(position, 1)]
-        n_labelled = sum(each[position] in labels for each in rows)
-        place = f"{table.source}, line {line}"
-        if 2 * n_labelled >= len(parts):
+        rows[0], rows[-1] = cells[:at] + rows[0], rows[-1] + cells[at + 1 :]
+        rows = rows[1:] if position < at else rows[:-1]
+        fitting = [each for each in rows if len(each) == len(cells) > position != at]
+        n_labelled = sum(each[position] in labels for each in fitting)
+        # Texts seldom hold tabs, so there lines that are all as wide as the table are rows.
+        if rows and (2 * n_labelled > len(rows) or (separator == "\t" and fitting == rows)):
             raise InputError(
-                f"{place}: one cell holds {len(parts)} lines with the file's own labels, so a "
-                "quote is probably out of place. Remove it, or reword those lines."
+                f"{place}: one cell holds lines with the file's own labels, so a quote is probably "
+                "out of place. Remove it, or reword those lines."
             )
         like_rows = re.findall(rf"(?m)[{separator}][^\s{separator}]+[{separator}]?$", cell)
-        if n_labelled or 2 * len(like_rows) >= len(parts):
+        if n_labelled or (at == position and len(columns) > 1) or 2 * len(like_rows) > len(rows):
             table.passed_over.append(
                 PassedOver(place, "as rows, and read as the lines of one quoted text", cell)
             )
@@ -69,8 +75,9 @@ def _check_no_rows_are_swallowed(table: Table, separator: str, columns: Sequence
 def _label_position(table: Table, columns: Sequence[Column]) -> int:
     """With no header, it is the column that has the fewest different values."""
     label = next((each for each in columns if each.role == "label"), Column("label"))
-    if header := table.header([label]):
-        return label.positions_in(header)[0]
+    for column in (label, columns[0]):  # A table with no labels gets its texts' position.
+        if header := table.header([column]):
+            return column.positions_in(header)[0]
     width = mode(len(cells) for _, cells in table.rows)
     full = [cells for _, cells in table.rows if len(cells) == width]
     return min(reversed(range(width)), key=lambda at: len({cells[at] for cells in full}))

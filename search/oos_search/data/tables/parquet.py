@@ -20,7 +20,10 @@ def read_parquet(source: Source, wanted: Wanted) -> Table:
     from pyarrow.parquet import ParquetFile
 
     try:
-        return Table(source, _rows(ParquetFile(io.BytesIO(source.content)), source, wanted))
+        file = ParquetFile(io.BytesIO(source.content))
+        table = Table(source, _rows(file, source, wanted))
+        table.has_nested_columns = any(field.type.num_fields for field in file.schema_arrow)
+        return table
     except InputError:
         raise
     except (pyarrow.ArrowException, OSError, ValueError) as error:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from itertools import chain
 
 from oos_search.data import limits
+from oos_search.data.passed_over import PassedOver
 from oos_search.data.source import Source
 from oos_search.data.tables.table import Column, MissingColumnError, Row, Table, Wanted
 from oos_trainers.errors import InputError, quoted
@@ -17,19 +18,25 @@ def read_json_lines(source: Source, wanted: Wanted) -> Table:
 
 
 def read_json_list(source: Source, wanted: Wanted) -> Table:
-    document = source.json
+    document, unread = source.json, []
     if isinstance(document, dict):
-        keys = [key for key, value in document.items() if _has_columns(value, wanted)]
+        lists = [key for key, value in document.items() if isinstance(value, list) and value]
+        keys = [key for key in lists if _has_columns(document[key], wanted)]
         if len(keys) > 1:
             raise InputError(f"{source} has rows under {quoted(keys)}. Give a file with one list.")
+        unread = [
+            PassedOver(str(source), "under an unknown key", k) for k in lists if k not in keys
+        ]
         document = document[keys[0]] if keys else None
     if not isinstance(document, list):
         raise MissingColumnError(f"{source} is JSON, but no list of objects.")
-    return _table(source, enumerate(document, start=1), wanted)
+    table = _table(source, enumerate(document, start=1), wanted)
+    table.passed_over += unread
+    return table
 
 
-def _has_columns(value: object, wanted: Wanted) -> bool:
-    records = (each for each in value if isinstance(each, dict)) if isinstance(value, list) else ()
+def _has_columns(items: list[object], wanted: Wanted) -> bool:
+    records = (each for each in items if isinstance(each, dict))
     keys = Row(0, list({key for record in records for key in record}))
     return bool(wanted.columns[0].positions_in(keys))
 

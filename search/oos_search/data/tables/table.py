@@ -70,7 +70,10 @@ class Table:
         self.rows: list[Row] = []
         self.passed_over: list[PassedOver] = []
         """It is complete once `select` has been read to its end."""
+        self.has_nested_columns = False
+        """Whether the file has columns of lists or objects, which are not among the cells."""
         self._blank_lines: list[int] = []
+        self._empty_lines: list[int] = []
         values = 0
         for line, cells in rows:
             limits.VALUES.check(values := values + len(cells), source)
@@ -80,18 +83,24 @@ class Table:
             # A record with no value is a row, and so is a lone cell that was written as "".
             elif self.rows and (self.rows[0].line == 0 or (delimited and cells == [""])):
                 self._blank_lines.append(line)
+            else:
+                self._empty_lines.append(line)
 
     def header(self, columns: Sequence[Column]) -> Row | None:
         top = self.rows[: MAX_TITLE_ROWS + 1]
         return next((row for row in top if all(c.positions_in(row) for c in columns)), None)
 
     def move_header_to_top(self, columns: Sequence[Column]) -> None:
-        """Undo a sort that took the header in among the rows. Titles, which are shorter, stay."""
+        """Undo a sort that took the header in among the rows. Titles, which lack a cell, stay."""
         if header := next((r for r in self.rows if all(c.positions_in(r) for c in columns)), None):
             self.rows.remove(header)
+            wanted = [column.positions_in(header)[0] for column in columns]
             width = sum(map(bool, header.cells))
             is_row = [
-                2 * sum(map(bool, cells)) > width or line > header.line for line, cells in self.rows
+                all(any(cells[at : at + 1]) for at in wanted)
+                or 2 * sum(map(bool, cells)) > width
+                or line > header.line
+                for line, cells in self.rows
             ]
             self.rows.insert([*is_row, True].index(True), header)
 
@@ -100,6 +109,11 @@ class Table:
         rows = [(line, cell) for line, (cell,) in self.select([column], with_blanks=True)]
         header = self.header([column])
         blanks = [(line, "") for line in self._blank_lines if header and line > header.line]
+        self.passed_over += [
+            PassedOver(f"{self.source}, line {line}", "as an empty row, which gets no answer")
+            for line in self._empty_lines
+            if rows and rows[0][0] < line < rows[-1][0]
+        ]
         return [cell for _, cell in sorted(rows + blanks)]
 
     def select(self, columns: Sequence[Column], with_blanks: bool = False) -> Iterator[Row]:
