@@ -171,6 +171,15 @@ def test_left_out_scores_pass_through_the_whole_procedure(fit):
     assert left_out[1] == model.fitted.validation.oos_score.max()
 
 
+def test_an_in_scope_opening_does_not_carry_a_story_that_is_out_of_scope(shop):
+    opening = "My package is on its way."
+    alone, among_noise, story = shop.predict(
+        [opening, f"The gulls were loud. {opening}", f"{opening} Can my order be gift wrapped?"]
+    )
+    assert among_noise.oos_score == pytest.approx(alone.oos_score, abs=1e-3)
+    assert story.oos_score > alone.oos_score + 0.1
+
+
 def test_documents_are_read_whole(fit):
     rows = rows_of("word-order")[::2]
     model = fit(rows.assign(text=(rows.text + ". ") * 40))

@@ -14,7 +14,7 @@ import numpy as np
 from oos_trainers.core.arrays import Floats, Mask
 from oos_trainers.core.component import Component
 from oos_trainers.core.geometry import unit_length
-from oos_trainers.core.rows import Rows
+from oos_trainers.core.rows import Example, Rows, texts_of
 from oos_trainers.core.text import clean, digests, words
 from oos_trainers.features.embedder import Embedder
 from oos_trainers.features.embedding import embed
@@ -31,8 +31,11 @@ FEW_BYTES: Final = 12
 SMALL_TALK: Final = 0.7
 """A row that the examples alone score this high is not learnt as a request."""
 MAX_OWN_REQUESTS: Final = 500
-KINDS: Final = ("courtesy", "signature", "request")
+COURTESY, SIGNATURE, DOMAIN, OTHER = range(4)
+KINDS: Final = {"courtesy": COURTESY, "signature": SIGNATURE, "request": OTHER}
+DOMAIN_CUT: Final = 0.4
 CUT: Final = 0.45
+"""A sentence is filler from this sum of the outputs for courtesy and for a signature."""
 
 _AFTER_COMMA: Final = re.compile(r"(?<=,) ")
 
@@ -41,29 +44,29 @@ _AFTER_COMMA: Final = re.compile(r"(?<=,) ")
 class Filler(Component, kind="filler"):
     """A classifier of sentences, fitted on `filler.toml` and on the user's own requests.
 
-    It ignores the user's labels. So a greeting is filler whether they label greetings as a class,
+    A greeting is filler whether they label greetings as a class,
     as out of scope, or not at all.
     """
 
     head: KernelRidge
-    """Its outputs are for courtesy and for a signature."""
+    """Its outputs are for courtesy, for a signature, and for the domain of the in-scope rows."""
     courtesies: tuple[str, ...]
     """The examples of courtesy, as bare words. A comma is enough to part one from a request."""
 
     @classmethod
-    def fit(cls, texts: Sequence[str], embedder: Embedder) -> Self:
+    def fit(cls, examples: Sequence[Example], embedder: Embedder) -> Self:
         """It learns only texts of one sentence, which it is never asked about. So nothing leaks."""
-        examples = tomllib.loads(files(__package__).joinpath("filler.toml").read_text("utf-8"))
-        kinds = [re.split(r" \| |\n", examples[kind].strip()) for kind in KINDS]
-        inputs = embed([text for kind in kinds for text in kind], [embedder], clean)
-        rows = Rows(inputs, np.repeat(np.arange(len(KINDS)), list(map(len, kinds))))
-        shuffled = (texts[at] for at in np.argsort(digests(texts)))
-        single = (text for text in shuffled if len(list(sentences(text))) == 1)
+        bundled = tomllib.loads(files(__package__).joinpath("filler.toml").read_text("utf-8"))
+        kinds = {kind: re.split(r" \| |\n", bundled[name].strip()) for name, kind in KINDS.items()}
+        inputs = embed([text for texts in kinds.values() for text in texts], [embedder], clean)
+        rows = Rows(inputs, np.repeat(list(kinds), list(map(len, kinds.values()))))
+        shuffled = (examples[at] for at in np.argsort(digests(texts_of(examples))))
+        single = (row for row in shuffled if len(list(sentences(row.text))) == 1)
         if own := list(islice(single, MAX_OWN_REQUESTS)):
-            inputs = embed(own, [embedder], clean)
-            requests = inputs[_fit(rows)(inputs).outputs.sum(axis=1) < SMALL_TALK]
-            rows += Rows(requests, np.full(len(requests), KINDS.index("request")))
-        return cls(_fit(rows), tuple(map(_bare, kinds[0])))
+            labels = np.array([DOMAIN if row.label else OTHER for row in own])
+            requests = Rows(embed(texts_of(own), [embedder], clean), labels)
+            rows += requests[_fit(rows)(requests.inputs).outputs.sum(axis=1) < SMALL_TALK]
+        return cls(_fit(rows), tuple(map(_bare, kinds[COURTESY])))
 
     def strip(
         self, messages: Sequence[str], embedder: Embedder, familiarity: Callable[[str], float]
@@ -71,7 +74,7 @@ class Filler(Component, kind="filler"):
         """The sentences of each message that are not filler or, if all are, the least so."""
         found = [self._sentences(text, familiarity) for text in messages]
         if doubtful := [sentence for each in found if each[1:] for sentence in each]:
-            outputs = iter(self.head(embed(doubtful, [embedder], clean)).outputs)
+            outputs = iter(self.head(embed(doubtful, [embedder], clean)).outputs[:, :DOMAIN])
             found = [
                 _requests(each, np.array([next(outputs) for _ in each])) if each[1:] else each
                 for each in found
@@ -82,9 +85,14 @@ class Filler(Component, kind="filler"):
         ]
 
     def are_filler(self, vectors: Floats) -> Mask:
+        return np.asarray(self._outputs(vectors)[:, :DOMAIN].sum(axis=1) >= CUT)
+
+    def are_in_domain(self, vectors: Floats) -> Mask:
+        return np.asarray(self._outputs(vectors)[:, DOMAIN] >= DOMAIN_CUT)
+
+    def _outputs(self, vectors: Floats) -> Floats:
         """The vectors may join several embedders', of which this one's is the first."""
-        own = unit_length(vectors[:, : self.head.landmarks.shape[1]])
-        return np.asarray(self.head.outputs(own).sum(axis=1) >= CUT)
+        return self.head.outputs(unit_length(vectors[:, : self.head.landmarks.shape[1]]))
 
     def _sentences(self, message: str, familiarity: Callable[[str], float]) -> list[str]:
         found = dict.fromkeys(sentences(without_quotes(message)))
@@ -106,7 +114,7 @@ class Filler(Component, kind="filler"):
 
 
 def _fit(rows: Rows) -> KernelRidge:
-    return KernelRidge.fit(rows, np.eye(len(KINDS), 2), seed=0)
+    return KernelRidge.fit(rows, np.eye(OTHER + 1, OTHER), seed=0)
 
 
 def _requests(found: list[str], outputs: Floats) -> list[str]:

@@ -26,6 +26,8 @@ from oos_trainers.model.readings import Message, Part, Reading
 DOCUMENT_CHARACTERS: Final = 500
 PART_LEAD: Final = 0.7
 """Each part is one more chance of a false acceptance, so it must beat the whole by this much."""
+MAX_DOUBT: Final = 1.5
+"""The most that the rest of a message adds to the score of a part."""
 PART_LEEWAY: Final = 1.5
 """A part that is less sure than the whole by more than this is context, and no second request."""
 MIXED_SHARE: Final = 0.2
@@ -73,7 +75,7 @@ class Reader(Component, kind="reader"):
 class MessageReader(Reader, kind="message-reader"):
     filler: Filler
     spread: float = 1.0
-    """The standard deviation of in-scope texts' scores. It is the unit of lead and leeway."""
+    """The standard deviation of in-scope texts' scores. It is the unit of the margins above."""
 
     def sentences(
         self, texts: Sequence[str], embedder: Embedder, vocabulary: Vocabulary
@@ -120,20 +122,33 @@ class MessageReader(Reader, kind="message-reader"):
     def _message(self, body: Reading, parts: list[Reading]) -> Message:
         if not parts:
             return Message(body)
-        best = min(parts, key=lambda part: part.score)
-        main = best if best.score + PART_LEAD * self.spread < body.score else body
+        main = self._main(body, parts)
         # The rest of the message is the context of a part, and has a say in its class.
         if not (main is body or main.is_learnt or body.is_ruled_out):
             main = replace(main, classes=(main.classes + body.classes) / 2)
         sure = [part for part in parts if part.score <= body.score + PART_LEEWAY * self.spread]
         return Message(main, sorted(sure, key=lambda each: body.part.text.find(each.part.text)))
 
+    def _main(self, body: Reading, parts: Sequence[Reading]) -> Reading:
+        """The surest part speaks for a message whose rest is about other things.
+
+        Where the rest is in the model's domain, the part may be the harmless opening of a request
+        that is out of scope. Its score then moves toward that of the surest other part.
+        """
+        best = min(parts, key=lambda part: part.score)
+        own = best.part.text
+        in_domain = compress(parts, self.filler.are_in_domain(np.array([p.vector for p in parts])))
+        if rest := [p.oos for p in in_domain if not (own in p.part.text or p.part.text in own)]:
+            doubt = np.clip(min(rest) - best.oos, 0, MAX_DOUBT * self.spread)
+            return min(body, replace(best, oos=best.oos + doubt), key=lambda each: each.score)
+        return best if best.score + PART_LEAD * self.spread < body.score else body
+
 
 def reader_for(examples: Sequence[Example], embedder: Embedder) -> Reader:
     """Where the rows are documents, a sentence says too little of its class."""
     if median(len(row.text) for row in examples) > DOCUMENT_CHARACTERS:
         return Reader()
-    return MessageReader(Filler.fit(texts_of(examples), embedder))
+    return MessageReader(Filler.fit(examples, embedder))
 
 
 def _bodies(messages: Sequence[Sequence[str]]) -> list[Part]:
