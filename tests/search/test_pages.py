@@ -108,7 +108,7 @@ def test_runs_and_versions_say_who_won(rivals, children, client):
         assert run.data.metrics["curve/eer"] == run.data.metrics["eer"]
         assert sorted(run.data.metrics).index("eer") < 5
         assert f"EER {run.data.metrics['eer']:.3f}" in run.info.run_name
-        assert run.info.run_name.startswith("winner") == (run.info.run_id == result.best.run_id)
+        assert ("winner" in run.info.run_name) == (run.info.run_id == result.best.run_id)
     assert "<" not in escaped(MARKUP)
 
 
@@ -176,9 +176,7 @@ def test_the_ui_compares_three_encodings_and_previews_one(
         ids = json.dumps([run.run_id for run in runs])
         page.goto(f'{url}/#/compare-runs?runs={ids}&experiments=["{experiment}"]')
         for run in runs:
-            assert re.fullmatch(
-                r"([a-z ]+: )?\d+ random-encoding random N=\d+, EER [\d.]+", run.run_name
-            )
+            assert re.fullmatch(r"EER [\w. ]+: \d+ random-encoding random N=\d+", run.run_name)
             expect(page.get_by_text(run.run_name).first).to_be_visible()
         expect(page.locator(".js-plotly-plot").first).to_be_visible()
 

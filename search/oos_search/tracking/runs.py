@@ -117,10 +117,10 @@ class Runs:
         self._client.set_tag(self.run_id(trial.trial), "winner", "true")
         for member in ensemble:
             self._client.set_tag(self.run_id(member.trial), "in_ensemble", "true")
-        names = {record.proposal.number: trial_name(record) for record in self._journal.records}
-        for number in {trial.trial, *(member.trial for member in ensemble)}:
-            role = "winner" if number == trial.trial else "in ensemble"
-            self._client.update_run(self.run_id(number), name=f"{role}: {names[number]}")
+        roles = {member.trial: "member" for member in ensemble} | {trial.trial: "winner"}
+        for record in self._journal.records:
+            if role := roles.get(number := record.proposal.number):
+                self._client.update_run(self.run_id(number), name=trial_name(record, role))
 
     def describe(self, description: str) -> None:
         self._client.set_tag(self.parent_id, DESCRIPTION, description)

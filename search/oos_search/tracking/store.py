@@ -21,7 +21,7 @@ from oos_trainers.errors import InputError, OutageError, first_line
 FORMAT: Final = 1
 FORMAT_TAG: Final = {"oos.format": str(FORMAT)}
 EXPERIMENT_TAGS: Final = {"mlflow.experimentKind": "custom_model_development"}
-"""Without this tag, the UI opens on its pages for language-model traces instead of the runs."""
+"""It tells the UI that the experiment holds runs, and no language-model traces."""
 
 STORE_ERRORS: Final = (MlflowException, RequestException)
 RETRY_SECONDS: Final = 600

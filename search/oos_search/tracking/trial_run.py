@@ -18,13 +18,14 @@ CURVES: Final = ("loss", "eer")
 CLASSIFIER_TAGS: Final = ("dimensions", "head", "detector", "ces")
 
 
-def trial_name(record: TrialRecord) -> str:
+def trial_name(record: TrialRecord, role: str = "") -> str:
+    """The UI's list shows only the start of a name, so the EER and a winner's role come first."""
     proposal, name = record.proposal, f"{record.proposal.number:03} {record.proposal.method}"
-    note = f" ({KEPT_ITS_START})" if record.tags.get("ces") == KEPT_ITS_START else ""
-    if not record.tags:
+    if not (record.tags and record.history):
         return name
-    eer = f", EER {record.metrics['eer']:.3f}" if record.history else ""
-    return f"{name} {trial_description(proposal.method, proposal.params)}{eer}{note}"
+    note = f" ({KEPT_ITS_START})" if record.tags.get("ces") == KEPT_ITS_START else ""
+    start = f"EER {record.metrics['eer']:.3f} {role}".strip()
+    return f"{start}: {name} {trial_description(proposal.method, proposal.params)}{note}"
 
 
 def trial_tags(record: TrialRecord) -> dict[str, str]:
