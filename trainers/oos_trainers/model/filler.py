@@ -25,6 +25,7 @@ MAX_SENTENCES: Final = 20
 MAX_CHARACTERS: Final = 1200
 """Of a longer message, only the sentences that are most like the learnt texts are embedded."""
 SIGNATURE_WEIGHT: Final = 1.3
+"""If every sentence is filler, a greeting is likelier to be the point than a signature."""
 SHORT_REPLY: Final = 24
 FEW_BYTES: Final = 12
 """In a short reply with little else, such as "great, thanks", the courtesy is the point."""
@@ -32,10 +33,11 @@ SMALL_TALK: Final = 0.7
 """A row that the examples alone score this high is not learnt as a request."""
 MAX_OWN_REQUESTS: Final = 500
 COURTESY, SIGNATURE, DOMAIN, OTHER = range(4)
+"""The kinds of sentence. All but the last have an output."""
 KINDS: Final = {"courtesy": COURTESY, "signature": SIGNATURE, "request": OTHER}
-DOMAIN_CUT: Final = 0.4
-CUT: Final = 0.45
+MIN_FILLER: Final = 0.45
 """A sentence is filler from this sum of the outputs for courtesy and for a signature."""
+MIN_IN_DOMAIN: Final = 0.4
 
 _AFTER_COMMA: Final = re.compile(r"(?<=,) ")
 
@@ -44,8 +46,7 @@ _AFTER_COMMA: Final = re.compile(r"(?<=,) ")
 class Filler(Component, kind="filler"):
     """A classifier of sentences, fitted on `filler.toml` and on the user's own requests.
 
-    A greeting is filler whether they label greetings as a class,
-    as out of scope, or not at all.
+    A greeting is filler whether greetings are labelled as a class, as out of scope, or not at all.
     """
 
     head: KernelRidge
@@ -85,10 +86,10 @@ class Filler(Component, kind="filler"):
         ]
 
     def are_filler(self, vectors: Floats) -> Mask:
-        return np.asarray(self._outputs(vectors)[:, :DOMAIN].sum(axis=1) >= CUT)
+        return np.asarray(self._outputs(vectors)[:, :DOMAIN].sum(axis=1) >= MIN_FILLER)
 
     def are_in_domain(self, vectors: Floats) -> Mask:
-        return np.asarray(self._outputs(vectors)[:, DOMAIN] >= DOMAIN_CUT)
+        return np.asarray(self._outputs(vectors)[:, DOMAIN] >= MIN_IN_DOMAIN)
 
     def _outputs(self, vectors: Floats) -> Floats:
         """The vectors may join several embedders', of which this one's is the first."""
@@ -118,8 +119,7 @@ def _fit(rows: Rows) -> KernelRidge:
 
 
 def _requests(found: list[str], outputs: Floats) -> list[str]:
-    """If every sentence is filler, a greeting is likelier to be the point than a signature."""
-    if (is_request := outputs.sum(axis=1) < CUT).any():
+    if (is_request := outputs.sum(axis=1) < MIN_FILLER).any():
         return list(compress(found, is_request))
     return [found[np.argmin(outputs @ [1, SIGNATURE_WEIGHT])]]
 
@@ -131,8 +131,6 @@ def _bare(text: str) -> str:
 def _most_familiar(found: list[str], familiarity: Callable[[str], float]) -> list[str]:
     if not found[1:] or (len(found) <= MAX_SENTENCES and sum(map(len, found)) <= MAX_CHARACTERS):
         return found
-    order = np.argsort([-familiarity(sentence) for sentence in found], kind="stable")[
-        :MAX_SENTENCES
-    ]
+    order = np.argsort([-familiarity(each) for each in found], kind="stable")[:MAX_SENTENCES]
     fits = np.cumsum([len(found[at]) for at in order]) <= MAX_CHARACTERS
     return [found[at] for at in np.sort(order[fits])]

@@ -183,8 +183,7 @@ def _unless_declined(score: Scorer, parts: Sequence[Part]) -> list[Reading]:
     rests = {n: text for n in declined if (text := without_refusals(readings[n].cleaned))}
     for n in declined:
         readings[n] = replace(readings[n], is_ruled_out=True)
-    for n, rest in zip(
-        rests, score([parts[n]._replace(text=rests[n]) for n in rests]), strict=True
-    ):
+    rescored = score([parts[n]._replace(text=text) for n, text in rests.items()])
+    for n, rest in zip(rests, rescored, strict=True):
         readings[n] = replace(rest, part=parts[n])
     return readings

@@ -48,10 +48,8 @@ def with_new_rows(
     label_of = dict(zip(twin_digests(new.inputs.cleaned), new.labels, strict=True))
     twins = twin_digests(rows.inputs.cleaned)
     is_replaced = np.isin(twins, list(label_of))
-    relabelled = Rows(
-        rows.inputs[is_replaced], np.array([label_of[t] for t in twins[is_replaced]], int)
-    )
-    rows = rows[~is_replaced]
+    new_labels = np.array([label_of[twin] for twin in twins[is_replaced]], np.int64)
+    relabelled, rows = Rows(rows.inputs[is_replaced], new_labels), rows[~is_replaced]
     if old.stored_rows and (emptied := set(range(len(classes))) - {*rows.labels, *new.labels}):
         raise InputError(f"The class {classes[emptied.pop()]!r} would have no row left. Add one.")
     problem = _stored_problem(old, rows).with_training_rows(train)
@@ -75,10 +73,8 @@ def with_embedders(model: Model, embedders: tuple[Embedder, ...]) -> Model:
         raise InputError("This model does not hold its texts, so it cannot be scored again.")
     if any(isinstance(member.head, Tuned) for member in model.fitted.ensemble.members):
         raise InputError("A fine-tuned model cannot be scored again without a new search.")
-    inputs = embed(stored.rows().inputs.cleaned, embedders, clean)
-    problem = _stored_problem(
-        model.fitted, Rows(replace(inputs, texts=stored.texts), stored.labels)
-    )
+    inputs = replace(embed(stored.rows().inputs.cleaned, embedders, clean), texts=stored.texts)
+    problem = _stored_problem(model.fitted, Rows(inputs, stored.labels))
     fitted = _refitted(Model(embedders, model.fitted), problem)
     return Model(embedders, with_protection(fitted, list(model.fitted.protected)))
 

@@ -66,7 +66,8 @@ def _check_no_rows_are_swallowed(table: Table, separator: str, columns: Sequence
                 "out of place. Remove it, or reword those lines."
             )
         like_rows = re.findall(rf"(?m)[{separator}][^\s{separator}]+[{separator}]?$", cell)
-        if n_labelled or (at == position and len(columns) > 1) or 2 * len(like_rows) > len(rows):
+        is_label = at == position and len(columns) > 1
+        if is_label or n_labelled or 2 * len(like_rows) > len(rows):
             table.passed_over.append(
                 PassedOver(place, "as rows, and read as the lines of one quoted text", cell)
             )
