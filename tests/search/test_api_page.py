@@ -4,6 +4,8 @@ import doctest
 import runpy
 import shutil
 
+import pytest
+
 import oos_search
 import oos_trainers
 from tests.samples import ROOT
@@ -23,6 +25,7 @@ def test_the_committed_page_is_what_the_script_makes():
     assert script["PAGE"].read_text("utf-8") == script["page"](), "Run scripts/api-page."
 
 
+@pytest.mark.slow
 def test_every_public_name_has_examples_that_run(ray_running, beside_examples):
     for name in dict.fromkeys(["launch", "SearchResult", "load", *oos_search.__all__]):
         run_examples(oos_search, name)

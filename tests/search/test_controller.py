@@ -146,6 +146,7 @@ print(json.dumps(gpus))
 """
 
 
+@pytest.mark.slow
 def test_only_a_trial_that_uses_a_gpu_reserves_one(tmp_path):
     require_loopback_only()
     printed = subprocess.check_output(

@@ -79,12 +79,14 @@ def test_new_topics_are_harder_than_learnt_ones_and_live_rates_are_not_known(def
     assert "on live traffic are not known" in printed
 
 
+@pytest.mark.slow
 def test_another_method_is_ranked_beside_the_default_and_leaves_it_its_ensemble(launch):
     result = launch(name="with-knn", method=["fusion", "knn"], trials=5)
     assert len(result.ensemble) >= 3
     assert [each.method for each in result.comparisons] == ["fusion", "knn"]
 
 
+@pytest.mark.slow
 def test_a_slow_clock_changes_neither_the_trials_nor_the_model(default, launch, monkeypatch):
     """To the search, every second now lasts a thousand. So the machine seems very busy."""
     start, clock = time.monotonic(), time.monotonic

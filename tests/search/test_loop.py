@@ -235,7 +235,7 @@ def test_the_log_is_private_rotates_and_survives_half_a_line(tmp_path, monkeypat
     log.append(response("four"))
     texts, [warning] = read_traffic(Reader(), str(path.parent))
     assert texts == ["four", "one\u2028text", "два", "three"]
-    assert warning.endswith("passed over: 1.")
+    assert warning.endswith("line 3.")
 
 
 def test_a_log_that_cannot_be_written_only_warns(tmp_path, caplog):

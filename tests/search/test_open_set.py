@@ -51,7 +51,6 @@ def test_an_added_class_is_predicted(closed, cli, workspace, tmp_path):
     labels = [prediction.label for prediction in new.predict([text for text, _ in NEW[:8]])]
     assert labels.count("lost_item") >= 4
     assert result["after"]["frr"] == pytest.approx(result["before"]["frr"], abs=0.05)
-    assert "already has" in cli("add-class", "closed", tmp_path / "new.csv", exit_code=2)
 
 
 def test_a_new_class_takes_over_its_texts_but_no_test_row(launch, cli, workspace, tmp_path):

@@ -229,6 +229,7 @@ def test_searches_that_end_at_once_on_other_machines_take_turns(rivals, register
     assert verdicts == {1: True, 2: False}
 
 
+@pytest.mark.slow
 def test_a_missed_requirement_fails_the_job_and_promotes_nothing(rivals, cli, tmp_path, client):
     flags = ["--method", "kernel-ridge", "--trials", 2, "--name", "strict", "--require-eer", 0.001]
     flags += ["--preset", "fast"]

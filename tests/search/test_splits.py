@@ -57,9 +57,11 @@ def test_given_validation_rows_and_no_test_rows_everything_is_trained():
     assert (splits.train, splits.test) == (DATA[:300], [])
 
 
-def test_one_class_is_refused():
-    with pytest.raises(InputError, match="only one class, 'a'"):
-        split([row for row in DATA if row.label != "b"])
+def test_one_class_needs_enough_texts_for_a_guard():
+    rows = [row for row in DATA if row.label == "a"]
+    assert split(rows).classes == ("a",)
+    with pytest.raises(InputError, match="A guard needs 10"):
+        split(rows[:9])
 
 
 def test_untrained_labels_and_shared_texts_are_reported():
