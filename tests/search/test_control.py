@@ -71,8 +71,11 @@ def test_a_protected_class_rejects_its_unsure_answers_and_no_other_changes(
     assert 0 < len(changed) < sum(each.label in protected for each in before) / 2
     for was, now in changed:
         assert was.label in protected
-        assert (now.label, now.shortlist[0], now.requests) == (None, was.label, [])
-        assert now.oos_score > now.threshold
+        if now.label:  # The text had a second request, which stays.
+            assert now.label in [request.label for request in was.requests]
+        else:
+            assert (now.shortlist[0], now.requests) == (was.label, [])
+            assert now.oos_score > now.threshold
     assert [cost["label"] for cost in result["protected"]] == protected
 
 

@@ -267,7 +267,7 @@ def test_a_damaged_record_or_a_full_disk_gets_one_line(copy, monkeypatch):
     def fail(*_):
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    monkeypatch.setattr(Path, "write_bytes", fail)
+    monkeypatch.setattr(Path, "replace", fail)
     exit_code, printed = run(copy, "launch", str(EXAMPLE))
     assert (exit_code, "No space left" in printed) == (1, True)
 

@@ -44,7 +44,7 @@ def finish_trial(folder, started, loss):
     record = TrialRecord(
         Proposal(0, "max", {}, 0),
         "completed",
-        [{"loss": loss}],
+        [{"loss": loss, "eer": loss}],
         started,
         9,
         tags={"dimensions": "1"},
