@@ -136,14 +136,16 @@ class Reader:
         try:
             table = self.table(source, self.columns)
             rows = list(table.select(self.columns))
-            may_lack_labels &= not may_hold_labels(table, self.columns)
+            columns: Sequence[Column] = self.columns
         except MissingColumnError as error:
             if not (may_lack_labels and (found := self._texts_alone(source))):
                 raise InputError(f"{error} {LAYOUTS}") from None
-            table, rows = found
+            (table, rows), columns = found, self.columns[:1]
         cells = {cell for _, (_, cell) in rows} - {""}
-        is_unlabelled = may_lack_labels and all(
-            means_out_of_scope(c, self.oos_label) for c in cells
+        is_unlabelled = (
+            may_lack_labels
+            and all(means_out_of_scope(cell, self.oos_label) for cell in cells)
+            and not may_hold_labels(table, columns)
         )
         for line, (text, cell) in rows:
             place = f"{source}, line {line}"

@@ -95,6 +95,16 @@ def checksum(text: str) -> int:
     return zlib.crc32(text.encode())
 
 
+def checksums(words: Iterable[str]) -> Ints:
+    """The distinct ones, sorted."""
+    return np.unique(np.fromiter(map(checksum, words), np.uint32))
+
+
+def is_among(word: str, sorted_checksums: Ints) -> bool:
+    wanted = np.uint32(checksum(word))
+    return wanted in sorted_checksums[np.searchsorted(sorted_checksums, wanted) :][:1]
+
+
 def digests(texts: Iterable[str]) -> Ints:
     """A uniform 64-bit hash of each normalised text. Saved models depend on it."""
     hashes = (hashlib.blake2b(normalise(text).encode(), digest_size=8).digest() for text in texts)

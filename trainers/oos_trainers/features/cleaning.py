@@ -12,7 +12,7 @@ import numpy as np
 
 from oos_trainers.core.arrays import Ints
 from oos_trainers.core.component import Component
-from oos_trainers.core.text import checksum, clean
+from oos_trainers.core.text import checksum, checksums, clean, is_among
 from oos_trainers.features.vocabulary import Vocabulary, with_new_words
 
 WORD: Final = re.compile(r"\b[^\W\d_]{3,30}\b")
@@ -71,7 +71,7 @@ class TextCleaner(Component, kind="text-cleaner"):
     @classmethod
     def of(cls, embedder_words: Iterable[str]) -> Self:
         """A cleaner that has learnt no text yet."""
-        known = _checksums(map(str.casefold, embedder_words))
+        known = checksums(map(str.casefold, embedder_words))
         return cls((), known, _english_dictionary(), Vocabulary.empty())
 
     def extended(self, cleaned_texts: Sequence[str]) -> Self:
@@ -93,7 +93,7 @@ class TextCleaner(Component, kind="text-cleaner"):
         return replace(
             self,
             learnt_words=with_new_words((), (w for w in counts.elements() if w not in rare)),
-            dictionary=np.union1d(self.dictionary, _checksums(rare)),
+            dictionary=np.union1d(self.dictionary, checksums(rare)),
             vocabulary=self.vocabulary.without(lambda w: not rare.isdisjoint(LETTERS.findall(w))),
         )
 
@@ -105,7 +105,7 @@ class TextCleaner(Component, kind="text-cleaner"):
 
     def _corrected(self, word: str) -> str:
         # Scripts with no capitals, such as Chinese and Hindi, are not typed letter by letter.
-        if self._is_known(word) or word.upper() == word or _holds(self.dictionary, word):
+        if self._is_known(word) or word.upper() == word or is_among(word, self.dictionary):
             return word
         return self._swapped(word) or self._edited(word) or self._split(word) or word
 
@@ -166,18 +166,9 @@ def _deletions(word: str) -> Iterator[str]:
     return (word[:n] + word[n + 1 :] for n in range(len(word) + 1))
 
 
-def _checksums(words: Iterable[str]) -> Ints:
-    return np.unique(np.fromiter(map(checksum, words), np.uint32))
-
-
-def _holds(checksums: Ints, word: str) -> bool:
-    wanted = np.uint32(checksum(word))
-    return wanted in checksums[np.searchsorted(checksums, wanted) :][:1]
-
-
 @cache
 def _english_dictionary() -> Ints:
     """An embedder's vocabulary lacks words as common as "invoice"."""
     from spellchecker import SpellChecker  # A saved model has the checksums, and does not need it.
 
-    return _checksums(SpellChecker("en"))
+    return checksums(SpellChecker("en"))

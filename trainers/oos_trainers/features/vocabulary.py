@@ -13,7 +13,7 @@ import numpy as np
 
 from oos_trainers.core.arrays import Ints
 from oos_trainers.core.component import Component
-from oos_trainers.core.text import OPTIONAL_MARKS, checksum, fold
+from oos_trainers.core.text import OPTIONAL_MARKS, checksum, checksums, fold, is_among
 
 _UNSPACED: Final = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
 """In Thai, Lao, Japanese and Chinese, each character counts as a word."""
@@ -27,7 +27,7 @@ class Vocabulary(Component, kind="vocabulary"):
     pairs: Ints
     """The checksums of neighbouring words: each as it was spelt, beside the other one folded."""
     unlisted: Ints = field(default_factory=lambda: np.empty(0, np.uint32))
-    """The checksums of learnt words that were taken out of `words`, to keep them private."""
+    """The sorted checksums of learnt words that were taken out of `words`, for privacy."""
 
     @classmethod
     def empty(cls) -> Self:
@@ -45,9 +45,9 @@ class Vocabulary(Component, kind="vocabulary"):
         return replace(self, words=words, pairs=np.union1d(self.pairs, np.array(pairs, np.uint32)))
 
     def without(self, is_private: Callable[[str], bool]) -> Self:
-        unlisted = np.fromiter(map(checksum, filter(is_private, self.words)), np.uint32)
+        unlisted = checksums(filter(is_private, self.words))
         words = tuple(filterfalse(is_private, self.words))
-        return replace(self, words=words, unlisted=np.sort(unlisted))
+        return replace(self, words=words, unlisted=unlisted)
 
     def respelt(self, cleaned: str) -> str:
         """Give a word that lacks or adds marks its learnt spelling. A learnt word stays."""
@@ -72,7 +72,7 @@ class Vocabulary(Component, kind="vocabulary"):
 
     def _spelling(self, word: str, before: str, after: str) -> str:
         """Of several spellings, the neighbouring words choose one, or else the commonest wins."""
-        if word in self._rarity or checksum(word) in self.unlisted:
+        if word in self._rarity or is_among(word, self.unlisted):
             return word
         return max(
             (each for each in self._spellings.get(fold(word), ()) if _marks_agree(word, each)),

@@ -41,9 +41,7 @@ class Confidence(Component, kind="confidence"):
     """A class is shortlisted if it is this close to the best. None means too few rows to tell."""
 
     def __call__(self, scores: DetectorOutput, is_rejected: Mask) -> Floats:
-        features = self.features(scores)
-        in_scope = expit(features @ self.in_scope_weights)
-        right_class = expit(features @ self.right_class_weights)
+        in_scope, right_class = self._chances(scores)
         return np.where(is_rejected, 1 - in_scope, in_scope * right_class)
 
     def probabilities(self, scores: DetectorOutput, is_rejected: Mask) -> Floats:
@@ -51,9 +49,8 @@ class Confidence(Component, kind="confidence"):
 
         The threshold is not at even odds. Where the answer is not the likeliest, it is raised.
         """
-        features, rows = self.features(scores), np.arange(len(is_rejected))
-        in_scope, best = expit(features @ self.in_scope_weights), scores.classes.argmax(axis=1)
-        right_class = expit(features @ self.right_class_weights)
+        in_scope, right_class = self._chances(scores)
+        rows, best = np.arange(len(is_rejected)), scores.classes.argmax(axis=1)
         behind = scores.classes - scores.classes.max(axis=1, keepdims=True)
         shares = np.exp(OTHERS_SHARPNESS * behind / (np.ptp(behind, axis=1, keepdims=True) + 1e-9))
         shares[rows, best] = 0
@@ -62,6 +59,11 @@ class Confidence(Component, kind="confidence"):
         chances = np.column_stack([in_scope[:, None] * shares, 1 - in_scope])
         chances[rows, np.where(is_rejected, -1, best)] = chances.max(axis=1) + 1e-6
         return np.asarray(chances / chances.sum(axis=1, keepdims=True))
+
+    def _chances(self, scores: DetectorOutput) -> tuple[Floats, Floats]:
+        """That a text is in scope, and that its best class is then right."""
+        features = self.features(scores)
+        return expit(features @ self.in_scope_weights), expit(features @ self.right_class_weights)
 
     def features(self, scores: DetectorOutput) -> Floats:
         lead = self.lead_scale(best_lead(scores.classes))

@@ -7,7 +7,7 @@ to the rules, by a lexicon that has not learnt it.
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Final
+from typing import Final, Self
 
 import numpy as np
 
@@ -19,6 +19,7 @@ from oos_trainers.features.embedder import Embedder
 from oos_trainers.metrics.left_out import LeftOutScores
 from oos_trainers.model.learnt_texts import LearntTexts
 from oos_trainers.model.lexicon import Classify, Lexicon
+from oos_trainers.model.model import Model
 from oos_trainers.model.opposites import Opposites
 from oos_trainers.model.reader import Reader
 from oos_trainers.model.readings import SCORE_STEP, Reading, scores_of
@@ -35,6 +36,12 @@ class LeftOutReading:
     reader: Reader
     untaught: TextCleaner | AsTyped
     embedders: Sequence[Embedder]
+
+    @classmethod
+    def of(cls, model: Model, problem: Problem) -> Self:
+        """Read as a finished model does."""
+        fitted = model.fitted
+        return cls(problem, fitted.reader, fitted.lexicon.cleaner.untaught(), model.embedders)
 
     def scores(self, fits: LeftOutFits) -> LeftOutScores:
         problem, labels = self.problem, self.problem.as_labelled(self.problem.validation).labels

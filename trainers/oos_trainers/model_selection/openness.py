@@ -56,9 +56,7 @@ def _scores_of_draw(model: Model, problem: Problem, size: int, seed: int) -> Lab
         return None
     fitted, smaller = model.fitted, problem.leaving_out(is_scored).with_known_classes(known)
     ensemble = refit(fitted.ensemble.recipes, fitted.ensemble.scales, smaller).classifier
-    reading = LeftOutReading(
-        problem, fitted.reader, fitted.lexicon.cleaner.untaught(), model.embedders
-    )
+    reading = LeftOutReading.of(model, problem)
     scores = reading.read(np.flatnonzero(is_scored), smaller, lambda inputs, _: ensemble(inputs))
     scores.oos[:] = np.minimum(scores.oos, fitted.validation.oos_score.max())
     return scores.against(problem.validation[is_scored].with_known_classes(known).labels)

@@ -106,9 +106,7 @@ def _refitted(model: Model, problem: Problem) -> FittedClassifier:
         if old.lexicon.is_guard:  # The clusters change with the rows, and so must their codes.
             problem, recipes = clustered(problem), tuple(replace(r, kept=()) for r in recipes)
         candidate = refit(recipes, ensemble.scales, problem)
-        reading = LeftOutReading(
-            problem, old.reader, old.lexicon.cleaner.untaught(), model.embedders
-        )
+        reading = LeftOutReading.of(model, problem)
         ensemble, scores = candidate.classifier, reading.scores(candidate.left_out)
     else:
         ensemble = _with_extended_detector(ensemble, problem, len(old.classes))

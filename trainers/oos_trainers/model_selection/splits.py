@@ -214,12 +214,13 @@ def _check(splits: Splits) -> None:
     classes = set(splits.classes)
     if not classes:
         raise InputError("Every training row is out of scope. Add texts that are in scope.")
-    texts = {normalise(row.text) for row in splits.train + splits.validation if row.label}
-    if len(classes) == 1 and len(texts) < MIN_GUARD_TEXTS:
-        raise InputError(
-            f"The rows have only one class, and {len(texts)} different texts to learn. "
-            f"A guard needs {MIN_GUARD_TEXTS}. Add texts, or another class."
-        )
+    if len(classes) == 1:
+        texts = {normalise(row.text) for row in splits.train + splits.validation if row.label}
+        if len(texts) < MIN_GUARD_TEXTS:
+            raise InputError(
+                f"The rows have only one class, and {len(texts)} different texts to learn. "
+                f"A guard needs {MIN_GUARD_TEXTS}. Add texts, or another class."
+            )
     if not any(example.label in classes for example in splits.validation):
         raise InputError(
             "No validation row belongs to a trained class. Add more rows, or give --validation "
