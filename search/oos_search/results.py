@@ -62,6 +62,18 @@ class Comparison(RankedTrial):
         )
 
 
+class FinalistCost(BaseModel):
+    """An ensemble that might have shipped."""
+
+    trials: tuple[int, ...]
+    tuned_encoders: int
+    eer: float
+    """On the validation rows."""
+    milliseconds: float
+    """The time of an answer. It is an estimate, unless this one ships."""
+    ships: bool
+
+
 class Refit(BaseModel):
     """The last fit of a winner, which also learnt the rows that it had been measured on."""
 
@@ -176,6 +188,9 @@ class SearchResult(BaseModel):
         For each embedder that the search tried, the validation loss with it and those before it.
     milliseconds_per_text : float or None
         The median time that the model took to answer one text, on the machine of the search.
+    finalists : list of FinalistCost
+        The ensembles with more and more `tuned_encoders`, each with its `trials`, its validation
+        `eer`, the `milliseconds` of an answer, and whether it `ships`.
     best : RankedTrial or None
         The winning trial, with its method, parameters and validation metrics. In an ensemble it is
         the best member.
@@ -188,6 +203,11 @@ class SearchResult(BaseModel):
     comparisons : list of Comparison
         The default, and then each other encoding, detector and method at equal settings, with its
         `choice`, its `error`, and its `lead` over the default.
+    tuning_targets : list of Comparison
+        For each encoding that the encoder was tuned toward, the `error` of the frozen ensemble with
+        that encoder, and its `lead` over the frozen ensemble alone.
+    seconds_saved : float
+        About how much of the workers' time ASHA saved by stopping trials early.
     baseline : Baseline or None
         The softmax baseline's trial and test metrics, and the winner's lead over it.
     validation : Metrics or None
@@ -246,11 +266,14 @@ class SearchResult(BaseModel):
     embedders: list[str] = []
     embedder_losses: dict[str, float] = {}
     milliseconds_per_text: float | None = None
+    finalists: list[FinalistCost] = []
     best: RankedTrial | None = None
     ensemble: list[RankedTrial] = []
     why: str | None = None
     leaderboard: list[RankedTrial] = []
     comparisons: list[Comparison] = []
+    tuning_targets: list[Comparison] = []
+    seconds_saved: float = 0
     baseline: Baseline | None = None
     validation: Metrics | None = None
     test: Metrics | None = None

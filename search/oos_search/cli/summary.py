@@ -246,9 +246,15 @@ def _show_comparisons(result: SearchResult) -> None:
         )
         return [each.choice, f"{each.error:.3f}", lead, each.verdict]
 
-    if result.comparisons:
-        header = ["at equal settings", result.objective.upper(), "lead, 95 %", ""]
-        show_table(header, list(map(row, result.comparisons)))
+    tables = {
+        "at equal settings": result.comparisons,
+        "with an encoder tuned toward": result.tuning_targets,
+    }
+    for title, rows in tables.items():
+        if rows:
+            show_table([title, result.objective.upper(), "lead, 95 %", ""], list(map(row, rows)))
+    if result.tuning_targets and result.finalists[0].ships:
+        click.echo("No tuned encoder ships, as the model is about as good without one, and faster.")
 
 
 def _show_lead(result: SearchResult) -> None:

@@ -29,7 +29,7 @@ def export_model(model: Model, folder: Path, *, int8: bool, with_texts: bool) ->
         if model.fitted.named_rate:
             result.warnings.append("With int8, the named error rate is only an estimate.")
         result.before = metrics_with_intervals(model.fitted.validation, model.threshold)
-        model = with_embedders(model, tuple(map(quantised, model.embedders)))
+        model = with_embedders(model, quantised)
         result.after = metrics_with_intervals(model.fitted.validation, model.threshold)
     if not with_texts:
         model = replace(model, fitted=model.fitted.without_texts())

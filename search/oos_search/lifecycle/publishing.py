@@ -68,7 +68,7 @@ def _log_outcome(folder: SearchFolder, settings: Settings, store: Store, runs: R
     splits = records.read(folder.splits, Splits)
     runs.log_datasets(splits)
     if isinstance(result, SearchResult) and isinstance(settings, SearchSettings) and result.best:
-        listed = *result.leaderboard, *result.ensemble, *result.comparisons
+        listed = *result.leaderboard, *result.ensemble, *result.comparisons, *result.tuning_targets
         for trial in filter(None, (result.best, result.baseline, *listed)):
             trial.run_id = runs.run_id(trial.trial)
         runs.log_winner(result.best, result.ensemble, result.metrics())

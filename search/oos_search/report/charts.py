@@ -12,6 +12,7 @@ from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from oos_search.results import FinalistCost
 from oos_trainers.metrics.scores import LabelledScores, OpennessPoint
 
 FONT_SIZE: Final = 11.5
@@ -68,6 +69,19 @@ def eer_by_dimensions(trials: pd.DataFrame, screened: pd.DataFrame | None) -> Ma
     axes.set_xscale("log")
     axes.xaxis.set_major_formatter("{x:g}")
     axes.xaxis.set_minor_formatter(lambda size, _: f"{size:g}" if f"{size:g}"[0] in "25" else "")
+    return _svg(figure, axes)
+
+
+def eer_by_cost(finalists: Sequence[FinalistCost]) -> Markup:
+    figure, axes = _panel("milliseconds for an answer", "EER")
+    axes.plot([each.milliseconds for each in finalists], [each.eer for each in finalists], "o-")
+    for each in finalists:
+        point = each.milliseconds, each.eer
+        name = f"{each.tuned_encoders} tuned" if each.tuned_encoders else "frozen"
+        axes.annotate(name, point, (0, 11), textcoords="offset points", ha="center", size=FONT_SIZE)
+        if each.ships:
+            axes.scatter(*point, s=180, fc="none", ec="black", label="the model that ships")
+    axes.margins(0.2)
     return _svg(figure, axes)
 
 

@@ -40,6 +40,7 @@ def report_page(folder: SearchFolder, settings: SearchSettings, result: SearchRe
     trials = trials.sort_values("is_winner", ascending=False, kind="stable")
     is_shown = (np.arange(len(trials)) < LEADERBOARD) | trials.is_baseline | trials.is_member
     screened = pd.read_csv(folder.screened) if folder.screened.exists() else None
+    compared = {each.trial for each in result.comparisons + result.tuning_targets}
     shares = importances(ranked)
     return render(
         "report.html",
@@ -55,9 +56,9 @@ def report_page(folder: SearchFolder, settings: SearchSettings, result: SearchRe
         pictures={
             record.proposal.number: heat_map(read_codes(journal.artifacts(record)))
             for record in ranked
-            if record.proposal.number in [each.trial for each in result.comparisons]
-            and record.tags["detector"] != "openmax"
+            if record.proposal.number in compared and record.tags["detector"] != "openmax"
         },
+        eer_by_cost=charts.eer_by_cost(result.finalists) if result.finalists[1:] else None,
         openness=charts.openness_curve(result.openness) if result.openness else None,
         default=next(iter(trials[trials.role == "default"].to_dict("records")), None),
         leaderboard=trials[is_shown].to_dict("records"),

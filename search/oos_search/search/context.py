@@ -82,7 +82,9 @@ class SearchContext:
         features.warn_of_long_texts(splits.train, "training")
         features.warn_of_long_texts(splits.validation, "validation")
         problem = make_problem(splits, features.cached, features.cleaner, settings.objective)
-        return equipped_for(methods, problem, features.embedders[0], word_vectors)
+        return equipped_for(
+            methods, replace(problem, word_vectors=word_vectors), features.embedders[0]
+        )
 
     def sweep_rows(self, splits: Splits, method_names: Sequence[str]) -> tuple[Problem, Rows]:
         """A sweep's problem and test rows. As in the papers, no text is cleaned or moved."""

@@ -6,9 +6,10 @@ from dataclasses import dataclass, field, replace
 from typing import Final
 
 from oos_search.search.context import Features, SearchContext
-from oos_search.settings.presets import PRESETS
+from oos_search.settings.presets import PRESETS, characters_read
 from oos_search.settings.search import SearchSettings
 from oos_search.workspace import records
+from oos_trainers.core.rows import texts_of
 from oos_trainers.core.text import clean
 from oos_trainers.errors import InputError, OutageError
 from oos_trainers.features.defaults import DEFAULT_EMBEDDER
@@ -20,8 +21,6 @@ from oos_trainers.model_selection.trial import run_trial
 BUDGET_SHARE: Final = 0.75
 """The share of `--time-budget` that trying embedders may take."""
 TIMED_TEXTS: Final = 48
-CHARACTERS_READ: Final = 1000
-"""An embedder reads about this much of a text."""
 
 
 @dataclass(frozen=True)
@@ -57,8 +56,7 @@ def _try_embedders(
     features = _opened(first, context) if first != DEFAULT_EMBEDDER else None
     features = features or context.features([DEFAULT_EMBEDDER])
     rows = splits.train + splits.reviewed + splits.validation
-    characters = sum(min(len(row.text), CHARACTERS_READ) for row in rows)
-    if characters > preset.characters and not settings.time_budget:
+    if characters_read(texts_of(rows)) > preset.characters and not settings.time_budget:
         others = []
     losses: dict[str, float] = {}
     if others:

@@ -5,12 +5,9 @@ embed -> screen -> trials -> pick an ensemble -> set the threshold -> measure ->
 
 import math
 import time
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from statistics import median
-from timeit import timeit
 from typing import Final
 
 import numpy as np
@@ -20,6 +17,7 @@ from oos_search.process.progress import Progress
 from oos_search.ray_backend.tasks import map_on_workers
 from oos_search.results import Baseline, Refit, SearchResult, TrialCounts
 from oos_search.search.context import SearchContext
+from oos_search.search.costs import finalist_costs
 from oos_search.search.embedders import choose_embedders
 from oos_search.search.plan import plan_trials, screen_encodings
 from oos_search.search.trials import TrainingTask
@@ -48,7 +46,6 @@ from oos_trainers.training.problem import Problem
 LEADERBOARD: Final = 5
 SCREEN_SHARE: Final = 0.3
 """The share of `--time-budget` that the screen may take."""
-TIMED_TEXTS: Final = 9
 
 
 def run_search(settings: SearchSettings, splits: Splits, context: SearchContext) -> SearchResult:
@@ -66,12 +63,12 @@ def run_search(settings: SearchSettings, splits: Splits, context: SearchContext)
     plan = plan_trials(problem, settings, screened, journal.records)
     seconds = deadline - time.monotonic()
     context.run_trials(plan, TrainingTask(problem), expected=plan.n_trials, seconds=seconds)
-    trials = FinishedTrials(journal, settings.methods, problem)
+    trials = FinishedTrials(journal, settings.contending_methods, problem)
     if not trials.ranked:
         raise SearchFailedError(f"Every trial failed. See `oos-search logs {folder.id}`.")
 
     progress.stage("Finishing the winner")
-    members, reason = trials.pick()
+    members = trials.members
     final_fit = FinalFit(problem, features.cached, splits, settings.target_rate, settings.protect)
     measured, operating_point = final_fit.finish(list(map(trials.read, members)))
     measured = replace(measured, optimism=trials.optimism(measured.left_out.measured))
@@ -95,6 +92,7 @@ def run_search(settings: SearchSettings, splits: Splits, context: SearchContext)
     write_encoding(problem.classes, shipped.ensemble.members[0].codes, folder.artifacts)
     add_encoding_picture(folder.artifacts)
     save(model, folder.model)
+    costs = finalist_costs(trials, model, texts_of(splits.validation))
     return SearchResult(
         search=folder.id,
         state="finished",
@@ -105,12 +103,15 @@ def run_search(settings: SearchSettings, splits: Splits, context: SearchContext)
         stand_in_classes=list(problem.classes) if measured.left_out.lacks_oos_rows else [],
         embedders=[Path(embedder.source).name for embedder in features.embedders],
         embedder_losses=embedder_choice.losses,
-        milliseconds_per_text=_milliseconds_per_text(model, texts_of(splits.validation)),
+        milliseconds_per_text=next(each.milliseconds for each in costs if each.ships),
+        finalists=costs,
         best=ranked_trial(members[0]),
         ensemble=list(map(ranked_trial, members)),
-        why=reason,
+        why=trials.reason,
         leaderboard=list(map(ranked_trial, trials.ranked[:LEADERBOARD])),
         comparisons=trials.comparisons(),
+        tuning_targets=trials.tuning_targets(),
+        seconds_saved=trials.seconds_saved(),
         baseline=_baseline(trials, problem, measured, test, test_scores),
         validation=metrics_with_intervals(measured.answered_left_out, measured.threshold),
         test=metrics_with_intervals(test_scores, measured.threshold) if test_scores else None,
@@ -140,12 +141,6 @@ def _check(problem: Problem, settings: SearchSettings, splits: Splits, progress:
 def _new_topics(fitted: FittedClassifier) -> NewTopics:
     rates = fitted.left_out.with_unseen_classes.rates(fitted.threshold).rates()
     return NewTopics(eer=rates["eer"], far=rates["far"])
-
-
-def _milliseconds_per_text(model: Model, texts: Sequence[str]) -> float:
-    """The median time that this machine takes to answer one text at a time."""
-    seconds = [timeit(partial(model.predict, [text]), number=1) for text in texts[:TIMED_TEXTS]]
-    return 1000 * median(seconds)
 
 
 def _baseline(

@@ -10,15 +10,17 @@ import optuna
 import pandas as pd
 
 from oos_search.search.trials import propose
-from oos_search.settings.presets import PRESETS
+from oos_search.settings.presets import PRESETS, characters_read
 from oos_search.settings.search import SearchSettings
 from oos_search.tuning.sampling import OptunaTrials
 from oos_search.tuning.trial import Proposal, Role, TrialRecord
 from oos_trainers.core.files import write_atomically
-from oos_trainers.encodings.codes import paper_dimensions
+from oos_trainers.encodings.codes import paper_dimensions, random_codes_for
 from oos_trainers.encodings.linear_outputs import LinearOutputs
 from oos_trainers.encodings.screen import Runner, ScreenedEncoding, screen
+from oos_trainers.encodings.targets import screen_targets
 from oos_trainers.methods.base import Method
+from oos_trainers.methods.fine_tune import FineTune
 from oos_trainers.methods.fusion import Fusion, portfolio
 from oos_trainers.methods.names import BASELINE, BASELINE_PARAMS
 from oos_trainers.methods.search_space import SearchSpace
@@ -27,6 +29,7 @@ from oos_trainers.training.problem import Problem
 
 SMALL_ROWS: Final = 2500
 """With more rows than this, a preset samples fewer trials in proportion."""
+SAMPLED_TARGETS: Final = 3
 
 
 def screen_encodings(
@@ -37,9 +40,7 @@ def screen_encodings(
         return []
     if table.exists():  # The search is being resumed.
         return [ScreenedEncoding(*row) for row in pd.read_csv(table).itertuples(index=False)]
-    outputs = LinearOutputs.left_out(
-        Fusion().fit_head(sample := problem.sample(settings.seed)), sample
-    )
+    outputs = _left_out_outputs(problem.sample(settings.seed))
     sizes, count = paper_dimensions(problem.n_classes), PRESETS[settings.preset].encodings
     screened = screen(outputs, problem.objective, sizes, count, settings.seed, run)
     write_atomically(table, pd.DataFrame(screened).to_csv(index=False).encode())
@@ -52,25 +53,66 @@ def plan_trials(
     screened: Sequence[ScreenedEncoding],
     earlier: Sequence[TrialRecord] = (),
 ) -> OptunaTrials:
-    n_embedders = len(problem.train.inputs.widths) or 1
+    """The opening trials come first, then the sampled ones, and then those that tune the encoder.
+
+    Tuning takes longest, so a search that is cut short loses only that.
+    """
+    n_embedders, preset = len(problem.train.inputs.widths) or 1, PRESETS[settings.preset]
+    opening = list(_opening(settings.methods, screened, n_embedders))
+    work = fmean(METHODS[name].work for name in settings.methods)
+    size = max(1, len(problem.all_rows) / SMALL_ROWS)
+    first_tuned = len(opening) + math.ceil(max(0, preset.trials - len(opening)) / work / size)
+    targets = _targets(problem, settings, screened)
+    n_tuned = len(targets) + math.ceil(preset.tuned_trials / size) if targets else 0
+    tuned = range(first_tuned, first_tuned + n_tuned)
 
     def suggest(trial: optuna.Trial, number: int) -> Proposal:
-        kind = METHODS[trial.suggest_categorical("method", settings.methods)]
-        method = kind(**kind.suggest(SearchSpace(trial, screened, n_embedders)))
+        if number in tuned:
+            space = SearchSpace(trial, screened, n_embedders, targets[:SAMPLED_TARGETS])
+            method: Method = FineTune(**FineTune.suggest(space))
+        else:
+            kind = METHODS[trial.suggest_categorical("method", settings.methods)]
+            method = kind(**kind.suggest(SearchSpace(trial, screened, n_embedders)))
         return propose(number, method, settings.seed + number, draws=trial.params)
 
-    opening = [
-        propose(number, method, settings.seed, role)
-        for number, (role, method) in enumerate(_opening(settings.methods, screened, n_embedders))
+    fixed = [propose(n, method, settings.seed, role) for n, (role, method) in enumerate(opening)]
+    fixed += [
+        propose(number, FineTune.toward(target, screened), settings.seed, "target")
+        for number, target in enumerate(targets, first_tuned)
     ]
     return OptunaTrials(
-        opening,
+        fixed,
         suggest,
-        n_trials=_n_trials(settings, len(opening), len(problem.train) + len(problem.validation)),
+        n_trials=settings.max_trials if settings.trials or settings.time_budget else tuned.stop,
         sampler=settings.sampler,
         seed=settings.seed,
         earlier=earlier,
     )
+
+
+def _targets(
+    problem: Problem, settings: SearchSettings, screened: Sequence[ScreenedEncoding]
+) -> list[str]:
+    """The encodings that the preset tunes the encoder toward, best first.
+
+    A guard has none, as its classes are only clusters.
+    """
+    preset, inputs = PRESETS[settings.preset], problem.all_rows.inputs
+    if (
+        settings.contending_methods == settings.methods
+        or problem.encoder is None
+        or problem.guarded_class is not None
+        or inputs.widths[0] > preset.tuned_width
+        or characters_read(inputs.texts) > preset.characters
+    ):
+        return []
+    sample = problem.sample(settings.seed)
+    codes = random_codes_for(problem, screened[0].dimensions, screened[0].seed)
+    return screen_targets(sample, _left_out_outputs(sample), codes)[: preset.targets]
+
+
+def _left_out_outputs(problem: Problem) -> LinearOutputs:
+    return LinearOutputs.left_out(Fusion().fit_head(problem), problem)
 
 
 def _opening(
@@ -85,10 +127,3 @@ def _opening(
     if has_default:
         yield from (("portfolio", method) for method in portfolio(n_embedders))
         yield from (("comparison", method) for method in Fusion.to_compare(screened))
-
-
-def _n_trials(settings: SearchSettings, n_opening: int, n_rows: int) -> int | None:
-    if settings.trials or settings.time_budget:
-        return settings.max_trials
-    work = fmean(METHODS[name].work for name in settings.methods) * max(1, n_rows / SMALL_ROWS)
-    return n_opening + math.ceil(max(0, PRESETS[settings.preset].trials - n_opening) / work)

@@ -13,6 +13,7 @@ from oos_trainers.methods.base import Method
 from oos_trainers.methods.table import METHODS
 from oos_trainers.model.classifier import Classifier
 from oos_trainers.model_selection.trial import FinishedTrial, step_metrics, trial_steps
+from oos_trainers.training.candidate import Preview
 from oos_trainers.training.problem import Problem
 
 
@@ -34,7 +35,13 @@ class TrainingTask:
 
     def steps(self, proposal: Proposal) -> Iterator[Step]:
         problem, method = self.problem, METHODS[proposal.method](**proposal.params)
-        for trial, candidate in trial_steps(method, problem, proposal.seed):
+        for step in trial_steps(method, problem, proposal.seed):
+            if isinstance(step, Preview):
+                metrics = step_metrics(step.scores, problem.objective)
+                tags = {"dimensions": str(step.codes.shape[1])}
+                yield Step(metrics, problem.classes, step.codes, tags=tags, is_preview=True)
+                continue
+            trial, candidate = step
             metrics = step_metrics(trial.scores, problem.objective)
             yield step_of(candidate.classifier, problem, metrics, trial, candidate.start_codes)
 

@@ -1,6 +1,8 @@
 """What a search's finished trials say: which of them ship, and how they compare."""
 
 from collections.abc import Sequence
+from functools import cached_property
+from statistics import median
 
 from oos_search.results import Comparison, RankedTrial
 from oos_search.tuning.journal import Journal
@@ -9,7 +11,8 @@ from oos_trainers.core.component import read_component
 from oos_trainers.methods.names import DEFAULT_METHOD
 from oos_trainers.metrics.intervals import lead
 from oos_trainers.metrics.scores import LabelledScores
-from oos_trainers.model_selection.ensemble import optimism, pick_members
+from oos_trainers.model_selection.ensemble import optimism, scores_together
+from oos_trainers.model_selection.finalists import Finalist, cheapest_of_the_best, finalists
 from oos_trainers.model_selection.trial import FinishedTrial
 from oos_trainers.training.problem import Problem
 
@@ -28,21 +31,37 @@ class FinishedTrials:
         found = (record for record in self._journal.ranked() if record.proposal.role in roles)
         return sorted(found, key=lambda record: record.proposal.number)
 
-    def pick(self) -> tuple[list[TrialRecord], str]:
-        """The members of the ensemble, best first, and why the first is called the winner."""
-        kept = {r.proposal.number: r for r in self._journal.contenders() if r in self.ranked}
-        scores = {number: self.read(record).scores for number, record in kept.items()}
-        portfolio = [record.proposal.number for record in self.with_role("default", "portfolio")]
-        members = pick_members(scores, portfolio, self._problem)
-        reason = f"it has the lowest validation loss in an ensemble of {len(members)}"
+    @cached_property
+    def finalists(self) -> list[Finalist]:
+        """The ensembles that might ship, cheapest first."""
+        kept = [record for record in self._journal.contenders() if record in self.ranked]
+        trials = {record.proposal.number: self.read(record) for record in kept}
+        return finalists(trials, self._portfolio, self._problem)
+
+    @cached_property
+    def winner(self) -> Finalist:
+        return cheapest_of_the_best(self.finalists, self._problem.objective)
+
+    @property
+    def members(self) -> list[TrialRecord]:
+        """The winner's trials, best first."""
+        return [record for record in self.ranked if record.proposal.number in self.winner.members]
+
+    @property
+    def reason(self) -> str:
+        """Why the first member is called the winner."""
+        members = self.winner.members
         if len(members) == 1:
-            reason = "no other trial can improve on it in an ensemble"
-        elif portfolio:
-            found = len(set(members) - set(portfolio))
-            reason += (
-                f", of which {len(members) - found} are the portfolio's and {found} the search's"
-            )
-        return [kept[number] for number in members], reason
+            return "no other trial can improve on it in an ensemble"
+        reason = f"it has the lowest validation loss in an ensemble of {len(members)}"
+        if known := len(set(members) & set(self._portfolio)):
+            found = len(members) - known
+            reason += f", of which {known} are the portfolio's and {found} the search's"
+        return reason
+
+    @property
+    def _portfolio(self) -> list[int]:
+        return [record.proposal.number for record in self.with_role("default", "portfolio")]
 
     def optimism(self, winner: LabelledScores) -> float:
         """Compare with the default or, if that has not run, with the median trial."""
@@ -67,6 +86,30 @@ class FinishedTrials:
             for record in first + others
             for scores in [self.read(record).scores.measured]
         ]
+
+    def tuning_targets(self) -> list[Comparison]:
+        """For each target, the frozen ensemble with that tuned encoder, against it alone."""
+        objective, frozen = self._problem.objective, self.finalists[0]
+        members = [self.read(r) for r in self.ranked if r.proposal.number in frozen.members]
+        return [
+            Comparison(
+                **dict(ranked_trial(record)),
+                choice=record.proposal.params["target"],
+                error=float(objective.error(scores.curve)),
+                lead=lead(scores, frozen.scores.measured, objective),
+            )
+            for record in self.with_role("target")
+            for scores in [scores_together([*members, self.read(record)]).measured]
+        ]
+
+    def seconds_saved(self) -> float:
+        """About how much longer the stopped trials would have taken, by their methods' others."""
+        records, saved = self._journal.records, 0.0
+        for stopped in (record for record in records if record.state == "stopped_early"):
+            kind = stopped.proposal.method, "completed"
+            full = [r.seconds for r in records if (r.proposal.method, r.state) == kind]
+            saved += max(0, median(full or [0]) - stopped.seconds)
+        return saved
 
 
 def ranked_trial(record: TrialRecord) -> RankedTrial:

@@ -1,6 +1,7 @@
 """The presets, which give a search its amount of work. None of it depends on the clock."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Final
 
@@ -10,6 +11,13 @@ from oos_trainers.features.defaults import (
     LARGE_MULTILINGUAL_EMBEDDER,
     MULTILINGUAL_EMBEDDER,
 )
+
+CHARACTERS_READ: Final = 1000
+"""An embedder reads about this much of a text."""
+
+
+def characters_read(texts: Iterable[str]) -> int:
+    return sum(min(len(text), CHARACTERS_READ) for text in texts)
 
 
 @dataclass(frozen=True)
@@ -22,9 +30,19 @@ class Preset:
     other_embedders: tuple[str, ...]
     """The same, for texts in any other language."""
     characters: float = math.inf
-    """The most text on which more embedders than the first are tried."""
+    """The most text on which more embedders than the first are tried, and an encoder is tuned."""
+    targets: int = 0
+    """How many encodings an encoder is tuned toward with default settings: the screen's best."""
+    tuned_trials: int = 0
+    """How many more trials tune it, with sampled settings."""
+    tuned_width: float = math.inf
+    """The widest embedding whose encoder is tuned. Twice the width takes eight times as long."""
     embedder_gain: float = 0.03
     """The share by which one more embedder must lower the loss, to be worth its cost."""
+
+    @property
+    def all_trials(self) -> int:
+        return self.trials + self.targets + self.tuned_trials
 
 
 PRESETS: Final = {
@@ -40,6 +58,8 @@ PRESETS: Final = {
         english_embedders=(DEFAULT_EMBEDDER, LARGE_EMBEDDER, MULTILINGUAL_EMBEDDER),
         other_embedders=(MULTILINGUAL_EMBEDDER, LARGE_MULTILINGUAL_EMBEDDER),
         characters=300_000,
+        targets=2,
+        tuned_width=512,
     ),
     "best": Preset(
         trials=400,
@@ -52,6 +72,8 @@ PRESETS: Final = {
         ),
         other_embedders=(MULTILINGUAL_EMBEDDER, LARGE_MULTILINGUAL_EMBEDDER, DEFAULT_EMBEDDER),
         characters=3_000_000,
+        targets=5,
+        tuned_trials=7,
         embedder_gain=0,
     ),
 }

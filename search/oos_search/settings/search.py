@@ -25,7 +25,7 @@ from oos_trainers.calibration.target_rate import TargetRate
 from oos_trainers.core.optional import NO_GENSIM, has_gensim
 from oos_trainers.core.rows import IN_SCOPE
 from oos_trainers.errors import InputError
-from oos_trainers.methods.names import BASELINE, DEFAULT_METHOD
+from oos_trainers.methods.names import BASELINE, DEFAULT_METHOD, TUNING_METHOD
 from oos_trainers.model_selection.gate import ISER_TOLERANCE
 from oos_trainers.model_selection.splits import Splits, with_calibration_rows, without_twins
 
@@ -55,7 +55,7 @@ class SearchSettings(Settings):
 
     def splits(self) -> Splits:
         splits = super().splits()
-        if {"fusion", "fine-tune"}.intersection(self.methods):
+        if {DEFAULT_METHOD, TUNING_METHOD}.intersection(self.methods):
             limits.check_for_fusion(splits, Source(self.data))
         is_guard = splits.classes == (IN_SCOPE,)
         files = [self.reader.read(file, may_lack_labels=is_guard) for file in self.must_pass]
@@ -103,17 +103,27 @@ class SearchSettings(Settings):
 
     @property
     def methods(self) -> tuple[str, ...]:
-        """The methods that may win."""
+        """The methods that are sampled."""
         usable = tuple(name for name in self.method if name != "word-graph" or has_gensim())
         if self.method and not usable:
             raise InputError(NO_GENSIM)
         return usable or (DEFAULT_METHOD,)
 
     @property
+    def contending_methods(self) -> tuple[str, ...]:
+        """The methods that may win. Unless the user names some, the preset may tune an encoder."""
+        tunes = not self.method and PRESETS[self.preset].targets
+        return (*self.methods, TUNING_METHOD) if tunes else self.methods
+
+    @property
     def trial_settings(self) -> set[str]:
         from oos_trainers.methods.table import METHODS
 
-        return {field.name for name in (BASELINE, *self.methods) for field in fields(METHODS[name])}
+        return {
+            field.name
+            for name in (BASELINE, *self.contending_methods)
+            for field in fields(METHODS[name])
+        }
 
     @property
     def target_rate(self) -> TargetRate | None:
@@ -128,4 +138,4 @@ class SearchSettings(Settings):
         # The baseline counts as a trial. If it may not win, at least one more trial is needed.
         if self.trials:
             return max(self.trials, 1 if BASELINE in self.methods else 2)
-        return None if self.time_budget else PRESETS[self.preset].trials
+        return None if self.time_budget else PRESETS[self.preset].all_trials

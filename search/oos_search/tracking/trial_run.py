@@ -21,7 +21,7 @@ CLASSIFIER_TAGS: Final = ("dimensions", "head", "detector", "ces")
 def trial_name(record: TrialRecord, role: str = "") -> str:
     """The UI's list shows only the start of a name, so the EER and a winner's role come first."""
     proposal, name = record.proposal, f"{record.proposal.number:03} {record.proposal.method}"
-    if not (record.tags and record.history):
+    if not (record.tags and len(record.history) > record.previews):
         return name
     note = f" ({KEPT_ITS_START})" if record.tags.get("ces") == KEPT_ITS_START else ""
     start = f"EER {record.metrics['eer']:.3f} {role}".strip()
@@ -62,9 +62,12 @@ def trial_metrics(record: TrialRecord) -> list[Metric]:
     """
     history, result = record.history, {}
     if history and record.tags:
-        best_so_far = accumulate(history, partial(min, key=itemgetter("loss")))
-        history = [{name: step[name] for name in CURVES} for step in best_so_far]
-        result = record.metrics | {"best_step": record.best_step + 1}
+        best_so_far = partial(accumulate, func=partial(min, key=itemgetter("loss")))
+        previews, others = history[: record.previews], history[record.previews :]
+        steps = *best_so_far(previews), *best_so_far(others)
+        history = [{name: step[name] for name in CURVES} for step in steps]
+        if len(history) > record.previews:  # A preview's figures must not rank among results.
+            result = record.metrics | {"best_step": record.best_step + 1}
     elif history:  # A sweep's draw has a step for each setting of a grid, and none is the best.
         result = {f"mean_{name}": fmean(step[name] for step in history) for name in history[0]}
     curves = [

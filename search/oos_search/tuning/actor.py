@@ -31,7 +31,7 @@ class TrialActor(tune.Trainable):
         return tune.PlacementGroupFactory([config["resources"]])
 
     def setup(self, config: dict[str, Any]) -> None:
-        collect_rarely()  # Loading the task imports torch, which creates many objects.
+        collect_rarely()
         self._task: TrialTask = ray.get(config["task"])
         keep_to_assigned_resources()
         self.reset_config(config)
@@ -45,21 +45,26 @@ class TrialActor(tune.Trainable):
         return next(self._reports) | {"node": ray.get_runtime_context().get_node_id()}
 
     def _run(self, proposal: Proposal) -> Iterator[dict[str, Any]]:
-        best_loss, reported, error = math.inf, time.monotonic(), None
+        best, reported, error = (True, math.inf), time.monotonic(), None
         unsent: list[Step] = []
         try:
             for number, step in enumerate(
                 _until(self._deadline, self._task.steps(proposal)), start=1
             ):
-                loss = step.metrics["loss"]
-                if loss < best_loss:
+                rank = step.is_preview, step.metrics["loss"]
+                if rank < best:
                     unsent = [*map(_without_trial, unsent), step]
                 else:
                     unsent.append(_without_trial(step))
-                best_loss = min(best_loss, loss)
+                best = min(best, rank)
                 is_rung = number >= FIRST_RUNG and number.bit_count() == 1
                 if is_rung or time.monotonic() > reported + REPORT_SECONDS:
-                    yield {"steps": number, "best_loss": best_loss, "taken": unsent}
+                    yield {
+                        "steps": number,
+                        "is_preview": best[0],
+                        "best_loss": best[1],
+                        "taken": unsent,
+                    }
                     unsent, reported = [], time.monotonic()
         except _OutOfTime:
             yield {"done": True, "taken": unsent, "is_out_of_time": True}

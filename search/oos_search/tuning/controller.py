@@ -5,7 +5,7 @@ import math
 import tempfile
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from itertools import accumulate
 from types import SimpleNamespace
@@ -14,7 +14,7 @@ from typing import Any, Final
 import ray
 from ray import tune
 from ray.tune.experiment import Trial
-from ray.tune.schedulers import ASHAScheduler
+from ray.tune.schedulers import ASHAScheduler, FIFOScheduler
 from ray.tune.search import Searcher
 
 from oos_search.process.environment import environment
@@ -32,6 +32,8 @@ TUNE_SWITCHES: Final = {
 }
 RETRIES: Final = 3
 """How many times a trial is retried after its worker dies."""
+_NO_CONTROLLER: Final[Any] = None
+"""ASHA is passed Tune's controller, and never reads it."""
 
 logger = logging.getLogger(__name__)
 
@@ -140,28 +142,46 @@ class _Proposer(Searcher):
         self._uses_gpu.pop(trial_id, None)
 
 
-class _Scheduler(ASHAScheduler):
-    """ASHA, keeping the better half of the sampled trials after 2, 4, 8... steps."""
+class _Scheduler(FIFOScheduler):
+    """ASHA, keeping the better half of the sampled trials after 2, 4, 8... steps.
+
+    Previews compare only with previews, so they have rungs of their own. There are few of them, so
+    those of trials that are never stopped set the bar too.
+    """
 
     def __init__(self, deadline: float, halving: bool, earlier: Sequence[TrialRecord]) -> None:
-        super().__init__(
-            "steps", "best_loss", "min", max_t=10**6, grace_period=FIRST_RUNG, reduction_factor=2
-        )
+        super().__init__()  # type: ignore[no-untyped-call]
         self._deadline, self._halving = deadline, halving
+        self._previewed: set[str] = set()
+        self._asha = {
+            is_preview: ASHAScheduler(
+                "steps", "best_loss", "min", 10**6, grace_period=FIRST_RUNG, reduction_factor=2
+            )
+            for is_preview in (False, True)
+        }
         for record in earlier:  # A resumed search keeps its rungs.
-            if halving and record.proposal.is_sampled:
-                self._replay(record)
+            self._replay(record)
 
     def _replay(self, record: TrialRecord) -> None:
         trial: Any = SimpleNamespace(trial_id=f"earlier-{record.proposal.number}")
-        controller: Any = None
-        super().on_trial_add(controller, trial)
-        losses = accumulate((metrics["loss"] for metrics in record.history), min)
-        for steps, loss in enumerate(losses, start=1):
-            super().on_trial_result(controller, trial, {"steps": steps, "best_loss": loss})
+        self._enter(trial)
+        judged = record.history[: record.previews or None]
+        for steps, loss in enumerate(accumulate((m["loss"] for m in judged), min), start=1):
+            result = {"steps": steps, "best_loss": loss, "is_preview": record.previews > 0}
+            self._judge(trial, record.proposal, result)
+
+    def _enter(self, trial: Trial) -> None:
+        for asha in self._asha.values():
+            asha.on_trial_add(_NO_CONTROLLER, trial)
+
+    def _judge(self, trial: Trial, proposal: Proposal, result: dict[str, Any]) -> str:
+        if not (self._halving and (proposal.is_sampled or result["is_preview"])):
+            return self.CONTINUE
+        verdict = self._asha[result["is_preview"]].on_trial_result(_NO_CONTROLLER, trial, result)
+        return verdict if proposal.is_sampled else self.CONTINUE
 
     def on_trial_add(self, tune_controller: Any, trial: Trial) -> None:
-        super().on_trial_add(tune_controller, trial)
+        self._enter(trial)
         skip_saving_trials(tune_controller)  # The journal is the record.
 
     def choose_trial_to_run(self, tune_controller: Any) -> Trial | None:
@@ -174,9 +194,12 @@ class _Scheduler(ASHAScheduler):
         proposal: Proposal = trial.config["proposal"]
         if time.monotonic() > self._deadline and not proposal.is_baseline:
             return self.STOP
-        if not (self._halving and proposal.is_sampled):
+        # A trial that has outlived its previews has done nearly all of its work.
+        if result["is_preview"]:
+            self._previewed.add(trial.trial_id)
+        elif trial.trial_id in self._previewed:
             return self.CONTINUE
-        return super().on_trial_result(tune_controller, trial, result)
+        return self._judge(trial, proposal, result)
 
 
 @dataclass
@@ -222,9 +245,12 @@ class _Recorder(tune.Callback):
         if error:
             logger.error("Trial %d failed.\n%s", proposal.number, error)
         history = [step.metrics for step in running.steps]
-        best = min(running.steps, key=lambda step: step.metrics["loss"], default=None)
-        tags = best.tags if best else {}
+        previews = sum(step.is_preview for step in running.steps)
         times = running.started, time.time()
-        record = TrialRecord(proposal, state, history, *times, node, error, tags, running.seconds)
+        record = TrialRecord(
+            proposal, state, history, *times, node, error, {}, running.seconds, previews
+        )
+        if history:
+            record = replace(record, tags=running.steps[record.best_step].tags)
         self._on_finish(record, running.steps)
         self._source.learn(record)

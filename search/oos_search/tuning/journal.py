@@ -38,7 +38,7 @@ class Journal:
     def add(self, record: TrialRecord, steps: Sequence[Step]) -> None:
         self.artifacts(record).mkdir(parents=True, exist_ok=True)
         write_artifacts(record, steps, self.artifacts(record))
-        trial = steps[record.best_step].trial if record.state != "failed" else None
+        trial = steps[record.best_step].trial if record.has_result else None
         rivals = [*self._sampled(), record] if trial and record.proposal.is_sampled else []
         losers = sorted(rivals, key=_rank)[ENSEMBLE_CANDIDATES:]
         if trial and not any(loser is record for loser in losers):
@@ -49,8 +49,8 @@ class Journal:
             self.kept(loser).unlink(missing_ok=True)
 
     def ranked(self) -> list[TrialRecord]:
-        """The trials that did not fail, best first."""
-        return sorted((record for record in self.records if record.state != "failed"), key=_rank)
+        """The trials that have a result, best first."""
+        return sorted((record for record in self.records if record.has_result), key=_rank)
 
     def contenders(self) -> list[TrialRecord]:
         """The trials whose recipes and scores are kept, best first."""

@@ -1,4 +1,4 @@
-"""A search's trial source: a fixed list of opening trials, and then Optuna's choices."""
+"""A search's trial source: some fixed trials, and Optuna's choices for all the others."""
 
 from collections.abc import Callable, Sequence
 from itertools import count, islice
@@ -24,7 +24,7 @@ class OptunaTrials:
 
     def __init__(
         self,
-        opening: Sequence[Proposal],
+        fixed: Sequence[Proposal],
         suggest: Callable[[optuna.Trial, int], Proposal],
         *,
         n_trials: int | None,
@@ -33,7 +33,8 @@ class OptunaTrials:
         earlier: Sequence[TrialRecord] = (),
     ) -> None:
         """`earlier` has the trials that finished before the search was interrupted."""
-        self._opening, self._suggest, self.n_trials = opening, suggest, n_trials
+        self._fixed = {proposal.number: proposal for proposal in fixed}
+        self._suggest, self.n_trials = suggest, n_trials
         # Replaying draws no random numbers, so the same seed would propose those trials again.
         self.study = optuna.create_study(sampler=SAMPLERS[sampler](seed + len(earlier)))
         self._asked: dict[int, optuna.Trial] = {}
@@ -47,7 +48,7 @@ class OptunaTrials:
     def propose(self) -> Proposal | None:
         if (number := next(self._numbers, None)) is None:
             return None
-        return self._opening[number] if number < len(self._opening) else self._ask(number)
+        return self._fixed.get(number) or self._ask(number)
 
     def learn(self, record: TrialRecord) -> None:
         if not record.proposal.is_sampled:

@@ -10,7 +10,7 @@ from oos_trainers.core.component import Component
 from oos_trainers.detectors.base import Detector
 
 TrialState: TypeAlias = Literal["completed", "stopped_early", "failed"]
-Role: TypeAlias = Literal["baseline", "default", "portfolio", "comparison", "sampled"]
+Role: TypeAlias = Literal["baseline", "default", "portfolio", "comparison", "target", "sampled"]
 
 KEPT_ITS_START: Final = "kept its start"
 
@@ -25,7 +25,10 @@ class Proposal:
     draws: dict[str, Any] = field(default_factory=dict)
     """What the sampler chose to arrive at `params`."""
     role: Role = "sampled"
-    """A comparison has the default's settings, but for its encoding, detector or method."""
+    """A comparison has the default's settings, but for its encoding, detector or method.
+
+    A target has the default settings of tuning, but for the encoding that it tunes toward.
+    """
     uses_gpu: bool = False
 
     @property
@@ -53,6 +56,8 @@ class Step:
     """The detector, if it is one whose topology is logged."""
     start_codes: Floats | None = None
     """For CES, the codes that it began with."""
+    is_preview: bool = False
+    """Whether it only measures a training under way. Previews come before all other steps."""
 
 
 @dataclass(frozen=True)
@@ -68,10 +73,19 @@ class TrialRecord:
     tags: dict[str, str] = field(default_factory=dict)
     seconds: float = 0
     """The time that the worker spent on the trial, excluding waits for the controller."""
+    previews: int = 0
+    """How many of its first steps are previews."""
+
+    @property
+    def has_result(self) -> bool:
+        """Whether it got past its previews, and did not fail."""
+        return self.state != "failed" and len(self.history) > self.previews
 
     @cached_property
     def best_step(self) -> int:
-        return min(range(len(self.history)), key=lambda step: self.history[step]["loss"])
+        """A preview counts only if there is no other step."""
+        steps = range(len(self.history))
+        return min(steps, key=lambda step: (step < self.previews, self.history[step]["loss"]))
 
     @property
     def metrics(self) -> dict[str, float]:

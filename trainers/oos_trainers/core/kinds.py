@@ -3,6 +3,7 @@
 from typing import Final
 
 MODULE_OF_KIND: Final = {
+    "adapters": "model.adapters",
     "as-typed": "features.cleaning",
     "blended-ridge": "heads.blended_ridge",
     "centre-similarity": "heads.centre_similarity",
@@ -10,6 +11,7 @@ MODULE_OF_KIND: Final = {
     "cnn": "heads.cnn",
     "confidence": "model.confidence",
     "distance-rule": "detectors.distance",
+    "encoder": "features.encoder",
     "ensemble": "model.ensemble",
     "filler": "model.filler",
     "finished-trial": "model_selection.trial",

@@ -1,19 +1,15 @@
-"""Moving arrays to and from the device that torch computes on."""
-
-import os
+"""What the models that torch trains share: the device, and a step of training."""
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from oos_trainers.core.arrays import Floats, Ints, Mask
+from oos_trainers.core.gpu import has_gpu
 
 
 def device() -> torch.device:
-    """The one place where the device is chosen. An empty CUDA_VISIBLE_DEVICES hides every GPU."""
-    # torch reads that variable only once, and a worker may be started before it is set.
-    is_allowed = os.environ.get("CUDA_VISIBLE_DEVICES") != ""
-    return torch.device("cuda" if is_allowed and torch.cuda.is_available() else "cpu")
+    return torch.device("cuda" if has_gpu() else "cpu")
 
 
 def as_tensor(array: Floats | Ints | Mask) -> Tensor:
@@ -24,3 +20,14 @@ def as_tensor(array: Floats | Ints | Mask) -> Tensor:
 def as_array(tensor: Tensor) -> Floats:
     """Copy a tensor to an array, so that further training does not change the result."""
     return tensor.detach().cpu().numpy().copy()
+
+
+def gradient_step(optimiser: torch.optim.Optimizer, loss: Tensor) -> None:
+    optimiser.zero_grad()
+    torch.autograd.backward(loss)
+    optimiser.step()
+
+
+def seed_torch(rng: np.random.Generator) -> None:
+    """Folds train in turn and share torch's generator, so each seeds it before every step."""
+    torch.manual_seed(int(rng.integers(2**31)))

@@ -4,14 +4,11 @@ from collections.abc import Iterator
 from typing import Final
 
 import numpy as np
-import torch
-from torch import Tensor, nn
 
 from oos_trainers.core.arrays import Floats
 from oos_trainers.core.geometry import unit_length
-from oos_trainers.core.tensors import as_array, as_tensor
 from oos_trainers.encodings.linear_outputs import LinearOutputs
-from oos_trainers.training.network import gradient_step
+from oos_trainers.training.adam import Adam
 
 GRADIENT_STEPS: Final = 5
 """The number of gradient steps in each iteration of the closed-form search."""
@@ -37,20 +34,32 @@ def descend(start: Floats, outputs: LinearOutputs, anchor: float) -> Iterator[Fl
     distance from `start`.
     """
     length = float(np.linalg.norm(start, axis=1).mean())
-    is_oos = outputs.is_oos
-    origin, out = as_tensor(start / length), as_tensor(is_oos).bool()
-    shift = nn.Parameter(torch.zeros_like(origin))
-    optimiser = torch.optim.Adam([shift], lr=0.03 / start.shape[1] ** 0.5)
-    has_both_kinds = is_oos.any() and not is_oos.all()
+    origin = (start / length).astype(np.float32)
+    shift = np.zeros_like(origin)
+    optimiser = Adam([shift], 0.03 / start.shape[1] ** 0.5)
+    has_both_kinds = outputs.is_oos.any() and not outputs.is_oos.all()
     while True:
         for _ in range(GRADIENT_STEPS if has_both_kinds else 0):
-            squared, _ = outputs.nearest_codes(origin + shift)
-            drift = shift.square().sum(dim=1).mean()
-            ranking = _pairwise_ranking_loss(squared.clamp_min(1e-9).sqrt(), out)
-            gradient_step(optimiser, ranking + anchor * drift)
-        yield as_array(origin + shift) * length
+            pull_back = 2 * anchor * shift / len(shift)
+            optimiser.step([ranking_gradient(origin + shift, outputs) + pull_back])
+        yield (origin + shift) * length
 
 
-def _pairwise_ranking_loss(scores: Tensor, is_oos: Tensor) -> Tensor:
-    gaps = (scores[~is_oos, None] - scores[None, is_oos]) / scores.std().clamp_min(1e-9)
-    return torch.sigmoid(SHARPNESS * gaps).mean()
+def ranking_gradient(codes: Floats, outputs: LinearOutputs) -> Floats:
+    """The gradient in `codes` of the mean sigmoid(SHARPNESS (s_in - s_out) / std(s)) over pairs.
+
+    A row's score s is its distance to the nearest code.
+    """
+    is_oos, differences = outputs.is_oos, outputs.mix.copy()
+    differences[np.arange(len(is_oos)), outputs.nearest_codes(codes)[1]] -= 1
+    offsets = differences @ codes
+    scores = np.linalg.norm(offsets, axis=1)
+    spread = max(float(scores.std()), 1e-9)
+    standardised = (scores - scores.mean()) / spread
+
+    gaps = standardised[~is_oos, None] - standardised[is_oos]
+    slopes = SHARPNESS / 4 * (1 - np.tanh(SHARPNESS / 2 * gaps) ** 2) / gaps.size
+    by_score = np.empty_like(scores)
+    by_score[~is_oos], by_score[is_oos] = slopes.sum(axis=1), -slopes.sum(axis=0)
+    by_score -= standardised * np.mean(by_score * standardised)  # A score also moves the spread.
+    return np.asarray(differences.T @ (by_score[:, None] / spread * unit_length(offsets)))

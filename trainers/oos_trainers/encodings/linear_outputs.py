@@ -9,11 +9,9 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from torch import Tensor
 
 from oos_trainers.core.arrays import Floats, Ints, Mask
 from oos_trainers.core.rows import OOS, Rows
-from oos_trainers.core.tensors import as_tensor
 from oos_trainers.heads.base import Head
 from oos_trainers.training.blended_ridge import RidgeFit
 from oos_trainers.training.problem import Problem
@@ -53,17 +51,20 @@ class LinearOutputs:
         kinds = (np.flatnonzero(self.is_oos), np.flatnonzero(~self.is_oos))
         return self[np.concatenate([rng.permutation(kind)[:of_a_kind] for kind in kinds])]
 
-    def nearest_codes(self, codes: Tensor) -> tuple[Tensor, Tensor]:
+    def nearest_codes(self, codes: Floats) -> tuple[Floats, Ints]:
         """For each row, the squared distance to the nearest code, and that code's class.
 
-        `codes` is (..., classes, N). The result is differentiable in it.
+        `codes` is (..., classes, N). Only the products of the codes matter.
         """
-        mix, barrier = self._tensors
-        outputs = mix @ codes
-        to_codes = codes.square().sum(-1).unsqueeze(-2) + barrier - 2 * outputs @ codes.mT
-        nearest, classes = to_codes.min(dim=-1)
-        return nearest + outputs.square().sum(-1), classes
+        products = codes @ np.swapaxes(codes, -1, -2)
+        to_codes = self.mix @ products
+        own_lengths = np.einsum("...ij,ij->...i", to_codes, self.mix)
+        to_codes *= -2
+        to_codes += np.einsum("...ii->...i", products)[..., None, :]
+        to_codes += self._barrier
+        classes = to_codes.argmin(axis=-1)
+        return np.take_along_axis(to_codes, classes[..., None], -1)[..., 0] + own_lengths, classes
 
     @cached_property
-    def _tensors(self) -> tuple[Tensor, Tensor]:
-        return as_tensor(self.mix), as_tensor(np.where(self.is_absent, np.inf, 0))
+    def _barrier(self) -> Floats:
+        return np.where(self.is_absent, np.inf, 0).astype(np.float32)

@@ -6,9 +6,7 @@ from itertools import chain
 from typing import Final, TypeAlias
 
 import numpy as np
-import torch
 
-from oos_trainers.core.tensors import as_array, as_tensor
 from oos_trainers.encodings.codes import random_codes
 from oos_trainers.encodings.linear_outputs import LinearOutputs
 from oos_trainers.metrics.curve import ErrorCurve
@@ -84,10 +82,9 @@ class _Judge:
         outputs = self.outputs
         size = outputs.mix.shape[1], dimensions
         codes = np.stack([random_codes(*size, seed) for seed in seeds])
-        scores, classes = outputs.nearest_codes(as_tensor(codes))
-        curve = ErrorCurve(as_array(scores), outputs.is_oos)
-        mislabelled = torch.ne(classes, as_tensor(outputs.labels))
-        iser = as_array(mislabelled)[:, ~outputs.is_oos].mean(axis=1)
+        scores, classes = outputs.nearest_codes(codes)
+        curve = ErrorCurve(scores, outputs.is_oos)
+        iser = np.not_equal(classes, outputs.labels)[:, ~outputs.is_oos].mean(axis=1)
         far = curve.far[np.arange(len(seeds)), self.objective.point(curve)]
         loss = self.objective.loss(curve, iser)
         results = np.column_stack([loss, curve.eer(), far, curve.auroc(), iser])

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Final
 
 from oos_trainers.core.arrays import Floats
+from oos_trainers.core.gpu import has_gpu
 from oos_trainers.errors import first_line
 from oos_trainers.features.embedder import Embedder, fingerprint_of
 from oos_trainers.features.onnx_embedder import CHECKSUM, FORMAT, OnnxEmbedder
@@ -44,11 +45,11 @@ class ConvertedEmbedder(OnnxEmbedder):
 
     @cached_property
     def _on_gpu(self) -> Embedder | None:
-        if not shutil.which("nvidia-smi"):  # This spares other machines the import of torch.
-            return None
-        from oos_trainers.core.tensors import device
+        return open_original(self.source, self.revision) if has_gpu() else None
 
-        return open_original(self.source, self.revision) if device().type == "cuda" else None
+    @property
+    def is_tunable(self) -> bool:
+        return True
 
     def word_vectors(self) -> WordVectors | None:
         return open_original(self.source, self.revision).word_vectors()
@@ -70,10 +71,11 @@ def open_original(source: str, revision: str | None) -> "SentenceTransformerEmbe
     return SentenceTransformerEmbedder(source, revision)
 
 
-def open_converted(source: str, revision: str | None) -> Embedder:
+def open_converted(source: str, revision: str | None, takes_adapter: bool = False) -> Embedder:
     """Open the cached conversion, or make it. If that fails, say so and use torch."""
     root = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache").expanduser() / "oos-search"
-    folder = root / f"onnx-v{FORMAT}-{fingerprint_of(source, revision)}"
+    suffix = "-adaptable" if takes_adapter else ""
+    folder = root / f"onnx-v{FORMAT}-{fingerprint_of(source, revision)}{suffix}"
     if _is_intact(folder):
         return ConvertedEmbedder(folder, source, revision)
     if (folder / CHECKSUM).exists():
@@ -84,7 +86,7 @@ def open_converted(source: str, revision: str | None) -> Embedder:
     reason = failure.read_text("utf-8") if failure.exists() else None
     if reason is None:
         try:
-            _convert(original, folder)
+            _convert(original, folder, takes_adapter)
             return ConvertedEmbedder(folder, source, revision)
         # The exporter passes on the errors of whatever code the model has.
         except Exception as error:
@@ -96,13 +98,13 @@ def open_converted(source: str, revision: str | None) -> Embedder:
     return original
 
 
-def _convert(original: "SentenceTransformerEmbedder", folder: Path) -> None:
+def _convert(original: "SentenceTransformerEmbedder", folder: Path, takes_adapter: bool) -> None:
     from oos_trainers.features.onnx_conversion import convert
 
     folder.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
         (draft := Path(scratch, "draft")).mkdir()
-        convert(original, draft)
+        convert(original, draft, takes_adapter)
         (draft / CHECKSUM).write_text(_checksum(draft), "ascii")
         if not _is_intact(folder):  # Another process may have finished first.
             shutil.rmtree(folder, ignore_errors=True)

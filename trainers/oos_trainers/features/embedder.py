@@ -46,6 +46,15 @@ class Embedder(ABC):
     def __call__(self, texts: list[str]) -> Floats:
         """Return one vector for each text."""
 
+    @property
+    def is_tunable(self) -> bool:
+        """Whether it is a transformer that torch can load and train."""
+        return False
+
+    def adapted(self, texts: list[str], adapter: Floats) -> Floats:
+        """Return the vectors that it gives with a low-rank adapter."""
+        raise NotImplementedError(f"{self.source} takes no adapter.")
+
     def count_cut(self, texts: Sequence[str]) -> int:
         """Count the texts that the embedder truncates."""
         return 0

@@ -1,6 +1,7 @@
 """Converts a sentence-transformers model to ONNX, and checks the result against torch."""
 
 import warnings
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Final
@@ -10,11 +11,15 @@ import torch
 from tokenizers import Tokenizer
 from torch import Tensor, nn
 
+from oos_trainers.core.arrays import Floats
 from oos_trainers.core.geometry import unit_length
+from oos_trainers.core.tensors import as_tensor
 from oos_trainers.errors import InputError
+from oos_trainers.features.adapter import applied, new_adapter
 from oos_trainers.features.archives import unzipped, zipped
 from oos_trainers.features.embedder import Embedder
 from oos_trainers.features.onnx_embedder import (
+    ADAPTER,
     GRAPH,
     SETTINGS,
     TOKENIZER,
@@ -34,19 +39,22 @@ TOLERANCE: Final = 1e-4
 
 
 class _Graph(nn.Module):
-    """The whole model, with its pooling, as a function of two tensors."""
+    """The whole model, with its pooling, as a function of tensors."""
 
     def __init__(self, original: SentenceTransformerEmbedder) -> None:
         super().__init__()
         self.model = original.model
 
-    def forward(self, input_ids: Tensor, attention_mask: Tensor) -> Tensor:
+    def forward(self, input_ids: Tensor, attention_mask: Tensor, *adapter: Tensor) -> Tensor:
         features = {"input_ids": input_ids, "attention_mask": attention_mask}
-        vectors: Tensor = self.model(features)["sentence_embedding"]
+        with applied(adapter[0], self.model) if adapter else nullcontext():
+            vectors: Tensor = self.model(features)["sentence_embedding"]
         return vectors[:, : self.model.truncate_dim]
 
 
-def convert(original: SentenceTransformerEmbedder, folder: Path) -> None:
+def convert(
+    original: SentenceTransformerEmbedder, folder: Path, takes_adapter: bool = False
+) -> None:
     """Fill `folder`, or raise if the model cannot be converted or its vectors would change."""
     model = original.model
     if model.transformers_model is None or model.max_seq_length is None:
@@ -63,18 +71,27 @@ def convert(original: SentenceTransformerEmbedder, folder: Path) -> None:
     # The example has padding, or the trace would leave the attention mask out.
     example = model.tokenizer(CHECKED_TEXTS[1:3], padding=True, return_tensors="pt")
     names = ["input_ids", "attention_mask"]
+    inputs = {name: example[name].to(model.device) for name in names}
+    if takes_adapter:
+        # It is rolled so that it has an effect to check.
+        adapter = np.roll(new_adapter(model, np.random.default_rng(0)), 100, axis=0)
+        inputs[ADAPTER] = as_tensor(adapter)
+
+    def vectors(embedder: Embedder, texts: list[str]) -> Floats:
+        return unit_length(embedder.adapted(texts, adapter) if takes_adapter else embedder(texts))
+
     with warnings.catch_warnings(action="ignore"):
         torch.onnx.export(
             _Graph(original).eval(),
-            tuple(example[name].to(model.device) for name in names),
+            tuple(inputs.values()),
             str(folder / GRAPH),  # Over 2 GB, the exporter takes no other kind of path.
-            input_names=names,
+            input_names=list(inputs),
             dynamic_axes={name: {0: "texts", 1: "tokens"} for name in names},
             dynamo=False,
         )
-    converted, expected = OnnxEmbedder(folder), unit_length(original(CHECKED_TEXTS))
-    together, alone = converted(CHECKED_TEXTS), converted(CHECKED_TEXTS[1:2])
-    errors = np.append(unit_length(together) - expected, unit_length(alone) - expected[1])
+    converted, expected = OnnxEmbedder(folder), vectors(original, CHECKED_TEXTS)
+    together, alone = vectors(converted, CHECKED_TEXTS), vectors(converted, CHECKED_TEXTS[1:2])
+    errors = np.append(together - expected, alone - expected[1])
     if not np.abs(errors).max() <= TOLERANCE:
         raise ValueError(f"its vectors differ from torch's by {np.abs(errors).max():.2g}")
 

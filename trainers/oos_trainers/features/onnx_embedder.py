@@ -29,6 +29,8 @@ FORMAT: Final = 1
 GRAPH: Final = "model.onnx"
 TOKENIZER: Final = "tokenizer.json"
 SETTINGS: Final = "onnx.json"
+ADAPTER: Final = "adapter"
+"""The third input of a graph that was converted to take one."""
 CHECKSUM: Final = "checksum"
 """Only a folder of the cache has it. A saved model keeps its own checksums."""
 BATCH_TOKENS: Final = 512
@@ -77,10 +79,18 @@ class OnnxEmbedder(Embedder):
         )
 
     def __call__(self, texts: list[str]) -> Floats:
+        return self._vectors(texts, {})
+
+    def adapted(self, texts: list[str], adapter: Floats) -> Floats:
+        return self._vectors(texts, {ADAPTER: adapter})
+
+    def _vectors(self, texts: list[str], more_inputs: dict[str, Floats]) -> Floats:
         token_ids = [encoding.ids for encoding in self._encoded(texts)]
         token_budget = 1 if self._settings.is_int8 else BATCH_TOKENS
         batches = length_batches(list(map(len, token_ids)), token_budget)
-        vectors = np.concatenate([self._run([token_ids[row] for row in rows]) for rows in batches])
+        vectors = np.concatenate(
+            [self._run([token_ids[row] for row in rows], more_inputs) for rows in batches]
+        )
         return np.asarray(vectors[np.argsort(np.concatenate(batches))])
 
     def count_cut(self, texts: Sequence[str]) -> int:
@@ -103,12 +113,12 @@ class OnnxEmbedder(Embedder):
         prompted = [self._settings.prompt + text for text in texts]
         return self._tokenizer.encode_batch_fast(prompted)
 
-    def _run(self, token_ids: list[list[int]]) -> Floats:
+    def _run(self, token_ids: list[list[int]], more_inputs: dict[str, Floats]) -> Floats:
         lengths = np.array(list(map(len, token_ids)))
         mask = np.arange(lengths.max()) < lengths[:, None]
         padded = np.full(mask.shape, self._settings.padding_id, np.int64)
         padded[mask] = np.concatenate(token_ids)
-        inputs = {"input_ids": padded, "attention_mask": mask.astype(np.int64)}
+        inputs = {"input_ids": padded, "attention_mask": mask.astype(np.int64), **more_inputs}
         return np.asarray(self._session.run(None, inputs)[0])
 
 

@@ -1,7 +1,8 @@
 """Any sentence-transformers model, from the Hugging Face Hub or a folder."""
 
 import math
-from collections.abc import Callable, Sequence
+import threading
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -11,12 +12,13 @@ import numpy as np
 import torch
 from sentence_transformers import SentenceTransformer
 from sentence_transformers.util import batch_to_device
-from torch import Tensor, nn
+from torch import Tensor
 from transformers.utils.logging import disable_progress_bar
 
 from oos_trainers.core.arrays import Floats
 from oos_trainers.core.retries import retrying
-from oos_trainers.core.tensors import device
+from oos_trainers.core.tensors import as_tensor, device
+from oos_trainers.features.adapter import applied
 from oos_trainers.features.embedder import (
     MAX_TOKENS,
     PROMPT_END,
@@ -35,6 +37,8 @@ MEASURED_CHARACTERS: Final = 2000
 
 class SentenceTransformerEmbedder(Embedder):
     requirements = ("sentence-transformers", "transformers")
+    _adapter_lock = threading.Lock()
+    """An adapter changes the layers for every thread while it is applied."""
 
     def __init__(self, source: str, revision: str | None) -> None:
         disable_progress_bar()
@@ -54,13 +58,19 @@ class SentenceTransformerEmbedder(Embedder):
 
     def __call__(self, texts: list[str]) -> Floats:
         """Batch by token count. `encode` sorts by characters and wastes a third on padding."""
-        if self.model.training:
-            self.model.eval()
         token_budget = CPU_BATCH_TOKENS if self.model.device.type == "cpu" else GPU_BATCH_TOKENS
-        batches = length_batches(self._sizes(texts) if len(texts) > 1 else [1], token_budget)
+        batches = length_batches(self.token_counts(texts) if len(texts) > 1 else [1], token_budget)
         with torch.inference_mode():
-            vectors = torch.cat([self._forward([texts[row] for row in rows]) for rows in batches])
+            vectors = torch.cat([self.forward([texts[row] for row in rows]) for rows in batches])
         return vectors.float().cpu().numpy()[np.argsort(np.concatenate(batches))]
+
+    @property
+    def is_tunable(self) -> bool:
+        return self.model.transformers_model is not None
+
+    def adapted(self, texts: list[str], adapter: Floats) -> Floats:
+        with self._adapter_lock, applied(as_tensor(adapter), self.model):
+            return self(texts)
 
     def count_cut(self, texts: Sequence[str]) -> int:
         window = self.model.max_seq_length or math.inf
@@ -78,20 +88,6 @@ class SentenceTransformerEmbedder(Embedder):
         table = encoder.get_input_embeddings().state_dict()["weight"].float().cpu().numpy()
         return WordVectors.of(self.model.tokenizer.backend_tokenizer, table)
 
-    def trainable(self) -> tuple[nn.Module, Callable[[list[str]], Tensor]]:
-        """The weights to fine-tune, and a differentiable function that embeds texts with them."""
-        if (encoder := self.model.transformers_model) is None:
-            raise ValueError(f"{self.source} cannot be fine-tuned.")
-
-        def forward(texts: list[str]) -> Tensor:
-            self.model.train()
-            return self._forward(texts)
-
-        # The token table is half of the weights, and few of its rows occur. The pooler is unused.
-        for name, weight in encoder.named_parameters():
-            weight.requires_grad_("embed" not in name and "pooler" not in name)
-        return nn.ParameterList(w for w in encoder.parameters() if w.requires_grad), forward
-
     def save(self, folder: Path) -> None:
         self.model.save(str(folder), create_model_card=False)
 
@@ -101,7 +97,8 @@ class SentenceTransformerEmbedder(Embedder):
             return type(self), (self.source, self.revision), {"task_prompt": self.task_prompt}
         return super().__reduce_ex__(protocol)
 
-    def _forward(self, texts: list[str]) -> Tensor:
+    def forward(self, texts: list[str]) -> Tensor:
+        """Embed one batch, differentiably."""
         model = self.model
         prompt = model.prompts.get(model.default_prompt_name or "")
         start, end, _ = texts[0].partition(PROMPT_END)
@@ -111,7 +108,7 @@ class SentenceTransformerEmbedder(Embedder):
         vectors: Tensor = model(batch_to_device(features, model.device))["sentence_embedding"]
         return vectors[:, : model.truncate_dim]
 
-    def _sizes(self, texts: list[str]) -> list[int]:
+    def token_counts(self, texts: list[str]) -> list[int]:
         if self.model.transformers_model is None:
             return [len(text.split()) for text in texts]
         starts = [text[:MEASURED_CHARACTERS] for text in texts]

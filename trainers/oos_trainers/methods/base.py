@@ -13,7 +13,7 @@ from oos_trainers.encodings.screen import ScreenedEncoding
 from oos_trainers.methods.search_space import SearchSpace
 from oos_trainers.model.classifier import Classifier
 from oos_trainers.model.ensemble import Recipe
-from oos_trainers.training.candidate import Candidate, LeftOutFits, cross_fitted
+from oos_trainers.training.candidate import Candidate, LeftOutFits, Preview, cross_fitted
 from oos_trainers.training.problem import Problem
 
 STEPS: Final = 10
@@ -32,7 +32,7 @@ class Method(ABC):
     uses_word_vectors: ClassVar[bool] = False
     """Whether `fit` may need the problem's word vectors."""
     uses_encoder: ClassVar[bool] = False
-    """Whether `fit` needs the problem's encoder."""
+    """Whether it tunes the problem's encoder, so that each answer costs one more pass of that."""
     work: ClassVar[float] = 1
     """About how many trials of `fusion` one of its trials costs. A preset is shared out by this."""
 
@@ -68,6 +68,10 @@ class Method(ABC):
         whole = problem.leaving_out(np.zeros(len(problem.validation), bool))
         for step, classifier in enumerate(self.fit(whole, seed)):
             yield Candidate(classifier, partial(fits_at, step))
+
+    def steps(self, problem: Problem, seed: int) -> Iterator[Preview | Candidate[Classifier]]:
+        """What a trial reports: its candidates, after any previews."""
+        return self.candidates(problem, seed)
 
     def refit(self, problem: Problem, recipe: Recipe) -> Candidate[Classifier]:
         """Train up to the recipe's step, on the trial's own problem or on another."""

@@ -22,7 +22,7 @@ from oos_trainers.training.network import (
     LossGradient,
     NetworkTrainer,
     cross_entropy_gradient,
-    squared_error_toward,
+    squared_error_gradient,
 )
 from oos_trainers.training.problem import Problem
 
@@ -60,15 +60,15 @@ class NetworkMethod(Method):
         )
 
     def networks(
-        self, rows: Rows, outputs: int, loss_gradient: LossGradient, seed: int
+        self, rows: Rows, codes: Floats, loss_gradient: LossGradient, seed: int
     ) -> Iterator[Network]:
-        trainer = self.trainer(rows, outputs, seed)
+        trainer = self.trainer(rows, codes.shape[1], seed)
         for _ in range(STEPS):
-            yield trainer.train(self.epochs // STEPS, loss_gradient)
+            yield trainer.train(self.epochs // STEPS, codes, loss_gradient)
 
     def fit_toward(self, codes: Floats, rows: Rows, seed: int) -> Iterator[Classifier]:
         """Regress onto the codes with squared error, and score by the distance to the nearest."""
-        for network in self.networks(rows, codes.shape[1], squared_error_toward(codes), seed):
+        for network in self.networks(rows, codes, squared_error_gradient, seed):
             yield Classifier(codes, network, DistanceRule(codes))
 
 
@@ -79,10 +79,9 @@ class Softmax(NetworkMethod):
     name = "softmax"
 
     def fit(self, problem: Problem, seed: int) -> Iterator[Classifier]:
-        for network in self.networks(
-            problem.train, problem.n_classes, cross_entropy_gradient, seed
-        ):
-            yield Classifier(one_hot(problem.n_classes), network, SoftmaxRule())
+        codes = one_hot(problem.n_classes)
+        for network in self.networks(problem.train, codes, cross_entropy_gradient, seed):
+            yield Classifier(codes, network, SoftmaxRule())
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -191,7 +190,7 @@ class ClassEncodingSearch(NetworkMethod):
         # A warm-started network needs fewer epochs, because the codes move only a little.
         epochs = self.epochs if self.restart_weights else self.epochs // 5
         for _ in range(self.iterations):
-            network = trainer.train(epochs, squared_error_toward(codes))
+            network = trainer.train(epochs, codes, squared_error_gradient)
             yield Classifier(codes, network, DistanceRule(codes))
             class_outputs = class_means(network(rows.inputs).outputs, rows.labels)
             codes = push_apart(codes, class_outputs, self.step_size)

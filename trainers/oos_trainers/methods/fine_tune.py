@@ -1,100 +1,228 @@
 """The encoder itself is trained toward a class encoding, and then read by `fusion`."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Final, Self
+from typing import TYPE_CHECKING, Final, Self, TypeAlias
 
 import numpy as np
-import torch
-from torch import nn
 
-from oos_trainers.core.geometry import class_means, unit_length
-from oos_trainers.core.rows import Rows
-from oos_trainers.core.tensors import as_tensor
+from oos_trainers.core.arrays import Floats, Ints
+from oos_trainers.core.geometry import class_means
+from oos_trainers.core.rows import Inputs, Rows
+from oos_trainers.detectors.base import DetectorOutput
+from oos_trainers.encodings.codes import random_codes_for
 from oos_trainers.encodings.screen import ScreenedEncoding
-from oos_trainers.features.converted import open_original
-from oos_trainers.features.embedding import embed
+from oos_trainers.encodings.targets import STRETCHES, TARGETS, next_targets, start_targets
+from oos_trainers.errors import InputError
 from oos_trainers.heads.tuned import Tuned, joined
-from oos_trainers.methods.base import Method, Params
+from oos_trainers.methods.base import Params
 from oos_trainers.methods.fusion import Fusion
-from oos_trainers.methods.search_space import SearchSpace
+from oos_trainers.methods.search_space import SearchSpace, suggest_screened_codes
+from oos_trainers.metrics.left_out import LeftOutScores
+from oos_trainers.model.adapters import Adapters
 from oos_trainers.model.classifier import Classifier
-from oos_trainers.training.candidate import Candidate
-from oos_trainers.training.network import gradient_step
-from oos_trainers.training.problem import Problem
+from oos_trainers.model.ensemble import Recipe
+from oos_trainers.training.candidate import Candidate, Preview
+from oos_trainers.training.problem import FOLDS, Problem
+from oos_trainers.training.ridge_left_out import RidgeLeftOut
+from oos_trainers.training.tuned_left_out import (
+    TunedLeftOut,
+    adapter_folds,
+    rows_of_adapter,
+    tuned_problem,
+    with_left_out_rows,
+)
 
 if TYPE_CHECKING:
-    from oos_trainers.features.sentence_transformer import SentenceTransformerEmbedder
+    from oos_trainers.training.encoder import TrainableEncoder
 
-BATCH: Final = 16
-ROWS_A_CODE: Final = 20
-SCALE: Final = 16
-"""The cosines to the codes are multiplied by this before the softmax."""
-MAX_CHARACTERS: Final = 300_000
-"""The limit on the text that a trial trains on, which holds it to minutes on one core."""
+MAX_ROWS_A_PASS: Final = 480
+ROWS_A_MEAN: Final = 20
+PREVIEW_ROWS: Final = 160
+
+Encode: TypeAlias = Callable[[list[str], Floats], Floats]
+"""Embeds texts with an adapter."""
+
+
+@dataclass(frozen=True)
+class _Stage:
+    """An adapter after a stretch of training, with the targets of the classes that it learns."""
+
+    adapter: Floats
+    targets: Floats
+    classes: Ints
 
 
 @dataclass(frozen=True, kw_only=True)
 class FineTune(Fusion):
-    """The codes are the classes' mean embeddings."""
+    """A trial tunes five adapters: one that ships, and four that give its left-out scores."""
 
     name = "fine-tune"
     uses_encoder = True
-    uses_screen = False
     work = 100
 
-    passes: int = 2
-    encoder_rate: float = 5e-5
-    tuned_share: float = 0.5
+    target: str = "class-means"
+    """One of `TARGETS`. Random codes are those of `dimensions` and `code_seed`."""
+    passes: int = 4
+    adapter_rate: float = 3e-3
+    cosine_scale: float = 10.0
+    cosine_margin: float = 0.1
+    tuned_share: float = 0.9
+    """The tuned vectors' share in the head's similarity, beside the frozen ones'."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.target not in TARGETS:
+            raise InputError(f"There is no such target. Choose from: {', '.join(TARGETS)}.")
 
     @classmethod
     def suggest(cls, space: SearchSpace) -> Params:
-        return {
-            "passes": space.suggest_int("passes", 1, 4),
-            "encoder_rate": space.suggest_float("encoder_rate", 2e-5, 1e-4, log=True),
-            "tuned_share": space.suggest_float("tuned_share", 0.3, 0.9),
+        params: Params = {
+            "target": space.suggest_categorical("target", space.targets),
+            "passes": space.suggest_int("passes", 3, 10, log=True),
+            "adapter_rate": space.suggest_float("adapter_rate", 1.5e-3, 8e-3, log=True),
+            "cosine_scale": space.suggest_float("cosine_scale", 5, 20, log=True),
+            "cosine_margin": space.suggest_float("cosine_margin", 0, 0.3),
         }
+        return params | (suggest_screened_codes(space) if params["target"] == "random" else {})
 
     @classmethod
     def to_compare(cls, screened: Sequence[ScreenedEncoding]) -> list[Self]:
         return [cls()]
 
+    @classmethod
+    def toward(cls, target: str, screened: Sequence[ScreenedEncoding]) -> Self:
+        if target != "random":
+            return cls(target=target)
+        return cls(target=target, dimensions=screened[0].dimensions, code_seed=screened[0].seed)
+
     @property
     def uses_gpu(self) -> bool:
         return True
 
-    def candidates(self, problem: Problem, seed: int) -> Iterator[Candidate[Classifier]]:
-        """The closed form cannot make the encoder forget a row, so each fold tunes it again."""
-        return Method.candidates(self, problem, seed)
+    def steps(self, problem: Problem, seed: int) -> Iterator[Preview | Candidate[Classifier]]:
+        """The adapter that ships is tuned last, so a trial that ASHA stops never pays for it."""
+        from oos_trainers.training.encoder import TrainableEncoder  # It imports torch.
 
-    def fit(self, problem: Problem, seed: int) -> Iterator[Classifier]:
         if problem.encoder is None:
             raise ValueError("Fine-tuning needs a problem with an encoder.")
-        encoder = open_original(*problem.encoder)
-        self._train(encoder, problem.train, seed)
+        encoder = TrainableEncoder.of(problem.encoder)
+        frozen = _remembering(encoder, None)
+        rows = problem.all_rows[~problem.all_rows.is_oos]
+        start = self._start_targets(problem, rows, frozen)
 
-        def with_tuned_vectors(rows: Rows) -> Rows:
-            return Rows(joined(rows.inputs, encoder, self.tuned_share), rows.labels)
+        def stages(rows: Rows) -> Iterator[_Stage]:
+            targets = self._start_targets(problem, rows, frozen)
+            return self._stages(encoder, rows, targets, len(problem.all_rows), seed)
 
-        negatives = with_tuned_vectors(problem.negatives) if problem.negatives else None
-        problem = replace(problem, train=with_tuned_vectors(problem.train), negatives=negatives)
-        for classifier in super().fit(problem, seed):
-            yield replace(classifier, head=Tuned.of(encoder, self.tuned_share, classifier.head))
+        folds = zip(*(stages(rows_of_adapter(problem, n)) for n in range(FOLDS)), strict=True)
+        for _ in range(STRETCHES - 1):
+            yield Preview(start, _preview(problem, encoder, next(folds)))
+        by_fold = tuple(stage.adapter for stage in next(folds))
+        *_, last = stages(rows)
+        adapters = Adapters(last.adapter, by_fold, last.targets)
+        candidate = self._candidate(problem, adapters, encoder, seed)
+        yield replace(candidate, start_codes=start if self.target == "ces" else None)
 
-    def _train(self, encoder: "SentenceTransformerEmbedder", rows: Rows, seed: int) -> None:
-        torch.manual_seed(seed)
-        rng = np.random.default_rng(seed)
-        classes = (np.flatnonzero(rows.labels == label) for label in np.unique(rows.labels))
-        few = rows[np.concatenate([rng.permutation(each)[:ROWS_A_CODE] for each in classes])]
-        means = class_means(embed(few.inputs.cleaned, [encoder]).vectors, few.labels)
-        codes = as_tensor(SCALE * unit_length(means))
+    def candidates(self, problem: Problem, seed: int) -> Iterator[Candidate[Classifier]]:
+        return (step for step in self.steps(problem, seed) if isinstance(step, Candidate))
 
-        order = np.concatenate([rng.permutation(len(rows)) for _ in range(self.passes)])
-        lengths = np.array(list(map(len, rows.inputs.cleaned)))
-        order = order[: 1 + np.searchsorted(np.cumsum(lengths[order]), MAX_CHARACTERS)]
-        module, forward = encoder.trainable()
-        optimiser = torch.optim.Adam(module.parameters(), self.encoder_rate, fused=True)
-        for start in range(0, len(order), BATCH):
-            batch = rows[order[start : start + BATCH]]
-            cosines = nn.functional.normalize(forward(batch.inputs.cleaned)) @ codes.T
-            gradient_step(optimiser, nn.functional.cross_entropy(cosines, as_tensor(batch.labels)))
+    def refit(self, problem: Problem, recipe: Recipe) -> Candidate[Classifier]:
+        """Keep the trial's adapters, unless they have learnt classes that are now to be unknown."""
+        match recipe.kept:
+            case [Adapters() as adapters] if problem.encoder and problem.class_positions is None:
+                return self._candidate(problem, adapters, problem.encoder, recipe.seed)
+            case _:
+                return next(self.candidates(problem, recipe.seed))
+
+    def _start_targets(
+        self, problem: Problem, rows: Rows, frozen: Callable[[list[str]], Floats]
+    ) -> Floats:
+        classes = np.unique(rows.labels)
+        few = rows[
+            np.concatenate([np.flatnonzero(rows.labels == n)[:ROWS_A_MEAN] for n in classes])
+        ]
+        means = class_means(frozen(few.inputs.cleaned), few.labels)
+        codes = random_codes_for(problem, self.dimensions or problem.n_classes, self.code_seed)
+        return start_targets(self.target, means, codes[classes])
+
+    def _stages(
+        self, encoder: "TrainableEncoder", rows: Rows, targets: Floats, n_rows: int, seed: int
+    ) -> Iterator[_Stage]:
+        """The steps follow from the problem's `n_rows`, so every adapter moves about as far."""
+        from oos_trainers.training.encoder import BATCH, AdapterTrainer
+
+        steps = math.ceil(self.passes * min(n_rows, MAX_ROWS_A_PASS) / BATCH / STRETCHES)
+        classes = np.unique(rows.labels)
+        trainer = AdapterTrainer(
+            encoder,
+            rows.with_known_classes(classes),
+            steps=steps * STRETCHES,
+            learning_rate=self.adapter_rate,
+            scale=self.cosine_scale,
+            margin=self.cosine_margin,
+            seed=seed,
+        )
+        for _ in range(STRETCHES):
+            class_outputs = trainer.train(steps, targets)
+            yield _Stage(trainer.adapter, targets, classes)
+            targets = next_targets(self.target, targets, class_outputs)
+
+    def _candidate(
+        self, problem: Problem, adapters: Adapters, encode: Encode, seed: int
+    ) -> Candidate[Classifier]:
+        assert problem.encoder, "The callers have checked."
+
+        def tune_with(adapter: Floats) -> Callable[[Inputs], Inputs]:
+            vectors = _remembering(encode, adapter)
+            return lambda inputs: joined(inputs, vectors(inputs.cleaned), self.tuned_share)
+
+        tunes = list(map(tune_with, adapters.by_fold))
+        problems = [tuned_problem(problem, tune) for tune in tunes]
+        fits = list(map(self.fit_head, problems))
+        whole = tuned_problem(problem, tune_with(adapters.whole))
+        fit = with_left_out_rows(self.fit_head(whole), fits, problem)
+        *_, read = self.candidates_from(fit, whole, seed)
+
+        def fit_left_out() -> TunedLeftOut:
+            assert isinstance(read.left_out, RidgeLeftOut)
+            detectors = read.left_out.detectors
+            by_fold = [RidgeLeftOut(*pair, detectors) for pair in zip(problems, fits, strict=True)]
+            return TunedLeftOut(problem, read.left_out, by_fold, tunes)
+
+        head = Tuned(problem.encoder, adapters.whole, self.tuned_share, fit.head)
+        classifier = Classifier(adapters.targets, head, read.classifier.detector)
+        return Candidate(classifier, fit_left_out, (adapters,))
+
+
+def _remembering(
+    encode: Callable[..., Floats], adapter: Floats | None
+) -> Callable[[list[str]], Floats]:
+    """Embed each text only once."""
+    known: dict[str, Floats] = {}
+
+    def vectors(texts: list[str]) -> Floats:
+        if new := [text for text in dict.fromkeys(texts) if text not in known]:
+            known.update(zip(new, encode(new, adapter), strict=True))
+        return np.stack([known[text] for text in texts])
+
+    return vectors
+
+
+def _preview(problem: Problem, encode: Encode, stages: Sequence[_Stage]) -> LeftOutScores:
+    """Score a sample of the rows by the cosine to the nearest target, which needs no head."""
+    in_scope = np.flatnonzero(~problem.validation.is_oos)
+    sample = np.random.default_rng(0).permutation(in_scope)[:PREVIEW_ROWS]
+    rows = problem.validation[sample]
+
+    def scored_by(folds: Ints) -> DetectorOutput:
+        cosines = np.full((len(rows), problem.n_classes), -1, np.float32)
+        for fold in np.unique(folds):
+            stage, texts = stages[fold], rows[folds == fold].inputs.cleaned
+            cells = np.ix_(folds == fold, stage.classes)
+            cosines[cells] = encode(texts, stage.adapter) @ stage.targets.T
+        return DetectorOutput(cosines, -cosines.max(axis=1))
+
+    known = scored_by(adapter_folds(problem)[sample]).against(rows.labels)
+    return LeftOutScores(known, scored_by(problem.class_folds[rows.labels]).oos)

@@ -141,10 +141,14 @@ class Fusion(Method):
         """The detector is scaled on left-out rows, so training rows serve as validation rows."""
         rows = problem.train_and_negatives
         scored = replace(problem, validation=rows[:: 1 + len(rows) // ENOUGH_VALIDATION_ROWS])
-        return (candidate.classifier for candidate in Fusion.candidates(self, scored, seed))
+        return (candidate.classifier for candidate in self.candidates(scored, seed))
 
     def candidates(self, problem: Problem, seed: int) -> Iterator[Candidate[Classifier]]:
-        fit = self.fit_head(problem)
+        return self.candidates_from(self.fit_head(problem), problem, seed)
+
+    def candidates_from(
+        self, fit: RidgeFit, problem: Problem, seed: int
+    ) -> Iterator[Candidate[Classifier]]:
         if self.detector == "openmax":
             yield self._openmax(fit, problem)
         elif self.encoding == "ces":

@@ -10,6 +10,8 @@ BASELINE_PARAMS: Final = {"hidden": 128, "epochs": 20, "learning_rate": 0.01}
 DEFAULT_METHOD: Final = "fusion"
 """If a search includes it, the search's ensemble starts from its portfolio."""
 
+TUNING_METHOD: Final = "fine-tune"
+
 _ENCODING_OF_METHOD: Final = {
     "ces": "ces",
     "random-encoding": "random",
@@ -20,7 +22,9 @@ _ENCODING_OF_METHOD: Final = {
 
 def encoding_kind(method: str, params: Mapping[str, Any]) -> str:
     """The kind of class encoding that a trial uses. It is "none" if the trial has no codes."""
-    return str(params.get("encoding") or _ENCODING_OF_METHOD.get(method, "one-hot"))
+    return str(
+        params.get("target") or params.get("encoding") or _ENCODING_OF_METHOD.get(method, "one-hot")
+    )
 
 
 def trial_description(method: str, params: Mapping[str, Any]) -> str:

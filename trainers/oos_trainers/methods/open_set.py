@@ -3,15 +3,13 @@
 from abc import abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from typing import Final
 
 import numpy as np
-import torch
-from torch import nn
 
 from oos_trainers.core.arrays import Ints
 from oos_trainers.core.geometry import class_means
-from oos_trainers.core.tensors import as_array, as_tensor
 from oos_trainers.detectors.base import Detector
 from oos_trainers.detectors.distance import NearestMean
 from oos_trainers.detectors.one_hot import MaxRule, SoftmaxRule
@@ -26,13 +24,8 @@ from oos_trainers.methods.closed_form import KernelRidgeRegression
 from oos_trainers.methods.dense_encodings import Softmax
 from oos_trainers.methods.search_space import SearchSpace, suggest_openmax, suggest_tail_size
 from oos_trainers.model.classifier import Classifier
-from oos_trainers.training.cnn import CnnTrainer
-from oos_trainers.training.network import gradient_step, seed_torch, shuffled_batches
 from oos_trainers.training.problem import Problem
 from oos_trainers.training.svm import fit_centre_similarity, one_against_the_rest
-
-STARTING_SCALE: Final = 4.0
-"""Scales the initial projection, as unit vectors are too close for a softmax over distances."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,6 +53,8 @@ class StaticCnn(Method):
         return True
 
     def fit(self, problem: Problem, seed: int) -> Iterator[Classifier]:
+        from oos_trainers.training.cnn import CnnTrainer  # It imports torch.
+
         if problem.word_vectors is None:
             raise ValueError("The CNN needs a problem with word vectors.")
         trainer = CnnTrainer(
@@ -179,20 +174,11 @@ class NearestClassMean(Method):
         return True
 
     def fit(self, problem: Problem, seed: int) -> Iterator[Classifier]:
-        rows, rng = problem.train, np.random.default_rng(seed)
-        means = class_means(rows.inputs.vectors, rows.labels)
-        vectors, centres = as_tensor(rows.inputs.vectors), as_tensor(means)
+        from oos_trainers.training.metric_learning import projections  # It imports torch.
 
-        principal_axes = np.linalg.eigh(np.cov(rows.inputs.vectors.T))[1][:, ::-1].T[: self.rank]
-        metric = nn.Parameter(as_tensor(STARTING_SCALE * principal_axes).contiguous())
-        optimiser = torch.optim.Adam([metric], self.learning_rate, fused=True)
-        for _ in range(STEPS):
-            seed_torch(rng)
-            for batch, labels in shuffled_batches(vectors, as_tensor(rows.labels), epochs=1):
-                projected = centres @ metric.T
-                logits = batch @ metric.T @ projected.T - projected.square().sum(dim=1) / 2
-                gradient_step(optimiser, nn.functional.cross_entropy(logits, labels))
-            weights = as_array(metric)
+        rows = problem.train
+        means = class_means(rows.inputs.vectors, rows.labels)
+        for weights in islice(projections(rows, means, self.rank, self.learning_rate, seed), STEPS):
             codes = means @ weights.T
             yield Classifier(codes, Linear(weights, np.zeros_like(codes[0])), NearestMean(codes))
 

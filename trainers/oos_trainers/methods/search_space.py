@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any, Final, Protocol
 
 from oos_trainers.encodings.screen import ScreenedEncoding
+from oos_trainers.encodings.targets import TARGETS
 
 SHORTLIST: Final = 64
 
@@ -26,7 +27,11 @@ class SearchSpace:
     """
 
     def __init__(
-        self, sampler: Sampler, screened: Sequence[ScreenedEncoding] = (), n_embedders: int = 1
+        self,
+        sampler: Sampler,
+        screened: Sequence[ScreenedEncoding] = (),
+        n_embedders: int = 1,
+        targets: Sequence[str] = TARGETS,
     ) -> None:
         self.suggest_float = sampler.suggest_float
         self.suggest_int = sampler.suggest_int
@@ -34,6 +39,8 @@ class SearchSpace:
         self.n_embedders = n_embedders
         self.screened = screened
         """The random encodings that the screen has evaluated, best first."""
+        self.targets = targets
+        """The targets of tuning that are worth training."""
 
 
 def suggest_screened_codes(space: SearchSpace) -> dict[str, int]:

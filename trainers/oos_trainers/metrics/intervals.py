@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Final
 
 import numpy as np
@@ -10,7 +11,7 @@ import numpy as np
 from oos_trainers.core.arrays import Floats, Ints, Mask
 from oos_trainers.metrics.curve import ErrorCurve
 from oos_trainers.metrics.f1 import macro_f1_of_labels
-from oos_trainers.metrics.objective import Objective
+from oos_trainers.metrics.objective import ISER_WEIGHT, Objective
 from oos_trainers.metrics.scores import Interval, LabelledScores, Metrics
 
 RESAMPLES: Final = 1000
@@ -66,6 +67,11 @@ def leads_in_objective(
     Both must have scored the same rows in the same order.
     """
     return resampled_errors(behind, objective) - resampled_errors(ahead, objective)
+
+
+def leads_in_loss(ahead: LabelledScores, behind: LabelledScores, objective: Objective) -> Floats:
+    areas = [_bootstrap(each, partial(objective.loss, iser=0.0)) for each in (ahead, behind)]
+    return areas[1] - areas[0] + ISER_WEIGHT * leads_in_iser(ahead, behind)
 
 
 def leads_in_iser(ahead: LabelledScores, behind: LabelledScores) -> Floats:

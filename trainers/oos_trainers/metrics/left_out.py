@@ -55,14 +55,22 @@ class LeftOutScores(Component, kind="left-out-scores"):
         return self.with_unseen_classes if self.lacks_oos_rows else self.validation
 
     def loss(self, objective: Objective) -> float:
-        """The number by which steps, trials and ensembles are ranked. Lower is better.
+        """The number by which steps, trials and ensembles are ranked. Lower is better."""
+        return sum(share * scores.loss(objective) for share, scores in self.parts_of_loss)
+
+    @property
+    def parts_of_loss(self) -> list[tuple[float, LabelledScores]]:
+        """The scores that the loss is taken on, each with its share.
 
         The out-of-scope rows at hand show today's topics, and unseen classes stand for tomorrow's.
         Each counts for half. Reviewed rows take a share from both, which grows with their number.
         """
         tomorrow = self.with_unseen_classes if len(self.unseen) else self.validation
-        loss = (self.measured.loss(objective) + tomorrow.loss(objective)) / 2
         if not self.reviewed.has_both_kinds:
-            return loss
+            return [(0.5, self.measured), (0.5, tomorrow)]
         share = len(self.reviewed_at) / (len(self.reviewed_at) + REVIEWED_ROWS_FOR_HALF)
-        return (1 - share) * loss + share * self.reviewed.loss(objective)
+        return [
+            ((1 - share) / 2, self.measured),
+            ((1 - share) / 2, tomorrow),
+            (share, self.reviewed),
+        ]

@@ -9,7 +9,7 @@ import numpy as np
 from oos_trainers.core.arrays import Floats
 from oos_trainers.core.component import Component
 from oos_trainers.core.rows import Inputs, Rows
-from oos_trainers.detectors.base import Detector, DetectorOutput
+from oos_trainers.detectors.base import DetectorOutput
 from oos_trainers.heads.blended_ridge import BlendedRidge
 from oos_trainers.metrics.scores import LabelledScores
 from oos_trainers.model.classifier import Classifier
@@ -23,17 +23,18 @@ class Recipe(Component, kind="recipe"):
     params: dict[str, Any]
     seed: int
     step: int
-    kept: tuple[Detector, ...] = ()
-    """The detectors that the method keeps from the trial, instead of fitting them again."""
+    kept: tuple[Component, ...] = ()
+    """The detectors or adapters that the method keeps from the trial, and does not fit again."""
 
 
 @dataclass(frozen=True)
 class Scale(Component, kind="scale"):
-    """Puts a member's scores on the scale that the members share."""
+    """Puts a member's scores on the scale that the members share, and weighs them."""
 
     centre: float = 0.0
     spread: float = 1.0
     class_spread: float = 1.0
+    weight: float = 1.0
 
     def oos(self, scores: Floats) -> Floats:
         return (scores - self.centre) / self.spread
@@ -69,7 +70,11 @@ class Ensemble(Component, kind="ensemble"):
 
 def mean_output(outputs: Iterable[DetectorOutput], scales: Sequence[Scale]) -> DetectorOutput:
     pairs = list(zip(outputs, scales, strict=True))
-    return DetectorOutput(
-        classes=np.mean([output.classes / scale.class_spread for output, scale in pairs], axis=0),
-        oos=np.mean([scale.oos(output.oos) for output, scale in pairs], axis=0),
-    )
+    classes = [output.classes / scale.class_spread for output, scale in pairs]
+    oos = [scale.oos(output.oos) for output, scale in pairs]
+    return DetectorOutput(weighted_mean(classes, scales), weighted_mean(oos, scales))
+
+
+def weighted_mean(scores: Sequence[Floats], scales: Sequence[Scale]) -> Floats:
+    weighted = [scale.weight * each for each, scale in zip(scores, scales, strict=True)]
+    return np.asarray(np.sum(weighted, axis=0) / sum(scale.weight for scale in scales))

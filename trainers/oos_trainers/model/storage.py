@@ -38,7 +38,7 @@ FITTED: Final = "fitted.safetensors"
 def save(model: Model, folder: Path, *, with_embedders: bool = False) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     fitted = model.fitted
-    if with_embedders:
+    if with_embedders or not model.embedders[0].revision:  # A local folder may not last.
         members = tuple(replace(m, head=m.head.exported()) for m in fitted.ensemble.members)
         fitted = replace(fitted, ensemble=replace(fitted.ensemble, members=members))
     write_component(fitted, folder / FITTED)

@@ -1,7 +1,7 @@
 """Picks the trials that a model averages, and fits them again. Every refit goes through here."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import combinations
 from typing import Final
@@ -16,7 +16,8 @@ from oos_trainers.metrics.intervals import resampled_errors
 from oos_trainers.metrics.left_out import LeftOutScores
 from oos_trainers.metrics.objective import Objective
 from oos_trainers.metrics.scores import LabelledScores
-from oos_trainers.model.ensemble import Ensemble, Recipe, Scale, mean_output
+from oos_trainers.model.ensemble import Ensemble, Recipe, Scale, mean_output, weighted_mean
+from oos_trainers.model_selection.trial import FinishedTrial
 from oos_trainers.training.candidate import Candidate, LeftOutFits
 from oos_trainers.training.problem import Problem
 
@@ -26,6 +27,8 @@ MIN_GAIN: Final = 0.001
 MAX_ROWS_IN_ALL: Final = 40_000
 """The limit on members times learnt rows, which bounds the size and the speed of the model."""
 PRIOR_SPREAD_ROWS: Final = 5
+TUNED_WEIGHT: Final = 1 / 3
+"""A tuned encoder forgets some of what tells a new topic, so the frozen ones keep the majority."""
 
 
 def pick_members(
@@ -57,6 +60,26 @@ def pick_members(
     return sorted(members, key=lambda number: loss((number,)))
 
 
+def scales_of(trials: Sequence[FinishedTrial]) -> list[Scale]:
+    """A trial that is alone keeps its own scale. Tuned ones share `TUNED_WEIGHT` between them."""
+    if len(trials) == 1:
+        return [Scale()]
+    kinds = [is_tuned(trial) for trial in trials]
+    shares = {True: TUNED_WEIGHT, False: 1 - TUNED_WEIGHT}
+    return [
+        replace(scale_of(trial.scores), weight=shares[kind] / kinds.count(kind))
+        for trial, kind in zip(trials, kinds, strict=True)
+    ]
+
+
+def is_tuned(trial: FinishedTrial) -> bool:
+    return METHODS[trial.recipe.method].uses_encoder
+
+
+def scores_together(trials: Sequence[FinishedTrial]) -> LeftOutScores:
+    return averaged([trial.scores for trial in trials], scales_of(trials))
+
+
 def scale_of(scores: LeftOutScores) -> Scale:
     """Standardise on the in-scope rows. With few of them, the unseen classes steady the spread."""
     in_scope, classes = scores.validation.in_scope_scores, scores.validation.class_scores
@@ -71,7 +94,7 @@ def averaged(members: Sequence[LeftOutScores], scales: Sequence[Scale]) -> LeftO
     outputs = (DetectorOutput(m.rows.class_scores, m.rows.oos_score) for m in members)
     unseen = [scale.oos(member.unseen) for member, scale in zip(members, scales, strict=True)]
     rows = mean_output(outputs, scales).against(members[0].rows.labels)
-    return LeftOutScores(rows, np.mean(unseen, axis=0), members[0].reviewed_at)
+    return LeftOutScores(rows, weighted_mean(unseen, scales), members[0].reviewed_at)
 
 
 def refit(

@@ -23,11 +23,11 @@ from oos_trainers.features.embedder import Embedder
 from oos_trainers.features.ngrams import Ngrams
 from oos_trainers.heads.blended_ridge import BlendedRidge
 from oos_trainers.metrics.left_out import LeftOutScores
-from oos_trainers.model.ensemble import Ensemble, Scale
+from oos_trainers.model.ensemble import Ensemble
 from oos_trainers.model.fitted import FittedClassifier
 from oos_trainers.model.reader import Reader
 from oos_trainers.model.stored_rows import StoredRows
-from oos_trainers.model_selection.ensemble import averaged, refit, scale_of
+from oos_trainers.model_selection.ensemble import refit, scales_of, scores_together
 from oos_trainers.model_selection.left_out_reading import LeftOutReading, lexicon_of
 from oos_trainers.model_selection.splits import Splits
 from oos_trainers.model_selection.trial import FinishedTrial
@@ -53,11 +53,8 @@ class FinalFit:
     def finish(
         self, trials: Sequence[FinishedTrial]
     ) -> tuple[FittedClassifier, OperatingPoint | None]:
-        """A trial that is alone keeps the scale of its scores."""
-        scales = [scale_of(trial.scores) for trial in trials] if trials[1:] else [Scale()]
-        candidate = refit([trial.recipe for trial in trials], scales, self.problem)
-        plain = averaged([trial.scores for trial in trials], scales).validation
-        reader = self.problem.reader.scaled(plain.in_scope_scores)
+        candidate = refit([trial.recipe for trial in trials], scales_of(trials), self.problem)
+        reader = self.problem.reader.scaled(scores_together(trials).validation.in_scope_scores)
         scores = self._reading(self.problem, reader).scores(candidate.left_out)
         is_original = _are_original(self.problem) if scores.lacks_oos_rows else None
         threshold = operating_threshold(scores, self.problem.objective, is_original)

@@ -7,7 +7,9 @@ from typing import Final
 import numpy as np
 
 from oos_trainers.calibration.threshold import threshold_with_same_frr
+from oos_trainers.methods.table import METHODS
 from oos_trainers.metrics.scores import LabelledScores, OpennessPoint
+from oos_trainers.model.ensemble import Ensemble, Recipe, Scale
 from oos_trainers.model.model import Model
 from oos_trainers.model_selection.ensemble import refit
 from oos_trainers.model_selection.left_out_reading import LeftOutReading
@@ -55,8 +57,15 @@ def _scores_of_draw(model: Model, problem: Problem, size: int, seed: int) -> Lab
     if not is_scored.any():
         return None
     fitted, smaller = model.fitted, problem.leaving_out(is_scored).with_known_classes(known)
-    ensemble = refit(fitted.ensemble.recipes, fitted.ensemble.scales, smaller).classifier
+    ensemble = refit(*_frozen_members(fitted.ensemble), smaller).classifier
     reading = LeftOutReading.of(model, problem)
     scores = reading.read(np.flatnonzero(is_scored), smaller, lambda inputs, _: ensemble(inputs))
     scores.oos[:] = np.minimum(scores.oos, fitted.validation.oos_score.max())
     return scores.against(problem.validation[is_scored].with_known_classes(known).labels)
+
+
+def _frozen_members(ensemble: Ensemble) -> tuple[list[Recipe], list[Scale]]:
+    """A tuned encoder has seen the hidden classes. It is tuned again only if it is all there is."""
+    members = list(zip(ensemble.recipes, ensemble.scales, strict=True))
+    frozen = [each for each in members if not METHODS[each[0].method].uses_encoder] or members
+    return [recipe for recipe, _ in frozen], [scale for _, scale in frozen]

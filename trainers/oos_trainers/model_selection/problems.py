@@ -9,7 +9,7 @@ from oos_trainers.features.cleaning import AS_TYPED
 from oos_trainers.features.defaults import DEFAULT_EMBEDDER
 from oos_trainers.features.embedder import Embedder
 from oos_trainers.features.embedding import locate_embedder, open_embedder
-from oos_trainers.features.word_vectors import WordVectors
+from oos_trainers.features.encoder import Encoder
 from oos_trainers.methods.base import Method
 from oos_trainers.metrics.objective import Objective
 from oos_trainers.model.reader import Reader, reader_for
@@ -51,16 +51,18 @@ def equipped_for(
     methods: Sequence[type[Method]],
     problem: Problem,
     embedder: Embedder,
-    word_vectors: WordVectors | None = None,
 ) -> Problem:
-    """Add the word vectors and the encoder, if any of `methods` needs them.
+    """Add the word vectors and the encoder that `methods` need, unless the problem has them.
 
     They come from `embedder` if it has them, and otherwise from the default embedder.
     """
-    if word_vectors is None and any(method.uses_word_vectors for method in methods):
+    if problem.word_vectors is None and any(method.uses_word_vectors for method in methods):
         word_vectors = embedder.word_vectors() or open_embedder(DEFAULT_EMBEDDER).word_vectors()
-    encoder = None
-    if any(method.uses_encoder for method in methods):
-        # Only a transformer from sentence-transformers has word vectors, and can be fine-tuned.
-        encoder = locate_embedder(embedder.source if embedder.word_vectors() else DEFAULT_EMBEDDER)
-    return replace(problem, word_vectors=word_vectors, encoder=encoder)
+        problem = replace(problem, word_vectors=word_vectors)
+    if not problem.encoder and embedder.is_tunable:
+        return replace(
+            problem, encoder=Encoder(embedder.source, embedder.revision, embedder.task_prompt)
+        )
+    if not problem.encoder and any(method.uses_encoder for method in methods):
+        return replace(problem, encoder=Encoder(*locate_embedder(DEFAULT_EMBEDDER)))
+    return problem

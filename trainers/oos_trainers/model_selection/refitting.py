@@ -1,5 +1,6 @@
 """Changes a finished model with no search: it gets new rows, or nearly the same embedders."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -13,6 +14,7 @@ from oos_trainers.detectors.base import IncrementalDetector
 from oos_trainers.errors import InputError
 from oos_trainers.features.embedder import Embedder
 from oos_trainers.features.embedding import embed
+from oos_trainers.features.encoder import Encoder
 from oos_trainers.heads.cnn import Cnn
 from oos_trainers.heads.tuned import Tuned
 from oos_trainers.methods.table import METHODS
@@ -68,25 +70,36 @@ def with_new_rows(
     return replace(fitted, threshold=operating_threshold(fitted.left_out, objective))
 
 
-def with_embedders(model: Model, embedders: tuple[Embedder, ...]) -> Model:
+def with_embedders(model: Model, change: Callable[[Embedder], Embedder]) -> Model:
+    """Change each embedder, and the tuned encoders' base, into one that is nearly the same."""
     if not (stored := model.fitted.stored_rows):
         raise InputError("This model does not hold its texts, so it cannot be scored again.")
-    if any(isinstance(member.head, Tuned) for member in model.fitted.ensemble.members):
-        raise InputError("A fine-tuned model cannot be scored again without a new search.")
+    encoder = _tuned_encoder(model.fitted.ensemble)
+    if encoder and not model.fitted.ensemble.recipes:
+        raise InputError("This tuned model cannot be scored again. One from a new search can.")
+    embedders = tuple(map(change, model.embedders))
     inputs = replace(embed(stored.rows().inputs.cleaned, embedders, clean), texts=stored.texts)
     problem = _stored_problem(model.fitted, Rows(inputs, stored.labels))
+    problem = replace(problem, encoder=encoder and encoder.holding(change(encoder.opened)))
     fitted = _refitted(Model(embedders, model.fitted), problem)
     return Model(embedders, with_protection(fitted, list(model.fitted.protected)))
+
+
+def _tuned_encoder(ensemble: Ensemble) -> Encoder | None:
+    return next((m.head.encoder for m in ensemble.members if isinstance(m.head, Tuned)), None)
 
 
 def _stored_problem(fitted: FittedClassifier, rows: Rows) -> Problem:
     """Split a model's rows into training and validation rows, as they were."""
     was_validated = np.isin(digests(rows.inputs.texts), fitted.validated_on)
+    heads = [member.head for member in fitted.ensemble.members]
     problem = Problem(
         fitted.classes,
         rows[:0],
         rows[was_validated],
         Objective.EER,
+        word_vectors=next((head.words for head in heads if isinstance(head, Cnn)), None),
+        encoder=_tuned_encoder(fitted.ensemble),
         reviewed=fitted.validated_on[fitted.left_out.reviewed_at],
     )
     return problem.with_training_rows(rows[~was_validated])
@@ -100,8 +113,7 @@ def _refitted(model: Model, problem: Problem) -> FittedClassifier:
     old, ensemble = model.fitted, model.fitted.ensemble
     if ensemble.recipes:
         methods = [METHODS[recipe.method] for recipe in ensemble.recipes]
-        words = next((m.head.words for m in ensemble.members if isinstance(m.head, Cnn)), None)
-        problem = equipped_for(methods, problem, model.embedders[0], words)
+        problem = equipped_for(methods, problem, model.embedders[0])
         recipes = ensemble.recipes
         if old.lexicon.is_guard:  # The clusters change with the rows, and so must their codes.
             problem, recipes = clustered(problem), tuple(replace(r, kept=()) for r in recipes)

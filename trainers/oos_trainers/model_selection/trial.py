@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
+from itertools import count
 
 from oos_trainers.calibration.threshold import operating_threshold
 from oos_trainers.core.component import Component
@@ -10,7 +11,7 @@ from oos_trainers.metrics.left_out import LeftOutScores
 from oos_trainers.metrics.objective import Objective
 from oos_trainers.model.classifier import Classifier
 from oos_trainers.model.ensemble import Recipe
-from oos_trainers.training.candidate import Candidate
+from oos_trainers.training.candidate import Candidate, Preview
 from oos_trainers.training.problem import Problem
 
 
@@ -24,15 +25,19 @@ class FinishedTrial(Component, kind="finished-trial"):
 
 def trial_steps(
     method: Method, problem: Problem, seed: int
-) -> Iterator[tuple[FinishedTrial, Candidate[Classifier]]]:
-    for step, candidate in enumerate(method.candidates(problem, seed)):
-        recipe = Recipe(method.name, asdict(method), seed, step, candidate.kept)
-        yield FinishedTrial(recipe, candidate.scores), candidate
+) -> Iterator[Preview | tuple[FinishedTrial, Candidate[Classifier]]]:
+    numbers = count()
+    for step in method.steps(problem, seed):
+        if isinstance(step, Preview):
+            yield step
+        else:
+            recipe = Recipe(method.name, asdict(method), seed, next(numbers), step.kept)
+            yield FinishedTrial(recipe, step.scores), step
 
 
 def run_trial(method: Method, problem: Problem, seed: int) -> FinishedTrial:
     """Train a method to its last step in this process, and keep its best step."""
-    steps = (trial for trial, _ in trial_steps(method, problem, seed))
+    steps = (s[0] for s in trial_steps(method, problem, seed) if not isinstance(s, Preview))
     return min(steps, key=lambda trial: trial.scores.loss(problem.objective))
 
 

@@ -9,8 +9,9 @@ from typing import Generic, TypeVar
 import numpy as np
 
 from oos_trainers.core.arrays import Floats, Ints
+from oos_trainers.core.component import Component
 from oos_trainers.core.rows import Inputs
-from oos_trainers.detectors.base import Detector, DetectorOutput
+from oos_trainers.detectors.base import DetectorOutput
 from oos_trainers.metrics.left_out import LeftOutScores
 from oos_trainers.metrics.scores import LabelledScores
 from oos_trainers.model.classifier import Classifier
@@ -54,7 +55,7 @@ class Candidate(Generic[ClassifierT]):
     """It has learnt the training and the validation rows."""
     fit_left_out: Callable[[], LeftOutFits]
     """It may have to train again for each fold, so it is called only if the fits are needed."""
-    kept: tuple[Detector, ...] = ()
+    kept: tuple[Component, ...] = ()
     """What the trial's `Recipe` is to keep."""
     start_codes: Floats | None = None
     """For CES, the codes that it began with."""
@@ -66,6 +67,15 @@ class Candidate(Generic[ClassifierT]):
     @cached_property
     def scores(self) -> LeftOutScores:
         return self.left_out.scores()
+
+
+@dataclass(frozen=True)
+class Preview:
+    """A cheap measure of a long training that has no classifier yet, by which ASHA can stop it."""
+
+    codes: Floats
+    scores: LeftOutScores
+    """Of a sample of the validation rows. They compare only with other previews'."""
 
 
 @dataclass(frozen=True)

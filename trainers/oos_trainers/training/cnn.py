@@ -7,10 +7,9 @@ import torch
 from torch.nn.functional import cross_entropy
 
 from oos_trainers.core.rows import Rows
-from oos_trainers.core.tensors import as_array, as_tensor, device
+from oos_trainers.core.tensors import as_array, as_tensor, device, gradient_step, seed_torch
 from oos_trainers.features.word_vectors import WordVectors
 from oos_trainers.heads.cnn import Cnn, CnnModule, length_buckets, padded_tokens
-from oos_trainers.training.network import Batch, gradient_step, seed_torch
 
 
 class CnnTrainer:
@@ -41,7 +40,7 @@ class CnnTrainer:
                 self._module.output.weight.data.renorm_(2, dim=0, maxnorm=self._max_norm)
         return Cnn(self._words, self._lateral, tuple(map(as_array, self._module.parameters())))
 
-    def _batches(self, epochs: int) -> Iterator[Batch]:
+    def _batches(self, epochs: int) -> Iterator[tuple[torch.Tensor, torch.Tensor]]:
         for _ in range(epochs):
             # Without jitter, each bucket would hold the same rows in every epoch.
             buckets = length_buckets(self._token_ids, self._rng.normal(0, 3, len(self._labels)))

@@ -1,62 +1,49 @@
-"""Trains the network of Pinhanez and Cavalin, in the batches that other torch heads use too."""
+"""Trains the network of Pinhanez and Cavalin, in NumPy or, on a GPU, in torch."""
 
 from collections.abc import Callable, Iterator
-from typing import Final, TypeAlias
+from typing import Any, Final, TypeAlias
 
 import numpy as np
-import torch
-from torch import Tensor, nn
 
-from oos_trainers.core.arrays import Floats
+from oos_trainers.core.arrays import Floats, Ints
+from oos_trainers.core.gpu import has_gpu
 from oos_trainers.core.rows import Rows
-from oos_trainers.core.tensors import as_array, as_tensor, device
 from oos_trainers.heads.network import Network
+from oos_trainers.training.adam import Adam
 
-Batch: TypeAlias = tuple[Tensor, Tensor]
-"""A module's input, and the class index of each of its rows."""
+Array: TypeAlias = Any
+"""A NumPy array or a torch tensor. The code here uses only what the two have in common."""
 
-LossGradient: TypeAlias = Callable[[Tensor, Tensor], Tensor]
-"""Takes a batch's outputs and class indices, and gives the loss's gradient w.r.t. the outputs."""
+LossGradient: TypeAlias = Callable[[Array, Array], Array]
+"""Takes a batch's outputs and target codes, and gives the loss's gradient w.r.t. the outputs."""
 
 LARGEST_BATCH: Final = 256
 MASK_OFFSETS: Final = 2**16
 """The number of offsets in the pool of random numbers at which a dropout mask may start."""
 
 
-def gradient_step(optimiser: torch.optim.Optimizer, loss: Tensor) -> None:
-    optimiser.zero_grad()
-    torch.autograd.backward(loss)
-    optimiser.step()
-
-
-def seed_torch(rng: np.random.Generator) -> None:
-    """Folds train in turn and share torch's generator, so each seeds it before every step."""
-    torch.manual_seed(int(rng.integers(2**31)))
-
-
-def shuffled_batches(vectors: Tensor, labels: Tensor, epochs: int) -> Iterator[Batch]:
+def shuffled_batches(n_rows: int, epochs: int, rng: np.random.Generator) -> Iterator[Ints]:
     # With small batches the optimiser step dominates the time, so large data sets get larger ones.
-    size = int(np.clip(len(labels) // 64, 64, LARGEST_BATCH))
+    size = int(np.clip(n_rows // 64, 64, LARGEST_BATCH))
     for _ in range(epochs):
-        for batch in torch.split(torch.randperm(len(labels)), size):
-            yield vectors[batch], labels[batch]
+        yield from np.split(rng.permutation(n_rows), range(size, n_rows, size))
 
 
-def squared_error_toward(codes: Floats) -> LossGradient:
-    targets = as_tensor(codes)
-    return lambda outputs, labels: (outputs - targets[labels]) * (2 / outputs.numel())
+def squared_error_gradient(outputs: Array, targets: Array) -> Array:
+    return (outputs - targets) * (2 / len(outputs) / outputs.shape[1])
 
 
-def cross_entropy_gradient(outputs: Tensor, labels: Tensor) -> Tensor:
-    return (outputs.softmax(dim=1) - nn.functional.one_hot(labels, outputs.shape[1])) / len(labels)
+def cross_entropy_gradient(outputs: Array, targets: Array) -> Array:
+    # Each row is shifted by its right class's output, so the sum is at least 1.
+    powers = np.e ** (outputs - (outputs * targets).sum(1)[:, None]).clip(max=60)
+    return (powers / powers.sum(1)[:, None] - targets) / len(outputs)
 
 
 class NetworkTrainer:
     """Trains a `Network` some epochs at a time.
 
-    At this size, autograd's allocations and dropout's random numbers cost more than the matrix
-    products. So backpropagation is written out and reuses its buffers, and each dropout mask is a
-    slice of one precomputed pool.
+    Every search trains one as its baseline, in less time than importing torch would take. So
+    backpropagation is written out, and each dropout mask is a slice of one precomputed pool.
     """
 
     def __init__(
@@ -69,40 +56,47 @@ class NetworkTrainer:
         learning_rate: float,
         seed: int,
     ) -> None:
-        self._rng = np.random.default_rng(seed)
-        seed_torch(self._rng)
-        self._vectors, self._labels = as_tensor(rows.inputs.vectors), as_tensor(rows.labels)
-        layers = nn.Sequential(
-            nn.Linear(self._vectors.shape[1], hidden), nn.Linear(hidden, outputs)
-        ).to(device())
-        self._optimiser = torch.optim.Adam(layers.parameters(), learning_rate, fused=True)
-        self._weights = [weight.detach() for weight in layers.parameters()]
-        self._gradients = [torch.empty_like(weight) for weight in self._weights]
-        for weight, gradient in zip(layers.parameters(), self._gradients, strict=True):
-            weight.grad = gradient
-        pool = torch.rand(MASK_OFFSETS + LARGEST_BATCH * hidden, device=device())
-        self._masks = (pool >= dropout) / (1 - dropout)
+        self._rng = rng = np.random.default_rng(seed)
+        self._to_device, self._to_host = _movers()
 
-    def train(self, epochs: int, loss_gradient: LossGradient) -> Network:
-        seed_torch(self._rng)
-        for vectors, labels in shuffled_batches(self._vectors, self._labels, epochs):
-            self.gradients(vectors, labels, loss_gradient)
-            self._optimiser.step()
-        return Network(*map(as_array, self._weights))
+        def initial(inputs: int, *shape: int) -> Array:
+            return self._to_device((rng.uniform(-1, 1, shape) / inputs**0.5).astype(np.float32))
 
-    def gradients(
-        self, vectors: Tensor, labels: Tensor, loss_gradient: LossGradient
-    ) -> list[Tensor]:
+        self._vectors, self._labels = self._to_device(rows.inputs.vectors), rows.labels
+        width = rows.inputs.vectors.shape[1]
+        self._weights = [
+            *(initial(width, hidden, width), initial(width, hidden)),
+            *(initial(hidden, outputs, hidden), initial(hidden, outputs)),
+        ]
+        self._optimiser = Adam(self._weights, learning_rate)
+        is_kept = rng.random(MASK_OFFSETS + LARGEST_BATCH * hidden) >= dropout
+        self._masks = self._to_device(is_kept / np.float32(1 - dropout))
+
+    def train(self, epochs: int, codes: Floats, loss_gradient: LossGradient) -> Network:
+        targets = self._to_device(codes.astype(np.float32))
+        for batch in shuffled_batches(len(self._labels), epochs, self._rng):
+            vectors, own_codes = self._vectors[batch], targets[self._labels[batch]]
+            self._optimiser.step(self.gradients(vectors, own_codes, loss_gradient))
+        return Network(*map(self._to_host, self._weights))
+
+    def gradients(self, vectors: Array, targets: Array, loss_gradient: LossGradient) -> list[Array]:
         first, first_bias, last, last_bias = self._weights
-        hidden = torch.addmm(first_bias, vectors, first.T).relu_()
-        start = int(torch.randint(MASK_OFFSETS, ()))
-        gate = hidden.sign().mul_(self._masks[start : start + hidden.numel()].view_as(hidden))
+        hidden = vectors @ first.T + first_bias
+        start, size = self._rng.integers(MASK_OFFSETS), len(hidden) * len(first)
+        gate = (hidden > 0) * self._masks[start : start + size].reshape(hidden.shape)
         hidden *= gate
-        output_gradient = loss_gradient(torch.addmm(last_bias, hidden, last.T), labels)
-        hidden_gradient = (output_gradient @ last).mul_(gate)
+        output_gradient = loss_gradient(hidden @ last.T + last_bias, targets)
+        hidden_gradient = (output_gradient @ last) * gate
+        return [
+            *(hidden_gradient.T @ vectors, hidden_gradient.sum(0)),
+            *(output_gradient.T @ hidden, output_gradient.sum(0)),
+        ]
 
-        torch.mm(hidden_gradient.T, vectors, out=self._gradients[0])
-        torch.sum(hidden_gradient, dim=0, out=self._gradients[1])
-        torch.mm(output_gradient.T, hidden, out=self._gradients[2])
-        torch.sum(output_gradient, dim=0, out=self._gradients[3])
-        return self._gradients
+
+def _movers() -> tuple[Callable[[Floats], Array], Callable[[Array], Floats]]:
+    """The functions that move an array to the device, and a copy of it back."""
+    if not has_gpu():
+        return np.asarray, np.array
+    from oos_trainers.core.tensors import as_array, as_tensor
+
+    return as_tensor, as_array

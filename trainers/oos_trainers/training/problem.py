@@ -11,6 +11,7 @@ import numpy as np
 from oos_trainers.core.arrays import Ints, Mask
 from oos_trainers.core.rows import OOS, Rows
 from oos_trainers.core.text import digests, twin_digests
+from oos_trainers.features.encoder import Encoder
 from oos_trainers.features.word_vectors import WordVectors
 from oos_trainers.metrics.objective import Objective
 from oos_trainers.model.reader import Reader
@@ -36,8 +37,8 @@ class Problem:
     word_vectors: WordVectors | None = None
     negatives: Rows | None = None
     """Out-of-scope rows that came with the training rows."""
-    encoder: tuple[str, str | None] | None = None
-    """The source and revision of an embedder that can be fine-tuned."""
+    encoder: Encoder | None = None
+    """The encoder to tune, if there is one that can be."""
     reviewed: Ints = field(default_factory=lambda: np.empty(0, np.uint64))
     """The digests of the validation texts that came from a queue. No plain rate may count them."""
     class_positions: Ints | None = None

@@ -1,0 +1,62 @@
+"""The pretrained encoder that a model's adapters change."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from oos_trainers.core.arrays import Floats
+from oos_trainers.core.component import Component
+from oos_trainers.core.geometry import unit_length
+from oos_trainers.features.archives import unzipped, zipped
+from oos_trainers.features.converted import open_converted, open_original
+from oos_trainers.features.embedder import Embedder
+from oos_trainers.features.onnx_embedder import OnnxEmbedder
+
+
+@dataclass(frozen=True)
+class Encoder(Component, kind="encoder"):
+    """It is named by its source and revision or, where those would not do, holds its files."""
+
+    source: str = ""
+    revision: str | None = None
+    prompt: str = ""
+    archive: NDArray[np.uint8] | None = None
+    """Its folder, as a zip archive."""
+
+    def __call__(self, texts: list[str], adapter: Floats | None) -> Floats:
+        """With no adapter, the archive has the tuned weights themselves."""
+        texts = [self.prompt + text for text in texts]
+        opened = self.opened(texts) if adapter is None else self.opened.adapted(texts, adapter)
+        return unit_length(opened)
+
+    @cached_property
+    def opened(self) -> Embedder:
+        if self.archive is None:
+            return open_converted(self.source, self.revision, takes_adapter=True)
+        return unzipped(self.archive.tobytes(), _open_archived)
+
+    @cached_property
+    def exported(self) -> Self:
+        """It is cached, so that heads which share an encoder share its archive."""
+        return self.holding(self.opened)
+
+    def holding(self, embedder: Embedder) -> Self:
+        archive = np.frombuffer(zipped(embedder.export), np.uint8)
+        return replace(self, source=self.source if self.revision else "", archive=archive)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Pickle only the fields, and not the loaded encoder."""
+        return vars(replace(self))
+
+
+def _open_archived(folder: Path) -> Embedder:
+    """An encoder that does not convert to ONNX is kept as sentence-transformers saves it."""
+    return (
+        OnnxEmbedder(folder)
+        if OnnxEmbedder.takes(str(folder))
+        else open_original(str(folder), None)
+    )
