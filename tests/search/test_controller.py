@@ -3,7 +3,8 @@ import os
 import subprocess
 import sys
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +12,7 @@ import pytest
 import ray
 from threadpoolctl import threadpool_info
 
-from oos_search.ray_backend.tasks import map_on_workers
+from oos_search.ray_backend.tasks import map_here, map_on_workers
 from oos_search.ray_backend.workers import Workers
 from oos_search.search.sweeps.grid import Grid
 from oos_search.tuning.controller import run_trials
@@ -22,7 +23,7 @@ from tests.servers import require_loopback_only
 pytestmark = pytest.mark.usefixtures("ray_running")
 
 
-def run(methods, marker=None, workers=1, earlier=(), planner=Grid, **limits):
+def run(methods, marker=None, workers=1, earlier=(), planner=Grid, previews=0, **limits):
     @dataclass
     class Scripted:  # Local, so that it travels to the workers by value.
         def steps(self, proposal):
@@ -40,7 +41,7 @@ def run(methods, marker=None, workers=1, earlier=(), planner=Grid, **limits):
                 metrics = {"loss": loss, "pid": os.getpid(), "threads": threads}
                 metrics["sees_gpus"] = os.environ.get("CUDA_VISIBLE_DEVICES") != ""
                 metrics["has_variables"] = "env_vars" in ray.get_runtime_context().runtime_env
-                yield Step(metrics, ("a",), np.eye(1), None)
+                yield Step(metrics, ("a",), np.eye(1), None, is_preview=step < previews)
 
     records = []
     plan = planner(
@@ -77,6 +78,15 @@ def test_every_kind_of_ending_is_recorded_and_the_search_goes_on(tmp_path):
 def test_a_resumed_search_halves_against_its_earlier_trials():
     earlier = [TrialRecord(Proposal(9, "good", {}, 0), "completed", [{"loss": 0.1}] * 10, 0, 0)]
     assert run(["bad"], earlier=earlier)[0].state == "stopped_early"
+
+
+def test_previews_are_halved_only_against_previews_and_are_no_result():
+    scores = TrialRecord(Proposal(9, "good", {}, 0), "completed", [{"loss": 0.1}] * 10, 0, 0)
+    [alone] = run(["bad"], earlier=[scores], previews=4)
+    assert (alone.state, alone.has_result, alone.best_step) == ("completed", True, 4)
+    target = replace(scores, proposal=replace(scores.proposal, role="target"), previews=4)
+    [beaten] = run(["bad"], earlier=[target], previews=4)
+    assert (beaten.state, beaten.has_result, beaten.previews) == ("stopped_early", False, 2)
 
 
 def test_the_next_trial_is_drawn_while_the_last_one_runs():
@@ -156,6 +166,7 @@ def test_only_a_trial_that_uses_a_gpu_reserves_one(tmp_path):
     assert gpus == {"fusion": 0, "max": 1, "knn": 0, "cnn": 1, "screen": 0}
 
 
-def test_calls_on_workers_stop_when_their_time_is_up():
-    assert list(map_on_workers(Workers(2), abs, range(0, -5, -1))) == [0, 1, 2, 3, 4]
-    assert list(map_on_workers(Workers(2), abs, range(9), seconds=0)) == [0]
+@pytest.mark.parametrize("mapper", [partial(map_on_workers, Workers(2)), map_here])
+def test_calls_stop_when_their_time_is_up(mapper):
+    assert list(mapper(abs, range(0, -5, -1))) == [0, 1, 2, 3, 4]
+    assert list(mapper(abs, range(9), seconds=0)) == [0]

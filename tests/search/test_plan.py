@@ -8,6 +8,7 @@ from oos_search.settings.search import SearchSettings
 from oos_search.tuning.sampling import SAMPLERS
 from oos_search.tuning.trial import TrialRecord
 from oos_trainers.encodings.screen import ScreenedEncoding
+from oos_trainers.features.encoder import Encoder
 from oos_trainers.training.problem import SAMPLE_ROWS
 from tests.samples import clusters, toy_problem
 
@@ -69,6 +70,26 @@ def test_a_preset_is_fewer_trials_of_dearer_methods_or_on_more_rows():
         for problem, method in ((PROBLEM, ()), (large, ()), (PROBLEM, "cnn"))
     ]
     assert counts == [40, 19, 5]
+
+
+def test_the_presets_tune_last_and_only_where_it_is_quick_enough():
+    def tunable(rows, width=16):
+        train, validation = (replace(r, inputs=replace(r.inputs, widths=(width,))) for r in rows)
+        return replace(PROBLEM, train=train, validation=validation, encoder=Encoder("any"))
+
+    def roles(problem, **options):
+        proposals = planned(problem, sampler="random", **options)
+        tuned = [p for p in proposals if p.method == "fine-tune"]
+        assert tuned == proposals[len(proposals) - len(tuned) :]
+        return [p.role for p in tuned]
+
+    problem = tunable([PROBLEM.train, PROBLEM.validation])
+    assert roles(problem) == ["target"] * 2
+    assert roles(problem, preset="best") == ["target"] * 5 + ["sampled"] * 5
+    assert roles(problem, preset="fast") == roles(problem, method="fusion") == []
+    assert roles(replace(problem, guarded_class="in_scope")) == []
+    assert roles(tunable([PROBLEM.train, PROBLEM.validation], width=768)) == []
+    assert roles(tunable([clusters([0, 1, 2, 3] * 4000, 0), PROBLEM.validation])) == []
 
 
 def test_a_resumed_search_reads_its_screen_back(tmp_path):

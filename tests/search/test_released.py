@@ -151,7 +151,7 @@ def test_a_model_takes_a_new_class(release, name):
 @pytest.mark.parametrize("release", ["136a0ad"], indirect=True)
 def test_a_migrated_ensemble_is_fitted_again_with_its_own_settings(release):
     model = oos_search.load("reviewed", workspace=release.workspace)
-    again, texts = with_embedders(model, model.embedders), texts_of(release.searches["reviewed"])
+    again, texts = with_embedders(model, lambda same: same), texts_of(release.searches["reviewed"])
     before, after = ([p.oos_score for p in each.predict(texts[:3])] for each in (model, again))
     assert after == pytest.approx(before, abs=1e-3)
 

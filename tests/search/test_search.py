@@ -16,7 +16,10 @@ import pytest
 import oos_search
 import oos_trainers
 from oos_search.cli.summary import show_result
+from oos_search.registry.versions import Registry
+from oos_search.tracking.store import Store
 from oos_search.tuning.controller import TUNE_SWITCHES
+from oos_search.workspace.layout import Workspace
 from oos_trainers.encodings.codes import random_codes
 from tests.samples import EXAMPLE, SPLITS, write_examples
 
@@ -142,3 +145,20 @@ def test_data_is_read_before_any_large_library_is_imported():
     script = "import sys, oos_search.api; print(*sys.modules)"
     imported = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert not {"ray", "torch", "mlflow", "optuna"} & set(imported)
+
+
+QUICK_PATHS = """
+import sys, oos_search, oos_trainers
+model = oos_search.load("bikes", workspace=sys.argv[1])
+print(model.threshold)
+assert "mlflow" not in sys.modules
+oos_trainers.OpenSetClassifier().fit(["hi", "hello", "hey", "bye", "so long", "see you"], list("aaabbb"))
+import oos_search.search.preload, oos_search.lifecycle.computing
+assert "torch" not in sys.modules
+"""
+
+
+def test_an_answer_needs_no_mlflow_and_the_default_method_no_torch(searched, workspace):
+    printed = subprocess.check_output([sys.executable, "-c", QUICK_PATHS, workspace])
+    registry = Registry(Store(Workspace(workspace)))
+    assert float(printed) == registry.model(registry.find("bikes")).threshold

@@ -9,7 +9,7 @@ from oos_trainers.calibration.threshold import threshold_for_objective
 from oos_trainers.core.rows import OOS
 from oos_trainers.metrics.curve import ErrorCurve
 from oos_trainers.metrics.f1 import macro_f1
-from oos_trainers.metrics.intervals import lead, rate_intervals
+from oos_trainers.metrics.intervals import leads_over, rate_intervals
 from oos_trainers.metrics.objective import Objective
 from tests.samples import labelled
 
@@ -83,7 +83,7 @@ def test_a_lead_is_noise_only_when_it_is_small():
     def scored(gap):
         return labelled(labels, noise + gap * (labels == OOS))
 
-    assert lead(scored(1.001), scored(1.0), Objective.EER).is_noise
-    clear = lead(scored(3.0), scored(1.0), Objective.EER)
+    slight, clear = leads_over(scored(1.0), [scored(1.001), scored(3.0)], Objective.EER)
+    assert slight.is_noise
     assert clear.size > 0.1
     assert not clear.is_noise

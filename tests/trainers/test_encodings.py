@@ -10,8 +10,9 @@ from scipy.spatial.distance import pdist, squareform
 
 from oos_trainers.core.rows import OOS, Inputs, Rows
 from oos_trainers.core.text import normalise, words
-from oos_trainers.encodings.ces import push_apart
+from oos_trainers.encodings.ces import SHARPNESS, push_apart, ranking_gradient
 from oos_trainers.encodings.codes import random_codes
+from oos_trainers.encodings.linear_outputs import LinearOutputs
 from oos_trainers.encodings.word_graph import word_graph_codes
 from oos_trainers.methods.dense_encodings import ClassEncodingSearch
 from oos_trainers.methods.fusion import Fusion
@@ -86,3 +87,15 @@ def test_classes_that_share_words_get_the_nearest_codes():
 )
 def test_words_are_split_in_any_script(text, expected):
     assert words(normalise(text)) == expected
+
+
+def test_the_written_gradient_of_closed_form_ces_is_autograds():
+    rng, codes = np.random.default_rng(0), random_codes(4, 6, seed=0)
+    labels, is_absent = np.repeat([0, -1], 15), rng.random((30, 1)) < [0, 0, 0, 0.5]
+    outputs = LinearOutputs(rng.random((30, 4), np.float32), labels, is_absent)
+    moving = torch.tensor(codes, requires_grad=True)
+    distances = torch.cdist(torch.tensor(outputs.mix) @ moving, moving)
+    scores = distances.masked_fill(torch.tensor(is_absent), np.inf).min(dim=1).values
+    gaps = (scores[:15, None] - scores[15:]) / scores.std(correction=0)
+    torch.sigmoid(SHARPNESS * gaps).mean().backward()
+    assert ranking_gradient(codes, outputs) == pytest.approx(moving.grad.numpy(), abs=1e-5)

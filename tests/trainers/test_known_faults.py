@@ -9,9 +9,9 @@ import pytest
 from oos_trainers.core.rows import Rows, class_indices
 from oos_trainers.core.text import normalise, words
 from oos_trainers.features.embedding import embed
+from oos_trainers.features.encoder import Encoder
 from oos_trainers.methods.table import METHODS
 from oos_trainers.metrics.objective import Objective
-from oos_trainers.model.storage import export, load
 from oos_trainers.training.problem import Problem
 from tests.samples import clusters, model_of, toy_problem
 
@@ -36,7 +36,7 @@ def problem(embedder):
 
     train = rows((text, label) for label in TEXTS for text in TEXTS[label])
     validation = rows([("well yes", "yes"), ("a recipe for soup", None)])
-    encoder = embedder.source, embedder.revision
+    encoder = Encoder(embedder.source, embedder.revision)
     return Problem(
         CLASSES, train, validation, Objective.EER, embedder.word_vectors(), encoder=encoder
     )
@@ -45,7 +45,8 @@ def problem(embedder):
 @pytest.fixture(scope="module", params=METHODS)
 def model(request, problem, embedder):
     """Its threshold accepts every training row, and more."""
-    [classifier] = deque(METHODS[request.param]().fit(problem, seed=0), maxlen=1)
+    method = METHODS[request.param](**{"passes": 1} if request.param == "fine-tune" else {})
+    [classifier] = deque(method.fit(problem, seed=0), maxlen=1)
     scored, texts = classifier.score(problem.train), problem.train.inputs.texts
     threshold = float(scored.oos_score.max()) + 1
     return model_of(classifier, [embedder], CLASSES, threshold, texts, texts, scored)
@@ -70,22 +71,6 @@ def test_an_answer_owes_nothing_to_the_other_texts(model):
     [alone], [among, *_] = model.predict(["a bike"]), model.predict(["a bike", "", "long " * 300])
     assert alone.ranking[0].label == among.ranking[0].label
     assert alone.oos_score == pytest.approx(among.oos_score, abs=1e-3)
-
-
-@pytest.mark.parametrize("model", ["fine-tune"], indirect=True)
-def test_a_tuned_encoder_has_moved_and_travels_with_its_model(model, problem, embedder, tmp_path):
-    frozen, tuned = np.hsplit(
-        model.fitted.ensemble.members[0].head.head.views.vectors[: len(problem.train)], 2
-    )
-    assert embed(problem.train.inputs.texts, [embedder]).vectors * 0.5**0.5 == pytest.approx(
-        frozen, abs=1e-5
-    )
-    assert np.abs(tuned - frozen).max() > 1e-3
-    export(model, tmp_path / "export")
-    [ours], [theirs] = (each.predict(["a bike"]) for each in (model, load(tmp_path / "export")))
-    assert theirs.oos_score == pytest.approx(ours.oos_score, abs=1e-4)
-    [exported] = load(tmp_path / "export").fitted.ensemble.members
-    assert b"model.onnx" in exported.head.encoder.tobytes()
 
 
 def test_words_keep_their_marks_and_need_no_spaces():

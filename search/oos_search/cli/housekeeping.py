@@ -13,7 +13,7 @@ from oos_search.cli import options
 @options.everywhere
 def list_(as_json: bool, **store: Any) -> None:
     """Show the workspace's searches, the newest first, and the registered models."""
-    from oos_search.cli.summary import show_table
+    from oos_search.cli.tables import show_table
     from oos_search.commands.listing import listing
     from oos_search.registry.catalogue import ModelCatalogue
 

@@ -34,7 +34,7 @@ def predict(
     """Label each TEXT, or reject it. MODEL is a registered name, a models:/ URI or a folder."""
     if not texts and not file:
         raise click.UsageError("Give one or more texts, or --file.")
-    from oos_search.cli.summary import show_predictions
+    from oos_search.cli.tables import show_predictions
     from oos_search.commands.predict import write_predictions
     from oos_search.registry.catalogue import ModelCatalogue
     from oos_trainers.core.text import well_formed

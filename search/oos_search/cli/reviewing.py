@@ -24,7 +24,8 @@ def evaluate(
     model: str, file: str, errors: str | None, must_pass: bool, as_json: bool, **given: Any
 ) -> None:
     """Measure MODEL on the labelled rows of FILE."""
-    from oos_search.cli.summary import fail_if_any, show_figures, show_table
+    from oos_search.cli.summary import fail_if_any, show_figures
+    from oos_search.cli.tables import show_table
     from oos_search.commands.evaluate import evaluate_model
     from oos_search.registry.catalogue import ModelCatalogue
     from oos_search.results import Requirements
@@ -60,7 +61,7 @@ def evaluate(
 @options.everywhere
 def compare(before: str, after: str, file: str, as_json: bool, **given: Any) -> None:
     """Show which rows of FILE the second MODEL fixes, and which it breaks."""
-    from oos_search.cli.summary import show_table
+    from oos_search.cli.tables import show_table
     from oos_search.commands.compare import compare_models
     from oos_search.registry.catalogue import ModelCatalogue
 
@@ -117,7 +118,7 @@ def review(
 
     TRAFFIC is any file that `predict` reads, a log of `serve`, or a folder of such logs.
     """
-    from oos_search.cli.summary import show_table
+    from oos_search.cli.tables import show_table
     from oos_search.commands.review import review
     from oos_search.registry.catalogue import ModelCatalogue
 

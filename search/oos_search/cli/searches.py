@@ -18,7 +18,7 @@ from oos_search.workspace.layout import Workspace
 @options.everywhere
 def check(embeddings: bool, as_json: bool, **given: Any) -> None:
     """Count the rows of DATA, and report any problems in them."""
-    from oos_search.cli.summary import show_table
+    from oos_search.cli.tables import show_table
     from oos_search.commands.check import check_data
     from oos_search.settings.base import Settings
 

@@ -5,10 +5,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Final
 
 import click
-from rich import box
-from rich.console import Console
-from rich.table import Table
 
+from oos_search.cli.tables import printable, show_table
 from oos_search.results import (
     Comparison,
     RankedTrial,
@@ -22,7 +20,6 @@ from oos_search.settings.fields import with_config
 from oos_trainers.calibration.protection import ProtectionCost
 from oos_trainers.methods.names import trial_description
 from oos_trainers.metrics.scores import LiveRates, Metrics
-from oos_trainers.model.prediction import Prediction
 
 RATES: Final = ("eer", "far", "frr", "iser", "auroc")
 LEADERBOARD_COLUMNS: Final = {"loss": "loss", "eer": "EER", "iser": "ISER", "auroc": "AUROC"}
@@ -42,7 +39,7 @@ def show_result(result: Result, given: Mapping[str, Any], as_json: bool) -> None
 
 def fail_if_any(missed: Sequence[str]) -> None:
     if missed:
-        raise click.ClickException("\n".join(f"{_printable(each)}." for each in missed))
+        raise click.ClickException("\n".join(f"{printable(each)}." for each in missed))
 
 
 def _show_search(result: SearchResult, given: Mapping[str, Any]) -> None:
@@ -182,39 +179,6 @@ def show_figures(columns: Mapping[str, Metrics]) -> None:
         ["rows", *(f"{f.rows - f.oos_rows} in, {f.oos_rows} out" for f in columns.values())]
     )
     show_table(["95 %", *columns], rows)
-
-
-def show_predictions(predictions: Sequence[Prediction]) -> None:
-    rows = []
-    for p in predictions:
-        answer = p.label or f"out of scope (nearest: {p.ranking[0].label})"
-        if p.label and p.shortlist and len(p.shortlist) > 1:
-            answer += f" (or {', '.join(p.shortlist[1:4])})"
-        confidence = "-" if p.confidence is None else f"{p.confidence:.2f}"
-        rows.append([p.text, answer, confidence, f"{p.oos_score:.3f}"])
-        rows += [[f"  request: {r.text}", r.label] for r in p.requests if len(p.requests) > 1]
-        rows += [
-            [f"  like: {row.text} ({row.similarity:.2f})", row.label or "out of scope"]
-            for row in p.nearest or ()
-        ]
-    threshold = f", rejected over {predictions[0].threshold:.3f}" if predictions else ""
-    show_table(["text", "answer", "confidence", f"score{threshold}"], rows)
-
-
-def show_table(
-    header: Sequence[str], rows: Sequence[Sequence[Any]], width: int | None = None
-) -> None:
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
-    for title in header:
-        table.add_column(title, overflow="fold")
-    for row in rows:
-        table.add_row(*(_printable(str(cell)) for cell in row))
-    Console(width=width, markup=False, emoji=False, highlight=False).print(table)
-
-
-def _printable(text: str) -> str:
-    """Replace control characters, so that a user's text cannot send terminal escape codes."""
-    return "".join(" " if ord(c) < 0x20 or 0x7F <= ord(c) < 0xA0 else c for c in text)
 
 
 def _show_leaderboard(result: SearchResult) -> None:

@@ -26,7 +26,8 @@ from oos_search.data.spreadsheet import table_bytes
 from oos_search.data.traffic import read_traffic
 from oos_search.plots.templates import render
 from oos_search.registry.catalogue import ModelCatalogue, is_folder
-from oos_search.registry.versions import CHALLENGER, Registry
+from oos_search.registry.references import CHALLENGER
+from oos_search.registry.versions import Registry
 from oos_search.tracking.store import FORMAT_TAG
 from oos_search.tracking.trial_run import metrics
 from oos_search.workspace import records

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from oos_search.data.queues import KnownTraffic
 from oos_search.registry.catalogue import ModelCatalogue
+from oos_search.registry.references import CHAMPION
 from oos_search.settings.search import SearchSettings
 from oos_search.workspace.layout import Workspace
 from oos_trainers.calibration.protection import check_protected
@@ -53,7 +54,7 @@ def _champion(settings: SearchSettings) -> "tuple[ValidationRows, FittedClassifi
     if settings.no_carry_over or not Workspace(settings.workspace).has_store(settings.tracking_uri):
         return None
     with ModelCatalogue(settings.workspace, settings.tracking_uri).opened() as store:
-        from oos_search.registry.versions import CHAMPION, Registry
+        from oos_search.registry.versions import Registry
 
         registry = Registry(store)
         if not (champion := registry.look_up(settings.model_name, CHAMPION)):

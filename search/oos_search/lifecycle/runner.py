@@ -37,7 +37,7 @@ if TYPE_CHECKING:
 STOP_SECONDS: Final = 120
 WORKER_IMPORTS: Final = ("oos_search.search.preload",)
 CONTROLLER_IMPORTS: Final = ("oos_trainers.methods.table", "oos_search.lifecycle.publishing")
-"""These load torch and MLflow on a thread. They must not import Ray, which is importing too."""
+"""A thread loads these. They must not import Ray, which is importing too."""
 
 
 def start(settings: Settings, splits: Splits, progress: Progress, detach: bool) -> Result:

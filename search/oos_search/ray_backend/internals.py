@@ -4,9 +4,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from typing import Any, Final
+from unittest.mock import Mock, patch
 
 from ray._private import ray_constants
 from ray._private.authentication.http_token_authentication import get_auth_headers_if_auth_enabled
+from ray._private.node import Node
 from ray._private.state import state
 from ray._private.utils import get_num_cpus
 
@@ -66,3 +68,15 @@ def tune_actors_without_runtime_env() -> Iterator[None]:
         yield
     finally:
         class_cache.DEFAULT_ENV_VARS, class_cache.ENV_VARS_TO_PROPAGATE = before
+
+
+@contextmanager
+def only_needed_ray_processes() -> Iterator[None]:
+    """Start no autoscaler, dashboard server or log monitor, which a private Ray does not use.
+
+    Together they take seconds to start and to stop, and `ray.init` has no option to leave them out.
+    """
+    with patch.multiple(
+        Node, start_monitor=Mock(), start_api_server=Mock(), start_log_monitor=Mock()
+    ):
+        yield

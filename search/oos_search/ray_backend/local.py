@@ -15,7 +15,7 @@ from filelock import FileLock
 
 from oos_search.process.environment import environment
 from oos_search.process.signals import keeping_sigterm
-from oos_search.ray_backend.internals import keep_ray_on_loopback
+from oos_search.ray_backend.internals import keep_ray_on_loopback, only_needed_ray_processes
 
 START_ATTEMPTS: Final = 3
 _TOKEN: Final = secrets.token_hex(32)
@@ -61,6 +61,7 @@ def _start(cpus: int | None, preload: Sequence[str], home: Path) -> None:
     keep_ray_on_loopback()
     with (
         keeping_sigterm(),
+        only_needed_ray_processes(),
         environment(
             HOME=str(home),
             USERPROFILE=str(home),

@@ -46,6 +46,21 @@ def map_on_workers(
     yield from map(ray.get, running)
 
 
+def map_here(
+    function: Callable[[T], R], items: Iterable[T], *, seconds: float = math.inf
+) -> Iterator[R]:
+    """The same in this process.
+
+    Ray gives no trial to a worker that has run a task, and on one machine starting more workers
+    takes longer than a short task does.
+    """
+    deadline = time.monotonic() + seconds
+    for item in items:
+        yield function(item)
+        if time.monotonic() > deadline:
+            break
+
+
 def _embed(source: str, revision: str | None, texts: list[str]) -> Floats:
     return _cached_embedder(source, revision)(texts)
 

@@ -10,9 +10,8 @@ from typing import Final, Literal
 import psutil
 
 from oos_search.process.progress import Progress
+from oos_search.registry.references import CHALLENGER, CHAMPION
 from oos_search.registry.versions import (
-    CHALLENGER,
-    CHAMPION,
     OUTCOME,
     OWNER,
     PENDING,

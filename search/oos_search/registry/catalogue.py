@@ -13,17 +13,17 @@ from typing import TYPE_CHECKING, Self
 from filelock import FileLock
 
 from oos_search.process.library_output import library_output_to
-from oos_search.results import AddedClasses, Recalibrated, RegisteredModel
+from oos_search.registry.references import CHALLENGER, local_copy
 from oos_search.workspace.layout import Workspace
-from oos_trainers.calibration.target_rate import TargetRate
 from oos_trainers.core.rows import Example
 from oos_trainers.errors import InputError
 from oos_trainers.model import storage
 from oos_trainers.model.model import Model
-from oos_trainers.model_selection.gate import ISER_TOLERANCE, Verdict
 
 if TYPE_CHECKING:
+    from oos_search.results import AddedClasses, Recalibrated, RegisteredModel
     from oos_search.tracking.store import Store
+    from oos_trainers.calibration.target_rate import TargetRate
 
 
 def is_folder(reference: str) -> bool:
@@ -42,13 +42,17 @@ class ModelCatalogue:
     def load(self, reference: str) -> Model:
         if is_folder(reference):
             return storage.load(reference)
+        space = Workspace(self.workspace)
+        is_own_store = space.store_uri(self.tracking_uri) == space.database_uri
+        if is_own_store and (folder := local_copy(space, reference)):
+            return storage.load(folder)
         with self.for_reading().opened() as store:
             from oos_search.registry.versions import Registry
 
             registry = Registry(store)
             return registry.model(registry.find(reference))
 
-    def add_rows(self, reference: str, examples: Sequence[Example]) -> AddedClasses:
+    def add_rows(self, reference: str, examples: Sequence[Example]) -> "AddedClasses":
         with self._taking_turns() as store:
             from oos_search.registry.new_rows import add_rows
 
@@ -57,20 +61,23 @@ class ModelCatalogue:
     def calibrate(
         self,
         reference: str,
-        target_rate: TargetRate | None,
+        target_rate: "TargetRate | None",
         examples: Sequence[Example],
         protect: Sequence[str] = (),
-    ) -> Recalibrated:
+    ) -> "Recalibrated":
         with self._taking_turns() as store:
             from oos_search.registry.recalibration import recalibrate
 
             return recalibrate(store, reference, target_rate, examples, protect)
 
-    def promote(self, reference: str, force: bool, iser_tolerance: float | None) -> RegisteredModel:
+    def promote(
+        self, reference: str, force: bool, iser_tolerance: float | None
+    ) -> "RegisteredModel":
         """Promote a version if it passes the gate or is forced. A bare name means `@challenger`."""
         with self.opened() as store:
             from oos_search.registry.promotion import Promotion
-            from oos_search.registry.versions import CHALLENGER, Registry
+            from oos_search.registry.versions import Registry
+            from oos_trainers.model_selection.gate import ISER_TOLERANCE, Verdict
 
             version = Registry(store).find(reference, CHALLENGER)
             if force:
@@ -78,7 +85,7 @@ class ModelCatalogue:
             tolerance = ISER_TOLERANCE if iser_tolerance is None else iser_tolerance
             return Promotion(store).challenge(version, tolerance)
 
-    def rollback(self, reference: str) -> RegisteredModel:
+    def rollback(self, reference: str) -> "RegisteredModel":
         with self.opened() as store:
             from oos_search.registry.promotion import Promotion
             from oos_search.registry.versions import Registry

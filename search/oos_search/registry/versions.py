@@ -1,7 +1,6 @@
 """Registered models. A workspace keeps a copy of each one that it made or used."""
 
 import os
-import re
 import shutil
 import socket
 import tempfile
@@ -15,6 +14,7 @@ from mlflow.entities.model_registry import ModelVersion
 from mlflow.exceptions import MlflowException
 
 from oos_search.registry.packaging import SAVED_MODEL, package
+from oos_search.registry.references import CHAMPION, REFERENCE
 from oos_search.tracking.links import DESCRIPTION, escaped, run_page
 from oos_search.tracking.store import FORMAT_TAG, Store
 from oos_search.tracking.trial_run import params
@@ -25,15 +25,12 @@ from oos_trainers.metrics.objective import Objective
 from oos_trainers.model.model import Model
 from oos_trainers.model.storage import load, save
 
-CHAMPION: Final = "champion"
-CHALLENGER: Final = "challenger"
 OUTCOME: Final = "oos.outcome"
 """The version tag that holds the outcome of the promotion gate."""
 PENDING: Final = "pending"
 OWNER: Final = "oos.owner"
 """The version tag that names the host and the process that registered it."""
 VALIDATION_ROWS: Final = "validation_rows.json"
-_REFERENCE: Final = re.compile(r"(?:models:/)?(?P<name>[^@/]+)(?:[@/](?P<which>.+))?")
 
 
 @dataclass(frozen=True)
@@ -123,7 +120,7 @@ class Registry:
 
     def find(self, reference: str, alias: str = CHAMPION) -> Version:
         """Resolve `models:/NAME@ALIAS`, `models:/NAME/NUMBER`, or a bare name with `alias`."""
-        parts = _REFERENCE.fullmatch(reference)
+        parts = REFERENCE.fullmatch(reference)
         if parts and (found := self.look_up(parts["name"], parts["which"] or alias)):
             return found
         if parts and self.look_up(parts["name"], "latest"):

@@ -14,7 +14,8 @@ import numpy as np
 
 from oos_search.errors import SearchFailedError
 from oos_search.process.progress import Progress
-from oos_search.ray_backend.tasks import map_on_workers
+from oos_search.ray_backend.tasks import map_here, map_on_workers
+from oos_search.ray_backend.workers import is_ray_job
 from oos_search.results import Baseline, Refit, SearchResult, TrialCounts
 from oos_search.search.context import SearchContext
 from oos_search.search.costs import finalist_costs
@@ -30,7 +31,7 @@ from oos_trainers.calibration.threshold import threshold_with_same_frr
 from oos_trainers.core.component import write_component
 from oos_trainers.core.optional import has_gensim
 from oos_trainers.core.rows import Rows, labels_of, texts_of
-from oos_trainers.metrics.intervals import lead, metrics_with_intervals
+from oos_trainers.metrics.intervals import leads_over, metrics_with_intervals
 from oos_trainers.metrics.left_out import MIN_OOS_ROWS
 from oos_trainers.metrics.scores import LabelledScores, NewTopics
 from oos_trainers.model.ensemble import Scale
@@ -57,7 +58,8 @@ def run_search(settings: SearchSettings, splits: Splits, context: SearchContext)
     progress.stage("Screening encodings")
     seconds = (settings.time_budget or math.inf) - embedder_choice.seconds
     deadline = time.monotonic() + seconds
-    run = partial(map_on_workers, context.workers, seconds=SCREEN_SHARE * seconds)
+    mapper = partial(map_on_workers, context.workers) if is_ray_job() else map_here
+    run = partial(mapper, seconds=SCREEN_SHARE * seconds)
     screened = screen_encodings(problem, settings, folder.screened, run)
 
     plan = plan_trials(problem, settings, screened, journal.records)
@@ -163,5 +165,5 @@ def _baseline(
         metrics = metrics_with_intervals(on_test, threshold)
         if on_test.has_both_kinds:
             ahead, behind = winner_on_test, on_test
-    winner_lead = lead(ahead, behind, problem.objective)
+    [winner_lead] = leads_over(behind, [ahead], problem.objective)
     return Baseline(**dict(ranked_trial(records[0])), test=metrics, winner_lead=winner_lead)

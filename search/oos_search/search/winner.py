@@ -9,7 +9,7 @@ from oos_search.tuning.journal import Journal
 from oos_search.tuning.trial import Role, TrialRecord
 from oos_trainers.core.component import read_component
 from oos_trainers.methods.names import DEFAULT_METHOD
-from oos_trainers.metrics.intervals import lead
+from oos_trainers.metrics.intervals import Lead, leads_over
 from oos_trainers.metrics.scores import LabelledScores
 from oos_trainers.model_selection.ensemble import optimism, scores_together
 from oos_trainers.model_selection.finalists import Finalist, cheapest_of_the_best, finalists
@@ -71,36 +71,28 @@ class FinishedTrials:
 
     def comparisons(self) -> list[Comparison]:
         """The default, or else the baseline, and then each trial that differs in one choice."""
-        objective, others = self._problem.objective, self.with_role("comparison")
         first = self.with_role("default") or self.with_role("baseline")
-        if not (first and others):
+        if not (first and (others := self.with_role("comparison"))):
             return []
-        reference = self.read(first[0]).scores.measured
-        return [
-            Comparison(
-                **dict(ranked_trial(record)),
-                choice=_choice(record),
-                error=float(objective.error(scores.curve)),
-                lead=lead(scores, reference, objective) if record in others else None,
-            )
-            for record in first + others
-            for scores in [self.read(record).scores.measured]
-        ]
+        reference, *scores = (self.read(record).scores.measured for record in first + others)
+        leads = None, *leads_over(reference, scores, self._problem.objective)
+        return list(map(self._comparison, first + others, [reference, *scores], leads))
 
     def tuning_targets(self) -> list[Comparison]:
         """For each target, the frozen ensemble with that tuned encoder, against it alone."""
-        objective, frozen = self._problem.objective, self.finalists[0]
+        frozen, records = self.finalists[0], self.with_role("target")
         members = [self.read(r) for r in self.ranked if r.proposal.number in frozen.members]
-        return [
-            Comparison(
-                **dict(ranked_trial(record)),
-                choice=record.proposal.params["target"],
-                error=float(objective.error(scores.curve)),
-                lead=lead(scores, frozen.scores.measured, objective),
-            )
-            for record in self.with_role("target")
-            for scores in [scores_together([*members, self.read(record)]).measured]
-        ]
+        scores = [scores_together([*members, self.read(record)]).measured for record in records]
+        leads = leads_over(frozen.scores.measured, scores, self._problem.objective)
+        return list(map(self._comparison, records, scores, leads))
+
+    def _comparison(
+        self, record: TrialRecord, scores: LabelledScores, lead: Lead | None
+    ) -> Comparison:
+        error = float(self._problem.objective.error(scores.curve))
+        return Comparison(
+            **dict(ranked_trial(record)), choice=_choice(record), error=error, lead=lead
+        )
 
     def seconds_saved(self) -> float:
         """About how much longer the stopped trials would have taken, by their methods' others."""
@@ -124,6 +116,8 @@ def ranked_trial(record: TrialRecord) -> RankedTrial:
 
 def _choice(record: TrialRecord) -> str:
     proposal, params = record.proposal, record.proposal.params
+    if proposal.role == "target":
+        return str(params["target"])
     if proposal.method != DEFAULT_METHOD:
         return proposal.method + (" (baseline)" if proposal.is_baseline else "")
     if params["detector"] == "openmax":

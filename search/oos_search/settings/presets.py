@@ -73,7 +73,7 @@ PRESETS: Final = {
         other_embedders=(MULTILINGUAL_EMBEDDER, LARGE_MULTILINGUAL_EMBEDDER, DEFAULT_EMBEDDER),
         characters=3_000_000,
         targets=5,
-        tuned_trials=7,
+        tuned_trials=5,
         embedder_gain=0,
     ),
 }

@@ -2,11 +2,13 @@
 
 import os
 import sqlite3
+import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from functools import partial
 from typing import Final, TypeVar
 
+import mlflow
 from filelock import FileLock
 from mlflow import MlflowClient
 from mlflow.exceptions import MlflowException
@@ -15,6 +17,7 @@ from urllib3 import exceptions
 
 from oos_search.settings.base import Settings
 from oos_search.workspace.layout import SearchFolder, Workspace, is_server
+from oos_trainers.core.files import cached_bytes, write_atomically
 from oos_trainers.core.retries import is_transient, retrying
 from oos_trainers.errors import InputError, OutageError, first_line
 
@@ -46,6 +49,9 @@ class Store:
         # Two processes that both find a new database would both try to make its tables.
         self.lock = FileLock(workspace.root / "mlflow.lock")
         with explaining_failures(), self.lock:
+            if self.uri == workspace.database_uri and not workspace.database.exists():
+                empty = cached_bytes(f"mlflow-{mlflow.__version__}.db", _empty_database)
+                write_atomically(workspace.database, empty)
             self.client = MlflowClient(self.uri, self.uri)
             retrying(partial(self.client.search_registered_models, max_results=1), is_outage)
             if self.uri == workspace.database_uri:
@@ -91,6 +97,19 @@ def explaining_failures() -> Iterator[None]:
             f"Cannot use the MLflow store ({first_line(error)[:200]}). "
             "Check --tracking-uri and MLFLOW_TRACKING_URI."
         ) from error
+
+
+def _empty_database() -> bytes:
+    """MLflow takes seconds to make its tables, so each user makes them once."""
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        space = Workspace(scratch)
+        MlflowClient(space.database_uri, space.database_uri).search_registered_models(max_results=1)
+        with closing(sqlite3.connect(space.database)) as database, database:
+            # The default experiment points at the current folder. `relocate` mends this address.
+            database.execute(
+                "UPDATE experiments SET artifact_location = ?", [space.artifacts.as_uri()]
+            )
+        return space.database.read_bytes()
 
 
 def _check_supported(uri: str) -> None:

@@ -29,6 +29,7 @@ class CachedEmbedder(Embedder):
         """`run` maps the embedder over batches of texts, in this process or on workers."""
         super().__init__(embedder.source, embedder.revision)
         self.task_prompt = embedder.task_prompt
+        self.fingerprint = embedder.fingerprint
         self._embedder, self._report, self._run = embedder, report, run
         self._path = folder / f"v{FORMAT}-{embedder.fingerprint}.sqlite"
 

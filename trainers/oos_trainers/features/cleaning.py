@@ -6,12 +6,14 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
+from importlib.metadata import version
 from typing import Final, Self
 
 import numpy as np
 
 from oos_trainers.core.arrays import Ints
 from oos_trainers.core.component import Component
+from oos_trainers.core.files import cached_bytes
 from oos_trainers.core.text import checksum, checksums, clean, is_among
 from oos_trainers.features.vocabulary import Vocabulary, with_new_words
 
@@ -169,6 +171,10 @@ def _deletions(word: str) -> Iterator[str]:
 @cache
 def _english_dictionary() -> Ints:
     """An embedder's vocabulary lacks words as common as "invoice"."""
-    from spellchecker import SpellChecker  # A saved model has the checksums, and does not need it.
 
-    return checksums(SpellChecker("en"))
+    def listed() -> bytes:
+        from spellchecker import SpellChecker  # A saved model has the checksums, and needs no more.
+
+        return checksums(SpellChecker("en")).tobytes()
+
+    return np.frombuffer(cached_bytes(f"dictionary-{version('pyspellchecker')}", listed), np.uint32)

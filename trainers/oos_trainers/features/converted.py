@@ -1,7 +1,6 @@
 """A sentence-transformers model that runs on ONNX Runtime. It is converted once for each user."""
 
 import logging
-import os
 import shutil
 import tempfile
 import zlib
@@ -12,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Final
 
 from oos_trainers.core.arrays import Floats
+from oos_trainers.core.files import user_cache
 from oos_trainers.core.gpu import has_gpu
 from oos_trainers.errors import first_line
 from oos_trainers.features.embedder import Embedder, fingerprint_of
@@ -73,7 +73,7 @@ def open_original(source: str, revision: str | None) -> "SentenceTransformerEmbe
 
 def open_converted(source: str, revision: str | None, takes_adapter: bool = False) -> Embedder:
     """Open the cached conversion, or make it. If that fails, say so and use torch."""
-    root = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache").expanduser() / "oos-search"
+    root = user_cache()
     suffix = "-adaptable" if takes_adapter else ""
     folder = root / f"onnx-v{FORMAT}-{fingerprint_of(source, revision)}{suffix}"
     if _is_intact(folder):

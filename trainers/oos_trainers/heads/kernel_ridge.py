@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 from typing import Final, Self
 
 import numpy as np
-from scipy.linalg import solve
 
 from oos_trainers.core.arrays import Floats
 from oos_trainers.core.geometry import squared_distances
@@ -38,6 +37,8 @@ class KernelRidge(Head, kind="kernel-ridge"):
         else:
             landmarks = np.random.default_rng(seed).choice(vectors, MAX_LANDMARKS, replace=False)
             system, targets = _normal_equations(vectors, targets, landmarks, gamma, ridge)
+        from scipy.linalg import solve  # Only fitting needs it, and it is slow to import.
+
         weights = solve(system, targets, assume_a="pos")
         return cls(landmarks.astype(np.float32), weights.astype(np.float32), gamma)
 

@@ -1,7 +1,7 @@
 """95 % confidence intervals for error rates, and paired comparisons of two classifiers."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Final
@@ -54,9 +54,14 @@ def rate_intervals(rates: Mapping[str, Any], rows: int, oos_rows: int) -> dict[s
     return {name: wilson_interval(rates[name], n) for name, n in counts.items() if n}
 
 
-def lead(ahead: LabelledScores, behind: LabelledScores, objective: Objective) -> Lead:
-    size = objective.error(behind.curve) - objective.error(ahead.curve)
-    return Lead(float(size), percentile_interval(leads_in_objective(ahead, behind, objective)))
+def leads_over(
+    behind: LabelledScores, others: Iterable[LabelledScores], objective: Objective
+) -> Iterator[Lead]:
+    """The lead of each of `others`, which must have scored the same rows in the same order."""
+    error, samples = objective.error(behind.curve), resampled_errors(behind, objective)
+    for ahead in others:
+        interval = percentile_interval(samples - resampled_errors(ahead, objective))
+        yield Lead(float(error - objective.error(ahead.curve)), interval)
 
 
 def leads_in_objective(

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Final
 
 import numpy as np
-from scipy.special import expit
 
 from oos_trainers.core.arrays import Floats, Mask
 from oos_trainers.core.component import Component
@@ -63,7 +62,9 @@ class Confidence(Component, kind="confidence"):
     def _chances(self, scores: DetectorOutput) -> tuple[Floats, Floats]:
         """That a text is in scope, and that its best class is then right."""
         features = self.features(scores)
-        return expit(features @ self.in_scope_weights), expit(features @ self.right_class_weights)
+        return _sigmoid(features @ self.in_scope_weights), _sigmoid(
+            features @ self.right_class_weights
+        )
 
     def features(self, scores: DetectorOutput) -> Floats:
         lead = self.lead_scale(best_lead(scores.classes))
@@ -78,3 +79,8 @@ def best_lead(class_scores: Floats) -> Floats:
     """The best class's score minus the second best's."""
     ordered = np.sort(class_scores, axis=1)
     return np.asarray(ordered[:, -1] - ordered[:, -min(2, ordered.shape[1])])
+
+
+def _sigmoid(logits: Floats) -> Floats:
+    """Importing SciPy's would add a fifth to the time of a first answer."""
+    return np.asarray(np.exp(-np.logaddexp(0, -logits)))

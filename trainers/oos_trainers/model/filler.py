@@ -13,9 +13,11 @@ import numpy as np
 
 from oos_trainers.core.arrays import Floats, Mask
 from oos_trainers.core.component import Component
+from oos_trainers.core.files import user_cache
 from oos_trainers.core.geometry import unit_length
 from oos_trainers.core.rows import Example, Rows, texts_of
 from oos_trainers.core.text import clean, digests, words
+from oos_trainers.features.cache import CachedEmbedder
 from oos_trainers.features.embedder import Embedder
 from oos_trainers.features.embedding import embed
 from oos_trainers.features.sentences import sentences, without_quotes
@@ -59,7 +61,8 @@ class Filler(Component, kind="filler"):
         """It learns only texts of one sentence, which it is never asked about. So nothing leaks."""
         bundled = tomllib.loads(files(__package__).joinpath("filler.toml").read_text("utf-8"))
         kinds = {kind: re.split(r" \| |\n", bundled[name].strip()) for name, kind in KINDS.items()}
-        inputs = embed([text for texts in kinds.values() for text in texts], [embedder], clean)
+        shared = CachedEmbedder(embedder, user_cache())
+        inputs = embed([text for texts in kinds.values() for text in texts], [shared], clean)
         rows = Rows(inputs, np.repeat(list(kinds), list(map(len, kinds.values()))))
         shuffled = (examples[at] for at in np.argsort(digests(texts_of(examples))))
         single = (row for row in shuffled if len(list(sentences(row.text))) == 1)
