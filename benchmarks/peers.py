@@ -7,7 +7,8 @@ Downloading the embedder, and our conversion of it to ONNX, happen once and are 
 A peer's out-of-scope score is 1 - its best class probability. SetFit has its defaults, but for its
 paper's `num_iterations=20`, which lets it finish on two cores. AutoIntent runs `classic-light`.
 
-SETFIT_PYTHON and AUTOINTENT_PYTHON name the Python of each peer's own environment.
+SETFIT_PYTHON and AUTOINTENT_PYTHON name the Python of each peer's own environment. The plot of EER
+against time is written to peers.png, in the folder of --out.
 """
 
 import json
@@ -22,23 +23,26 @@ import click
 import numpy as np
 import pandas as pd
 from huggingface_hub.constants import HF_HOME
+from matplotlib.figure import Figure
 
 from benchmarks.ledger import data_argument, out_option, remembered
 from benchmarks.protocols import HINT3
 from benchmarks.timing import python_named_by, run_launch, wall_seconds
 from oos_search.data.reading import Reader
+from oos_search.settings.presets import PRESETS
 from oos_trainers.core.rows import OOS, class_indices, classes_of, labels_of, texts_of
 from oos_trainers.features.defaults import DEFAULT_EMBEDDER
 from oos_trainers.metrics.curve import ErrorCurve
 
 METHODS = ("softmax", "knn", "fusion")
-TOOLS = ("fast", *METHODS, "setfit", "autointent")
+PEERS = {"setfit": "SetFit", "autointent": "AutoIntent"}
+TOOLS = (*PRESETS, *METHODS, *PEERS)
 SCRIPTS = Path(__file__).with_name("peer_scripts")
 """Each reads rows.json, and writes each test row's best class and score to answers.json."""
 
 
-def searched(files: dict[str, Path], folder: Path) -> dict[str, float]:
-    flags = "--preset=fast", f"--embedder={DEFAULT_EMBEDDER}"
+def searched(preset: str, files: dict[str, Path], folder: Path) -> dict[str, float]:
+    flags = f"--preset={preset}", f"--embedder={DEFAULT_EMBEDDER}"
     seconds, result = wall_seconds(partial(run_launch, folder, files, *flags))
     return {"seconds": seconds, "eer": result["test"]["eer"], "iser": result["test"]["iser"]}
 
@@ -73,9 +77,28 @@ def run_script(tool: str, folder: Path) -> None:
 def measure(data: Path, name: str, tool: str) -> dict[str, float]:
     stems = {"data": "train", "test": "test"}
     files = {side: data / "hint3" / f"{name}_{stem}.csv" for side, stem in stems.items()}
-    run = searched if tool == "fast" else partial(scripted, tool)
+    run = partial(searched if tool in PRESETS else scripted, tool)
     with tempfile.TemporaryDirectory() as folder:
         return run(files, Path(folder))
+
+
+def draw(table: pd.DataFrame, path: Path) -> None:
+    """EER against time, for the presets and the peers. Over several sets, each is a mean."""
+    means = table.groupby("tool")[["seconds", "eer"]].mean()
+    figure = Figure(figsize=(6, 3.8), layout="constrained")
+    axes = figure.add_subplot(xscale="log", title=", ".join(table.peers.unique()))
+    for tools, style in ((PRESETS, "o-"), (PEERS, "s")):
+        shown = means.filter(tools, axis="index")
+        axes.plot(shown.seconds, shown.eer, style)
+        for tool, *point in shown.itertuples():
+            name = PEERS.get(tool, f"--preset {tool}")
+            axes.annotate(name, point, (0, 8), textcoords="offset points", ha="center")
+    axes.set(xlabel="seconds, on two cores", ylabel="test EER")
+    axes.xaxis.set_major_formatter("{x:g}")
+    axes.margins(0.15)
+    axes.set_ylim(bottom=0)
+    axes.spines[["top", "right"]].set_visible(False)
+    figure.savefig(path, dpi=110)
 
 
 @click.command(help=__doc__)
@@ -92,6 +115,7 @@ def main(data: Path, out: Path, sets: list[str], tools: list[str]) -> None:
     ]
     table = pd.DataFrame(rows).pivot_table(index="tool", columns="peers", sort=False)
     click.echo(table.round(3).to_string())
+    draw(pd.DataFrame(rows), out / "peers.png")
 
 
 if __name__ == "__main__":

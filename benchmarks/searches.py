@@ -1,6 +1,7 @@
 """Whole searches on the intent sets: python -m benchmarks.searches DATA"""
 
 import time
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -10,20 +11,43 @@ import numpy as np
 import pandas as pd
 
 import oos_search
+from benchmarks.fitting import scores
 from benchmarks.ledger import data_argument, out_option, remembered
 from benchmarks.protocols import INTENT_SETS, folds
+from oos_search.data.reading import Reader
 from oos_search.lifecycle.runner import WORKER_IMPORTS
 from oos_search.ray_backend.local import running_ray
 from oos_search.settings.presets import PRESETS
+from oos_search.workspace.layout import Workspace
+from oos_trainers import load
+from oos_trainers.heads.tuned import Tuned
+from oos_trainers.model.ensemble import Ensemble
+from oos_trainers.model.model import with_cache
 
 
 def search(out: Path, **options: Any) -> dict[str, Any]:
     start = time.perf_counter()
     result = oos_search.launch(workspace=out, quiet=True, **options)
-    kept = result.model_dump(
-        mode="json", include={"validation", "test", "new_topics", "best", "trials"}
-    )
-    return kept | {"seconds": time.perf_counter() - start}
+    seconds = time.perf_counter() - start
+    fields = {"validation", "test", "new_topics", "best", "trials", "seconds_saved"}
+    return result.model_dump(mode="json", include=fields) | {
+        "seconds": seconds,
+        "targets": {each.choice: each.metrics["loss"] for each in result.tuning_targets},
+        "shipped": [each.params["target"] for each in result.ensemble if "target" in each.params],
+        "frozen": _without_tuning(result.model.path, out, options),
+    }
+
+
+def _without_tuning(folder: Path, out: Path, options: dict[str, Any]) -> dict[str, float] | None:
+    """The test rates of the same model's frozen members alone."""
+    model = with_cache(load(folder), Workspace(out).embeddings)
+    members = zip(*vars(model.fitted.ensemble).values(), strict=True)
+    frozen = [each for each in members if not isinstance(each[0].head, Tuned)]
+    if not (frozen and "test" in options):
+        return None
+    fitted = replace(model.fitted, ensemble=Ensemble(*zip(*frozen, strict=True)))
+    rows = Reader().read(str(options["test"])).examples
+    return scores(replace(model, fitted=fitted), rows).rates(model.threshold).rates()
 
 
 def over_folds(results: list[dict[str, Any]]) -> dict[str, Any]:
@@ -35,6 +59,8 @@ def over_folds(results: list[dict[str, Any]]) -> dict[str, Any]:
         row[rate] = f"{mean:.3f} ± {np.linalg.norm(widths) / len(results):.3f}"
     return row | {
         "winners": [f"{r['best']['method']} {r['best']['trial']}" for r in results],
+        "frozen eer": [r["frozen"] and round(r["frozen"]["eer"], 3) for r in results],
+        "tuned toward": [result["shipped"] for result in results],
         "trials": [sum(result["trials"].values()) for result in results],
     }
 

@@ -26,7 +26,7 @@ from oos_trainers.features.defaults import usual_embedder
 
 BASELINES = ("softmax", "knn")
 PARTS = ("fusion", *PRESETS)
-PARTS_BY_ROWS = {"validation": PARTS, "day-one": ("fusion", "balanced")}
+PARTS_BY_ROWS = {"validation": PARTS, "day-one": ("fusion", "balanced", "best")}
 
 
 def measure(files: dict[str, Path], out: Path, rows: str, part: str) -> dict[str, Any]:
@@ -37,6 +37,11 @@ def measure(files: dict[str, Path], out: Path, rows: str, part: str) -> dict[str
         return result["test"] | {
             "seconds": result["seconds"],
             "new topics": result["new_topics"]["eer"],
+            "frozen eer": result["frozen"]["eer"],
+            "frozen iser": result["frozen"]["iser"],
+            "best target": min(result["targets"], key=result["targets"].get, default=None),
+            "tuned encoders": len(result["shipped"]),
+            "seconds saved": result["seconds_saved"],
         }
     splits = splits_of(files)
     validation = [] if is_day_one else splits.validation
@@ -52,8 +57,9 @@ def by_set(data: Path, out: Path, rows: str, part: str) -> pd.DataFrame:
         for files in folds(data, name, out)
         for key in [{"suite": name, "rows": rows, "part": part}]
     )
-    shown = ["eer", "iser", "macro_f1", "far", "frr", "new topics", "seconds"]
-    return pd.DataFrame(results, SUITE).filter(shown)
+    return pd.DataFrame(results, SUITE).drop(
+        columns=["auroc", "pooled_f1", "rows", "oos_rows", "intervals"], errors="ignore"
+    )
 
 
 @click.command(help=__doc__)

@@ -27,14 +27,19 @@ RUN case "$VARIANT" in \
 COPY . .
 RUN pip install --no-cache-dir -c constraints.txt ".[s3,server]"
 
-# The presets' embedders, converted to ONNX. MORE_EMBEDDERS adds others, each as NAME or NAME@COMMIT.
+# The presets' embedders, converted to ONNX, and those that are tuned again to take an adapter.
+# MORE_EMBEDDERS adds others, each as NAME or NAME@COMMIT.
 ARG MORE_EMBEDDERS=""
 ENV HF_HOME=/opt/huggingface XDG_CACHE_HOME=/opt/cache
 RUN python -c 'import sys; \
 from oos_search.settings.presets import PRESETS; \
 from oos_trainers.features.embedding import open_embedder; \
-names = {n for p in PRESETS.values() for n in p.english_embedders + p.other_embedders}; \
-all(open_embedder(*name.split("@")) for name in [*names, *sys.argv[1:]])' $MORE_EMBEDDERS \
+from oos_trainers.features.encoder import Encoder; \
+lists = [each for p in PRESETS.values() for each in (p.english_embedders, p.other_embedders)]; \
+opened = lambda names: (open_embedder(*name.split("@")) for name in {*names, *sys.argv[1:]}); \
+all(opened(name for each in lists for name in each)); \
+all(Encoder(e.source, e.revision).opened for e in opened(each[0] for each in lists) if e.is_tunable)' \
+    $MORE_EMBEDDERS \
     && chmod -R a+rX "$HF_HOME" "$XDG_CACHE_HOME"
 
 # What is written goes to /tmp, as the root file system is read-only in Kubernetes.

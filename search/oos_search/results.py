@@ -207,7 +207,8 @@ class SearchResult(BaseModel):
         For each encoding that the encoder was tuned toward, the `error` of the frozen ensemble with
         that encoder, and its `lead` over the frozen ensemble alone.
     seconds_saved : float
-        About how much of the workers' time ASHA saved by stopping trials early.
+        About how much of the workers' time ASHA saved by stopping trials early. With
+        `time_budget` it is 0, as that time goes to other trials.
     baseline : Baseline or None
         The softmax baseline's trial and test metrics, and the winner's lead over it.
     validation : Metrics or None

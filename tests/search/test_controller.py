@@ -119,6 +119,8 @@ def test_short_trials_use_every_worker_and_reuse_it():
 def test_a_spent_budget_still_gives_the_baseline_and_one_contender():
     records = run(["baseline", *["good"] * 50], workers=2, seconds=1e-6)
     assert [len(record.history) for record in records] == [10, 2]
+    [previewed] = run(["good"], seconds=1e-6, previews=4)
+    assert previewed.has_result
 
 
 def test_a_step_that_outlasts_the_budget_is_cut_short():

@@ -152,7 +152,8 @@ import sys, oos_search, oos_trainers
 model = oos_search.load("bikes", workspace=sys.argv[1])
 print(model.threshold)
 assert "mlflow" not in sys.modules
-oos_trainers.OpenSetClassifier().fit(["hi", "hello", "hey", "bye", "so long", "see you"], list("aaabbb"))
+texts = ["hi", "hello", "hey", "bye", "so long", "see you"]
+oos_trainers.OpenSetClassifier().fit(texts, list("aaabbb"))
 import oos_search.search.preload, oos_search.lifecycle.computing
 assert "torch" not in sys.modules
 """

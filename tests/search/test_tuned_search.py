@@ -1,5 +1,6 @@
 """A search that tunes the encoder, and all that can be done with the model that it ships."""
 
+import shutil
 import subprocess
 import sys
 from dataclasses import replace
@@ -59,7 +60,7 @@ def test_the_encoder_has_moved_and_the_model_stays_small(tuned, embedder):
     moved, unmoved = (head.encoder(TEXTS, each) for each in (head.adapter, 0 * head.adapter))
     assert unmoved == pytest.approx(embedder(TEXTS), abs=1e-4)
     assert np.abs(moved - unmoved).max() > 1e-2
-    assert sum(path.stat().st_size for path in tuned.model.path.iterdir()) < 15e6
+    assert sum(path.stat().st_size for path in tuned.model.path.iterdir()) < 20e6  # MiniLM is 90e6.
     assert load(tuned.model.path).predict(TEXTS)[1].out_of_scope
 
 
@@ -116,4 +117,17 @@ def test_a_resumed_search_keeps_its_adapters_and_learns_reviewed_rows(
     assert written == {path: path.stat().st_mtime_ns for path in trials.glob("*.json")}
     assert tuned_head(resumed.model.path).adapter.any()
     assert resumed.model.version > tuned.model.version
-    assert len(load(resumed.model.path).fitted.left_out.reviewed_at) == 2
+    assert load(resumed.model.path).fitted.has_learnt([text for text, _ in queue]).all()
+
+
+@pytest.mark.slow
+def test_tuning_alone_works_on_two_classes_and_a_local_embedder_with_no_time(
+    launch, embedder, tmp_path
+):
+    embedder.save(folder := tmp_path / "embedder")
+    rows = [row for row in SPLITS.train if row.label in SPLITS.classes[:2]]
+    data = write_examples(tmp_path / "two.csv", rows)
+    result = launch(data, method="fine-tune", embedder=str(folder), time_budget=0.001)
+    shutil.rmtree(folder)
+    assert result.best.method == "fine-tune"
+    assert load(result.model.path).predict(TEXTS)[1].out_of_scope

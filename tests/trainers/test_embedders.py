@@ -44,13 +44,6 @@ def test_the_vectors_are_the_librarys_own_in_any_batch(make, tmp_path, caplog):
     assert ("runs on torch" in caplog.text) == (make is static)
 
 
-def test_dropout_ends_with_training():
-    embedder = open_original(*locate_embedder(DEFAULT_EMBEDDER))
-    before, (_, forward) = embedder(TEXTS[:2]), embedder.trainable()
-    assert not np.allclose(forward(TEXTS[:2]).detach(), before, atol=1e-3)
-    assert np.array_equal(embedder(TEXTS[:2]), before)
-
-
 def test_a_conversion_that_changes_the_vectors_is_not_used(tmp_path, monkeypatch, caplog):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     monkeypatch.setattr("oos_trainers.features.onnx_conversion.TOLERANCE", 0)

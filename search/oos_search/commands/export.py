@@ -40,6 +40,6 @@ def export_model(model: Model, folder: Path, *, int8: bool, with_texts: bool) ->
         folder.chmod(0o700)
         result.warnings.append("It holds users' texts, so only you can read it. See --no-texts.")
     is_converted = all(isinstance(embedder, OnnxEmbedder) for embedder in model.embedders)
-    if not is_converted or any(each.head.kind == "cnn" for each in model.fitted.ensemble.members):
+    if not is_converted or not all(each.head.is_light for each in model.fitted.ensemble.members):
         result.warnings.append("This model cannot run on the light package. It needs oos-search.")
     return result

@@ -24,6 +24,8 @@ from oos_trainers.errors import InputError
 
 STOP_SECONDS: Final = 30
 """The time from SIGTERM to SIGKILL. Ray's default of 3 s is too short to send the last trials."""
+STAY_IN_FOLDER: Final = {"RAY_CHDIR_TO_TRIAL_DIR": "0"}
+"""Tune would move each worker to another folder, where an uploaded embedder's path is wrong."""
 
 
 def pack(
@@ -69,7 +71,7 @@ def pack(
     }
     return {
         "entrypoint": f'"${PYTHON}" -m oos_search.lifecycle.job_driver search/{folder.id}',
-        "runtime_env": {"working_dir": str(into), "env_vars": variables},
+        "runtime_env": {"working_dir": str(into), "env_vars": variables | STAY_IN_FOLDER},
     }
 
 

@@ -113,7 +113,7 @@ def run_search(settings: SearchSettings, splits: Splits, context: SearchContext)
         leaderboard=list(map(ranked_trial, trials.ranked[:LEADERBOARD])),
         comparisons=trials.comparisons(),
         tuning_targets=trials.tuning_targets(),
-        seconds_saved=trials.seconds_saved(),
+        seconds_saved=0 if settings.time_budget else trials.seconds_saved(),
         baseline=_baseline(trials, problem, measured, test, test_scores),
         validation=metrics_with_intervals(measured.answered_left_out, measured.threshold),
         test=metrics_with_intervals(test_scores, measured.threshold) if test_scores else None,

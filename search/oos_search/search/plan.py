@@ -25,7 +25,7 @@ from oos_trainers.methods.fusion import Fusion, portfolio
 from oos_trainers.methods.names import BASELINE, BASELINE_PARAMS
 from oos_trainers.methods.search_space import SearchSpace
 from oos_trainers.methods.table import METHODS
-from oos_trainers.training.problem import Problem
+from oos_trainers.training.problem import FOLDS, Problem
 
 SMALL_ROWS: Final = 2500
 """With more rows than this, a preset samples fewer trials in proportion."""
@@ -95,13 +95,15 @@ def _targets(
 ) -> list[str]:
     """The encodings that the preset tunes the encoder toward, best first.
 
-    A guard has none, as its classes are only clusters.
+    A guard has none, as its classes are only clusters. With fewer classes than folds, the adapters
+    that give the left-out scores would be too unlike the one that ships.
     """
     preset, inputs = PRESETS[settings.preset], problem.all_rows.inputs
     if (
         settings.contending_methods == settings.methods
         or problem.encoder is None
         or problem.guarded_class is not None
+        or problem.n_classes < FOLDS
         or inputs.widths[0] > preset.tuned_width
         or characters_read(inputs.texts) > preset.characters
     ):

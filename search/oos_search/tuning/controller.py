@@ -112,7 +112,7 @@ class _Proposer(Searcher):
         self._at_once = lru_cache(2)(
             lambda uses_gpu, second: workers.at_once(self._needs[uses_gpu])
         )
-        self._has_contender = any(not record.proposal.is_baseline for record in earlier)
+        self._has_contender = any(r.has_result and not r.proposal.is_baseline for r in earlier)
         self._uses_gpu: dict[str, bool] = {}
         """For each trial that has not ended."""
 
@@ -192,7 +192,9 @@ class _Scheduler(FIFOScheduler):
 
     def on_trial_result(self, tune_controller: Any, trial: Trial, result: dict[str, Any]) -> str:
         proposal: Proposal = trial.config["proposal"]
-        if time.monotonic() > self._deadline and not proposal.is_baseline:
+        # A trial with no time limit is one that the search needs a result from.
+        is_awaited = trial.config["seconds"] == math.inf and result["is_preview"]
+        if time.monotonic() > self._deadline and not (proposal.is_baseline or is_awaited):
             return self.STOP
         # A trial that has outlived its previews has done nearly all of its work.
         if result["is_preview"]:

@@ -39,7 +39,7 @@ class Journal:
         self.artifacts(record).mkdir(parents=True, exist_ok=True)
         write_artifacts(record, steps, self.artifacts(record))
         trial = steps[record.best_step].trial if record.has_result else None
-        rivals = [*self._sampled(), record] if trial and record.proposal.is_sampled else []
+        rivals = [*self._sampled(), record] if trial and _is_one_of_many(record) else []
         losers = sorted(rivals, key=_rank)[ENSEMBLE_CANDIDATES:]
         if trial and not any(loser is record for loser in losers):
             write_component(trial, self.kept(record))
@@ -83,10 +83,15 @@ class Journal:
         return self._path(record, "")
 
     def _sampled(self) -> list[TrialRecord]:
-        return [record for record in self.ranked() if record.proposal.is_sampled]
+        return [record for record in self.ranked() if _is_one_of_many(record)]
 
     def _path(self, record: TrialRecord, suffix: str) -> Path:
         return self._folder / f"{record.proposal.number:04}{suffix}"
+
+
+def _is_one_of_many(record: TrialRecord) -> bool:
+    """Trials with previews are few and dear, and may help an ensemble though weak alone."""
+    return record.proposal.is_sampled and not record.previews
 
 
 def _rank(record: TrialRecord) -> tuple[float, int]:

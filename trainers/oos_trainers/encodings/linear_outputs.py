@@ -54,13 +54,18 @@ class LinearOutputs:
     def nearest_codes(self, codes: Floats) -> tuple[Floats, Ints]:
         """For each row, the squared distance to the nearest code, and that code's class.
 
-        `codes` is (..., classes, N). Only the products of the codes matter.
+        `codes` is (..., classes, N).
         """
-        products = codes @ np.swapaxes(codes, -1, -2)
-        to_codes = self.mix @ products
+        (n_classes, size), transposed = codes.shape[-2:], np.swapaxes(codes, -1, -2)
+        # The two orders give the same product, at different costs.
+        to_codes = (
+            self.mix @ (codes @ transposed)
+            if n_classes < 2 * size
+            else self.mix @ codes @ transposed
+        )
         own_lengths = np.einsum("...ij,ij->...i", to_codes, self.mix)
         to_codes *= -2
-        to_codes += np.einsum("...ii->...i", products)[..., None, :]
+        to_codes += np.sum(codes**2, axis=-1)[..., None, :]
         to_codes += self._barrier
         classes = to_codes.argmin(axis=-1)
         return np.take_along_axis(to_codes, classes[..., None], -1)[..., 0] + own_lengths, classes

@@ -61,7 +61,8 @@ def screen_targets(problem: Problem, outputs: LinearOutputs, random_codes: Float
         iser = np.mean((cosines.argmax(axis=1) != outputs.labels)[~outputs.is_oos])
         return float(problem.objective.loss(ErrorCurve(-cosines.max(axis=1), outputs.is_oos), iser))
 
-    return sorted(TARGETS, key=loss)
+    has_enough_axes = len(means) <= means.shape[1]
+    return sorted((kind for kind in TARGETS if kind != "one-hot" or has_enough_axes), key=loss)
 
 
 def _turned_toward(means: Floats, codes: Floats) -> Floats:

@@ -12,7 +12,7 @@ from oos_trainers.core.arrays import Floats
 from oos_trainers.core.component import Component
 from oos_trainers.core.geometry import unit_length
 from oos_trainers.features.archives import unzipped, zipped
-from oos_trainers.features.converted import open_converted, open_original
+from oos_trainers.features.converted import open_converted
 from oos_trainers.features.embedder import Embedder
 from oos_trainers.features.onnx_embedder import OnnxEmbedder
 
@@ -26,9 +26,10 @@ class Encoder(Component, kind="encoder"):
     prompt: str = ""
     archive: NDArray[np.uint8] | None = None
     """Its folder, as a zip archive."""
+    takes_adapter: bool = True
+    """If not, the archive has the tuned weights themselves."""
 
     def __call__(self, texts: list[str], adapter: Floats | None) -> Floats:
-        """With no adapter, the archive has the tuned weights themselves."""
         texts = [self.prompt + text for text in texts]
         opened = self.opened(texts) if adapter is None else self.opened.adapted(texts, adapter)
         return unit_length(opened)
@@ -36,8 +37,13 @@ class Encoder(Component, kind="encoder"):
     @cached_property
     def opened(self) -> Embedder:
         if self.archive is None:
-            return open_converted(self.source, self.revision, takes_adapter=True)
-        return unzipped(self.archive.tobytes(), _open_archived)
+            return open_converted(self.source, self.revision, self.takes_adapter)
+        return unzipped(self.archive.tobytes(), self._open_folder)
+
+    def _open_folder(self, folder: Path) -> Embedder:
+        if OnnxEmbedder.takes(str(folder)):
+            return OnnxEmbedder(folder)
+        return open_converted(str(folder), None, self.takes_adapter)
 
     @cached_property
     def exported(self) -> Self:
@@ -51,12 +57,3 @@ class Encoder(Component, kind="encoder"):
     def __getstate__(self) -> dict[str, Any]:
         """Pickle only the fields, and not the loaded encoder."""
         return vars(replace(self))
-
-
-def _open_archived(folder: Path) -> Embedder:
-    """An encoder that does not convert to ONNX is kept as sentence-transformers saves it."""
-    return (
-        OnnxEmbedder(folder)
-        if OnnxEmbedder.takes(str(folder))
-        else open_original(str(folder), None)
-    )

@@ -82,7 +82,7 @@ class OnnxEmbedder(Embedder):
         return self._vectors(texts, {})
 
     def adapted(self, texts: list[str], adapter: Floats) -> Floats:
-        return self._vectors(texts, {ADAPTER: adapter})
+        return self._vectors(texts, {ADAPTER: np.asarray(adapter, np.float32)})
 
     def _vectors(self, texts: list[str], more_inputs: dict[str, Floats]) -> Floats:
         token_ids = [encoding.ids for encoding in self._encoded(texts)]

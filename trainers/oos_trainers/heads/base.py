@@ -10,6 +10,7 @@ import numpy as np
 from oos_trainers.core.arrays import Floats, Ints, Mask
 from oos_trainers.core.component import Component
 from oos_trainers.core.rows import Inputs
+from oos_trainers.features.embedder import Embedder
 
 Layer: TypeAlias = Literal["hidden", "outputs"]
 
@@ -55,3 +56,12 @@ class Head(Component, ABC):
     def exported(self) -> Self:
         """The same head, in the form that needs the fewest libraries."""
         return self
+
+    def opened_beside(self, embedder: Embedder) -> Self:
+        """The same head, ready to answer in a model whose first embedder has loaded as this."""
+        return self
+
+    @property
+    def is_light(self) -> bool:
+        """Whether its export runs without torch."""
+        return True

@@ -119,7 +119,7 @@ class FineTune(Fusion):
         folds = zip(*(stages(rows_of_adapter(problem, n)) for n in range(FOLDS)), strict=True)
         for _ in range(STRETCHES - 1):
             yield Preview(start, _preview(problem, encoder, next(folds)))
-        by_fold = tuple(stage.adapter for stage in next(folds))
+        by_fold = tuple(stage.adapter.astype(np.float16) for stage in next(folds))
         *_, last = stages(rows)
         adapters = Adapters(last.adapter, by_fold, last.targets)
         candidate = self._candidate(problem, adapters, encoder, seed)
@@ -129,9 +129,9 @@ class FineTune(Fusion):
         return (step for step in self.steps(problem, seed) if isinstance(step, Candidate))
 
     def refit(self, problem: Problem, recipe: Recipe) -> Candidate[Classifier]:
-        """Keep the trial's adapters, unless they have learnt classes that are now to be unknown."""
+        """Keep the trial's adapters. A guard's recipe loses them when its clusters change."""
         match recipe.kept:
-            case [Adapters() as adapters] if problem.encoder and problem.class_positions is None:
+            case [Adapters() as adapters] if problem.encoder:
                 return self._candidate(problem, adapters, problem.encoder, recipe.seed)
             case _:
                 return next(self.candidates(problem, recipe.seed))
@@ -180,7 +180,8 @@ class FineTune(Fusion):
 
         tunes = list(map(tune_with, adapters.by_fold))
         problems = [tuned_problem(problem, tune) for tune in tunes]
-        fits = list(map(self.fit_head, problems))
+        # The similarities of the rows live as long as their problem, so each fit gets a copy.
+        fits = [self.fit_head(replace(each)) for each in problems]
         whole = tuned_problem(problem, tune_with(adapters.whole))
         fit = with_left_out_rows(self.fit_head(whole), fits, problem)
         *_, read = self.candidates_from(fit, whole, seed)

@@ -94,7 +94,9 @@ def _ensemble(classifier: Stored, n_classes: int) -> Stored:
     head, detector = classifier.fields["head"], classifier.fields["detector"]
     members, recipes = [classifier], []
     if head.kind == "tuned":
-        head.fields["encoder"] = _stored("encoder", archive=head.fields["encoder"])
+        head.fields["encoder"] = _stored(
+            "encoder", archive=head.fields["encoder"], takes_adapter=False
+        )
         head.fields["adapter"] = None
         [(head.fields["head"], _)] = _ridge_heads(head.fields["head"])
         classifier.fields["detector"] = _fused_scores(detector, n_classes)

@@ -10,7 +10,7 @@ import json
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -25,6 +25,7 @@ from oos_trainers.core.text import clean
 from oos_trainers.errors import InputError, OutageError, first_line
 from oos_trainers.features.embedder import Embedder
 from oos_trainers.features.embedding import embed, open_embedder
+from oos_trainers.heads.base import Head
 from oos_trainers.model.fitted import FittedClassifier
 from oos_trainers.model.migration import migrated
 from oos_trainers.model.model import Model
@@ -39,8 +40,7 @@ def save(model: Model, folder: Path, *, with_embedders: bool = False) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     fitted = model.fitted
     if with_embedders or not model.embedders[0].revision:  # A local folder may not last.
-        members = tuple(replace(m, head=m.head.exported()) for m in fitted.ensemble.members)
-        fitted = replace(fitted, ensemble=replace(fitted.ensemble, members=members))
+        fitted = _with_heads(fitted, lambda head: head.exported())
     write_component(fitted, folder / FITTED)
     embedders = [
         _save_embedder(embedder, folder / f"embedder-{index}", with_embedders)
@@ -110,19 +110,20 @@ def load(folder: str | os.PathLike[str]) -> Model:
             if _checksum(folder / name) != checksum:
                 raise ValueError(f"{name} has changed")
         fitted = load_fitted(folder)
-        return Model(
-            tuple(
-                _load_embedder(entry, folder, fitted, index)
-                for index, entry in enumerate(manifest["embedders"])
-            ),
-            fitted,
-        )
+        entries = enumerate(manifest["embedders"])
+        embedders = tuple(_load_embedder(entry, folder, fitted, index) for index, entry in entries)
+        return Model(embedders, _with_heads(fitted, lambda head: head.opened_beside(embedders[0])))
 
 
 def load_fitted(folder: Path) -> FittedClassifier:
     """Everything but the embedders, which take seconds to load."""
     with _explained(folder):
         return read_component(folder / FITTED, FittedClassifier, migrated)
+
+
+def _with_heads(fitted: FittedClassifier, change: Callable[[Head], Head]) -> FittedClassifier:
+    members = tuple(replace(each, head=change(each.head)) for each in fitted.ensemble.members)
+    return replace(fitted, ensemble=replace(fitted.ensemble, members=members))
 
 
 @contextmanager

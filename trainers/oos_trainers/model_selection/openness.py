@@ -54,18 +54,18 @@ def _scores_of_draw(model: Model, problem: Problem, size: int, seed: int) -> Lab
     """Fit on `size` random classes without one fold of rows, and score all classes' rows in it."""
     known = np.sort(np.random.default_rng(seed).permutation(problem.n_classes)[:size])
     is_scored = (problem.row_folds == seed % FOLDS) & ~problem.is_reviewed
-    if not is_scored.any():
+    if not (is_scored.any() and (members := _frozen_members(model.fitted.ensemble))):
         return None
+    recipes, scales = zip(*members, strict=True)
     fitted, smaller = model.fitted, problem.leaving_out(is_scored).with_known_classes(known)
-    ensemble = refit(*_frozen_members(fitted.ensemble), smaller).classifier
+    ensemble = refit(recipes, scales, smaller).classifier
     reading = LeftOutReading.of(model, problem)
     scores = reading.read(np.flatnonzero(is_scored), smaller, lambda inputs, _: ensemble(inputs))
     scores.oos[:] = np.minimum(scores.oos, fitted.validation.oos_score.max())
     return scores.against(problem.validation[is_scored].with_known_classes(known).labels)
 
 
-def _frozen_members(ensemble: Ensemble) -> tuple[list[Recipe], list[Scale]]:
-    """A tuned encoder has seen the hidden classes. It is tuned again only if it is all there is."""
-    members = list(zip(ensemble.recipes, ensemble.scales, strict=True))
-    frozen = [each for each in members if not METHODS[each[0].method].uses_encoder] or members
-    return [recipe for recipe, _ in frozen], [scale for _, scale in frozen]
+def _frozen_members(ensemble: Ensemble) -> list[tuple[Recipe, Scale]]:
+    """A tuned encoder has seen the classes that are to be hidden, so it takes no part."""
+    members = zip(ensemble.recipes, ensemble.scales, strict=True)
+    return [each for each in members if not METHODS[each[0].method].uses_encoder]

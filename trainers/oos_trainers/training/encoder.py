@@ -94,9 +94,9 @@ class AdapterTrainer:
                 as_tensor(self._labels[batch]),
             )
             cosines = vectors @ codes.T - self._margin * nn.functional.one_hot(labels, len(codes))
-            gradient_step(
-                self._optimiser, nn.functional.cross_entropy(self._scale * cosines, labels)
-            )
+            # A last logit of 0 stands for no class, so that even a single class is learnt.
+            logits = nn.functional.pad(self._scale * cosines, (0, 1))
+            gradient_step(self._optimiser, nn.functional.cross_entropy(logits, labels))
             self._schedule.step()
             np.add.at(sums, self._labels[batch], as_array(vectors))
             np.add.at(counts, self._labels[batch], 1)
