@@ -203,6 +203,9 @@ class SearchResult(BaseModel):
     comparisons : list of Comparison
         The default, and then each other encoding, detector and method at equal settings, with its
         `choice`, its `error`, and its `lead` over the default.
+    screened_targets : dict
+        For each encoding that the encoder could be tuned toward, the loss that the closed-form
+        screen expects. The best comes first.
     tuning_targets : list of Comparison
         For each encoding that the encoder was tuned toward, the `error` of the frozen ensemble with
         that encoder, and its `lead` over the frozen ensemble alone.
@@ -273,6 +276,7 @@ class SearchResult(BaseModel):
     why: str | None = None
     leaderboard: list[RankedTrial] = []
     comparisons: list[Comparison] = []
+    screened_targets: dict[str, float] = {}
     tuning_targets: list[Comparison] = []
     seconds_saved: float = 0
     baseline: Baseline | None = None

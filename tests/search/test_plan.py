@@ -3,7 +3,7 @@ from unittest.mock import patch
 
 import pytest
 
-from oos_search.search.plan import plan_trials, screen_encodings
+from oos_search.search.plan import plan_trials, screen_encodings, screen_tuning
 from oos_search.settings.search import SearchSettings
 from oos_search.tuning.sampling import SAMPLERS
 from oos_search.tuning.trial import TrialRecord
@@ -53,7 +53,10 @@ def test_a_resumed_plan_remembers_and_does_not_repeat_itself(sampler):
 
 
 def planned(problem=PROBLEM, **options):
-    plan = plan_trials(problem, SearchSettings(data="rows.csv", **options), SHORTLIST)
+    settings = SearchSettings(data="rows.csv", **options)
+    plan = plan_trials(
+        problem, settings, SHORTLIST, (), screen_tuning(problem, settings, SHORTLIST)
+    )
     return list(iter(plan.propose, None))
 
 
@@ -84,7 +87,7 @@ def test_the_presets_tune_last_and_only_where_it_is_quick_enough():
         return [p.role for p in tuned]
 
     problem = tunable([PROBLEM.train, PROBLEM.validation])
-    assert roles(problem) == ["target"] * 2
+    assert roles(problem) == ["target"]
     assert roles(problem, preset="best") == ["target"] * 5 + ["sampled"] * 5
     assert roles(problem, preset="fast") == roles(problem, method="fusion") == []
     assert roles(replace(problem, guarded_class="in_scope")) == []

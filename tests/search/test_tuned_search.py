@@ -65,7 +65,7 @@ def test_the_encoder_has_moved_and_the_model_stays_small(tuned, embedder):
 
 
 def test_the_report_compares_the_targets_and_the_costs(tuned, workspace, client):
-    assert len({each.choice for each in tuned.tuning_targets}) == 2
+    assert [each.choice for each in tuned.tuning_targets] == list(tuned.screened_targets)[:2]
     assert [(f.tuned_encoders, f.ships) for f in tuned.finalists] == [(0, 0), (1, 1), (2, 0)]
     assert tuned.finalists[1].milliseconds == tuned.milliseconds_per_text
     page = Workspace(workspace).find("tuned").report.read_text()

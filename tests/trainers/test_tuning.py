@@ -48,7 +48,7 @@ def test_the_screen_ranks_last_the_target_that_fights_the_embedding():
 
     problem = replace(PROBLEM, train=shifted(PROBLEM.train), validation=shifted(PROBLEM.validation))
     outputs = LinearOutputs.left_out(Fusion().fit_head(problem), problem)
-    assert screen_targets(problem, outputs, CODES)[-1] == "one-hot"
+    assert list(screen_targets(problem, outputs, CODES))[-1] == "one-hot"
 
 
 def test_a_rows_adapter_knows_its_class_and_not_the_row_even_as_classes_are_added():

@@ -20,7 +20,7 @@ from oos_search.results import Baseline, Refit, SearchResult, TrialCounts
 from oos_search.search.context import SearchContext
 from oos_search.search.costs import finalist_costs
 from oos_search.search.embedders import choose_embedders
-from oos_search.search.plan import plan_trials, screen_encodings
+from oos_search.search.plan import plan_trials, screen_encodings, screen_tuning
 from oos_search.search.trials import TrainingTask
 from oos_search.search.winner import FinishedTrials, ranked_trial
 from oos_search.settings.search import SearchSettings
@@ -61,8 +61,9 @@ def run_search(settings: SearchSettings, splits: Splits, context: SearchContext)
     mapper = partial(map_on_workers, context.workers) if is_ray_job() else map_here
     run = partial(mapper, seconds=SCREEN_SHARE * seconds)
     screened = screen_encodings(problem, settings, folder.screened, run)
+    targets = screen_tuning(problem, settings, screened)
 
-    plan = plan_trials(problem, settings, screened, journal.records)
+    plan = plan_trials(problem, settings, screened, journal.records, targets)
     seconds = deadline - time.monotonic()
     context.run_trials(plan, TrainingTask(problem), expected=plan.n_trials, seconds=seconds)
     trials = FinishedTrials(journal, settings.contending_methods, problem)
@@ -112,6 +113,7 @@ def run_search(settings: SearchSettings, splits: Splits, context: SearchContext)
         why=trials.reason,
         leaderboard=list(map(ranked_trial, trials.ranked[:LEADERBOARD])),
         comparisons=trials.comparisons(),
+        screened_targets=targets,
         tuning_targets=trials.tuning_targets(),
         seconds_saved=0 if settings.time_budget else trials.seconds_saved(),
         baseline=_baseline(trials, problem, measured, test, test_scores),

@@ -1,7 +1,7 @@
 """Which trials a search runs: the screen of random encodings, the opening trials, and the rest."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from statistics import fmean
 from typing import Final
@@ -52,6 +52,7 @@ def plan_trials(
     settings: SearchSettings,
     screened: Sequence[ScreenedEncoding],
     earlier: Sequence[TrialRecord] = (),
+    screened_targets: Iterable[str] = (),
 ) -> OptunaTrials:
     """The opening trials come first, then the sampled ones, and then those that tune the encoder.
 
@@ -62,7 +63,7 @@ def plan_trials(
     work = fmean(METHODS[name].work for name in settings.methods)
     size = max(1, len(problem.all_rows) / SMALL_ROWS)
     first_tuned = len(opening) + math.ceil(max(0, preset.trials - len(opening)) / work / size)
-    targets = _targets(problem, settings, screened)
+    targets = list(screened_targets)[: preset.targets]
     n_tuned = len(targets) + math.ceil(preset.tuned_trials / size) if targets else 0
     tuned = range(first_tuned, first_tuned + n_tuned)
 
@@ -90,12 +91,12 @@ def plan_trials(
     )
 
 
-def _targets(
+def screen_tuning(
     problem: Problem, settings: SearchSettings, screened: Sequence[ScreenedEncoding]
-) -> list[str]:
-    """The encodings that the preset tunes the encoder toward, best first.
+) -> dict[str, float]:
+    """The screen's loss for each target, best first. Empty if the search tunes no encoder.
 
-    A guard has none, as its classes are only clusters. With fewer classes than folds, the adapters
+    A guard tunes none, as its classes are only clusters. With fewer classes than folds, the adapters
     that give the left-out scores would be too unlike the one that ships.
     """
     preset, inputs = PRESETS[settings.preset], problem.all_rows.inputs
@@ -107,10 +108,10 @@ def _targets(
         or inputs.widths[0] > preset.tuned_width
         or characters_read(inputs.texts) > preset.characters
     ):
-        return []
+        return {}
     sample = problem.sample(settings.seed)
     codes = random_codes_for(problem, screened[0].dimensions, screened[0].seed)
-    return screen_targets(sample, _left_out_outputs(sample), codes)[: preset.targets]
+    return screen_targets(sample, _left_out_outputs(sample), codes)
 
 
 def _left_out_outputs(problem: Problem) -> LinearOutputs:

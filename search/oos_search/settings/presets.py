@@ -58,7 +58,7 @@ PRESETS: Final = {
         english_embedders=(DEFAULT_EMBEDDER, LARGE_EMBEDDER, MULTILINGUAL_EMBEDDER),
         other_embedders=(MULTILINGUAL_EMBEDDER, LARGE_MULTILINGUAL_EMBEDDER),
         characters=300_000,
-        targets=2,
+        targets=1,
         tuned_width=512,
     ),
     "best": Preset(

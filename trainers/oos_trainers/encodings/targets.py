@@ -4,6 +4,7 @@ A target is a unit vector for each class, in the encoder's own space. So, unlike
 matters where the codes lie, and not only how far apart they are.
 """
 
+from operator import itemgetter
 from typing import Final
 
 import numpy as np
@@ -40,8 +41,10 @@ def next_targets(kind: str, targets: Floats, class_outputs: Floats) -> Floats:
     return unit_length(push_apart(targets, class_outputs, CES_STEP)) if kind == "ces" else targets
 
 
-def screen_targets(problem: Problem, outputs: LinearOutputs, random_codes: Floats) -> list[str]:
-    """Rank `TARGETS`, best first, with no training.
+def screen_targets(
+    problem: Problem, outputs: LinearOutputs, random_codes: Floats
+) -> dict[str, float]:
+    """Estimate the loss of each of `TARGETS` with no training. The best comes first.
 
     Ridge regression stands in for the encoder: it learns how far each class has to move to reach
     its target. A left-out row with outputs z then moves from x to x + z (targets - means), and is
@@ -62,7 +65,8 @@ def screen_targets(problem: Problem, outputs: LinearOutputs, random_codes: Float
         return float(problem.objective.loss(ErrorCurve(-cosines.max(axis=1), outputs.is_oos), iser))
 
     has_enough_axes = len(means) <= means.shape[1]
-    return sorted((kind for kind in TARGETS if kind != "one-hot" or has_enough_axes), key=loss)
+    losses = {kind: loss(kind) for kind in TARGETS if kind != "one-hot" or has_enough_axes}
+    return dict(sorted(losses.items(), key=itemgetter(1)))
 
 
 def _turned_toward(means: Floats, codes: Floats) -> Floats:

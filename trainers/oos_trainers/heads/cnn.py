@@ -79,11 +79,11 @@ class Cnn(Head, kind="cnn"):
     lateral: bool
     weights: tuple[Floats, ...]
 
-    @torch.no_grad()
     @property
     def is_light(self) -> bool:
         return False
 
+    @torch.no_grad()
     def __call__(self, inputs: Inputs) -> Activations:
         module = CnnModule(self.words, len(self.weights[-1]), self.lateral).to(device())
         for parameter, weight in zip(module.parameters(), self.weights, strict=True):
