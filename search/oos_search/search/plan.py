@@ -96,8 +96,8 @@ def screen_tuning(
 ) -> dict[str, float]:
     """The screen's loss for each target, best first. Empty if the search tunes no encoder.
 
-    A guard tunes none, as its classes are only clusters. With fewer classes than folds, the adapters
-    that give the left-out scores would be too unlike the one that ships.
+    A guard tunes none, as its classes are only clusters. With fewer classes than folds, the
+    adapters that give the left-out scores would be too unlike the one that ships.
     """
     preset, inputs = PRESETS[settings.preset], problem.all_rows.inputs
     if (

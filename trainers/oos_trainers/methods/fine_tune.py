@@ -37,6 +37,7 @@ from oos_trainers.training.tuned_left_out import (
 if TYPE_CHECKING:
     from oos_trainers.training.encoder import TrainableEncoder
 
+BATCH: Final = 32
 MAX_ROWS_A_PASS: Final = 480
 ROWS_A_MEAN: Final = 20
 PREVIEW_ROWS: Final = 160
@@ -109,18 +110,18 @@ class FineTune(Fusion):
             raise ValueError("Fine-tuning needs a problem with an encoder.")
         encoder = TrainableEncoder.of(problem.encoder)
         frozen = _remembering(encoder, None)
-        rows = problem.all_rows[~problem.all_rows.is_oos]
-        start = self._start_targets(problem, rows, frozen)
+        in_scope = problem.all_rows[~problem.all_rows.is_oos]
+        start = self._start_targets(problem, in_scope, frozen)
 
         def stages(rows: Rows) -> Iterator[_Stage]:
             targets = self._start_targets(problem, rows, frozen)
-            return self._stages(encoder, rows, targets, len(problem.all_rows), seed)
+            return self._stages(encoder, rows, targets, len(in_scope), seed)
 
         folds = zip(*(stages(rows_of_adapter(problem, n)) for n in range(FOLDS)), strict=True)
         for _ in range(STRETCHES - 1):
             yield Preview(start, _preview(problem, encoder, next(folds)))
         by_fold = tuple(stage.adapter.astype(np.float16) for stage in next(folds))
-        *_, last = stages(rows)
+        *_, last = stages(in_scope)
         adapters = Adapters(last.adapter, by_fold, last.targets)
         candidate = self._candidate(problem, adapters, encoder, seed)
         yield replace(candidate, start_codes=start if self.target == "ces" else None)
@@ -150,8 +151,8 @@ class FineTune(Fusion):
     def _stages(
         self, encoder: "TrainableEncoder", rows: Rows, targets: Floats, n_rows: int, seed: int
     ) -> Iterator[_Stage]:
-        """The steps follow from the problem's `n_rows`, so every adapter moves about as far."""
-        from oos_trainers.training.encoder import BATCH, AdapterTrainer
+        """Every adapter takes as many steps and passes as the one that learns all `n_rows` does."""
+        from oos_trainers.training.encoder import AdapterTrainer
 
         steps = math.ceil(self.passes * min(n_rows, MAX_ROWS_A_PASS) / BATCH / STRETCHES)
         classes = np.unique(rows.labels)
@@ -159,6 +160,7 @@ class FineTune(Fusion):
             encoder,
             rows.with_known_classes(classes),
             steps=steps * STRETCHES,
+            batch=math.ceil(BATCH * len(rows) / n_rows),
             learning_rate=self.adapter_rate,
             scale=self.cosine_scale,
             margin=self.cosine_margin,

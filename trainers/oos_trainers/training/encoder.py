@@ -16,7 +16,6 @@ from oos_trainers.features.adapter import applied, new_adapter
 from oos_trainers.features.encoder import Encoder
 from oos_trainers.features.sentence_transformer import SentenceTransformerEmbedder
 
-BATCH: Final = 32
 SORTED_BATCHES: Final = 4
 """The rows of this many batches are dealt out by length, which halves the padding."""
 WARM_UP_STEPS: Final = 5
@@ -63,6 +62,7 @@ class AdapterTrainer:
         rows: Rows,
         *,
         steps: int,
+        batch: int,
         learning_rate: float,
         scale: float,
         margin: float,
@@ -72,7 +72,8 @@ class AdapterTrainer:
         self._embedder, self._labels = encoder.embedder, rows.labels
         self._texts = [encoder.prompt + text[:MAX_CHARACTERS] for text in rows.inputs.cleaned]
         self._scale, self._margin = scale, margin
-        self._batches = _batches(np.array(self._embedder.token_counts(self._texts)), steps, rng)
+        lengths = np.array(self._embedder.token_counts(self._texts))
+        self._batches = _batches(lengths, steps, batch, rng)
         self._adapter = nn.Parameter(as_tensor(new_adapter(self._embedder.model, rng)))
         self._optimiser = torch.optim.Adam([self._adapter], learning_rate, fused=True)
         self._schedule = torch.optim.lr_scheduler.LambdaLR(
@@ -103,9 +104,9 @@ class AdapterTrainer:
         return np.asarray(sums / counts[:, None], np.float32)
 
 
-def _batches(lengths: Ints, count: int, rng: np.random.Generator) -> list[Ints]:
-    passes = [rng.permutation(len(lengths)) for _ in range(1 + count * BATCH // len(lengths))]
-    order, size = np.concatenate(passes)[: count * BATCH], SORTED_BATCHES * BATCH
-    groups = (order[start : start + size] for start in range(0, len(order), size))
+def _batches(lengths: Ints, count: int, size: int, rng: np.random.Generator) -> list[Ints]:
+    passes = [rng.permutation(len(lengths)) for _ in range(1 + count * size // len(lengths))]
+    order, together = np.concatenate(passes)[: count * size], SORTED_BATCHES * size
+    groups = np.split(order, range(together, len(order), together))
     by_length = (group[np.argsort(lengths[group], kind="stable")] for group in groups)
-    return [batch for group in by_length for batch in rng.permutation(group.reshape(-1, BATCH))]
+    return [batch for group in by_length for batch in rng.permutation(group.reshape(-1, size))]
