@@ -33,10 +33,10 @@ spec:
           lifecycle:
             preStop:
               sleep: {seconds: 5}
-          # Enough for all-MiniLM-L6-v2. Add 1 GiB for each larger embedder.
+          # Enough for all-MiniLM-L6-v2 and its tuned copy. Add 1 GiB for each larger embedder.
           resources:
-            requests: {cpu: 1, memory: 512Mi}
-            limits: {cpu: 1, memory: 768Mi}
+            requests: {cpu: 1, memory: 768Mi}
+            limits: {cpu: 1, memory: 1Gi}
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
