@@ -69,7 +69,7 @@ def test_the_report_compares_the_targets_and_the_costs(tuned, workspace, client)
     assert [(f.tuned_encoders, f.ships) for f in tuned.finalists] == [(0, 0), (1, 1), (2, 0)]
     assert tuned.finalists[1].milliseconds == tuned.milliseconds_per_text
     page = Workspace(workspace).find("tuned").report.read_text()
-    assert 'id="targets"' in page and "the model that ships" in page
+    assert 'id="targets"' in page and "what ships" in page
     for target in tuned.tuning_targets:
         assert client.get_run(target.run_id).data.tags["encoding"] == target.choice
         assert len(client.get_metric_history(target.run_id, "curve/loss")) == 5

@@ -113,3 +113,19 @@ def test_tuned_members_keep_their_weight_however_many_frozen_ones_there_are():
     trials = [trial("fusion", 1, n) for n in range(6)] + [trial("fine-tune", 1, 9)]
     *frozen, tuned = (scale.weight for scale in scales_of(trials))
     assert tuned / (tuned + sum(frozen)) == pytest.approx(TUNED_WEIGHT)
+
+
+def test_the_screen_finds_nothing_in_noise():
+    """Targets that were made orthogonal to the unseen classes' means would seem to detect them."""
+
+    def noise(rows, seed):
+        vectors = unit_length(np.random.default_rng(seed).normal(size=(len(rows), 200)))
+        return replace(rows, inputs=replace(rows.inputs, vectors=vectors.astype(np.float32)))
+
+    problem = replace(
+        PROBLEM, train=noise(PROBLEM.train, 0), validation=noise(PROBLEM.validation, 1)
+    )
+    outputs = LinearOutputs.left_out(
+        Fusion(spelling_share=0, word_share=0).fit_head(problem), problem
+    )
+    assert min(screen_targets(problem, outputs, CODES).values()) > 0.45

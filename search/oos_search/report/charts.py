@@ -74,14 +74,26 @@ def eer_by_dimensions(trials: pd.DataFrame, screened: pd.DataFrame | None) -> Ma
 
 def eer_by_cost(finalists: Sequence[FinalistCost]) -> Markup:
     figure, axes = _panel("milliseconds for an answer", "EER")
-    axes.plot([each.milliseconds for each in finalists], [each.eer for each in finalists], "o-")
+    axes.plot(
+        [each.milliseconds for each in finalists],
+        [each.eer for each in finalists],
+        "o-",
+        label="tuned encoders",
+    )
     for each in finalists:
         point = each.milliseconds, each.eer
-        name = f"{each.tuned_encoders} tuned" if each.tuned_encoders else "frozen"
-        axes.annotate(name, point, (0, 11), textcoords="offset points", ha="center", size=FONT_SIZE)
+        axes.annotate(
+            str(each.tuned_encoders),
+            point,
+            (0, 11),
+            textcoords="offset points",
+            ha="center",
+            size=FONT_SIZE,
+        )
         if each.ships:
-            axes.scatter(*point, s=180, fc="none", ec="black", label="the model that ships")
-    axes.margins(0.2)
+            axes.scatter(*point, s=180, fc="none", ec="black", label="what ships")
+    axes.set_xlim(0, 1.2 * finalists[-1].milliseconds)
+    axes.set_ylim(0, 1.25 * max(0.01, *(each.eer for each in finalists)))
     return _svg(figure, axes)
 
 

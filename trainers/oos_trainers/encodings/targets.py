@@ -14,12 +14,17 @@ from oos_trainers.core.geometry import class_means, unit_length
 from oos_trainers.encodings.ces import push_apart
 from oos_trainers.encodings.linear_outputs import LinearOutputs
 from oos_trainers.metrics.curve import ErrorCurve
-from oos_trainers.training.problem import Problem
+from oos_trainers.training.problem import FOLDS, Problem
+from oos_trainers.training.tuned_left_out import adapter_folds, rows_of_adapter
 
 TARGETS: Final = ("class-means", "orthogonal-means", "ces", "random", "one-hot")
 STRETCHES: Final = 5
 """An encoder is tuned in this many equal stretches. Between them, CES moves its codes."""
 CES_STEP: Final = 0.15
+REACH: Final = 0.5
+"""About how much of the way to its target a short tuning moves a row."""
+FORGETTING: Final = 0.25
+"""A real encoder forgets as it moves. Its loss grows by about this share per squared distance."""
 
 
 def start_targets(kind: str, means: Floats, random_codes: Floats) -> Floats:
@@ -47,24 +52,34 @@ def screen_targets(
     """Estimate the loss of each of `TARGETS` with no training. The best comes first.
 
     Ridge regression stands in for the encoder: it learns how far each class has to move to reach
-    its target. A left-out row with outputs z then moves from x to x + z (targets - means), and is
-    scored by its cosine to the nearest target.
+    its target. A left-out row with outputs z then moves from x to x + `REACH` z (targets - means), and is
+    scored by its cosine to the nearest target. The means and the targets are those of the row's
+    own adapter, since targets that knew of a row or of an unseen class would flatter themselves.
     """
-    rows, validation = problem.all_rows[~problem.all_rows.is_oos], problem.validation
-    width = (rows.inputs.widths or [None])[0]  # The first embedder is the one that is tuned.
-    means = class_means(unit_length(rows.inputs.vectors[:, :width]), rows.labels)
+    width = (problem.train.inputs.widths or [None])[0]  # The first embedder is the one to tune.
+    validation = problem.validation
     scored = unit_length((validation + validation[~validation.is_oos]).inputs.vectors[:, :width])
+    folds = np.append(adapter_folds(problem), problem.unseen_folds)
+    means_by_fold = []
+    for rows in (rows_of_adapter(problem, fold) for fold in range(FOLDS)):
+        means = class_means(unit_length(rows.inputs.vectors[:, :width]), rows.labels)
+        means_by_fold.append((np.unique(rows.labels), means))
 
     def loss(kind: str) -> float:
-        targets = start_targets(kind, means, random_codes)
-        for _ in range(STRETCHES - 1):
-            targets = next_targets(kind, targets, targets)
-        cosines = unit_length(scored + outputs.mix @ (targets - means)) @ targets.T
-        cosines[outputs.is_absent] = -1
+        cosines, distances = np.full(outputs.mix.shape, -1.0), []
+        for fold, (classes, means) in enumerate(means_by_fold):
+            targets = start_targets(kind, means, random_codes[classes])
+            for _ in range(STRETCHES - 1):
+                targets = next_targets(kind, targets, targets)
+            cells = np.ix_(folds == fold, classes)
+            moved = scored[folds == fold] + REACH * outputs.mix[cells] @ (targets - means)
+            cosines[cells] = unit_length(moved) @ targets.T
+            distances.append(np.sum((targets - unit_length(means)) ** 2, axis=1).mean())
         iser = np.mean((cosines.argmax(axis=1) != outputs.labels)[~outputs.is_oos])
-        return float(problem.objective.loss(ErrorCurve(-cosines.max(axis=1), outputs.is_oos), iser))
+        curve = ErrorCurve(-cosines.max(axis=1), outputs.is_oos)
+        return float(problem.objective.loss(curve, iser) * (1 + FORGETTING * np.mean(distances)))
 
-    has_enough_axes = len(means) <= means.shape[1]
+    has_enough_axes = problem.n_classes <= scored.shape[1]
     losses = {kind: loss(kind) for kind in TARGETS if kind != "one-hot" or has_enough_axes}
     return dict(sorted(losses.items(), key=itemgetter(1)))
 
