@@ -52,9 +52,9 @@ def screen_targets(
     """Estimate the loss of each of `TARGETS` with no training. The best comes first.
 
     Ridge regression stands in for the encoder: it learns how far each class has to move to reach
-    its target. A left-out row with outputs z then moves from x to x + `REACH` z (targets - means), and is
-    scored by its cosine to the nearest target. The means and the targets are those of the row's
-    own adapter, since targets that knew of a row or of an unseen class would flatter themselves.
+    its target. A left-out row with outputs z then moves from x to x + `REACH` z (targets - means),
+    and is scored by its cosine to the nearest target. The means and the targets are those of the
+    row's own adapter, as targets that knew of a row or an unseen class would flatter themselves.
     """
     width = (problem.train.inputs.widths or [None])[0]  # The first embedder is the one to tune.
     validation = problem.validation
