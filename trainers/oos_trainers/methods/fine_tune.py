@@ -3,14 +3,13 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Final, Self, TypeAlias
+from typing import TYPE_CHECKING, Final, Self
 
 import numpy as np
 
-from oos_trainers.core.arrays import Floats, Ints
+from oos_trainers.core.arrays import Floats
 from oos_trainers.core.geometry import class_means
 from oos_trainers.core.rows import Inputs, Rows
-from oos_trainers.detectors.base import DetectorOutput
 from oos_trainers.encodings.codes import random_codes_for
 from oos_trainers.encodings.screen import ScreenedEncoding
 from oos_trainers.encodings.targets import STRETCHES, TARGETS, next_targets, start_targets
@@ -19,16 +18,15 @@ from oos_trainers.heads.tuned import Tuned, joined
 from oos_trainers.methods.base import Params
 from oos_trainers.methods.fusion import Fusion
 from oos_trainers.methods.search_space import SearchSpace, suggest_screened_codes
-from oos_trainers.metrics.left_out import LeftOutScores
 from oos_trainers.model.adapters import Adapters
 from oos_trainers.model.classifier import Classifier
 from oos_trainers.model.ensemble import Recipe
 from oos_trainers.training.candidate import Candidate, Preview
+from oos_trainers.training.previews import Encode, Stage, preview_scores
 from oos_trainers.training.problem import FOLDS, Problem
 from oos_trainers.training.ridge_left_out import RidgeLeftOut
 from oos_trainers.training.tuned_left_out import (
     TunedLeftOut,
-    adapter_folds,
     rows_of_adapter,
     tuned_problem,
     with_left_out_rows,
@@ -40,19 +38,6 @@ if TYPE_CHECKING:
 BATCH: Final = 32
 MAX_ROWS_A_PASS: Final = 480
 ROWS_A_MEAN: Final = 20
-PREVIEW_ROWS: Final = 160
-
-Encode: TypeAlias = Callable[[list[str], Floats], Floats]
-"""Embeds texts with an adapter."""
-
-
-@dataclass(frozen=True)
-class _Stage:
-    """An adapter after a stretch of training, with the targets of the classes that it learns."""
-
-    adapter: Floats
-    targets: Floats
-    classes: Ints
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -113,13 +98,13 @@ class FineTune(Fusion):
         in_scope = problem.all_rows[~problem.all_rows.is_oos]
         start = self._start_targets(problem, in_scope, frozen)
 
-        def stages(rows: Rows) -> Iterator[_Stage]:
+        def stages(rows: Rows) -> Iterator[Stage]:
             targets = self._start_targets(problem, rows, frozen)
             return self._stages(encoder, rows, targets, len(in_scope), seed)
 
         folds = zip(*(stages(rows_of_adapter(problem, n)) for n in range(FOLDS)), strict=True)
         for _ in range(STRETCHES - 1):
-            yield Preview(start, _preview(problem, encoder, next(folds)))
+            yield Preview(start, preview_scores(problem, encoder, next(folds)))
         by_fold = tuple(stage.adapter.astype(np.float16) for stage in next(folds))
         *_, last = stages(in_scope)
         adapters = Adapters(last.adapter, by_fold, last.targets)
@@ -150,7 +135,7 @@ class FineTune(Fusion):
 
     def _stages(
         self, encoder: "TrainableEncoder", rows: Rows, targets: Floats, n_rows: int, seed: int
-    ) -> Iterator[_Stage]:
+    ) -> Iterator[Stage]:
         """Every adapter takes as many steps and passes as the one that learns all `n_rows` does."""
         from oos_trainers.training.encoder import AdapterTrainer
 
@@ -168,7 +153,7 @@ class FineTune(Fusion):
         )
         for _ in range(STRETCHES):
             class_outputs = trainer.train(steps, targets)
-            yield _Stage(trainer.adapter, targets, classes)
+            yield Stage(trainer.adapter, targets, classes)
             targets = next_targets(self.target, targets, class_outputs)
 
     def _candidate(
@@ -211,21 +196,3 @@ def _remembering(
         return np.stack([known[text] for text in texts])
 
     return vectors
-
-
-def _preview(problem: Problem, encode: Encode, stages: Sequence[_Stage]) -> LeftOutScores:
-    """Score a sample of the rows by the cosine to the nearest target, which needs no head."""
-    in_scope = np.flatnonzero(~problem.validation.is_oos)
-    sample = np.random.default_rng(0).permutation(in_scope)[:PREVIEW_ROWS]
-    rows = problem.validation[sample]
-
-    def scored_by(folds: Ints) -> DetectorOutput:
-        cosines = np.full((len(rows), problem.n_classes), -1, np.float32)
-        for fold in np.unique(folds):
-            stage, texts = stages[fold], rows[folds == fold].inputs.cleaned
-            cells = np.ix_(folds == fold, stage.classes)
-            cosines[cells] = encode(texts, stage.adapter) @ stage.targets.T
-        return DetectorOutput(cosines, -cosines.max(axis=1))
-
-    known = scored_by(adapter_folds(problem)[sample]).against(rows.labels)
-    return LeftOutScores(known, scored_by(problem.class_folds[rows.labels]).oos)
