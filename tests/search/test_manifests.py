@@ -12,6 +12,7 @@ import time
 import tomllib
 from contextlib import ExitStack, contextmanager
 from functools import cache
+from types import SimpleNamespace
 
 import pytest
 import yaml
@@ -235,14 +236,24 @@ def test_compose_needs_each_secret_and_publishes_only_on_loopback():
 
 def test_the_image_fetches_the_embedders_of_every_preset(monkeypatch):
     [script] = re.findall(r"RUN python -c '(.*?)'", (ROOT / "deploy/Dockerfile").read_text(), re.S)
-    fetched = set()
-    monkeypatch.setattr(
-        "oos_trainers.features.embedding.open_embedder", lambda *name: fetched.add(name) or name
-    )
+    fetched, adaptable = set(), set()
+
+    def open_embedder(source, revision=None):
+        fetched.add((source, revision))
+        return SimpleNamespace(source=source, revision=revision, is_tunable=True)
+
+    def open_converted(source, revision, takes_adapter):
+        adaptable.add((source, takes_adapter))
+        return True
+
+    monkeypatch.setattr("oos_trainers.features.embedding.open_embedder", open_embedder)
+    monkeypatch.setattr("oos_trainers.features.encoder.open_converted", open_converted)
     monkeypatch.setattr("sys.argv", ["-c", "some/model@abc"])
     exec(script.replace("\\\n", ""), {})
-    usual = {(name,) for key, name in vars(defaults).items() if key.endswith("_EMBEDDER")}
+    usual = {(name, None) for key, name in vars(defaults).items() if key.endswith("_EMBEDDER")}
     assert fetched == {*usual, ("some/model", "abc")}
+    tuned = defaults.DEFAULT_EMBEDDER, defaults.MULTILINGUAL_EMBEDDER, "some/model"
+    assert adaptable == {(name, True) for name in tuned}
 
 
 def test_the_s3_extra_has_the_clients_of_both_data_and_artifacts():

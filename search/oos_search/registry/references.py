@@ -14,7 +14,7 @@ REFERENCE: Final = re.compile(r"(?:models:/)?(?P<name>[^@/]+)(?:[@/](?P<which>.+
 """`models:/NAME@ALIAS`, `models:/NAME/NUMBER`, or a bare name."""
 
 _RUN_OF_VERSION: Final = """
-    SELECT run_id FROM model_versions WHERE name = :name AND version = coalesce(:number, (
+    SELECT run_id, source FROM model_versions WHERE name = :name AND version = coalesce(:number, (
         SELECT version FROM registered_model_aliases WHERE name = :name AND alias = :which
     ))
 """
@@ -31,7 +31,9 @@ def local_copy(workspace: Workspace, reference: str) -> Path | None:
     wanted = {"name": parts["name"], "which": which, "number": which if which.isdecimal() else None}
     uri = f"{workspace.database.as_uri()}?mode=ro"
     with suppress(sqlite3.Error, UnicodeError), closing(sqlite3.connect(uri, uri=True)) as database:
-        for (run_id,) in database.execute(_RUN_OF_VERSION, wanted):
-            if run_id and (folder := workspace.models / run_id).is_dir():
+        for run_id, source in database.execute(_RUN_OF_VERSION, wanted):
+            # The addresses in a workspace that has moved are mended when MLflow opens it.
+            is_in_place = str(source).startswith(workspace.artifacts.resolve().as_uri())
+            if is_in_place and run_id and (folder := workspace.models / run_id).is_dir():
                 return Path(folder)
     return None
