@@ -24,6 +24,7 @@ import numpy as np
 import pandas as pd
 from huggingface_hub.constants import HF_HOME
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator
 
 from benchmarks.ledger import data_argument, out_option, remembered
 from benchmarks.protocols import HINT3
@@ -94,9 +95,11 @@ def draw(table: pd.DataFrame, path: Path) -> None:
             name = PEERS.get(tool, f"--preset {tool}")
             axes.annotate(name, point, (0, 8), textcoords="offset points", ha="center")
     axes.set(xlabel="seconds, on two cores", ylabel="test EER")
+    axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     axes.xaxis.set_major_formatter("{x:g}")
+    axes.minorticks_off()
     axes.margins(0.15)
-    axes.set_ylim(bottom=0)
+    axes.set_ylim(0, 1.2 * means.eer.max())
     axes.spines[["top", "right"]].set_visible(False)
     figure.savefig(path, dpi=110)
 
