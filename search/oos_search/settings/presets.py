@@ -36,7 +36,7 @@ class Preset:
     tuned_trials: int = 0
     """How many more trials tune it, with sampled settings."""
     tuned_width: float = math.inf
-    """The widest embedding whose encoder is tuned. Twice the width takes eight times as long."""
+    """The widest embedding whose encoder is tuned. mpnet would take eight times as long."""
     embedder_gain: float = 0.03
     """The share by which one more embedder must lower the loss, to be worth its cost."""
 
