@@ -31,7 +31,7 @@ class TrialActor(tune.Trainable):
         return tune.PlacementGroupFactory([config["resources"]])
 
     def setup(self, config: dict[str, Any]) -> None:
-        collect_rarely()
+        collect_rarely()  # Loading the task imports libraries, which creates many objects.
         self._task: TrialTask = ray.get(config["task"])
         keep_to_assigned_resources()
         self.reset_config(config)

@@ -30,9 +30,7 @@ class Encoder(Component, kind="encoder"):
     """If not, the archive has the tuned weights themselves."""
 
     def __call__(self, texts: list[str], adapter: Floats | None) -> Floats:
-        texts = [self.prompt + text for text in texts]
-        opened = self.opened(texts) if adapter is None else self.opened.adapted(texts, adapter)
-        return unit_length(opened)
+        return encoded(self.opened, self.prompt, texts, adapter)
 
     @cached_property
     def opened(self) -> Embedder:
@@ -57,3 +55,9 @@ class Encoder(Component, kind="encoder"):
     def __getstate__(self) -> dict[str, Any]:
         """Pickle only the fields, and not the loaded encoder."""
         return vars(replace(self))
+
+
+def encoded(embedder: Embedder, prompt: str, texts: list[str], adapter: Floats | None) -> Floats:
+    """Training and answering both embed through here, so that they read a text alike."""
+    texts = [prompt + text for text in texts]
+    return unit_length(embedder(texts) if adapter is None else embedder.adapted(texts, adapter))

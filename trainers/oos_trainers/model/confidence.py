@@ -62,9 +62,8 @@ class Confidence(Component, kind="confidence"):
     def _chances(self, scores: DetectorOutput) -> tuple[Floats, Floats]:
         """That a text is in scope, and that its best class is then right."""
         features = self.features(scores)
-        return _sigmoid(features @ self.in_scope_weights), _sigmoid(
-            features @ self.right_class_weights
-        )
+        in_scope = _sigmoid(features @ self.in_scope_weights)
+        return in_scope, _sigmoid(features @ self.right_class_weights)
 
     def features(self, scores: DetectorOutput) -> Floats:
         lead = self.lead_scale(best_lead(scores.classes))

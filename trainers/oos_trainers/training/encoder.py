@@ -8,12 +8,11 @@ import torch
 from torch import nn
 
 from oos_trainers.core.arrays import Floats, Ints
-from oos_trainers.core.geometry import unit_length
 from oos_trainers.core.rows import Rows
 from oos_trainers.core.tensors import as_array, as_tensor, gradient_step
 from oos_trainers.errors import InputError
 from oos_trainers.features.adapter import applied, new_adapter
-from oos_trainers.features.encoder import Encoder
+from oos_trainers.features.encoder import Encoder, encoded
 from oos_trainers.features.sentence_transformer import SentenceTransformerEmbedder
 
 SORTED_BATCHES: Final = 4
@@ -46,8 +45,7 @@ class TrainableEncoder:
         return cls(embedder, encoder.prompt)
 
     def __call__(self, texts: list[str], adapter: Floats | None) -> Floats:
-        texts, embedder = [self.prompt + text for text in texts], self.embedder
-        return unit_length(embedder(texts) if adapter is None else embedder.adapted(texts, adapter))
+        return encoded(self.embedder, self.prompt, texts, adapter)
 
 
 class AdapterTrainer:
