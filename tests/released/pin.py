@@ -26,7 +26,18 @@ from requests.adapters import HTTPAdapter, Retry
 
 HERE = Path(__file__).resolve().parent
 CLASSES = ("lost_item", "pricing", "report_damage", "reset_password", "unlock_problem")
-TEXTS = ["my bike will not unlock", "How much is a ride?", "a recipe for lentil soup", "???"]
+TEXTS = [
+    "my bike will not unlock",
+    "How much is a ride?",
+    "a recipe for lentil soup",
+    "???",
+    "forgot my password",
+    "i frogot my pasword",
+    "Hello,\n\nthe chain came off.\n\nKind regards,\nAlex Example",
+    "I left my bag on the bike. How much is a day pass?",
+    "please don't reset my password",
+    "<p>my bike will not unlock</p>",
+]
 
 
 def write_embedder(folder, texts):
@@ -108,6 +119,22 @@ def search():
     for name in ("ncm", "openmax", "open-ensemble", "cbs-svm", "weibull-svm", "knn", "fine-tune"):
         launch(name, method=name)
     launch("reviewed", trials=4, reviewed=write_log_and_filled_queue("default", traffic))
+    launch("tuned", trials=4, method=["fusion", "fine-tune"])
+
+    # A champion that has reviewed rows, a fix, a new class, a calibration sample and protection.
+    launch("carried", trials=4, reviewed="review/queue.csv")
+    parking = [(f"where can i park the bike {n}", "parking") for n in range(12)]
+    write_rows(Path("added.csv"), [*parking, ("the saddle is wet", "report_damage")])
+    write_rows(Path("sample.csv"), traffic)
+    changes = [
+        ["add-class", "carried", "added.csv"],
+        ["calibrate", "carried", "sample.csv", "--max-far=0.2", "--protect=pricing"],
+    ]
+    versions = {
+        f"models:/carried/{model['version']}": predictions(model["path"])
+        for model in (command(*change)["model"] for change in changes)
+    }
+
     exports = {"export": [], "export-int8-no-texts": ["--int8", "--no-texts"]}
     for folder, flags in exports.items():
         command("export", "reviewed", folder, *flags)
@@ -119,6 +146,7 @@ def search():
     pinned = {
         "root": str(Path.cwd()),
         "searches": answers,
+        "versions": versions,
         "exports": {folder: predictions(folder) for folder in exports},
     }
     Path("answers.json").write_text(json.dumps(pinned))
