@@ -19,7 +19,6 @@ from benchmarks.fitting import fit, scores, splits_of
 from benchmarks.ledger import data_argument, out_option, remembered
 from benchmarks.protocols import SUITE, folds
 from benchmarks.searches import search
-from oos_search.lifecycle.runner import WORKER_IMPORTS
 from oos_search.ray_backend.local import running_ray
 from oos_search.workspace.layout import Workspace
 from oos_trainers.core.arrays import Mask
@@ -129,7 +128,7 @@ def measure(files: dict[str, Path], out: Path) -> dict[str, float]:
 @data_argument
 @out_option
 def main(data: Path, out: Path) -> None:
-    with running_ray(cpus=None, preload=WORKER_IMPORTS):
+    with running_ray(cpus=None):
         table = pd.DataFrame(
             {
                 name: remembered(out, {"behaviours": name}, partial(measure, files, out))

@@ -17,7 +17,7 @@ from benchmarks.fitting import fit, scores, splits_of
 from benchmarks.ledger import data_argument, out_option, remembered
 from benchmarks.protocols import HINT3, SUITE, folds
 from oos_search.workspace.layout import Workspace
-from oos_trainers.calibration.protection import with_protection
+from oos_trainers.calibration.goal import Goal
 from oos_trainers.core.rows import IN_SCOPE, Example, Rows
 from oos_trainers.core.text import clean
 from oos_trainers.features.cache import CachedEmbedder
@@ -55,7 +55,8 @@ def guard(splits: Splits, out: Path) -> dict[str, float]:
 def protection(splits: Splits, out: Path) -> dict[str, float]:
     """Every fifth class is protected."""
     model = fit(splits.train, splits.validation, out, embedder=usual_embedder(splits.is_english))
-    fitted = with_protection(model.fitted, model.classes[::PROTECTED_SHARE])
+    goal = Goal(protected=model.classes[::PROTECTED_SHARE], earlier=model.fitted)
+    fitted = replace(model.fitted, decision=goal.fit(model.fitted.left_out, model.classes))
     before, after = (scores(each, splits.test) for each in (model, replace(model, fitted=fitted)))
     old, new = (each.answers(model.threshold) for each in (before, after))
     is_protected = np.isin(old, np.arange(len(model.classes))[::PROTECTED_SHARE])

@@ -13,7 +13,6 @@ import pandas as pd
 from benchmarks.ledger import data_argument, out_option, remembered
 from benchmarks.protocols import INTENT_SETS, folds
 from oos_search import api
-from oos_search.lifecycle.runner import WORKER_IMPORTS
 from oos_search.ray_backend.local import running_ray
 from oos_trainers.features.defaults import DEFAULT_EMBEDDER
 
@@ -51,7 +50,7 @@ def comparison(table: pd.DataFrame) -> pd.DataFrame:
 def main(
     data: Path, out: Path, sets: list[str], embedders: list[str], trained: int, trained_clinc: int
 ) -> None:
-    with running_ray(cpus=None, preload=WORKER_IMPORTS):
+    with running_ray(cpus=None):
         for embedder in embedders:
             for name in sets:
                 runs = []

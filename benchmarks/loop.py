@@ -27,18 +27,19 @@ from benchmarks.traffic import day_one
 from oos_search.commands.review import review
 from oos_search.data.reading import Reader
 from oos_search.data.spreadsheet import unguarded
-from oos_search.lifecycle.runner import WORKER_IMPORTS
 from oos_search.ray_backend.local import running_ray
 from oos_search.registry.catalogue import ModelCatalogue
+from oos_trainers.calibration.goal import Goal
 from oos_trainers.calibration.live import live_rates
-from oos_trainers.core.rows import Example, texts_of
-from oos_trainers.core.text import clean
+from oos_trainers.core.origins import Origin
+from oos_trainers.core.rows import Example, texts_of, with_origin
 from oos_trainers.methods.fusion import Fusion
 from oos_trainers.metrics.objective import Objective
 from oos_trainers.model.model import Model, with_cache
 from oos_trainers.model_selection.final_fit import FinalFit
+from oos_trainers.model_selection.merging import merged
 from oos_trainers.model_selection.problems import make_problem
-from oos_trainers.model_selection.splits import split, with_reviewed_rows
+from oos_trainers.model_selection.splits import split
 from oos_trainers.model_selection.trial import run_trial
 from oos_trainers.traffic.label_queue import label_queue
 from oos_trainers.traffic.scored import ScoredTraffic
@@ -51,7 +52,7 @@ def figures(model: Model, test: list[Example], queues: int) -> Figures:
     true = scores(model, test).rates(model.threshold).rates()
     found = {name: true[name] for name in ("eer", "far", "frr")}
     found |= {"queues": queues, "the worse": max(true["far"], true["frr"])}
-    if live := live_rates(model.fitted):
+    if live := live_rates(model.fitted.left_out, model.threshold):
         rates = [(getattr(live, n), true[n], *live.intervals[n]) for n in ("far", "frr")]
         found["live is off by"] = np.mean([abs(said - truth) for said, truth, _, _ in rates])
         found["its interval holds"] = np.mean(
@@ -83,20 +84,21 @@ def drawn(files: dict[str, Path], out: Path) -> Iterator[Figures]:
         Random(seed).shuffle(real)
         traffic, test = real[: len(real) // 2], real[len(real) // 2 :]
         row_of, model = {row.text: row for row in traffic}, first
-        splits = replace(split(given.train, with_test=False), traffic=texts_of(traffic))
+        rows, day_one_rows = (
+            [],
+            replace(split(given.train, with_test=False), traffic=texts_of(traffic)),
+        )
         yield figures(model, test, 0)
         for queues in range(1, QUEUES + 1):
-            scored = ScoredTraffic.of(model, splits.traffic)
+            scored = ScoredTraffic.of(model, day_one_rows.traffic)
             queue = label_queue(scored, model.fitted, QUEUE_SIZE)
-            rows = [row_of[scored.inputs.texts[each.position]] for each in queue]
-            fair = [
-                row.text for row, each in zip(rows, queue, strict=True) if each.is_drawn_at_random
-            ]
-            splits = with_reviewed_rows(splits, splits.reviewed + rows)
-            splits = replace(splits, drawn_at_random=splits.drawn_at_random + fair)
-            problem = make_problem(splits, model.embedders, clean, Objective.EER)
+            for each in queue:
+                origin = Origin.DRAWN if each.is_drawn_at_random else Origin.CHOSEN
+                rows += with_origin(origin, [row_of[scored.inputs.texts[each.position]]])
+            splits = merged(day_one_rows, rows)
+            problem = make_problem(splits, model.embedders, Objective.EER)
             trial = run_trial(Fusion(), problem, seed=0)
-            fitted, _ = FinalFit(problem, model.embedders, splits).finish([trial])
+            fitted = FinalFit(problem, model.embedders, splits, Goal(Objective.EER)).finish([trial])
             yield figures(model := Model(model.embedders, fitted), test, queues)
 
 
@@ -113,7 +115,7 @@ def main(data: Path, out: Path, parts: list[str]) -> None:
 
     for part in parts or ("searches", "draws"):
         if part == "searches":
-            with running_ray(cpus=None, preload=WORKER_IMPORTS):
+            with running_ray(cpus=None):
                 tables = [
                     kept(part, name, fold, partial(searched, files, out))
                     for name in HINT3

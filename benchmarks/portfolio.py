@@ -6,7 +6,6 @@ out-of-scope topics, and measure on the other half.
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -58,9 +57,9 @@ def tasks(data: Path, name: str, out: Path) -> Iterator[Task]:
     sources = (preset.english_embedders if splits.is_english else preset.other_embedders)[:2]
     cached = [CachedEmbedder(open_embedder(each), Workspace(out).embeddings) for each in sources]
     day_one = split(splits.train, with_test=False)
-    half = replace(splits, validation=[r for r in splits.validation[::2] if r.text not in unknown])
+    half = split(splits.train, [r for r in splits.validation[::2] if r.text not in unknown])
     for learnt, fresh in ((day_one, splits.validation), (half, splits.validation[1::2])):
-        problem = make_problem(learnt, cached, clean, Objective.EER)
+        problem = make_problem(learnt, cached, Objective.EER)
         measured = embed_examples(fresh, splits.classes, cached, clean)
         yield problem, measured
 

@@ -15,7 +15,6 @@ from benchmarks.fitting import scores
 from benchmarks.ledger import data_argument, out_option, remembered
 from benchmarks.protocols import INTENT_SETS, folds
 from oos_search.data.reading import Reader
-from oos_search.lifecycle.runner import WORKER_IMPORTS
 from oos_search.ray_backend.local import running_ray
 from oos_search.settings.presets import PRESETS
 from oos_search.workspace.layout import Workspace
@@ -76,7 +75,7 @@ def over_folds(results: list[dict[str, Any]]) -> dict[str, Any]:
 def main(data: Path, out: Path, sets: list[str], **options: Any) -> None:
     options = {name: value for name, value in options.items() if value}
     table = {}
-    with running_ray(cpus=None, preload=WORKER_IMPORTS):
+    with running_ray(cpus=None):
         for name in sets:
             results = []
             for fold, files in enumerate(folds(data, name, out)):

@@ -14,7 +14,6 @@ from benchmarks.ledger import data_argument, out_option, remembered
 from benchmarks.searches import search
 from oos_search import api
 from oos_search.data.reading import Reader
-from oos_search.lifecycle.runner import WORKER_IMPORTS
 from oos_search.ray_backend.local import running_ray
 from oos_search.registry.catalogue import ModelCatalogue
 from oos_trainers.core.rows import Example
@@ -127,7 +126,7 @@ PARTS: dict[str, Callable[[Path, Path, int], pd.DataFrame]] = {
 @click.option("--part", "parts", type=click.Choice(PARTS), multiple=True, default=list(PARTS))
 @click.option("--draws", default=3)
 def main(data: Path, out: Path, parts: list[str], draws: int) -> None:
-    with running_ray(cpus=None, preload=WORKER_IMPORTS):
+    with running_ray(cpus=None):
         for part in parts:
             click.echo(f"\n{part}\n{PARTS[part](data, out, draws).round(3).to_string()}")
 

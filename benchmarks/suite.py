@@ -19,7 +19,6 @@ from benchmarks.fitting import fit, scores, splits_of
 from benchmarks.ledger import data_argument, out_option, remembered
 from benchmarks.protocols import SUITE, folds
 from benchmarks.searches import search
-from oos_search.lifecycle.runner import WORKER_IMPORTS
 from oos_search.ray_backend.local import running_ray
 from oos_search.settings.presets import PRESETS
 from oos_trainers.features.defaults import usual_embedder
@@ -68,7 +67,7 @@ def by_set(data: Path, out: Path, rows: str, part: str) -> pd.DataFrame:
 @click.option("--rows", "kinds", type=click.Choice(PARTS_BY_ROWS), multiple=True)
 @click.option("--part", "parts", type=click.Choice(PARTS), multiple=True)
 def main(data: Path, out: Path, kinds: list[str], parts: list[str]) -> None:
-    with running_ray(cpus=None, preload=WORKER_IMPORTS):
+    with running_ray(cpus=None):
         for rows in kinds or PARTS_BY_ROWS:
             baselines = {name: by_set(data, out, rows, name) for name in BASELINES}
             for part in (*BASELINES, *(parts or PARTS_BY_ROWS[rows])):

@@ -1,6 +1,7 @@
 """Data that several tests share."""
 
 import csv
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,10 +11,9 @@ from oos_search.data import reading
 from oos_trainers import Model
 from oos_trainers.core.geometry import unit_length
 from oos_trainers.core.rows import OOS, Inputs, Rows
-from oos_trainers.core.text import digests
+from oos_trainers.core.text import digests, twin_digests
 from oos_trainers.detectors.distance import DistanceRule
 from oos_trainers.encodings.codes import one_hot
-from oos_trainers.features.cleaning import AS_TYPED
 from oos_trainers.features.embedding import embed
 from oos_trainers.features.word_vectors import WordVectors
 from oos_trainers.heads.kernel_ridge import KernelRidge
@@ -21,13 +21,12 @@ from oos_trainers.metrics.left_out import LeftOutScores
 from oos_trainers.metrics.objective import Objective
 from oos_trainers.metrics.scores import LabelledScores
 from oos_trainers.model.classifier import Classifier
+from oos_trainers.model.decision import Decision
 from oos_trainers.model.ensemble import Ensemble, Scale
 from oos_trainers.model.fitted import FittedClassifier
-from oos_trainers.model.learnt_texts import LearntTexts
-from oos_trainers.model.lexicon import Lexicon
-from oos_trainers.model.opposites import Opposites
-from oos_trainers.model.reader import Reader
 from oos_trainers.model_selection.splits import split
+from oos_trainers.reading.learnt_texts import LearntTexts
+from oos_trainers.reading.reader import Reader
 from oos_trainers.training.problem import Problem
 
 ROOT = Path(__file__).parents[1]
@@ -87,7 +86,13 @@ def labelled(labels, oos_score, best_class=None):
     """Scores whose best class is `best_class`, or else the first."""
     best_class = np.zeros(len(labels), int) if best_class is None else np.array(best_class)
     class_scores = np.eye(max(2, best_class.max() + 1), dtype=np.float32)[best_class]
-    return LabelledScores(np.array(labels), best_class, np.array(oos_score), class_scores)
+    reasons = np.zeros(len(labels), np.uint8)
+    return LabelledScores(best_class, np.array(oos_score), class_scores, reasons, np.array(labels))
+
+
+def left_out_scores(rows, unseen=()):
+    """Of rows of the data file."""
+    return LeftOutScores(rows, np.array(unseen), np.zeros(len(rows.labels), np.uint8))
 
 
 def model_of(classifier, embedders, classes, threshold, trained, validated, validation):
@@ -95,12 +100,10 @@ def model_of(classifier, embedders, classes, threshold, trained, validated, vali
     no_texts = LearntTexts(np.empty(0, np.uint64), np.empty(0, int), "", digests(trained))
     fitted = FittedClassifier(
         classes,
+        Reader(learnt=no_texts),
         Ensemble((classifier,), (Scale(),), ()),
-        threshold,
-        digests(trained),
-        digests(validated),
-        LeftOutScores(validation, np.empty(0)),
-        Reader(),
-        Lexicon(AS_TYPED, no_texts, Opposites.of(clusters([0], 0), len(classes))),
+        Decision(threshold, float(validation.oos_score.max())),
+        replace(left_out_scores(validation), keys=twin_digests(validated)),
+        twin_digests(trained),
     )
     return Model(tuple(embedders), fitted)

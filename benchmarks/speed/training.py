@@ -16,7 +16,6 @@ from oos_search.workspace.layout import Workspace
 from oos_trainers.core.arrays import Floats
 from oos_trainers.core.geometry import unit_length
 from oos_trainers.core.rows import Inputs, Rows
-from oos_trainers.core.text import clean
 from oos_trainers.features.cache import CachedEmbedder
 from oos_trainers.features.defaults import DEFAULT_EMBEDDER
 from oos_trainers.features.embedding import open_embedder
@@ -46,7 +45,7 @@ def scale(data: Path, out: Path) -> dict[str, float]:
     """
     cached = CachedEmbedder(open_embedder(DEFAULT_EMBEDDER), Workspace(out).embeddings)
     splits = splits_of(*folds(data, "clinc150", out))
-    problem = make_problem(splits, [cached], clean, Objective.EER)
+    problem = make_problem(splits, [cached], Objective.EER)
     larger = {
         "rows": replace(problem, train=_noisy_copies(problem.train)),
         "classes": replace(

@@ -7,9 +7,9 @@ from typing import Any, Literal, TypeAlias
 from pydantic import BaseModel
 
 from oos_trainers.calibration.protection import ProtectionCost
-from oos_trainers.calibration.target_rate import OperatingPoint
 from oos_trainers.metrics.intervals import Lead
 from oos_trainers.metrics.scores import Interval, LiveRates, Metrics, NewTopics, OpennessPoint
+from oos_trainers.model.decision import OperatingPoint
 
 State: TypeAlias = Literal["running", "finished", "stopped", "failed"]
 

@@ -6,7 +6,6 @@ from click.testing import CliRunner
 
 import oos_search
 from oos_search.cli import main
-from oos_search.lifecycle.runner import WORKER_IMPORTS
 from oos_search.ray_backend.local import running_ray
 from oos_search.tracking.store import Store
 from oos_search.workspace.layout import Workspace
@@ -17,7 +16,7 @@ from tests.samples import EXAMPLE, FORMULA, MARKUP, SPLITS, write_examples
 @pytest.fixture(scope="session")
 def ray_running():
     """One Ray for all the searches of this process, as starting it takes seconds."""
-    with running_ray(cpus=2, preload=WORKER_IMPORTS):
+    with running_ray(cpus=2):
         yield
 
 

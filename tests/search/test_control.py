@@ -2,11 +2,12 @@
 
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import oos_search
 from oos_search.settings.base import Settings
-from oos_trainers.core.rows import texts_of
+from oos_trainers.core.rows import Example, texts_of
 from oos_trainers.errors import InputError
 from tests.samples import ROOT, SPLITS, write_csv, write_examples
 
@@ -53,6 +54,26 @@ def test_a_fix_takes_no_search_and_outlives_the_next_one(cli, launch, workspace,
     asked = [*texts, "sell me a helmet", "a recipe for lentil soup"]
     assert answers(workspace, "models:/fixed/3", asked) == [*labels, "shop", "oos"]
     assert "lacks a fix" in cli("promote", "models:/fixed/1", "--json", exit_code=1)[0]["reason"]
+
+
+def test_a_correction_or_a_deletion_ships_and_a_fix_is_learnt_whole(
+    cli, launch, workspace, tmp_path
+):
+    rows, options = SPLITS.train[::2], {"name": "corrected", "trials": 2}
+    launch(data := write_examples(tmp_path / "d.csv", rows), **options)
+    mail = ROOT / "tests/cases/loop/fix-that-looks-like-a-quoted-mail.csv"
+    [text] = pd.read_csv(mail).text
+    cli("add-class", "corrected", mail)
+    assert answers(workspace, "corrected", [text, "Hello"]) == ["cancel_membership", "oos"]
+
+    rows = [*rows, Example(text, "refund_request")]
+    corrected = launch(write_examples(data, rows), **options)
+    assert any("has two labels" in warning for warning in corrected.warnings)
+    assert answers(workspace, "corrected", [text]) == ["refund_request"]
+
+    assert launch(write_examples(data, rows[1:]), **options).model.promoted
+    champion = oos_search.load("corrected", workspace=workspace)
+    assert champion.fitted.has_learnt(texts_of(rows[:2])).tolist() == [False, True]
 
 
 def test_a_protected_class_rejects_its_unsure_answers_and_no_other_changes(

@@ -7,13 +7,14 @@ from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 
+import numpy as np
 import pandas as pd
 import pytest
 
 import oos_search
-from oos_search.data.queues import KnownTraffic
 from oos_search.settings.search import SearchSettings
 from oos_trainers.calibration.live import live_rates
+from oos_trainers.core.origins import Origin, Use, may
 from tests.samples import EXAMPLE, ROOT, write_csv
 
 MADE_UP = pd.read_csv(EXAMPLE).query("label != 'oos'")
@@ -88,13 +89,22 @@ def test_calibrate_gives_both_rates_and_refuses_a_queue(weeks, cli, tmp_path):
 def test_the_folder_of_a_review_holds_no_table_but_its_queue(weeks, workspace):
     folder = Path(weeks.reviews[0]["queue"]).parent
     settings = SearchSettings(data=weeks.data, reviewed=folder, workspace=workspace)
-    assert len(settings.with_traffic(settings.splits(), KnownTraffic()).reviewed) == 24
+    assert len(settings.with_queues(settings.splits()).reviewed) == 24
 
 
 def test_rows_that_came_in_no_queue_do_not_move_the_live_rates(weeks):
     fitted = oos_search.load(weeks.queued[1]["model"]["path"]).fitted
-    reviewed = fitted.validated_on[fitted.left_out.reviewed_at]
-    assert live_rates(replace(fitted, hand_picked=reviewed[:20])).rows == 28
+    origins = fitted.left_out.origins.copy()
+    origins[np.flatnonzero(may(Use.LIVE, origins))[:20]] = Origin.FIX
+    assert live_rates(replace(fitted.left_out, origins=origins), fitted.threshold).rows == 28
+
+
+def test_a_new_class_has_the_traffic_scored_again(weeks, cli, tmp_path):
+    reference, old = "models:/weeks/3", oos_search.load(weeks.queued[1]["model"]["path"])
+    rows = [(text, "weather") for text in TRAFFIC.text[TRAFFIC.label == "oos"][:12]]
+    [added] = cli("add-class", reference, write_csv(tmp_path / "new.csv", rows), "--json")
+    new = oos_search.load(added["model"]["path"])
+    assert (new.fitted.left_out.traffic.best_class == len(old.classes)).sum() >= 10
 
 
 def test_the_named_rate_and_its_real_rows_carry_over(weeks, launch, cli):

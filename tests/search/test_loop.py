@@ -4,6 +4,7 @@ import csv
 import json
 import stat
 import subprocess
+from collections import Counter
 from contextlib import chdir
 from operator import itemgetter
 from pathlib import Path
@@ -15,16 +16,18 @@ from hypothesis import example, given, strategies
 from sklearn.metrics import classification_report
 
 import oos_trainers
-from oos_search.data.queues import QUEUE, QUEUE_COLUMNS, KnownTraffic, read_queue
+from oos_search.data.queues import QUEUE, QUEUE_COLUMNS, read_queue
 from oos_search.data.reading import Reader
 from oos_search.data.spreadsheet import guarded, unguarded, write_table
 from oos_search.data.traffic import read_traffic
 from oos_search.lifecycle.runner import unchanged_search
 from oos_search.settings.search import SearchSettings
 from oos_search.workspace.layout import Workspace
-from oos_trainers.core.rows import labels_of, texts_of
-from oos_trainers.core.text import digests
+from oos_trainers.core.origins import Origin, Use, may
+from oos_trainers.core.rows import labels_of, texts_of, with_origin
+from oos_trainers.core.text import twin_digests
 from oos_trainers.model.prediction import Prediction
+from oos_trainers.model_selection.splits import Splits
 from oos_trainers.serving.served_model import Answers, ModelIdentity
 from oos_trainers.serving.traffic_log import TrafficLog
 from tests.manifests import nightly_command, pod_environment
@@ -89,8 +92,10 @@ def test_the_manuals_loop_ships_a_better_model(walked, client):
 
 def test_reviewed_rows_are_learnt_and_enter_no_plain_rate(walked):
     fitted = oos_trainers.load(walked.launch["model"]["path"]).fitted
-    reviewed = digests(unguarded(row["text"]) for row in table(walked.folder / "review/queue.csv"))
-    assert set(reviewed) == set(fitted.validated_on[fitted.left_out.reviewed_at])
+    reviewed = twin_digests(
+        unguarded(row["text"]) for row in table(walked.folder / "review/queue.csv")
+    )
+    assert set(reviewed) == set(fitted.left_out.keys[may(Use.LIVE, fitted.left_out.origins)])
     assert walked.launch["validation"]["oos_rows"] == labels_of(SPLITS.validation).count(None)
     assert walked.launch["live"]["rows"] == 50
     assert walked.launch["test"]["rows"] == len(SPLITS.test)
@@ -160,7 +165,7 @@ def test_a_queue_is_read_as_a_person_fills_it(tmp_path):
     (tmp_path / "filled").mkdir()
     fill(queue, tmp_path / "filled/a.csv", lambda text: labels[unguarded(text)], delimiter=";")
     settings = SearchSettings(data=EXAMPLE, reviewed=[tmp_path / "filled", f"{tmp_path}/none/"])
-    splits = settings.with_traffic(settings.splits(), KnownTraffic())
+    splits = settings.with_queues(settings.splits())
     assert "cannot set its threshold" in splits.warnings[-1]
     assert {row.text: row.label for row in splits.reviewed} == {
         "=1+1": None,
@@ -185,8 +190,8 @@ def test_a_sorted_queue_is_read_as_the_unsorted_one(walked, workspace, tmp_path,
         read_queue(Reader(), str(each), Workspace(workspace))
         for each in (queue, tmp_path / "sorted.csv")
     )
-    assert (len(second.reviewed), len(second.drawn_at_random)) == (50, 25)
-    assert (set(first.reviewed), first.review) == (set(second.reviewed), second.review)
+    assert Counter(row.origin for row in second.rows) == {Origin.CHOSEN: 25, Origin.DRAWN: 25}
+    assert (set(first.rows), first.review) == (set(second.rows), second.review)
 
 
 def test_rows_that_a_person_picked_from_a_queue_are_no_fair_sample(walked, workspace, tmp_path):
@@ -197,12 +202,9 @@ def test_rows_that_a_person_picked_from_a_queue_are_no_fair_sample(walked, works
         [[*map(unguarded, row.values())] for row in rows if row["label"] != "oos"][:20],
     )
     settings = SearchSettings(data=EXAMPLE, reviewed=part, workspace=workspace)
-    splits = settings.with_traffic(settings.splits(), KnownTraffic())
-    assert (len(splits.reviewed), splits.drawn_at_random, splits.has_live_estimate) == (
-        20,
-        [],
-        True,
-    )
+    splits = settings.with_queues(settings.splits())
+    assert [row.origin for row in splits.reviewed] == [Origin.CHOSEN] * 20
+    assert splits.has_live_estimate
 
 
 def test_a_plain_file_beside_a_queue_teaches_and_does_not_measure(walked, workspace, tmp_path):
@@ -210,14 +212,17 @@ def test_a_plain_file_beside_a_queue_teaches_and_does_not_measure(walked, worksp
     corrected = table(queue)[0]["text"]
     plain = write_csv(tmp_path / "more.csv", [("a rude reply", "oos"), (corrected, "pricing")])
     settings = SearchSettings(data=EXAMPLE, reviewed=[queue, plain], workspace=workspace)
-    splits = settings.with_traffic(settings.splits(), KnownTraffic())
-    assert (len(splits.reviewed), splits.hand_picked) == (51, ["a rude reply"])
+    splits = settings.with_queues(settings.splits())
+    assert (len(splits.reviewed), [r.text for r in splits.rows if r.origin is Origin.FIX]) == (
+        51,
+        ["a rude reply"],
+    )
 
 
 def test_calibration_rows_that_became_test_rows_set_no_rate():
     settings = SearchSettings(data=EXAMPLE)
-    known = KnownTraffic(calibration=settings.splits().test)
-    splits = settings.with_traffic(settings.splits(), known)
+    champion = Splits(with_origin(Origin.SAMPLE, settings.splits().test))
+    splits = settings.with_queues(settings.splits(), champion)
     assert (splits.calibration, "set no rate" in splits.warnings[-1]) == ([], True)
 
 

@@ -6,7 +6,6 @@ import oos_search
 import oos_trainers
 from oos_trainers.calibration.target_rate import TargetRate
 from oos_trainers.core.rows import texts_of
-from oos_trainers.core.text import digests
 from oos_trainers.model_selection.splits import with_calibration_rows
 from tests.samples import EXAMPLE, SPLITS, write_csv, write_examples
 
@@ -22,7 +21,7 @@ def test_the_default_wins_and_is_calibrated_on_rows_that_it_never_saw(targeted):
     model, point = oos_trainers.load(targeted.model.path), targeted.operating_point
     texts = texts_of(with_calibration_rows(SPLITS, TargetRate("frr", 0.1)).calibration)
     assert (point.basis, point.rows) == ("calibration", len(texts))
-    assert not {*model.fitted.trained_on, *model.fitted.validated_on} & set(digests(texts))
+    assert not model.fitted.has_learnt(texts).any()
     rejected = sum(prediction.out_of_scope for prediction in model.predict(texts))
     assert rejected == int(0.1 * (len(texts) + 1)) - 1
 

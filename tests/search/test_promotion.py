@@ -16,12 +16,13 @@ import oos_search
 from oos_search.registry.aliases import Aliases
 from oos_search.registry.packaging import SAVED_MODEL
 from oos_search.registry.promotion import Promotion
-from oos_search.registry.versions import Registry, ValidationRows
+from oos_search.registry.versions import Registry, VersionRecord
 from oos_search.tracking.store import Store
 from oos_search.workspace.layout import Workspace
 from oos_trainers import InputError
 from oos_trainers.metrics.objective import Objective
 from oos_trainers.model_selection.gate import Verdict
+from oos_trainers.model_selection.splits import Splits
 from tests.samples import SPLITS, write_examples
 
 TEXTS = [example.text for example in SPLITS.test]
@@ -35,7 +36,7 @@ def register(rivals, workspace, client, request, tmp_path):
     def register(result, space=workspace):
         store = Store(Workspace(space), client.tracking_uri)
         run = client.create_run(store.experiment_id(name)).info.run_id
-        rows = ValidationRows(Objective.EER, rivals.validation)
+        rows = VersionRecord(Objective.EER, Splits(rivals.validation))
         saved = shutil.copytree(result.model.path, tmp_path / run / "model")
         return Promotion(store), Registry(store).register(saved, rows, name, run)
 

@@ -25,6 +25,8 @@ from oos_trainers.model_selection.refitting import with_embedders
 from tests.samples import ROOT, write_csv
 
 RELEASES = sorted(path.name.split(".")[0] for path in ROOT.glob("tests/released/*.tar.xz"))
+MENDED = ("<p>my bike will not unlock</p>", "please don't reset my password")
+"""The pinned texts whose markup is now stripped, or whose refusal is no longer certain."""
 
 
 @pytest.fixture(scope="module", params=RELEASES)
@@ -42,6 +44,7 @@ def release(request, tmp_path_factory):
         workspace=root / "workspace",
         searches=pinned["searches"],
         exports=pinned.get("exports"),
+        versions=pinned.get("versions"),
     )
 
 
@@ -74,32 +77,53 @@ def texts_of(search):
     return [prediction["text"] for prediction in search["predictions"]]
 
 
-def answers_of(model, search):
-    return list(map(asdict, model.predict(texts_of(search), explain=True)))
+def assert_answers(model, search):
+    answers = map(asdict, model.predict(texts_of(search), explain=True))
+    for found, pinned in zip(answers, search["predictions"], strict=True):
+        if pinned["text"] not in MENDED:
+            assert_holds(found, pinned)
 
 
 def test_a_saved_model_gives_its_pinned_answers(release):
     for search in release.searches.values():
         model = oos_trainers.load(release.workspace / "models" / search["result"]["run_id"])
-        assert_holds(answers_of(model, search), search["predictions"])
+        assert_answers(model, search)
 
 
 def test_a_model_that_is_saved_again_keeps_its_answers(release, tmp_path):
     search = release.searches["default"]
     save(oos_trainers.load(release.workspace / "models" / search["result"]["run_id"]), tmp_path)
-    assert_holds(answers_of(oos_trainers.load(tmp_path), search), search["predictions"])
+    assert_answers(oos_trainers.load(tmp_path), search)
 
 
-@pytest.mark.parametrize("release", ["136a0ad"], indirect=True)
+@pytest.mark.parametrize("release", ["3670017"], indirect=True)
+def test_a_champion_keeps_its_answers_and_hands_its_rows_and_its_goal_on(release, ray_running):
+    for uri, predictions in release.versions.items():
+        model = oos_search.load(uri, workspace=release.workspace)
+        assert_answers(model, {"predictions": predictions})
+    flags = ["--name=carried", "--preset=fast", "--trials=2", f"--embedder={release.root}/embedder"]
+    result = run(release, "launch", str(release.root / "open.csv"), *flags)
+    point, new = result["operating_point"], oos_trainers.load(result["model"]["path"])
+    assert (point["rate"], point["most"], point["is_live"]) == ("far", 0.2, True)
+    assert (list(new.fitted.protected), "parking" in new.classes) == (["pricing"], True)
+    assert result["live"]["rows"] > 20
+
+
+@pytest.mark.parametrize("release", ["3670017"], indirect=True)
+def test_a_stopped_search_goes_on_with_its_trials(release, ray_running):
+    result = run(release, "resume", "stopped")
+    assert (result["state"], sum(result["trials"].values())) == ("finished", 4)
+    assert not (release.workspace / "searches/stopped/format-1").exists()
+
+
+@pytest.mark.parametrize("release", ["136a0ad", "3670017"], indirect=True)
 def test_exports_a_log_and_a_filled_queue_still_open(release):
     for folder, predictions in release.exports.items():
         model = oos_trainers.load(release.root / folder)
-        assert_holds(answers_of(model, {"predictions": predictions}), predictions)
+        assert_answers(model, {"predictions": predictions})
     texts, warnings = read_traffic(Reader(), str(release.root / "traffic.jsonl"))
     queue = str(release.root / "review" / "queue.csv")
-    queued = {
-        row.text for row in read_queue(Reader(), queue, Workspace(release.workspace)).reviewed
-    }
+    queued = {row.text for row in read_queue(Reader(), queue, Workspace(release.workspace)).rows}
     assert queued and queued <= set(texts) and not warnings
     assert oos_trainers.load(release.root / "export").fitted.has_learnt(list(queued)).all()
 
@@ -107,17 +131,16 @@ def test_exports_a_log_and_a_filled_queue_still_open(release):
 def test_a_registered_model_gives_its_pinned_answers(release, monkeypatch):
     search = release.searches["default"]
     model = oos_search.load("models:/default/1", workspace=release.workspace)
-    assert_holds(answers_of(model, search), search["predictions"])
+    assert_answers(model, search)
 
     monkeypatch.setenv("MLFLOW_TRACKING_URI", f"sqlite:///{release.workspace / 'mlflow.db'}")
     monkeypatch.setattr("sys.path", [*sys.path])  # MLflow adds the model's code.
     answers = mlflow.pyfunc.load_model("models:/default/1").predict(
         pd.DataFrame({"text": texts_of(search)})
     )
-    unexplained = [
-        {k: v for k, v in each.items() if k != "nearest"} for each in search["predictions"]
-    ]
-    assert_holds(answers.to_dict("records"), unexplained)
+    for found, pinned in zip(answers.to_dict("records"), search["predictions"], strict=True):
+        if pinned["text"] not in MENDED:
+            assert_holds(found, {key: value for key, value in pinned.items() if key != "nearest"})
 
 
 def test_a_finished_search_shows_its_pinned_result(release):
@@ -133,12 +156,18 @@ def test_a_finished_search_can_be_reported_and_calibrated(release):
     assert run(release, "calibrate", "closed", "--max-frr", "0.2")["model"]["version"] == 2
     with ModelCatalogue(release.workspace).opened() as store:
         registry = Registry(store)
-        assert not registry.validation_rows(registry.find("closed")).is_calibration_live
+        assert not registry.record(registry.find("closed")).splits.has_users_texts
 
 
 @pytest.mark.parametrize(
     ("release", "name"),
-    [("d0bafe0", "knn"), ("136a0ad", "closed-knn"), ("136a0ad", "reviewed")],
+    [
+        ("d0bafe0", "knn"),
+        ("136a0ad", "closed-knn"),
+        ("136a0ad", "reviewed"),
+        ("3670017", "tuned"),
+        ("3670017", "reviewed"),
+    ],
     indirect=["release"],
 )
 def test_a_model_takes_a_new_class(release, name):

@@ -154,7 +154,7 @@ print(model.threshold)
 assert "mlflow" not in sys.modules
 texts = ["hi", "hello", "hey", "bye", "so long", "see you"]
 oos_trainers.OpenSetClassifier().fit(texts, list("aaabbb"))
-import oos_search.search.preload, oos_search.lifecycle.computing
+import oos_search.tuning.actor, oos_search.lifecycle.computing
 assert "torch" not in sys.modules
 """
 

@@ -3,11 +3,12 @@ import pytest
 from oos_search.data.faults import faults_of_splits
 from oos_trainers import InputError
 from oos_trainers.calibration.target_rate import TargetRate
-from oos_trainers.core.rows import Example
+from oos_trainers.core.origins import Origin
+from oos_trainers.core.rows import Example, texts_of
+from oos_trainers.model_selection.merging import merged
 from oos_trainers.model_selection.splits import (
     split,
     with_calibration_rows,
-    with_reviewed_rows,
     without_twins,
 )
 
@@ -32,11 +33,8 @@ def test_twins_land_on_one_side(form):
 
 def test_no_twin_of_a_reviewed_or_calibration_row_measures_or_picks():
     splits = split(DATA + [Example(f"{row.text}!", row.label) for row in DATA])
-    reviewed = with_reviewed_rows(splits, [Example(f"{splits.test[0].text}?", "a")])
-    assert (len(reviewed.test), len(reviewed.train)) == (
-        len(splits.test) - 2,
-        len(splits.train) + 2,
-    )
+    reviewed = merged(splits, [Example(f"{splits.test[0].text}?", "c", origin=Origin.FIX)])
+    assert (len(reviewed.test), reviewed.train) == (len(splits.test) - 2, splits.train)
     calibrated = with_calibration_rows(splits, TargetRate("frr", 0.1))
     assert without_twins(calibrated.validation, calibrated.calibration) == calibrated.validation
 
@@ -54,7 +52,7 @@ def test_a_class_of_one_row_is_trained():
 
 def test_given_validation_rows_and_no_test_rows_everything_is_trained():
     splits = split(DATA[:300], validation=DATA[300:])
-    assert (splits.train, splits.test) == (DATA[:300], [])
+    assert (texts_of(splits.train), splits.test) == (texts_of(DATA[:300]), [])
 
 
 def test_one_class_needs_enough_texts_for_a_guard():

@@ -11,7 +11,7 @@ import pytest
 from oos_search.commands.clean import removables, remove
 from oos_search.data.folders import write_file
 from oos_search.data.limits import Limit
-from oos_search.data.queues import KnownTraffic, read_queue, with_traffic
+from oos_search.data.queues import read_queue, with_queues
 from oos_search.data.reading import Reader
 from oos_search.data.traffic import read_traffic
 from oos_search.workspace.layout import Workspace
@@ -21,28 +21,28 @@ from tests.samples import EXAMPLE, ROOT, SPLITS, write_csv
 CASES = ROOT / "tests/cases/loop"
 
 
-def with_queues(location, workspace):
-    return with_traffic(SPLITS, KnownTraffic(), Reader(), [str(location)], Workspace(workspace))
+def with_rows_of(location, workspace):
+    return with_queues(SPLITS, None, Reader(), [str(location)], Workspace(workspace))
 
 
 def test_a_header_that_was_sorted_in_loses_no_label(tmp_path):
     queue = read_queue(Reader(), str(CASES / "queue-header-sorted-in.csv"), Workspace(tmp_path))
-    assert len(queue.reviewed) == 50
+    assert len(queue.rows) == 50
     (tmp_path / "a.csv").write_text(
         "a,pay,,,,\ntext,label,suggestion,why,sample,review\nz,oos,,,,\n"
     )
-    assert len(read_queue(Reader(), str(tmp_path / "a.csv"), Workspace(tmp_path)).reviewed) == 2
+    assert len(read_queue(Reader(), str(tmp_path / "a.csv"), Workspace(tmp_path)).rows) == 2
 
 
 def test_the_later_queue_wins_and_all_that_is_passed_over_is_named(tmp_path):
     write_csv(tmp_path / "week9.csv", [("how much", "oos"), ("", "pricing")])
     write_csv(tmp_path / "week10.csv", [("How much", "pricing")])
     (tmp_path / "week11.numbers").touch()
-    splits = with_queues(tmp_path, tmp_path)
+    splits = with_rows_of(tmp_path, tmp_path)
     assert [row.label for row in splits.reviewed] == ["pricing"]
-    for words in ("week9.csv, line 3", "week11.numbers", "counts as 'pricing', and not as 'oos'"):
+    for words in ("week9.csv, line 3", "week11.numbers", "counts: 'pricing'"):
         assert words in " ".join(splits.warnings)
-    assert "missing or empty" in with_queues(f"{tmp_path}/misspelt/", tmp_path).warnings[0]
+    assert "missing or empty" in with_rows_of(f"{tmp_path}/misspelt/", tmp_path).warnings[0]
 
 
 def test_rotated_logs_are_all_read_and_a_cut_line_is_named():

@@ -9,6 +9,7 @@ import pytest
 import oos_trainers
 from oos_search.commands.export import export_model
 from oos_trainers.calibration.confidence import fit_confidence
+from oos_trainers.core.origins import Origin
 from oos_trainers.core.rows import OOS
 from oos_trainers.detectors.base import DetectorOutput
 from oos_trainers.errors import InputError
@@ -16,7 +17,7 @@ from oos_trainers.estimator import OpenSetClassifier
 from oos_trainers.metrics.left_out import LeftOutScores
 from oos_trainers.model.prediction import Neighbour
 from oos_trainers.model.storage import save
-from tests.samples import EXAMPLE, tiny_model
+from tests.samples import EXAMPLE, left_out_scores, tiny_model
 
 ROWS = pd.read_csv(EXAMPLE)
 
@@ -33,32 +34,31 @@ def simulated(seed, count=4000):
     labels = np.where(rng.random(count) < 0.25, OOS, rng.integers(10, size=count))
     classes = rng.normal(size=(count, 10)) + 2.5 * (labels[:, None] == np.arange(10))
     # The scale is far from normal, as a softmax's is.
-    return DetectorOutput(classes, np.exp(rng.normal(size=count) + 2 * (labels == OOS))), labels
+    return DetectorOutput(classes, np.exp(rng.normal(size=count) + 2 * (labels == OOS))).against(
+        labels
+    )
 
 
 @pytest.mark.parametrize("threshold", [1.5, 6])
 def test_confidence_is_calibrated_at_any_threshold_and_shortlists_cover(threshold):
-    (known, known_labels), (fresh, labels) = simulated(0), simulated(1)
-    confidence = fit_confidence(
-        left_out := LeftOutScores(known.against(known_labels), np.empty(0)), left_out.reviewed
-    )
-    chances = confidence(fresh, fresh.oos > threshold)
-    is_right = fresh.against(labels).answers(threshold) == labels
+    confidence, fresh = fit_confidence(left_out_scores(simulated(0))), simulated(1)
+    chances, labels = confidence(fresh, fresh.is_rejected(threshold)), fresh.labels
+    is_right = fresh.answers(threshold) == labels
     for fifth in np.array_split(np.argsort(chances), 5):
         assert chances[fifth].mean() == pytest.approx(is_right[fifth].mean(), abs=0.05)
-    gaps = fresh.classes.max(axis=1) - fresh.classes[np.arange(len(labels)), labels]
+    gaps = fresh.class_scores.max(axis=1) - fresh.class_scores[np.arange(len(labels)), labels]
     assert np.mean(gaps[labels != OOS] <= confidence.shortlist_gap) == pytest.approx(
         0.95, abs=0.015
     )
 
 
 def test_new_topics_lower_the_confidence_of_an_answer_and_live_rows_move_it():
-    (known, labels), (fresh, _) = simulated(0), simulated(1, count=200)
-    rows = known.against(labels)
+    rows, fresh = simulated(0), simulated(1, count=200)
 
     def mean_confidence(unseen, live):
-        confidence = fit_confidence(LeftOutScores(rows, unseen), live)
-        return confidence(fresh, np.zeros(200, bool))[fresh.oos < 2].mean()
+        origins = np.repeat([Origin.DATA, Origin.DRAWN], [len(rows.labels), len(live.labels)])
+        confidence = fit_confidence(LeftOutScores(rows.concatenate([rows, live]), unseen, origins))
+        return confidence.of_label(fresh)[fresh.oos_score < 2].mean()
 
     nothing, none = np.empty(0), rows[:0]
     all_out_of_scope = fresh.against(np.full(200, OOS))[:40]

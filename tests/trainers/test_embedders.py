@@ -12,7 +12,6 @@ from oos_trainers import InputError, load
 from oos_trainers.core.tensors import device
 from oos_trainers.core.text import clean
 from oos_trainers.estimator import OpenSetClassifier
-from oos_trainers.features.cleaning import AS_TYPED
 from oos_trainers.features.converted import open_original
 from oos_trainers.features.defaults import DEFAULT_EMBEDDER
 from oos_trainers.features.embedding import embed, locate_embedder, open_embedder
@@ -120,7 +119,7 @@ def test_half_precision_and_a_task_prompt(tmp_path, embedder, tmp_path_factory, 
     model.half().save(str(tmp_path), create_model_card=False)
     half = open_embedder(tmp_path)
     assert isinstance(half, OnnxEmbedder)
-    for cleaner, text in ((clean, "query: hi"), (AS_TYPED, "hi")):
+    for cleaner, text in ((clean, "query: hi"), (None, "hi")):
         expected = embed([text], [embedder]).vectors
         assert embed(["hi"], [half], cleaner).vectors == pytest.approx(expected, abs=1e-3)
 

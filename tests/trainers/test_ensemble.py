@@ -8,12 +8,12 @@ from oos_trainers.core.rows import OOS
 from oos_trainers.features.views import Views
 from oos_trainers.methods.closed_form import Knn
 from oos_trainers.methods.fusion import Fusion
-from oos_trainers.metrics.left_out import LeftOutScores
 from oos_trainers.model.ensemble import Ensemble
+from oos_trainers.model.migrations import migrated
 from oos_trainers.model_selection import ensemble
 from oos_trainers.model_selection.ensemble import pick_members, refit, scale_of
 from oos_trainers.model_selection.trial import run_trial
-from tests.samples import clusters, labelled, toy_problem
+from tests.samples import clusters, labelled, left_out_scores, toy_problem
 
 PROBLEM = toy_problem(spread=0.3)
 NEW = clusters([0, 1, OOS], 2).inputs
@@ -35,7 +35,7 @@ def test_it_gives_the_mean_of_any_methods_standardised_scores(mixed):
 
 def test_stored_members_still_compare_a_text_with_their_rows_once(mixed, tmp_path):
     write_component(mixed.classifier, tmp_path / "ensemble")
-    stored = read_component(tmp_path / "ensemble", Ensemble)
+    stored = read_component(tmp_path / "ensemble", Ensemble, migrated)
     with patch.object(Views, "similarities", autospec=True, side_effect=Views.similarities) as spy:
         scores = stored(NEW)
     assert spy.call_count == 1
@@ -46,7 +46,7 @@ def test_stored_members_still_compare_a_text_with_their_rows_once(mixed, tmp_pat
 def scores_with_gap(gap, seed):
     labels, rng = np.array([0, OOS] * 150), np.random.default_rng(seed)
     validation = labelled(labels, rng.normal(size=300) + gap * (labels == OOS))
-    return LeftOutScores(validation, rng.normal(size=150) + gap)
+    return left_out_scores(validation, rng.normal(size=150) + gap)
 
 
 def test_a_trial_joins_the_portfolio_only_if_it_helps():

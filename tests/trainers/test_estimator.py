@@ -11,6 +11,8 @@ from sklearn.model_selection import GridSearchCV, cross_val_score
 
 import oos_trainers
 from oos_trainers import InputError, OpenSetClassifier
+from oos_trainers.core.origins import Use, may
+from oos_trainers.core.text import twin_digests
 from oos_trainers.features.converted import ConvertedEmbedder
 from tests.samples import EXAMPLE
 
@@ -98,11 +100,10 @@ def test_it_rejects_with_no_out_of_scope_row_to_learn_from(estimator):
 
 def test_a_named_rate_is_set_on_rows_that_it_never_learnt(estimator):
     fitted = clone(estimator).set_params(max_frr=0.2).fit(ROWS.text, ROWS.label).model_.fitted
-    assert len(fitted.calibrated_on) >= 4
-    assert not np.isin(
-        fitted.calibrated_on, np.append(fitted.trained_on, fitted.validated_on)
-    ).any()
-    assert np.mean(fitted.calibration.oos_score > fitted.threshold) <= 0.2
+    keys = fitted.left_out.keys[may(Use.CALIBRATE, fitted.left_out.origins)]
+    assert len(keys) >= 4
+    assert not set(keys) & set(twin_digests(fitted.stored_rows.texts))
+    assert fitted.left_out.usable(Use.CALIBRATE).is_rejected(fitted.threshold).mean() <= 0.2
 
 
 def test_scikit_learns_model_selection_takes_it(estimator):

@@ -7,10 +7,11 @@ from scipy.stats import norm
 from oos_trainers.calibration import live
 from oos_trainers.calibration.live import LiveEstimate
 from oos_trainers.calibration.threshold import operating_threshold
+from oos_trainers.core.origins import Origin
 from oos_trainers.core.rows import OOS
 from oos_trainers.metrics.left_out import LeftOutScores
 from oos_trainers.metrics.objective import Objective
-from tests.samples import labelled
+from tests.samples import labelled, left_out_scores
 
 IN_SCOPE, OUT_OF_SCOPE = norm(1, 1), norm(3, 1.3)
 
@@ -24,7 +25,9 @@ def estimate(seed, n_labels=50):
     rows = np.append(np.arange(half), half + np.flatnonzero(scores[half:] > 2)[:half])
     made_up, unseen = rng.normal(0, 1, 300), rng.normal(2, 1, 300)
     labels = labelled(np.where(is_oos[rows], OOS, 0), scores[rows])
-    return LiveEstimate(labels, np.arange(len(rows)) < half, scores, made_up, unseen)
+    return LiveEstimate(
+        labels, np.arange(len(rows)) < half, labelled([0] * 600, scores), made_up, unseen
+    )
 
 
 def test_the_rates_are_close_and_their_intervals_hold(monkeypatch):
@@ -54,7 +57,7 @@ def test_a_named_rate_is_about_right():
 
 def test_without_real_rows_the_threshold_is_set_on_rows_that_reword_no_other():
     rng, is_original = np.random.default_rng(0), np.arange(400) < 100
-    scores = LeftOutScores(
+    scores = left_out_scores(
         labelled([0] * 400, rng.normal(size=400) + is_original), rng.normal(2, 1, 400)
     )
     plain, on_originals = (
@@ -67,7 +70,7 @@ def test_without_real_rows_the_threshold_is_set_on_rows_that_reword_no_other():
 
 
 def test_reviewed_rows_help_to_rank_and_enter_no_rate():
-    labels, at = np.array([0, OOS] * 50), np.arange(60, 100)
+    labels, at = np.array([0, OOS] * 50), np.repeat([Origin.DATA, Origin.CHOSEN], [60, 40])
     right = (labels == OOS) * 1.0
     good, bad = (
         LeftOutScores(labelled(labels, np.append(right[:60], sign * right[60:])), np.ones(30), at)

@@ -31,11 +31,13 @@ SCORE_IN_A_NEW_PROCESS = """
 import json, pathlib, pickle, sys
 from oos_trainers.model.classifier import Classifier
 from oos_trainers.core.component import read_component
+from oos_trainers.model.migrations import migrated
 
 folder = pathlib.Path(sys.argv[1])
 inputs = pickle.loads((folder / "inputs").read_bytes())
 files = folder.glob("*.safetensors")
-print(json.dumps({f.stem: read_component(f, Classifier)(inputs).oos.tolist() for f in files}))
+stored = {f.stem: read_component(f, Classifier, migrated) for f in files}
+print(json.dumps({name: each(inputs).oos.tolist() for name, each in stored.items()}))
 assert not {"ray", "optuna", "mlflow", "oos_search", "sklearn", "gensim"} & set(sys.modules)
 training = ("training", "methods", "encodings", "calibration", "model_selection", "estimator")
 assert not {f"oos_trainers.{name}" for name in training} & set(sys.modules)

@@ -84,7 +84,16 @@ def test_loading_and_predicting_import_no_training_code(saved):
     )
     imported = subprocess.check_output([sys.executable, "-c", script, saved], text=True).split()
     folders = {name.split(".")[1] for name in imported if name.startswith("oos_trainers.")}
-    assert folders == {"errors", "core", "metrics", "features", "heads", "detectors", "model"}
+    assert folders == {
+        "errors",
+        "core",
+        "metrics",
+        "features",
+        "heads",
+        "detectors",
+        "reading",
+        "model",
+    }
     assert "oos_trainers.heads.cnn" not in imported
 
 

@@ -6,10 +6,12 @@ import pandas as pd
 import pytest
 
 from oos_trainers.core.geometry import unit_length
-from oos_trainers.core.rows import Example
+from oos_trainers.core.origins import Origin
+from oos_trainers.core.rows import Example, with_origin
 from oos_trainers.core.text import twin_digests
 from oos_trainers.encodings.codes import class_mean_codes, extended_codes
 from oos_trainers.estimator import OpenSetClassifier
+from oos_trainers.model_selection.left_out_reading import SampleReading
 from oos_trainers.traffic.drift import FALSE_ALARM_RATE, drift, savage_test
 from oos_trainers.traffic.label_queue import label_queue
 from oos_trainers.traffic.scored import ScoredTraffic
@@ -65,7 +67,10 @@ def test_new_topics_ring_the_alarm_and_more_of_the_same_does_not(traffic, model)
 
 def test_calibration_rows_that_are_all_out_of_scope_do_not_hide_drift(traffic, model):
     outside = [Example(text, None) for text in ROWS.text[ROWS.label == "oos"]]
-    assert drift(traffic, model.fitted.calibrated(outside, model.embedders, is_live=True)).alarm
+    fitted = model.fitted
+    samples = SampleReading(fitted.reader, fitted.ensemble, fitted.classes, model.embedders)
+    scores = samples.with_calibration_rows(fitted.left_out, with_origin(Origin.SAMPLE, outside))
+    assert drift(traffic, replace(fitted, left_out=scores)).alarm
 
 
 def test_a_title_holds_words_as_they_were_typed_and_no_numbers(model):

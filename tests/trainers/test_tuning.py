@@ -12,7 +12,6 @@ from oos_trainers.encodings.linear_outputs import LinearOutputs
 from oos_trainers.encodings.targets import TARGETS, next_targets, screen_targets, start_targets
 from oos_trainers.methods.fine_tune import FineTune
 from oos_trainers.methods.fusion import Fusion
-from oos_trainers.metrics.left_out import LeftOutScores
 from oos_trainers.model.adapters import Adapters
 from oos_trainers.model.ensemble import Recipe
 from oos_trainers.model_selection.ensemble import TUNED_WEIGHT, scales_of
@@ -20,7 +19,7 @@ from oos_trainers.model_selection.finalists import cheapest_of_the_best, finalis
 from oos_trainers.model_selection.trial import FinishedTrial
 from oos_trainers.training.problem import FOLDS
 from oos_trainers.training.tuned_left_out import adapter_folds, rows_of_adapter
-from tests.samples import clusters, labelled, toy_problem
+from tests.samples import clusters, labelled, left_out_scores, toy_problem
 
 PROBLEM = toy_problem(spread=0.4)
 MEANS = unit_length(1 + np.random.default_rng(0).normal(size=(4, 16)))
@@ -92,7 +91,7 @@ def trial(method, skill, seed):
     labels = np.repeat([0, OOS], 300)
     scores = np.random.default_rng(seed).normal(size=600) + skill * (labels == OOS)
     return FinishedTrial(
-        Recipe(method, {}, 0, 0), LeftOutScores(labelled(labels, scores), np.empty(0))
+        Recipe(method, {}, 0, 0), left_out_scores(labelled(labels, scores), np.empty(0))
     )
 
 
@@ -102,7 +101,7 @@ def test_a_tuned_encoder_ships_only_if_it_can_be_told_from_the_frozen_model(skil
     if not shipped:  # It is a little better, by less than its own noise.
         noise = np.random.default_rng(5).normal(0, 0.3, 600) + 0.04 * tuned.scores.rows.is_oos
         rows = replace(tuned.scores.rows, oos_score=tuned.scores.rows.oos_score + noise)
-        tuned = replace(tuned, scores=LeftOutScores(rows, np.empty(0)))
+        tuned = replace(tuned, scores=left_out_scores(rows, np.empty(0)))
     found = finalists({1: frozen, 2: tuned}, [1], PROBLEM)
     assert [(each.members, each.tuned_encoders) for each in found] == [((1,), 0), ((1, 2), 1)]
     assert found[1].scores.loss(PROBLEM.objective) < found[0].scores.loss(PROBLEM.objective)

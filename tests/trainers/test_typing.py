@@ -6,13 +6,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from oos_trainers.core.origins import Use
 from oos_trainers.core.rows import Inputs, Rows
 from oos_trainers.core.text import clean, digests
 from oos_trainers.errors import InputError
 from oos_trainers.estimator import OpenSetClassifier
-from oos_trainers.features.cleaning import TextCleaner
-from oos_trainers.features.vocabulary import Vocabulary
-from oos_trainers.model.learnt_texts import LearntTexts
+from oos_trainers.reading.learnt_texts import LearntTexts
+from oos_trainers.reading.spelling import Speller
+from oos_trainers.reading.vocabulary import Vocabulary
 from tests.samples import EXAMPLE
 
 ROWS = pd.read_csv(EXAMPLE)
@@ -47,7 +48,7 @@ def test_cleaning(typed, cleaned):
     ("typed", "corrected"),
     [
         ("teh bkie", "the bike"),
-        ("a rare elepahnt", "a rare elephant"),
+        ("authorisation for venmo", "authorisation for venmo"),
         ("pasword", "password"),
         ("unlockthebike", "unlock the bike"),
         ("invoice stroller unblock", "invoice stroller unblock"),
@@ -55,8 +56,26 @@ def test_cleaning(typed, cleaned):
     ],
 )
 def test_only_unknown_words_are_corrected(embedder, typed, corrected):
-    cleaner = TextCleaner.of(embedder.whole_words())
-    assert cleaner.extended(["unlock the bike", "password from", "it's in"])(typed) == corrected
+    learnt = ["unlock the bike", "password from", "it is on", "i am at the author for"]
+    assert Speller.of(embedder.whole_words()).extended(learnt)(typed) == corrected
+
+
+@pytest.mark.parametrize(
+    ("learnt", "typed", "corrected"),
+    [
+        ("включи свет", "выключи свет", "выключи свет"),
+        ("включи свет", "вклюич свет", "включи свет"),
+        ("karte sperren bitte ein lied", "kartei entsperren leid", "kartei entsperren leid"),
+        ("quiero activar la tarjeta", "quiero desactivar activos", "quiero desactivar activos"),
+    ],
+)
+def test_right_words_of_other_languages_stay(embedder, learnt, typed, corrected):
+    assert Speller.of(embedder.whole_words()).extended([learnt])(typed) == corrected
+
+
+def accepting_all(model):
+    decision = replace(model.fitted.decision, threshold=1e6)
+    return replace(model, fitted=replace(model.fitted, decision=decision))
 
 
 @pytest.mark.parametrize(
@@ -84,10 +103,10 @@ def test_marks_that_were_left_out_are_put_back(typed, respelt):
     assert Vocabulary.empty().extended(learnt).respelt(clean(typed)) == respelt
 
 
-def test_acronyms_are_readable(fit):
-    model = fit().model_
-    lenient = replace(model, fitted=replace(model.fitted, threshold=1e6))
-    assert [p.out_of_scope for p in lenient.predict(["HTTPS SSL", "xqzt vvbn"])] == [False, True]
+def test_acronyms_are_readable_and_an_emoji_that_no_row_taught_is_not(fit):
+    answers = accepting_all(fit().model_).predict(["HTTPS SSL", "xqzt vvbn", "🚲"])
+    assert [each.reason for each in answers if each.out_of_scope] == ["unreadable"] * 2
+    assert not answers[0].out_of_scope
 
 
 def test_a_run_of_marks_is_cut_before_it_is_normalised():
@@ -107,12 +126,12 @@ def test_a_learnt_text_gets_its_label_but_no_left_out_score_knows(fit, method):
 def test_a_text_of_two_labels_is_left_to_the_classifier():
     texts = ["yes", "Yes", "no"]
     rows = Rows(Inputs(texts, np.zeros((3, 1)), list(map(clean, texts))), np.array([0, 1, 1]))
-    assert [found.tolist() for found in LearntTexts.of(rows).find(rows.inputs)] == [[2], [1]]
+    assert LearntTexts.empty().extended(rows).digests.tolist() == digests(["no"]).tolist()
 
 
 def test_labelling_an_unreadable_text_out_of_scope_keeps_it_rejected(fit):
     model = fit(("???", "oos"), (":)", "pricing")).model_
-    lenient = replace(model, fitted=replace(model.fitted, threshold=1e6))
+    lenient = accepting_all(model)
     assert [p.out_of_scope for p in lenient.predict(["???", "!!", ":))"])] == [True, True, False]
 
 
@@ -121,9 +140,9 @@ def test_a_named_frr_counts_the_unreadable_texts_that_are_always_rejected(fit):
     unreadable = [(chr(0x1F400 + n), "pricing") for n in range(16)]
     params = {"rows": ROWS[::2], "validation": readable + unreadable}
     model = fit(**params, max_frr=0.2).model_
-    texts = [t for t, _ in readable + unreadable if digests([t]) in model.fitted.calibrated_on]
+    texts = [t for t, _ in readable + unreadable if not model.fitted.has_learnt([t])]
     assert np.mean([p.out_of_scope for p in model.predict(texts)]) <= 0.2
-    assert np.isinf(model.fitted.calibration.oos_score).any()
+    assert model.fitted.left_out.usable(Use.CALIBRATE).is_ruled_out.any()
     with pytest.raises(InputError, match="are unreadable"):
         fit(rows=ROWS[::2], validation=readable[:40] + unreadable, max_frr=0.05)
 

@@ -15,12 +15,11 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
+from oos_trainers.calibration.goal import Goal
 from oos_trainers.calibration.target_rate import TargetRate
 from oos_trainers.core.labels import WRITTEN_OOS_LABEL, means_out_of_scope
 from oos_trainers.core.rows import IN_SCOPE, Example, class_indices, classes_of
-from oos_trainers.core.text import clean
 from oos_trainers.core.validation import check_same_length, checked_labels, checked_texts
-from oos_trainers.detectors.base import DetectorOutput
 from oos_trainers.errors import InputError, quoted
 from oos_trainers.features.cache import CachedEmbedder
 from oos_trainers.features.defaults import DEFAULT_EMBEDDER
@@ -29,6 +28,7 @@ from oos_trainers.methods.base import Method
 from oos_trainers.methods.names import DEFAULT_METHOD
 from oos_trainers.methods.table import METHODS
 from oos_trainers.metrics.objective import Objective
+from oos_trainers.metrics.scores import Scores
 from oos_trainers.model.model import Model, scores_of_texts, with_cache
 from oos_trainers.model.storage import export
 from oos_trainers.model_selection.final_fit import FinalFit
@@ -167,10 +167,10 @@ class OpenSetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         # The last fit reads the validation texts again, so even one fit needs a cache.
         with TemporaryDirectory() as scratch:
             cached = [CachedEmbedder(each, Path(self.cache_dir or scratch)) for each in embedders]
-            problem = make_problem(splits, cached, clean, objective)
+            problem = make_problem(splits, cached, objective)
             problem = equipped_for([type(method)], problem, embedders[0])
-            final_fit = FinalFit(problem, cached, splits, target_rate)
-            fitted, _ = final_fit.finish([run_trial(method, problem, seed)])
+            final_fit = FinalFit(problem, cached, splits, Goal(objective, target_rate))
+            fitted = final_fit.finish([run_trial(method, problem, seed)])
         self.model_ = Model(embedders, fitted)
         self.oos_label_ = oos_label
         classes = {oos_label, *(label for label in labels if str(label) in splits.classes)}
@@ -210,9 +210,9 @@ class OpenSetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             for the label that `predict` gives. `cross_val_predict` numbers the labels, so give it
             numbered ones, and the out-of-scope number as `oos_label`.
         """
-        scores, fitted = self._scores(X), self.model_.fitted
-        assert fitted.confidence, "Every model that is fitted today has one."
-        chances = fitted.confidence.probabilities(scores, scores.oos > fitted.threshold)
+        scores, decision = self._scores(X), self.model_.fitted.decision
+        assert decision.confidence, "Every model that is fitted today has one."
+        chances = decision.confidence.probabilities(scores, scores.is_rejected(decision.threshold))
         return chances[:, self._columns()].astype(np.float64)
 
     def decision_function(self, X: Iterable[str]) -> NDArray[np.float64]:
@@ -231,8 +231,10 @@ class OpenSetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """
         scores = self._scores(X)
         # A text at the threshold is accepted, so rejecting must score a little less there.
-        rejecting = scores.classes.max(axis=1) + (scores.oos - self.model_.threshold - 1e-9)
-        every = np.column_stack([scores.classes, rejecting])[:, self._columns()]
+        rejecting = scores.class_scores.max(axis=1) + (
+            scores.oos_score - self.model_.threshold - 1e-9
+        )
+        every = np.column_stack([scores.class_scores, rejecting])[:, self._columns()]
         return np.asarray(every[:, 1] - every[:, 0] if len(self.classes_) == 2 else every, float)
 
     def oos_score(self, X: Iterable[str]) -> NDArray[np.float64]:
@@ -248,7 +250,7 @@ class OpenSetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         ndarray
             A score for each text. A text that scores above `model_.threshold` is rejected.
         """
-        return self._scores(X).oos.astype(np.float64)
+        return self._scores(X).oos_score.astype(np.float64)
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Save the model with its embedder, for `load`, `oos-search predict` and `serve`.
@@ -270,7 +272,7 @@ class OpenSetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         return with_cache(self.model_, Path(self.cache_dir)) if self.cache_dir else self.model_
 
-    def _scores(self, texts: Iterable[str]) -> DetectorOutput:
+    def _scores(self, texts: Iterable[str]) -> Scores:
         return scores_of_texts(self._model(), checked_texts(texts))
 
     def _columns(self) -> list[int]:

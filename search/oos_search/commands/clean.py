@@ -64,7 +64,7 @@ def _is_unlabelled(review: Path, workspace: Workspace) -> bool:
         return False
     with suppress(InputError):
         queue = review / QUEUE
-        return not (queue.exists() and read_queue(Reader(), str(queue), workspace).reviewed)
+        return not (queue.exists() and read_queue(Reader(), str(queue), workspace).rows)
     return False
 
 

@@ -9,7 +9,6 @@ from oos_search.data.spreadsheet import write_table
 from oos_search.process.progress import Progress
 from oos_trainers.core.labels import WRITTEN_OOS_LABEL
 from oos_trainers.core.rows import OOS, Example, labels_of, texts_of
-from oos_trainers.core.text import digests
 from oos_trainers.metrics.f1 import ClassMetrics, metrics_by_class
 from oos_trainers.metrics.intervals import metrics_with_intervals
 from oos_trainers.metrics.scores import LabelledScores, Metrics
@@ -31,7 +30,7 @@ def evaluate_model(
     for fault in unknown_labels(examples, model.classes, "evaluated"):
         progress.warn(fault)
     texts, fitted = texts_of(examples), model.fitted
-    if seen := np.sum(fitted.has_learnt(texts) | np.isin(digests(texts), fitted.calibrated_on)):
+    if seen := np.sum(fitted.has_learnt(texts) | np.isin(fitted.keys(texts), fitted.left_out.keys)):
         progress.warn(
             f"Texts that trained, picked or calibrated the model flatter the figures: {seen}."
         )

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
+from oos_trainers.core.origins import Use, may
 from oos_trainers.features.onnx_embedder import OnnxEmbedder
 from oos_trainers.metrics.intervals import metrics_with_intervals
 from oos_trainers.metrics.scores import Metrics
@@ -26,17 +27,18 @@ def export_model(model: Model, folder: Path, *, int8: bool, with_texts: bool) ->
         from oos_trainers.features.onnx_conversion import quantised
         from oos_trainers.model_selection.refitting import with_embedders
 
-        if model.fitted.named_rate:
+        if model.fitted.decision.operating_point:
             result.warnings.append("With int8, the named error rate is only an estimate.")
         result.before = metrics_with_intervals(model.fitted.validation, model.threshold)
         model = with_embedders(model, quantised)
         result.after = metrics_with_intervals(model.fitted.validation, model.threshold)
     if not with_texts:
         model = replace(model, fitted=model.fitted.without_texts())
-        if not all(map(str.isascii, model.fitted.lexicon.cleaner.vocabulary.words)):
+        speller = model.fitted.reader.speller
+        if speller and not all(map(str.isascii, speller.vocabulary.words)):
             result.warnings.append("Without its texts, it restores only common words' accents.")
     storage.export(model, folder)
-    if with_texts and len(model.fitted.left_out.reviewed_at):
+    if (rows := model.fitted.stored_rows) and may(Use.CARRY_OVER, rows.origins).any():
         folder.chmod(0o700)
         result.warnings.append("It holds users' texts, so only you can read it. See --no-texts.")
     is_converted = all(isinstance(embedder, OnnxEmbedder) for embedder in model.embedders)

@@ -17,6 +17,7 @@ def write_predictions(location: str, predictions: Sequence[Prediction]) -> None:
         "nearest_class",
         "oos_score",
         "requests",
+        "reason",
     ]
     if any(prediction.nearest for prediction in predictions):
         header += ["nearest_text", "nearest_label"]
@@ -33,6 +34,7 @@ def _row(answer: Prediction) -> list[object]:
         answer.ranking[0].label,
         round(answer.oos_score, 4),
         " | ".join(request.label for request in answer.requests),
+        answer.reason,
     ]
     if answer.nearest:
         row += [answer.nearest[0].text, answer.nearest[0].label or WRITTEN_OOS_LABEL]

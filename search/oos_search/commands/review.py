@@ -76,7 +76,7 @@ def review(
     workspace, stamp = Workspace(models.workspace), unique_stamp()
     folder = (folder or str(workspace.reviews / stamp)).rstrip("/")
     queue, page = f"{folder}/{QUEUE}", f"{folder}/{PAGE}"
-    if queue in (files_under(f"{folder}/") or ()) and read_queue(reader, queue, workspace).reviewed:
+    if queue in (files_under(f"{folder}/") or ()) and read_queue(reader, queue, workspace).rows:
         raise InputError(f"{Source(queue)} has labels, which would be lost. Choose another -o.")
 
     model = models.load(reference)
@@ -96,7 +96,9 @@ def review(
         report=str(Source(page)),
         warnings=warnings,
     )
-    result.actions = list(_actions(result, is_measured=LiveEstimate.of(model.fitted) is not None))
+    result.actions = list(
+        _actions(result, is_measured=LiveEstimate.of(model.fitted.left_out) is not None)
+    )
 
     messages = Random(0).sample(texts, min(len(texts), KEPT_MESSAGES))
     workspace.messages(stamp).parent.mkdir(mode=0o700, parents=True)
@@ -148,7 +150,7 @@ def _next_launch(models: ModelCatalogue, reference: str, queue: str) -> str:
             # Only a champion's labels carry over by themselves.
             challenger = registry.look_up(version.name, CHALLENGER)
             if challenger and challenger.number > version.number:
-                earlier = registry.validation_rows(challenger).queues
+                earlier = registry.record(challenger).queues
                 queues += [each for each in earlier if "://" in each or Path(each).exists()]
     queues.append(absolute(queue))
     words += [word for each in dict.fromkeys(queues) for word in ("--reviewed", each)]

@@ -9,7 +9,7 @@ from oos_search.data.faults import slips_in_labels
 from oos_search.data.folders import files_under
 from oos_search.data.passed_over import PassedOver, warnings_of
 from oos_search.data.reading import NO_TEXT, Reader
-from oos_search.data.source import Source
+from oos_search.data.source import Source, absolute
 from oos_search.data.spreadsheet import unguarded
 from oos_search.data.tables import TABLES
 from oos_search.data.tables.table import Column
@@ -17,10 +17,11 @@ from oos_search.workspace import records
 from oos_search.workspace.layout import Workspace
 from oos_trainers.calibration.live import MIN_LABELS
 from oos_trainers.core.labels import WRITTEN_OOS_LABEL
-from oos_trainers.core.rows import Example, classes_of, labelled_among, texts_of
-from oos_trainers.core.text import normalise
+from oos_trainers.core.origins import Origin, Use
+from oos_trainers.core.rows import Example, classes_of, labelled_among, usable
 from oos_trainers.errors import InputError, quoted
-from oos_trainers.model_selection.splits import Splits, with_reviewed_rows
+from oos_trainers.model_selection.merging import merged
+from oos_trainers.model_selection.splits import Splits, check_splits
 
 QUEUE: Final = "queue.csv"
 PAGE: Final = "review.html"
@@ -29,6 +30,7 @@ RANDOM, CHOSEN = "random", "chosen"
 MIN_FILLED_SHARE: Final = 0.8
 """With fewer of its random rows labelled, a person may have picked them, as by sorting."""
 
+_REVIEW: Final = re.compile(r"(?i)[0-9a-f-]+")
 _COLUMN: Final = {name: Column(name, name) for name in QUEUE_COLUMNS}
 
 
@@ -41,23 +43,15 @@ class ReviewedTraffic:
 
 
 @dataclass(frozen=True)
-class KnownTraffic:
-    """What a queue, or an earlier version of a model, knows of live traffic."""
-
-    reviewed: list[Example] = field(default_factory=list)
-    drawn_at_random: list[str] = field(default_factory=list)
-    hand_picked: list[str] = field(default_factory=list)
+class Queue:
+    rows: list[Example] = field(default_factory=list)
+    batches: set[str] = field(default_factory=set)
+    """What its rows are known by from one search to the next: their reviews, or else its path."""
     review: str | None = None
-    calibration: list[Example] = field(default_factory=list)
     passed_over: list[PassedOver] = field(default_factory=list)
 
-    @property
-    def queued(self) -> set[str]:
-        """The normalised texts that a review put in a queue."""
-        return set(map(normalise, texts_of(self.reviewed))) - set(map(normalise, self.hand_picked))
 
-
-def read_queue(reader: Reader, location: str, workspace: Workspace) -> KnownTraffic:
+def read_queue(reader: Reader, location: str, workspace: Workspace) -> Queue:
     """Read the rows that have been given a label. Only `text` and `label` need be there."""
     source, columns = Source(location), [_COLUMN["text"], _COLUMN["label"]]
     table = reader.table(source, columns)
@@ -76,23 +70,25 @@ def read_queue(reader: Reader, location: str, workspace: Workspace) -> KnownTraf
     labelled = [row for row in rows if row[0] and row[1]]
     # The queue suggests "oos", whatever the data calls its out-of-scope rows.
     names = (*reader.oos_label, WRITTEN_OOS_LABEL) if reader.oos_label else ()
-    examples = (Example(text, label) for text, label, *_ in labelled)
-    reviewed = replace(reader, oos_label=names).cleaned(examples, source).examples
+    typed = (Example(text, label) for text, label, *_ in labelled)
+    examples = replace(reader, oos_label=names).cleaned(typed, source).examples
 
-    reviews = {each.lower() for *_, each in labelled if re.fullmatch(r"(?i)[0-9a-f-]+", each)}
+    reviews = {each.lower() for *_, each in labelled if _REVIEW.fullmatch(each)}
     kept = filter(None, (_kept_traffic(workspace, review) for review in reviews))
     n_drawn = sum(sample.casefold() == RANDOM for _, _, sample, _ in rows)
     n_drawn = max(n_drawn, sum(each.n_drawn_at_random for each in kept))
-    drawn = [text for text, _, sample, _ in labelled if sample.casefold() == RANDOM]
-    is_fair = len(drawn) >= MIN_FILLED_SHARE * n_drawn
-    hand_picked = [text for text, _, sample, _ in labelled if not sample]
-    return KnownTraffic(
-        reviewed,
-        drawn if is_fair else [],
-        hand_picked,
-        max(reviews, default=None),
-        passed_over=passed_over,
-    )
+    is_fair = sum(row[2].casefold() == RANDOM for row in labelled) >= MIN_FILLED_SHARE * n_drawn
+    origins = {"": Origin.FIX, RANDOM: Origin.DRAWN if is_fair else Origin.CHOSEN}
+    path = absolute(location)
+    reviewed = [
+        replace(
+            example,
+            origin=origins.get(sample.casefold(), Origin.CHOSEN),
+            batch=review.lower() if _REVIEW.fullmatch(review) else path,
+        )
+        for example, (_, _, sample, review) in zip(examples, labelled, strict=True)
+    ]
+    return Queue(reviewed, {*reviews, path}, max(reviews, default=None), passed_over)
 
 
 def refuse_queue(reader: Reader, location: str) -> None:
@@ -110,53 +106,47 @@ def refuse_queue(reader: Reader, location: str) -> None:
             )
 
 
-def with_traffic(
+def with_queues(
     splits: Splits,
-    earlier: KnownTraffic,
+    champion: Splits | None,
     reader: Reader,
     locations: Sequence[str],
     workspace: Workspace,
 ) -> Splits:
     """Each location is a queue, or a folder of them. The newest review's traffic counts."""
     queues = [queue for each in locations for queue in _queues_at(each, reader, workspace)]
-    rows = labelled_among(splits.classes, (row for queue in queues for row in queue.reviewed))
+    rows = labelled_among(splits.classes, (row for queue in queues for row in queue.rows))
     warnings = [
         *splits.warnings,
         *warnings_of(each for queue in queues for each in queue.passed_over),
-        *_disagreements(rows),
         *_new_labels(rows, splits.classes),
     ]
     if locations and not rows:
         warnings.append("No row of the --reviewed files has a label. Fill in their column `label`.")
-    if not (rows or earlier.reviewed):
-        return replace(splits, warnings=warnings)
-
-    splits = with_reviewed_rows(splits, earlier.reviewed + rows)
-    known, texts = (earlier, *queues), texts_of(splits.reviewed)
-    drawn = {normalise(text) for each in known for text in each.drawn_at_random}
-    # A label that is corrected in a plain file does not take its text out of its queue.
-    queued = set[str]().union(*(each.queued for each in known))
-    review = max((each.review for each in known if each.review), default=None)
-    kept = _kept_traffic(workspace, review) if review else None
-    splits = replace(
-        splits,
-        drawn_at_random=[text for text in texts if normalise(text) in drawn],
-        hand_picked=[text for text in texts if normalise(text) not in queued],
-        traffic=kept.messages if kept else [],
-        review=review,
-    )
-    if (rows or earlier.queued) and not splits.has_live_estimate:
+    batches = [batch for queue in queues for batch in queue.batches]
+    splits = merged(replace(splits, warnings=warnings), rows, champion, batches)
+    check_splits(splits)
+    queued = usable(Use.LIVE, splits.reviewed)
+    reviews = (each.review for each in (*queues, champion) if each and each.review and queued)
+    splits = with_messages(replace(splits, review=max(reviews, default=None)), workspace)
+    if (rows or queued) and not splits.has_live_estimate:
         needs = f"{MIN_LABELS} labels, in a queue that has its columns `sample` and `review`"
-        if review and not kept:
+        if splits.review and not splits.traffic:
             needs = "a label on each row whose `sample` is random, or the workspace of their review"
-        warnings.append(
+        splits.warnings.append(
             "The reviewed rows teach the model, but cannot set its threshold or measure it. "
             f"That needs {needs}."
         )
-    return replace(splits, warnings=warnings)
+    return splits
 
 
-def _queues_at(location: str, reader: Reader, workspace: Workspace) -> list[KnownTraffic]:
+def with_messages(splits: Splits, workspace: Workspace) -> Splits:
+    """Add the messages that the splits' review kept, if the workspace has them."""
+    kept = _kept_traffic(workspace, splits.review) if splits.review else None
+    return replace(splits, traffic=kept.messages if kept else [])
+
+
+def _queues_at(location: str, reader: Reader, workspace: Workspace) -> list[Queue]:
     """A folder's queues come oldest first: by their reviews, or else the numbers in their names."""
     if (files := files_under(location)) is None:
         return [read_queue(reader, location, workspace)]
@@ -168,23 +158,12 @@ def _queues_at(location: str, reader: Reader, workspace: Workspace) -> list[Know
     passed_over = [PassedOver(str(Source(file)), "as it is no table") for file in others]
     if not files:
         passed_over.append(PassedOver(str(Source(location)), "as the folder is missing or empty"))
-    return [*queues, KnownTraffic(passed_over=passed_over)]
+    return [*queues, Queue(passed_over=passed_over)]
 
 
 def _by_numbers(name: str) -> str:
     """It sorts week9 before week10."""
     return re.sub(r"\d+", lambda number: number[0].zfill(20), name.casefold())
-
-
-def _disagreements(rows: Sequence[Example]) -> Iterator[str]:
-    latest = {normalise(row.text): row.label for row in rows}
-    if overruled := [row for row in rows if latest[normalise(row.text)] != row.label]:
-        text, label = overruled[0].text, overruled[0].label
-        earlier, later = (each or WRITTEN_OOS_LABEL for each in (label, latest[normalise(text)]))
-        yield (
-            f"Reviewed labels that a later one replaces: {len(overruled)}. For example, "
-            f"{text[:60]!r} counts as {later!r}, and not as {earlier!r}."
-        )
 
 
 def _kept_traffic(workspace: Workspace, review: str) -> ReviewedTraffic | None:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from oos_search.process.progress import Progress
 from oos_search.registry.promotion import Promotion
-from oos_search.registry.versions import Registry, ValidationRows, Version
+from oos_search.registry.versions import Registry, Version, VersionRecord
 from oos_search.report.page import report_page
 from oos_search.results import RegisteredModel, Result, SearchResult, SweepResult
 from oos_search.settings.base import Settings
@@ -24,6 +24,7 @@ from oos_search.tuning.journal import Journal
 from oos_search.workspace import records
 from oos_search.workspace.layout import SearchFolder
 from oos_trainers.core.files import write_atomically
+from oos_trainers.core.origins import Origin
 from oos_trainers.model_selection.gate import Verdict
 from oos_trainers.model_selection.splits import Splits
 
@@ -73,22 +74,12 @@ def _log_outcome(folder: SearchFolder, settings: Settings, store: Store, runs: R
             trial.run_id = runs.run_id(trial.trial)
         runs.log_winner(result.best, result.ensemble, result.metrics())
         command = records.read(folder.command, dict) if folder.command.exists() else {}
-        rows = ValidationRows(
-            settings.objective,
-            splits.validation,
-            splits.train if splits.are_alike else [],
-            splits.calibration,
-            splits.reviewed,
-            splits.drawn_at_random,
-            splits.hand_picked,
-            splits.review,
-            splits.is_calibration_live,
-            command.get("arguments", []),
-            command.get("queues", []),
-            splits.must_pass,
+        rows = [row for row in splits.rows if row.origin is not Origin.TEST]
+        record = VersionRecord(
+            settings.objective, Splits(rows, splits.superseded, review=splits.review), **command
         )
         name = settings.model_name
-        version = Registry(store).register(folder.model, rows, name, runs.parent_id)
+        version = Registry(store).register(folder.model, record, name, runs.parent_id)
         _consider_for_champion(version, result, settings, Promotion(store))
         runs.describe(description := describe_search(result, runs.experiment_id))
         store.client.update_model_version(version.name, str(version.number), description)

@@ -7,6 +7,7 @@ and the two can run on different machines. Each takes seconds to import, so it i
 
 import secrets
 import time
+from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
@@ -35,7 +36,6 @@ if TYPE_CHECKING:
     from oos_search.ray_backend.workers import Workers
 
 STOP_SECONDS: Final = 120
-WORKER_IMPORTS: Final = ("oos_search.search.preload",)
 CONTROLLER_IMPORTS: Final = ("oos_trainers.methods.table", "oos_search.lifecycle.publishing")
 """A thread loads these. They must not import Ray, which is importing too."""
 
@@ -46,9 +46,9 @@ def start(settings: Settings, splits: Splits, progress: Progress, detach: bool) 
     with acquire_lock(folder):
         if not folder.request.exists():
             folder.key_file.write_text(secrets.token_hex(16))
-            if has_traffic := bool(splits.reviewed or splits.is_calibration_live):
+            if splits.has_users_texts:
                 folder.path.chmod(0o700)
-            records.write(folder.splits, splits, private=has_traffic)
+            records.write(folder.splits, splits, private=splits.has_users_texts)
             if isinstance(settings, SearchSettings):
                 queues = list(map(absolute, settings.reviewed))
                 records.write(folder.command, {"arguments": settings.arguments(), "queues": queues})
@@ -72,9 +72,14 @@ def unchanged_search(settings: Settings, splits: Splits) -> SearchFolder | None:
         if isinstance(request, SearchSettings) and request.model_name == settings.model_name:
             ignored = {"id", "if_changed", "workers"}
             is_same = request.model_dump(exclude=ignored) == settings.model_dump(exclude=ignored)
-            earlier = replace(records.read(folder.splits, Splits), warnings=splits.warnings)
-            return folder if is_same and earlier == splits else None
+            earlier = records.read(folder.splits, Splits)
+            return folder if is_same and _contents(earlier) == _contents(splits) else None
     return None
+
+
+def _contents(splits: Splits) -> object:
+    """What decides a search's model. The order of the rows, and their files, do not."""
+    return Counter(replace(row, batch="") for row in splits.rows), splits.traffic
 
 
 def repeat(folder: SearchFolder, settings: Settings, progress: Progress, detach: bool) -> Result:
@@ -137,7 +142,7 @@ def stop(folder: SearchFolder) -> Result:
 
 @contextmanager
 def started_workers(settings: Settings, progress: Progress) -> Iterator["Workers"]:
-    """Start Ray while this process and the workers do their imports, since each takes seconds."""
+    """Start Ray while this process does its imports, since each takes seconds."""
     from oos_search.ray_backend.workers import Workers
     from oos_trainers.features.embedding import locate_embedder
 
@@ -148,7 +153,7 @@ def started_workers(settings: Settings, progress: Progress) -> Iterator["Workers
     with ExitStack() as running:
         with ThreadPoolExecutor(1) as thread:
             thread.map(import_module, CONTROLLER_IMPORTS)
-            running.enter_context(workers.connected(settings.max_trials, WORKER_IMPORTS))
+            running.enter_context(workers.connected(settings.max_trials))
         yield workers
 
 

@@ -1,14 +1,10 @@
 """Every use of Ray's private modules. Check this file before raising Ray's upper bound."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import partial
 from typing import Any, Final
-from unittest.mock import Mock, patch
 
 from ray._private import ray_constants
 from ray._private.authentication.http_token_authentication import get_auth_headers_if_auth_enabled
-from ray._private.node import Node
 from ray._private.state import state
 from ray._private.utils import get_num_cpus
 
@@ -46,37 +42,3 @@ def autoscaled_node_resources() -> list[dict[str, float]]:
 def token_headers() -> dict[str, str]:
     """The HTTP headers that carry Ray's authentication token, if tokens are in use."""
     return get_auth_headers_if_auth_enabled({})
-
-
-def skip_saving_trials(tune_controller: Any) -> None:
-    """Tune would serialise every trial at its end, which takes a sixth of the controller's time."""
-    tune_controller._trials_to_cache.clear()
-
-
-@contextmanager
-def tune_actors_without_runtime_env() -> Iterator[None]:
-    """Let Tune's actors run in workers that have already started.
-
-    Tune gives its actors environment variables of their own, and Ray starts a new worker for any
-    actor that has some. Tune has no option to leave them out.
-    """
-    from ray.tune.execution import class_cache  # Importing Tune here would delay Ray's start.
-
-    before = class_cache.DEFAULT_ENV_VARS, class_cache.ENV_VARS_TO_PROPAGATE
-    class_cache.DEFAULT_ENV_VARS, class_cache.ENV_VARS_TO_PROPAGATE = {}, set()
-    try:
-        yield
-    finally:
-        class_cache.DEFAULT_ENV_VARS, class_cache.ENV_VARS_TO_PROPAGATE = before
-
-
-@contextmanager
-def only_needed_ray_processes() -> Iterator[None]:
-    """Start no autoscaler, dashboard server or log monitor, which a private Ray does not use.
-
-    Together they take seconds to start and to stop, and `ray.init` has no option to leave them out.
-    """
-    with patch.multiple(
-        Node, start_monitor=Mock(), start_api_server=Mock(), start_log_monitor=Mock()
-    ):
-        yield

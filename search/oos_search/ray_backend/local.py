@@ -5,7 +5,7 @@ import secrets
 import site
 import tempfile
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Final
@@ -15,7 +15,7 @@ from filelock import FileLock
 
 from oos_search.process.environment import environment
 from oos_search.process.signals import keeping_sigterm
-from oos_search.ray_backend.internals import keep_ray_on_loopback, only_needed_ray_processes
+from oos_search.ray_backend.internals import keep_ray_on_loopback
 
 START_ATTEMPTS: Final = 3
 _TOKEN: Final = secrets.token_hex(32)
@@ -23,23 +23,20 @@ _TOKEN: Final = secrets.token_hex(32)
 
 
 @contextmanager
-def running_ray(cpus: int | None, preload: Sequence[str] = ()) -> Iterator[None]:
-    """Use the Ray that the caller has connected to, or start one and end it afterwards.
-
-    Each worker of a new Ray imports the modules of `preload` as it starts.
-    """
+def running_ray(cpus: int | None) -> Iterator[None]:
+    """Use the Ray that the caller has connected to, or start one and end it afterwards."""
     if ray.is_initialized():
         yield
         return
     with tempfile.TemporaryDirectory(prefix="oos-ray-") as home:
         try:
-            _start_patiently(cpus, preload, Path(home))
+            _start_patiently(cpus, Path(home))
             yield
         finally:
             ray.shutdown(wait_for_processes=True)
 
 
-def _start_patiently(cpus: int | None, preload: Sequence[str], home: Path) -> None:
+def _start_patiently(cpus: int | None, home: Path) -> None:
     """Ray gives its node a fixed 30 s to start. So launches take turns, and try again."""
     lock = Path(
         tempfile.gettempdir(), f"oos-search-ray-start-{zlib.crc32(bytes(Path.home()))}.lock"
@@ -47,7 +44,7 @@ def _start_patiently(cpus: int | None, preload: Sequence[str], home: Path) -> No
     for attempts_left in reversed(range(START_ATTEMPTS)):
         try:
             with FileLock(lock):
-                _start(cpus, preload, home)
+                _start(cpus, home)
             return
         except Exception as error:  # Ray raises a plain Exception.
             if not attempts_left or "timed out during startup" not in str(error):
@@ -55,13 +52,12 @@ def _start_patiently(cpus: int | None, preload: Sequence[str], home: Path) -> No
             ray.shutdown()
 
 
-def _start(cpus: int | None, preload: Sequence[str], home: Path) -> None:
+def _start(cpus: int | None, home: Path) -> None:
     # Unless it finds this file in its home, Ray asks cloud metadata addresses where it runs.
     (home / "ray_bootstrap_config.yaml").write_text("{}")
     keep_ray_on_loopback()
     with (
         keeping_sigterm(),
-        only_needed_ray_processes(),
         environment(
             HOME=str(home),
             USERPROFILE=str(home),
@@ -69,10 +65,9 @@ def _start(cpus: int | None, preload: Sequence[str], home: Path) -> None:
             XDG_CACHE_HOME=os.environ.get("XDG_CACHE_HOME", str(Path.home() / ".cache")),
             RAY_AUTH_TOKEN=os.environ.get("RAY_AUTH_TOKEN", _TOKEN),
             RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0",
-            RAY_enable_worker_prestart="1",
-            RAY_kill_idle_workers_interval_ms="0",  # Or they die as Tune reserves CPUs.
-            RAY_preload_python_modules=",".join(preload),
-            RAY_prestart_worker_first_driver="0",  # Or `init` would wait for them.
+            # Tune's actors have variables of their own, and so cannot use a worker that is ready.
+            RAY_enable_worker_prestart="0",
+            RAY_prestart_worker_first_driver="0",
             RAY_USAGE_STATS_ENABLED="0",
         ),
     ):

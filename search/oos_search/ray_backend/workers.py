@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Final
@@ -25,7 +25,7 @@ def is_ray_job() -> bool:
 
 def keep_to_assigned_resources() -> None:
     """In a worker: use only the CPUs and the GPU that Ray assigned."""
-    # Ray sets OMP_NUM_THREADS only after a prestarted worker has loaded NumPy, so apply it.
+    # Ray sets OMP_NUM_THREADS only after the worker has loaded NumPy, so apply it.
     threadpool_limits(int(os.environ.get("OMP_NUM_THREADS", "1")))
     if not ray.get_gpu_ids():  # Ray leaves every GPU visible to a worker that asked for none.
         os.environ["CUDA_VISIBLE_DEVICES"] = ""
@@ -39,7 +39,7 @@ class Workers:
     gpus: float | None = None
 
     @contextmanager
-    def connected(self, max_trials: int | None, preload: Sequence[str]) -> Iterator[None]:
+    def connected(self, max_trials: int | None) -> Iterator[None]:
         """Connect to the cluster when running as its job. Otherwise use a private local Ray."""
         if is_ray_job():
             if not ray.is_initialized():
@@ -48,7 +48,7 @@ class Workers:
             self._check_fit()
             yield
         else:
-            with running_ray(self._local_cpus(max_trials), preload):
+            with running_ray(self._local_cpus(max_trials)):
                 self._check_fit()
                 yield
 

@@ -7,19 +7,29 @@ from typing import Final
 import numpy as np
 
 from oos_search.data.faults import faults_of_rows, slips_in_labels
+from oos_search.data.queues import with_messages
 from oos_search.registry.promotion import Promotion
-from oos_search.registry.versions import Registry, ValidationRows
+from oos_search.registry.versions import Registry
 from oos_search.results import AddedClasses, Contradiction
 from oos_search.tracking.store import Store
-from oos_trainers.calibration.protection import with_protection
-from oos_trainers.calibration.target_rate import OperatingPoint, TargetRate, with_threshold_for
+from oos_trainers.calibration.goal import Goal
 from oos_trainers.core.labels import folded
-from oos_trainers.core.rows import Example, Rows, classes_of, labelled_among, texts_of
-from oos_trainers.core.text import clean, twin_digests
+from oos_trainers.core.origins import Origin, Use
+from oos_trainers.core.rows import (
+    Example,
+    Rows,
+    classes_of,
+    labelled_among,
+    usable,
+    with_origin,
+)
+from oos_trainers.core.stamps import unique_stamp
+from oos_trainers.core.text import twin_digests
 from oos_trainers.errors import InputError, quoted
 from oos_trainers.metrics.intervals import metrics_with_intervals
-from oos_trainers.model.fitted import FittedClassifier
+from oos_trainers.metrics.left_out import MIN_OOS_ROWS
 from oos_trainers.model.model import Model, with_cache
+from oos_trainers.model_selection.merging import merged
 from oos_trainers.model_selection.refitting import with_new_rows
 from oos_trainers.model_selection.splits import sides_by_hash, without_twins
 
@@ -32,39 +42,48 @@ def add_rows(store: Store, reference: str, examples: Sequence[Example]) -> Added
     """Register the taught model as a new version, which becomes champion if the old one was."""
     registry = Registry(store)
     old = registry.find(reference)
-    model, before = registry.model(old), registry.validation_rows(old)
-    examples = labelled_among(model.classes, examples)
+    model, record = registry.model(old), registry.record(old)
+    examples = with_origin(Origin.FIX, labelled_among(model.classes, examples), unique_stamp())
     added = _new_names(examples, model)
     classes = (*model.classes, *added)
 
-    # A fix was picked because it was answered wrongly, so only new classes give validation rows.
-    held_out = sides_by_hash([row for row in examples if row.label in added], with_test=False)
-    validated = held_out["validation"]
-    trained = without_twins(examples, validated)
-    cached = with_cache(model, store.workspace.embeddings)
-    rows = model.fitted.reader.rows_to_learn(
-        trained + validated + before.examples, classes, cached.embedders, clean
-    )
-    ends = len(trained), len(trained) + len(validated)
-    train, validation, old_validation = (
-        rows[part] for part in np.split(np.arange(len(rows)), ends)
-    )
-    fitted = with_new_rows(cached, classes, train, validation, old_validation, before.objective)
-
     # As reviewed rows, the new ones carry over to the model's next search.
-    stored_rows = replace(
-        before,
-        examples=without_twins(before.examples, examples) + validated,
-        training=without_twins(before.training, examples),
-        calibration=without_twins(before.calibration, examples),
-        reviewed=without_twins(before.reviewed, examples) + examples,
-        hand_picked=before.hand_picked + texts_of(examples),
-    )
-    fitted, point, warnings = _with_named_rate(replace(cached, fitted=fitted), model, stored_rows)
-    taught = Model(model.embedders, with_protection(fitted, list(model.fitted.protected)))
-    contradicted = list(_contradictions(model, train + validation, classes))
+    of_files = [row for row in record.splits.rows if not row.origin.may(Use.CARRY_OVER)]
+    splits = merged(replace(record.splits, rows=of_files), examples, record.splits)
+    if record.splits.superseded is None:
+        splits = replace(splits, superseded=None)
+    else:
+        in_data = usable(Use.VALIDATE, record.splits.superseded)
+        splits = replace(splits, superseded=in_data + (splits.superseded or []))
+    record = replace(record, splits=replace(splits, warnings=[]))
+
+    # A fix that corrects a queue's row is still that row. Some rows of a new class measure it.
+    fixed = without_twins(splits.reviewed, without_twins(splits.reviewed, examples))
+    held_out = sides_by_hash([r for r in examples if r.label in added], with_test=False)[
+        "validation"
+    ]
+    fixed = without_twins(fixed, held_out) + with_origin(Origin.VALIDATION, held_out)
+    cached = with_cache(model, store.workspace.embeddings)
+    new = model.fitted.reader.rows_to_learn(fixed, classes, cached.embedders)
+    goal, warnings = Goal.of(model.fitted, record.objective), []
+    if added and model.fitted.validation.is_oos.sum() >= MIN_OOS_ROWS and not splits.calibration:
+        goal = replace(goal, earlier=None)  # New classes move the objective's point.
+    splits = with_messages(splits, store.workspace)
+    fitted = with_new_rows(cached, classes, new, splits, replace(goal, target_rate=None))
+    advice = "Run `oos-search calibrate` with fresh rows of all classes."
+    try:
+        fitted = replace(fitted, decision=goal.fit(fitted.left_out, classes))
+    except InputError:
+        warnings.append(
+            f"The named error rate cannot be kept: too few of its rows are at hand. {advice}"
+        )
+    point = fitted.decision.operating_point
+    if added and point and (point.rate, point.basis) == ("frr", "calibration"):
+        warnings.append(f"The FRR is kept for the earlier classes only. {advice}")
+    taught = Model(model.embedders, fitted)
+    contradicted = list(_contradictions(model, new, classes))
     settings = {"added": quoted(added) or "no class", "rows": len(examples)}
-    version = registry.derive(old, taught, stored_rows, "add-class", settings)
+    version = registry.derive(old, taught, record, "add-class", settings)
     return AddedClasses(
         added=added,
         rows=len(examples),
@@ -107,8 +126,8 @@ def _contradictions(model: Model, new: Rows, classes: Sequence[str]) -> Iterator
     if not (stored := model.fitted.stored_rows):
         return
     names = [*classes, None]  # `OOS` indexes the last.
-    twins = twin_digests(new.inputs.cleaned)
-    stored_twins = twin_digests(stored.rows().inputs.cleaned)
+    twins = twin_digests(new.inputs.texts)
+    stored_twins = twin_digests(stored.texts)
     for row, text in enumerate(new.inputs.texts):
         is_twin = stored_twins == twins[row]
         is_alike = is_twin | (stored.vectors @ new.inputs.vectors[row] >= CONTRADICTING)
@@ -120,23 +139,3 @@ def _contradictions(model: Model, new: Rows, classes: Sequence[str]) -> Iterator
                 learnt_label=names[stored.labels[other]],
                 is_replaced=bool(is_twin[other]),
             )
-
-
-def _with_named_rate(
-    extended: Model, old: Model, rows: ValidationRows
-) -> tuple[FittedClassifier, OperatingPoint | None, list[str]]:
-    """Set the threshold for the old model's named rate again, or warn that this cannot be done."""
-    fitted, named_rate = extended.fitted, old.fitted.named_rate
-    advice = "Run `oos-search calibrate` with fresh rows of all classes."
-    lost = [f"The named error rate cannot be kept: too few of its rows are at hand. {advice}"]
-    if not named_rate:
-        return fitted, None, lost if old.fitted.calibration else []
-    if rows.calibration:
-        fitted = fitted.calibrated(rows.calibration, extended.embedders, rows.is_calibration_live)
-    try:
-        fitted, point = with_threshold_for(TargetRate(*named_rate), fitted)
-    except InputError:
-        return fitted, None, lost
-    if (point.rate, point.basis) == ("frr", "calibration"):
-        return fitted, point, [f"The FRR is kept for the earlier classes only. {advice}"]
-    return fitted, point, []

@@ -51,6 +51,7 @@ SIGNATURE: Final = ModelSignature(
             ColSpec("double", "confidence", required=False),
             ColSpec(Array(DataType.string), "shortlist", required=False),
             ColSpec(Array(_REQUEST), "requests"),
+            ColSpec("string", "reason"),
         ]
     ),
 )

@@ -2,17 +2,16 @@
 
 import shlex
 
-import numpy as np
-
 from oos_search.registry.aliases import Aliases
 from oos_search.registry.versions import Registry, Version
 from oos_search.results import RegisteredModel
 from oos_search.tracking.store import Store
-from oos_trainers.core.rows import texts_of
+from oos_trainers.core.origins import FAIR_SAMPLE, Origin, Use
+from oos_trainers.core.rows import Example, keys_of, labels_of, usable, with_origin
 from oos_trainers.errors import InputError
 from oos_trainers.model.model import Model, with_cache
 from oos_trainers.model_selection.gate import Gate, Verdict, WrongAnswer, wrong_answers
-from oos_trainers.model_selection.splits import without_twins
+from oos_trainers.model_selection.splits import Splits, without_twins
 
 
 class Promotion:
@@ -29,26 +28,20 @@ class Promotion:
                 return self._record_verdict(version, Verdict(True, "there was no champion"))
             if champion == version:
                 return self._record_verdict(version, Verdict(True, "it was the champion already"))
-            rows = self._registry.validation_rows(version)
+            ours, theirs = (self._registry.record(each) for each in (version, champion))
             new, old = (
                 with_cache(self._registry.model(each), self._embeddings)
                 for each in (version, champion)
             )
-            if self._registry.is_later(champion, version) and (
-                lost := self._lost(new, champion, old)
-            ):
+            is_behind, rows = self._registry.is_later(champion, version), ours.splits.rows
+            if is_behind and (lost := _lost(new, old, theirs.splits)):
                 reason = f"it lacks {lost} that the champion got since; launch again to keep that"
                 return self._record_verdict(version, Verdict(False, reason))
+            n_changed = 0 if is_behind else _count_changed(old, theirs.splits, rows)
             # A challenger that was given no traffic is still judged on the champion's.
-            live = rows.live + without_twins(
-                self._registry.validation_rows(champion).live, rows.live
-            )
-            new_labels = int(np.sum(~old.fitted.has_learnt(texts_of(rows.reviewed))))
-            gate = Gate(rows.objective, iser_tolerance)
-            examples = rows.examples + rows.training
-            verdict = gate.compare(
-                new, old, examples, without_twins(live, examples), new_labels, rows.must_pass
-            )
+            live = without_twins(usable(FAIR_SAMPLE, theirs.splits.rows), usable(Use.JUDGE, rows))
+            rows = rows + with_origin(Origin.SAMPLE, live)
+            verdict = Gate(ours.objective, iser_tolerance).compare(new, old, rows, n_changed)
             return self._record_verdict(version, verdict)
 
     def apply_verdict(self, version: Version, verdict: Verdict) -> RegisteredModel:
@@ -72,17 +65,10 @@ class Promotion:
 
     def failed_rows(self, version: Version) -> list[WrongAnswer]:
         """The rows that the version must pass, and does not."""
-        if not (rows := self._registry.validation_rows(version).must_pass):
+        if not (rows := self._registry.record(version).splits.must_pass):
             return []
         model = with_cache(self._registry.model(version), self._embeddings)
         return wrong_answers(model, rows)
-
-    def _lost(self, new: Model, champion: Version, old: Model) -> str | None:
-        """What the owner gave the champion by hand, and a challenger would take away."""
-        if old.fitted.protected.keys() - new.fitted.protected.keys():
-            return "a protected class"
-        added = self._registry.validation_rows(champion).hand_picked
-        return None if new.fitted.has_learnt(added).all() else "a fix"
 
     def _for_must_pass_rows(self, version: Version) -> Verdict | None:
         if not (failed := self.failed_rows(version)):
@@ -126,3 +112,22 @@ class Promotion:
             reason=verdict.reason,
             path=self._registry.folder(version),
         )
+
+
+def _lost(new: Model, champion: Model, its_rows: Splits) -> str | None:
+    """What the owner gave the champion by hand, and a challenger would take away."""
+    if champion.fitted.protected.keys() - new.fitted.protected.keys():
+        return "a protected class"
+    fixes = [row.text for row in its_rows.rows if row.origin is Origin.FIX]
+    return None if new.fitted.has_learnt(fixes).all() else "a fix"
+
+
+def _count_changed(champion: Model, its_rows: Splits, rows: list[Example]) -> int:
+    """The rows that the champion learnt, and that `rows` lack or have under another label."""
+    learnt = usable(Use.TRAIN, its_rows.rows)
+    if stored := champion.fitted.stored_rows:  # An older record lacks some.
+        names = [*champion.classes, None]  # `OOS` indexes the last.
+        learnt += map(Example, stored.texts, (names[label] for label in stored.labels))
+    rows = [row for row in rows if row.origin is not Origin.MUST_PASS]
+    before, now = (set(zip(keys_of(each), labels_of(each), strict=True)) for each in (learnt, rows))
+    return len(before - now)

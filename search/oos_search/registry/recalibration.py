@@ -9,15 +9,17 @@ from oos_search.registry.promotion import Promotion
 from oos_search.registry.versions import Registry
 from oos_search.results import MeasuredRate, Recalibrated
 from oos_search.tracking.store import Store
-from oos_trainers.calibration.confidence import fit_confidence
+from oos_trainers.calibration.goal import Goal
 from oos_trainers.calibration.live import LiveEstimate
-from oos_trainers.calibration.protection import protection_costs, with_protection
-from oos_trainers.calibration.target_rate import TargetRate, with_threshold_for
+from oos_trainers.calibration.protection import protection_costs
+from oos_trainers.calibration.target_rate import TargetRate
+from oos_trainers.core.origins import Use
 from oos_trainers.core.rows import Example, labelled_among, texts_of
 from oos_trainers.errors import quoted
 from oos_trainers.metrics.intervals import metrics_with_intervals
 from oos_trainers.metrics.scores import LiveRates, Metrics
 from oos_trainers.model.fitted import FittedClassifier
+from oos_trainers.model_selection.left_out_reading import SampleReading
 
 
 def recalibrate(
@@ -34,33 +36,33 @@ def recalibrate(
     registry = Registry(store)
     old = registry.find(reference)
     model = registry.model(old)
-    fitted, stored_rows = model.fitted, registry.validation_rows(old)
+    fitted, record, goal = model.fitted, registry.record(old), Goal.of(model.fitted)
+    scores = fitted.left_out
     if examples and target_rate:
         examples = labelled_among(model.classes, examples)
         fresh = list(compress(examples, ~fitted.has_learnt(texts_of(examples))))
-        stored_rows = replace(stored_rows, calibration=fresh, is_calibration_live=True)
-        kinds = [row.label not in model.classes for row in fresh]
-        target_rate.require(kinds.count(target_rate.counts_oos))
-        fitted = fitted.calibrated(fresh, model.embedders, is_live=True)
-        if fitted.confidence:
-            fitted = replace(
-                fitted, confidence=fit_confidence(fitted.left_out, fitted.live_rows[0])
-            )
-    point, settings = None, dict[str, object]()
-    if target_rate:
-        fitted, point = with_threshold_for(target_rate, fitted)
+        target_rate.require(
+            sum((r.label not in model.classes) == target_rate.counts_oos for r in fresh)
+        )
+        record = record.with_sample(fresh)
+        samples = SampleReading(fitted.reader, fitted.ensemble, fitted.classes, model.embedders)
+        scores = samples.with_calibration_rows(scores, record.splits.calibration)
+    protected = [*goal.protected, *protect]
+    goal = replace(goal, target_rate=target_rate or goal.target_rate, protected=protected)
+    fitted = replace(fitted, left_out=scores, decision=goal.fit(scores, fitted.classes))
+    settings = dict[str, object]()
+    if point := fitted.decision.operating_point:
         settings = {f"max_{point.rate}": point.most, "basis": point.basis, "rows": point.rows}
-    fitted = with_protection(fitted, [*fitted.protected, *protect])
     settings["threshold"] = round(fitted.threshold, 6)
     if fitted.protected:
         settings["protect"] = quoted(list(fitted.protected))
     recalibrated = replace(model, fitted=fitted)
-    version = registry.derive(old, recalibrated, stored_rows, "calibrate", settings)
+    version = registry.derive(old, recalibrated, record, "calibrate", settings)
     return Recalibrated(
         operating_point=point,
         protected=protection_costs(fitted),
         threshold=fitted.threshold,
-        before=_rates(replace(fitted, protected=model.fitted.protected, threshold=model.threshold)),
+        before=_rates(replace(fitted, decision=model.fitted.decision)),
         after=_rates(fitted),
         model=Promotion(store).succeed(old, version, "recalibrates"),
         warnings=list(unknown_labels(examples, model.classes, "calibration")),
@@ -71,11 +73,11 @@ def _rates(fitted: FittedClassifier) -> dict[str, MeasuredRate]:
     """FAR and FRR, each on the rows that are most like live traffic, if any measure it."""
     sources: dict[str, Metrics | LiveRates] = {}
     threshold = fitted.threshold
-    if live := LiveEstimate.of(fitted):
+    if live := LiveEstimate.of(fitted.left_out):
         sources["live traffic"] = live.rates(threshold)
-    if fitted.calibration:
+    if len((calibration := fitted.left_out.usable(Use.CALIBRATE)).labels):
         sources["calibration rows"] = metrics_with_intervals(
-            fitted.as_answered(fitted.calibration), threshold
+            fitted.decision(calibration), threshold
         )
     sources["validation rows"] = metrics_with_intervals(fitted.answered_left_out, threshold)
     return {

@@ -4,11 +4,11 @@ import os
 import shutil
 import socket
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
-from typing import Final
+from typing import Final, Self
 
 from mlflow.entities.model_registry import ModelVersion
 from mlflow.exceptions import MlflowException
@@ -19,44 +19,39 @@ from oos_search.tracking.links import DESCRIPTION, escaped, run_page
 from oos_search.tracking.store import FORMAT_TAG, Store
 from oos_search.tracking.trial_run import params
 from oos_search.workspace import records
-from oos_trainers.core.rows import Example
+from oos_trainers.core.origins import Origin, Use
+from oos_trainers.core.rows import Example, with_origin
 from oos_trainers.errors import InputError
 from oos_trainers.metrics.objective import Objective
 from oos_trainers.model.model import Model
 from oos_trainers.model.storage import load, save
+from oos_trainers.model_selection.splits import Splits
 
 OUTCOME: Final = "oos.outcome"
 """The version tag that holds the outcome of the promotion gate."""
 PENDING: Final = "pending"
 OWNER: Final = "oos.owner"
 """The version tag that names the host and the process that registered it."""
-VALIDATION_ROWS: Final = "validation_rows.json"
+RECORD: Final = "validation_rows.json"
 
 
 @dataclass(frozen=True)
-class ValidationRows:
+class VersionRecord:
+    """What a version was made from."""
+
     objective: Objective
-    examples: list[Example]
-    training: list[Example] = field(default_factory=list)
-    """Training rows that are like the validation rows. The gate uses their left-out scores too."""
-    calibration: list[Example] = field(default_factory=list)
-    reviewed: list[Example] = field(default_factory=list)
-    drawn_at_random: list[str] = field(default_factory=list)
-    hand_picked: list[str] = field(default_factory=list)
-    review: str | None = None
-    is_calibration_live: bool = False
+    splits: Splits
+    """It lacks the rows of a test file, and the messages of traffic."""
     arguments: list[str] = field(default_factory=list)
     """The arguments of `launch` that search the same files in the same way."""
     queues: list[str] = field(default_factory=list)
     """What its search was given as `--reviewed`."""
-    must_pass: list[Example] = field(default_factory=list)
 
-    @property
-    def live(self) -> list[Example]:
-        """The rows that are a fair sample of live traffic."""
-        drawn = set(self.drawn_at_random)
-        sample = self.calibration if self.is_calibration_live else []
-        return [row for row in self.reviewed if row.text in drawn] + sample
+    def with_sample(self, sample: Sequence[Example]) -> Self:
+        """A random sample of traffic replaces its calibration rows."""
+        rows = [row for row in self.splits.rows if not row.origin.may(Use.CALIBRATE)]
+        rows += with_origin(Origin.SAMPLE, sample)
+        return replace(self, splits=replace(self.splits, rows=rows))
 
 
 @dataclass(frozen=True)
@@ -71,16 +66,16 @@ class Registry:
         self._client, self._copies = store.client, store.workspace.models
         self._store = store
 
-    def register(self, saved: Path, rows: ValidationRows, name: str, run_id: str) -> Version:
+    def register(self, saved: Path, record: VersionRecord, name: str, run_id: str) -> Version:
         """Log a saved model as the next version of `name`, unless the run already has one."""
         if registered := self._client.search_model_versions(f"run_id = '{run_id}'"):
             return _version(registered[0])
         with tempfile.TemporaryDirectory() as scratch:
             package(saved, Path(scratch, "model"))
-            records.write(Path(scratch, VALIDATION_ROWS), rows)
+            records.write(Path(scratch, RECORD), record)
             self._client.log_artifacts(run_id, scratch)
         self._keep_copy(saved, run_id)
-        if rows.reviewed or rows.is_calibration_live:  # These are users' texts.
+        if record.splits.has_users_texts:
             for folder in (self._copies / run_id, self._store.workspace.artifacts / run_id):
                 if folder.is_dir():  # A server keeps its artifacts elsewhere.
                     folder.chmod(0o700)
@@ -97,7 +92,7 @@ class Registry:
         self,
         old: Version,
         model: Model,
-        rows: ValidationRows,
+        record: VersionRecord,
         how: str,
         settings: Mapping[str, object],
     ) -> Version:
@@ -106,7 +101,7 @@ class Registry:
         run = self._client.create_run(self._store.experiment_id(old.name), tags=tags, run_name=how)
         with tempfile.TemporaryDirectory() as scratch:
             save(model, saved := Path(scratch, "model"))
-            version = self.register(saved, rows, old.name, run.info.run_id)
+            version = self.register(saved, record, old.name, run.info.run_id)
         self._client.log_batch(
             version.run_id, params=params({"from_version": old.number, **settings})
         )
@@ -156,20 +151,20 @@ class Registry:
                 self._keep_copy(Path(path), version.run_id)
         return self._copies / version.run_id
 
-    def validation_rows(self, version: Version) -> ValidationRows:
+    def record(self, version: Version) -> VersionRecord:
         with tempfile.TemporaryDirectory() as scratch:
-            path = self._client.download_artifacts(version.run_id, VALIDATION_ROWS, scratch)
-            rows = records.read(Path(path), ValidationRows)
-        # Format 1 lacks the flag. A version has other rows than its origin only by `calibrate`.
-        if rows.calibration and not rows.is_calibration_live and (origin := self._origin(version)):
-            earlier = self.validation_rows(origin)
-            is_new = not set(rows.calibration) <= set(earlier.calibration)
-            return replace(rows, is_calibration_live=is_new or earlier.is_calibration_live)
-        return rows
+            path = self._client.download_artifacts(version.run_id, RECORD, scratch)
+            record = records.read(Path(path), VersionRecord)
+        # Format 1 did not mark a sample. Only `calibrate` adds such rows to a version.
+        aside = [row for row in record.splits.rows if row.origin is Origin.SET_ASIDE]
+        origin = self._origin(version) if aside and record.splits.superseded is None else None
+        if origin and not set(aside) <= set(self.record(origin).splits.rows):
+            return record.with_sample(aside)
+        return record
 
     def launch_arguments(self, version: Version) -> list[str]:
         """If they were not stored, the parameters of its search's run still name the files."""
-        if arguments := self.validation_rows(version).arguments:
+        if arguments := self.record(version).arguments:
             return arguments
         if origin := self._origin(version):
             return self.launch_arguments(origin)

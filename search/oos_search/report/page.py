@@ -21,7 +21,7 @@ from oos_trainers.core.component import read_component
 from oos_trainers.core.rows import labels_of, texts_of
 from oos_trainers.methods.names import trial_description
 from oos_trainers.metrics.scores import LabelledScores
-from oos_trainers.model.migration import migrated
+from oos_trainers.model.migrations import migrated
 from oos_trainers.model.model import with_cache
 from oos_trainers.model.storage import load
 from oos_trainers.model_selection.splits import Splits

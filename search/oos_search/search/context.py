@@ -1,6 +1,6 @@
 """What every search and sweep works with: its folder, embedders and workers."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -14,9 +14,7 @@ from oos_search.tuning.journal import Journal
 from oos_search.tuning.trial import Step, TrialRecord, TrialSource, TrialTask
 from oos_search.workspace.layout import SearchFolder
 from oos_trainers.core.rows import Example, Rows, texts_of
-from oos_trainers.core.text import clean
 from oos_trainers.features.cache import CachedEmbedder
-from oos_trainers.features.cleaning import AS_TYPED
 from oos_trainers.features.defaults import usual_embedder
 from oos_trainers.features.embedder import Embedder
 from oos_trainers.features.embedding import open_embedder
@@ -31,7 +29,6 @@ from oos_trainers.training.problem import Problem
 @dataclass(frozen=True)
 class Features:
     embedders: tuple[Embedder, ...]
-    cleaner: Callable[[str], str]
     cache: Path
     progress: Progress
     workers: Workers
@@ -45,9 +42,7 @@ class Features:
     def rows(self, examples: Sequence[Example], problem: Problem) -> Rows:
         """More rows like the problem's own."""
         classes = problem.users_classes
-        return in_classes_of(
-            problem, problem.reader.rows_to_learn(examples, classes, self.cached, self.cleaner)
-        )
+        return in_classes_of(problem, problem.reader.rows_to_learn(examples, classes, self.cached))
 
     def warn_of_long_texts(self, examples: Sequence[Example], side: str) -> None:
         texts = texts_of(examples)
@@ -66,14 +61,18 @@ class SearchContext:
         self._settings, self.workers = settings, workers
         self.journal = Journal(folder.trials)
 
-    def features(self, sources: Sequence[str], cleaner: Callable[[str], str] = clean) -> Features:
+    def features(self, sources: Sequence[str]) -> Features:
         prompt = self._settings.embedder_prompt
         embedders = tuple(open_embedder(source).with_prompt(prompt) for source in sources)
-        return Features(
-            embedders, cleaner, self.folder.workspace.embeddings, self.progress, self.workers
-        )
+        return Features(embedders, self.folder.workspace.embeddings, self.progress, self.workers)
 
-    def problem(self, splits: Splits, method_names: Sequence[str], features: Features) -> Problem:
+    def problem(
+        self,
+        splits: Splits,
+        method_names: Sequence[str],
+        features: Features,
+        as_in_papers: bool = False,
+    ) -> Problem:
         settings, methods = self._settings, [METHODS[name] for name in method_names]
         word_vectors = None
         if settings.word_vectors and any(method.uses_word_vectors for method in methods):
@@ -81,7 +80,9 @@ class SearchContext:
         self.progress.stage("Embedding")
         features.warn_of_long_texts(splits.train, "training")
         features.warn_of_long_texts(splits.validation, "validation")
-        problem = make_problem(splits, features.cached, features.cleaner, settings.objective)
+        problem = make_problem(
+            splits, features.cached, settings.objective, as_in_papers=as_in_papers
+        )
         return equipped_for(
             methods, replace(problem, word_vectors=word_vectors), features.embedders[0]
         )
@@ -89,10 +90,8 @@ class SearchContext:
     def sweep_rows(self, splits: Splits, method_names: Sequence[str]) -> tuple[Problem, Rows]:
         """A sweep's problem and test rows. As in the papers, no text is cleaned or moved."""
         self.progress.stage("Loading the embedder")
-        features = self.features(
-            self._settings.embedder or [usual_embedder(splits.is_english)], AS_TYPED
-        )
-        problem = self.problem(replace(splits, cut_by_hash=()), method_names, features)
+        features = self.features(self._settings.embedder or [usual_embedder(splits.is_english)])
+        problem = self.problem(splits, method_names, features, as_in_papers=True)
         features.warn_of_long_texts(splits.test, "test")
         return problem, features.rows(splits.test, problem)
 

@@ -97,7 +97,7 @@ def _opened(source: str, context: SearchContext) -> Features | None:
 
 
 def _loss(features: Features, splits: Splits, settings: SearchSettings) -> float:
-    problem = make_problem(splits, features.cached, clean, settings.objective)
+    problem = make_problem(splits, features.cached, settings.objective)
     trial = run_trial(Fusion(), problem.sample(settings.seed), settings.seed)
     return trial.scores.loss(settings.objective)
 

@@ -25,11 +25,13 @@ from oos_search.search.trials import TrainingTask
 from oos_search.search.winner import FinishedTrials, ranked_trial
 from oos_search.settings.search import SearchSettings
 from oos_search.tuning.artifacts import add_encoding_picture, write_encoding
+from oos_trainers.calibration.goal import Goal
 from oos_trainers.calibration.live import live_rates
 from oos_trainers.calibration.protection import protection_costs
 from oos_trainers.calibration.threshold import threshold_with_same_frr
 from oos_trainers.core.component import write_component
 from oos_trainers.core.optional import has_gensim
+from oos_trainers.core.origins import Use, may
 from oos_trainers.core.rows import Rows, labels_of, texts_of
 from oos_trainers.metrics.intervals import leads_over, metrics_with_intervals
 from oos_trainers.metrics.left_out import MIN_OOS_ROWS
@@ -72,8 +74,9 @@ def run_search(settings: SearchSettings, splits: Splits, context: SearchContext)
 
     progress.stage("Finishing the winner")
     members = trials.members
-    final_fit = FinalFit(problem, features.cached, splits, settings.target_rate, settings.protect)
-    measured, operating_point = final_fit.finish(list(map(trials.read, members)))
+    goal = Goal(settings.objective, settings.target_rate, settings.protect)
+    final_fit = FinalFit(problem, features.cached, splits, goal)
+    measured = final_fit.finish(list(map(trials.read, members)))
     measured = replace(measured, optimism=trials.optimism(measured.left_out.measured))
 
     # Every choice has been made. Only now are the test rows read.
@@ -86,9 +89,9 @@ def run_search(settings: SearchSettings, splits: Splits, context: SearchContext)
     test = features.rows(splits.test, problem) if splits.test else None
 
     shipped, last_fit = measured, None
-    if "test" in splits.cut_by_hash and test and not settings.no_refit:
+    if test and may(Use.TRAIN, test.origins).all() and not settings.no_refit:
         progress.stage("Fitting the winner on every row")
-        shipped, operating_point = final_fit.with_rows(test, measured)
+        shipped = final_fit.with_rows(test, measured)
         last_fit = Refit(rows=len(test), measured_threshold=measured.threshold)
 
     model = Model(features.embedders, shipped)
@@ -119,12 +122,12 @@ def run_search(settings: SearchSettings, splits: Splits, context: SearchContext)
         baseline=_baseline(trials, problem, measured, test, test_scores),
         validation=metrics_with_intervals(measured.answered_left_out, measured.threshold),
         test=metrics_with_intervals(test_scores, measured.threshold) if test_scores else None,
-        live=live_rates(shipped),
+        live=live_rates(shipped.left_out, shipped.threshold),
         new_topics=_new_topics(measured),
         openness=openness_curve(measured_model, problem, settings.seed),
         refit=last_fit,
         threshold=shipped.threshold,
-        operating_point=operating_point,
+        operating_point=shipped.decision.operating_point,
         protected=protection_costs(shipped),
         warnings=progress.warnings,
     )
@@ -133,7 +136,7 @@ def run_search(settings: SearchSettings, splits: Splits, context: SearchContext)
 def _check(problem: Problem, settings: SearchSettings, splits: Splits, progress: Progress) -> None:
     if not has_gensim():
         progress.warn("gensim is not installed, so the search passes over word-graph encodings.")
-    if (is_oos := problem.validation.is_oos[~problem.is_reviewed]).sum() < MIN_OOS_ROWS:
+    if (is_oos := problem.validation.is_oos[problem.counts_in_rates]).sum() < MIN_OOS_ROWS:
         progress.warn(
             "The data has too few out-of-scope rows, so each class is left out once to stand in "
             "for them. The validation FAR is then an estimate."
@@ -161,8 +164,7 @@ def _baseline(
     ahead, behind = winner.left_out.measured, trial.scores.measured
     if test and winner_on_test:
         scores = refit([trial.recipe], [Scale()], problem).classifier(test.inputs)
-        scores = scores.merged() if winner.lexicon.is_guard else scores
-        on_test = scores.against(problem.as_labelled(test).labels)
+        on_test = scores.of_users_classes(winner.classes).against(problem.as_labelled(test).labels)
         threshold = threshold_with_same_frr(behind, ahead, winner.threshold)
         metrics = metrics_with_intervals(on_test, threshold)
         if on_test.has_both_kinds:

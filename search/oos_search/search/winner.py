@@ -11,6 +11,7 @@ from oos_trainers.core.component import read_component
 from oos_trainers.methods.names import DEFAULT_METHOD
 from oos_trainers.metrics.intervals import Lead, leads_over
 from oos_trainers.metrics.scores import LabelledScores
+from oos_trainers.model.migrations import migrated
 from oos_trainers.model_selection.ensemble import optimism, scores_together
 from oos_trainers.model_selection.finalists import Finalist, cheapest_of_the_best, finalists
 from oos_trainers.model_selection.trial import FinishedTrial
@@ -24,7 +25,7 @@ class FinishedTrials:
         """The trials that may win, best first."""
 
     def read(self, record: TrialRecord) -> FinishedTrial:
-        return read_component(self._journal.kept(record), FinishedTrial)
+        return read_component(self._journal.kept(record), FinishedTrial, migrated)
 
     def with_role(self, *roles: Role) -> list[TrialRecord]:
         """In the order in which they were proposed."""

@@ -8,7 +8,7 @@ from pydantic import (
 )
 
 from oos_search.data import limits
-from oos_search.data.queues import KnownTraffic, with_traffic
+from oos_search.data.queues import with_queues
 from oos_search.data.source import Source, absolute
 from oos_search.results import Requirements, SearchResult
 from oos_search.settings.base import Settings
@@ -23,11 +23,12 @@ from oos_search.settings.presets import PRESETS
 from oos_search.workspace.layout import Workspace
 from oos_trainers.calibration.target_rate import TargetRate
 from oos_trainers.core.optional import NO_GENSIM, has_gensim
-from oos_trainers.core.rows import IN_SCOPE
+from oos_trainers.core.origins import Origin
+from oos_trainers.core.rows import IN_SCOPE, with_origin
 from oos_trainers.errors import InputError
 from oos_trainers.methods.names import BASELINE, DEFAULT_METHOD, TUNING_METHOD
 from oos_trainers.model_selection.gate import ISER_TOLERANCE
-from oos_trainers.model_selection.splits import Splits, with_calibration_rows, without_twins
+from oos_trainers.model_selection.splits import Splits, with_calibration_rows
 
 SamplerName: TypeAlias = Literal["tpe", "random", "qmc", "gp"]
 
@@ -59,29 +60,22 @@ class SearchSettings(Settings):
             limits.check_for_fusion(splits, Source(self.data))
         is_guard = splits.classes == (IN_SCOPE,)
         files = [self.reader.read(file, may_lack_labels=is_guard) for file in self.must_pass]
-        must_pass = [row for file in files for row in file.examples]
+        must_pass = with_origin(Origin.MUST_PASS, (row for file in files for row in file.examples))
         notes = [note for file in files for note in file.notes]
-        return replace(splits, must_pass=must_pass, warnings=splits.warnings + notes)
+        return replace(splits, rows=splits.rows + must_pass, warnings=splits.warnings + notes)
 
-    def with_traffic(self, splits: Splits, earlier: KnownTraffic) -> Splits:
-        """Add the queues, and what the champion knows. Then set rows aside for a named rate."""
-        splits = with_traffic(
-            splits, earlier, self.reader, self.reviewed, Workspace(self.workspace)
+    def with_queues(self, splits: Splits, champion: Splits | None = None) -> Splits:
+        """Add the queues, and the champion's own rows. Then set rows aside for a named rate."""
+        splits = with_queues(
+            splits, champion, self.reader, self.reviewed, Workspace(self.workspace)
         )
-        others = splits.train + splits.validation + splits.test + splits.reviewed
-        sample = without_twins(earlier.calibration, others)
-        if lost := len(earlier.calibration) - len(sample):
-            warning = (
-                f"{lost} of the champion's calibration rows are now in the data, and set no rate."
-            )
-            splits = replace(splits, warnings=[*splits.warnings, warning])
-        if sample:
-            return replace(splits, calibration=sample, is_calibration_live=True)
+        if splits.calibration:
+            return splits
         # Rows of the data file are set aside only where there is no traffic to set the rate on.
         if self.target_rate and not splits.has_live_estimate:
             return with_calibration_rows(splits, self.target_rate)
         if self.target_rate:
-            self.target_rate.require(len(splits.traffic or splits.drawn_at_random))
+            self.target_rate.require(splits.n_messages)
         return splits
 
     def arguments(self) -> list[str]:

@@ -18,7 +18,6 @@ from ray.tune.schedulers import ASHAScheduler, FIFOScheduler
 from ray.tune.search import Searcher
 
 from oos_search.process.environment import environment
-from oos_search.ray_backend.internals import skip_saving_trials, tune_actors_without_runtime_env
 from oos_search.ray_backend.workers import Workers
 from oos_search.tuning.actor import FIRST_RUNG, TrialActor
 from oos_search.tuning.trial import Proposal, Step, TrialRecord, TrialSource, TrialState, TrialTask
@@ -56,7 +55,6 @@ def run_trials(
     with (
         environment(**TUNE_SWITCHES),
         tempfile.TemporaryDirectory(prefix="oos-tune-") as scratch,
-        tune_actors_without_runtime_env(),
     ):
         tune.run(
             TrialActor,
@@ -182,7 +180,6 @@ class _Scheduler(FIFOScheduler):
 
     def on_trial_add(self, tune_controller: Any, trial: Trial) -> None:
         self._enter(trial)
-        skip_saving_trials(tune_controller)  # The journal is the record.
 
     def choose_trial_to_run(self, tune_controller: Any) -> Trial | None:
         # An idle actor goes to the newest trial. Tune would give it to one whose own actor is

@@ -11,10 +11,11 @@ from pydantic import TypeAdapter
 from pydantic_core import to_json
 
 from oos_search.workspace.layout import SearchFolder
+from oos_search.workspace.migrations import STEPS
 from oos_trainers.core.files import write_atomically
 from oos_trainers.errors import InputError, first_line
 
-FORMAT: Final = 2
+FORMAT: Final = 3
 
 T = TypeVar("T")
 
@@ -36,27 +37,14 @@ def read(path: Path, kind: type[T]) -> T:
         document = json.loads(path.read_bytes())
         if document["format"] <= FORMAT:
             content = document["content"]
-            content = content if document["format"] == FORMAT else _from_format_1(content)
+            for step in STEPS[document["format"] - 1 :]:
+                content = step(content)
             return cast(T, _adapter(kind).validate_python(content))
     except (ValueError, KeyError, TypeError, FileNotFoundError) as error:
         raise DamagedRecordError(
             f"{path} is damaged or missing ({first_line(error)}). Restore it, or search again."
         ) from None
     raise InputError(f"{path} was written by a newer release. Upgrade oos-search.")
-
-
-def _from_format_1(content: Any) -> Any:
-    match content:
-        case {"proposal": proposal, **rest}:
-            roles = {
-                "is_baseline": "baseline",
-                "is_default": "default",
-                "is_in_portfolio": "portfolio",
-            }
-            role = next((role for flag, role in roles.items() if proposal.get(flag)), "sampled")
-            return rest | {"proposal": proposal | {"role": role}, "tags": rest.get("links", {})}
-        case _:
-            return content
 
 
 def has_old_trials(folder: SearchFolder) -> bool:

@@ -8,7 +8,6 @@ from scipy.optimize import minimize
 from scipy.special import expit, ndtr, ndtri
 
 from oos_trainers.core.arrays import Floats, Mask
-from oos_trainers.detectors.base import DetectorOutput
 from oos_trainers.metrics.left_out import LeftOutScores
 from oos_trainers.metrics.scores import LabelledScores
 from oos_trainers.model.confidence import Confidence, NormalScale, best_lead
@@ -24,38 +23,39 @@ LIVE_PRECISION: Final = 1.0
 """Texts of live traffic then move them, against this pull."""
 
 
-def fit_confidence(scores: LeftOutScores, live: LabelledScores) -> Confidence:
-    """`live` has the labelled texts of live traffic, which may be none."""
+def fit_confidence(scores: LeftOutScores) -> Confidence:
+    live = scores.rows[scores.is_live]
     validation, known = scores.validation, scores.validation[~scores.validation.is_oos]
-    n_known, oos = len(known.labels), validation.oos_score[validation.is_oos]
+    n_known, oos = len(known.labels), validation.ranking_score[validation.is_oos]
     # As for the threshold, half of what is out of scope is taken to be on topics that are new.
     n_oos, parts = float(len(oos)), [oos, scores.unseen]
     if scores.lacks_oos_rows:
         n_oos, parts = n_known * ASSUMED_OOS_SHARE / (1 - ASSUMED_OOS_SHARE), [scores.unseen]
     parts = list(filter(len, parts))
-    oos_score = np.concatenate([known.oos_score, *parts])
+    oos_score = np.concatenate([known.ranking_score, *parts])
     weights = np.concatenate(
         [np.ones(n_known), *(np.full(len(p), n_oos / len(parts) / len(p)) for p in parts)]
     )
 
-    finite = live.oos_score[np.isfinite(live.oos_score)]
-    scales = normal_scale(np.append(oos_score, finite)), normal_scale(best_lead(known.class_scores))
+    scales = (
+        normal_scale(np.append(oos_score, live.oos_score[~live.is_ruled_out])),
+        normal_scale(best_lead(known.class_scores)),
+    )
     unfitted = Confidence(*scales, np.empty(0), np.empty(0), None)
-
-    def features(rows: LabelledScores) -> Floats:
-        return unfitted.features(DetectorOutput(rows.class_scores, rows.oos_score))
 
     is_in_scope, live_known = np.arange(len(oos_score)) < n_known, live[~live.is_oos]
     in_scope = logistic_weights(
         unfitted.score_features(oos_score), is_in_scope, PRIOR_IN_SCOPE, PRIOR_PRECISION, weights
     )
     in_scope = logistic_weights(
-        unfitted.score_features(live.oos_score), ~live.is_oos, in_scope, LIVE_PRECISION
+        unfitted.score_features(live.ranking_score), ~live.is_oos, in_scope, LIVE_PRECISION
     )
     right = logistic_weights(
-        features(known), ~known.mislabelled, PRIOR_RIGHT_CLASS, PRIOR_PRECISION
+        unfitted.features(known), ~known.mislabelled, PRIOR_RIGHT_CLASS, PRIOR_PRECISION
     )
-    right = logistic_weights(features(live_known), ~live_known.mislabelled, right, LIVE_PRECISION)
+    right = logistic_weights(
+        unfitted.features(live_known), ~live_known.mislabelled, right, LIVE_PRECISION
+    )
     gaps = [gap for gap in map(_shortlist_gap, (live_known, known)) if gap is not None]
     # Unseen classes have no lead, and a learnt topic's is misleadingly small, so it gets no weight.
     return Confidence(*scales, np.append(in_scope, 0), right, next(iter(gaps), None))

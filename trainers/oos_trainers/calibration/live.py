@@ -14,10 +14,11 @@ from scipy.special import expit
 from oos_trainers.calibration.confidence import logistic_weights, normal_scale
 from oos_trainers.calibration.threshold import evenly_spaced
 from oos_trainers.core.arrays import Floats, Mask
+from oos_trainers.core.origins import FAIR_SAMPLE, may
 from oos_trainers.metrics.intervals import percentile_interval
+from oos_trainers.metrics.left_out import LeftOutScores
 from oos_trainers.metrics.objective import TOLERATED_FRR, Objective
-from oos_trainers.metrics.scores import LabelledScores, LiveRates
-from oos_trainers.model.fitted import FittedClassifier
+from oos_trainers.metrics.scores import LabelledScores, LiveRates, Reason, Scores
 
 MIN_LABELS: Final = 10
 PRIOR_ROWS: Final = 2
@@ -42,14 +43,16 @@ class WeightedCurve:
     oos_share: float
 
     @classmethod
-    def of(cls, scores: Floats, oos: Floats, in_scope: Floats) -> Self:
+    def of(cls, scores: Scores, oos: Floats, in_scope: Floats) -> Self:
         """Between two scores both rates are interpolated, as new texts will fall there too."""
-        is_finite, is_accepted = np.isfinite(scores), np.isneginf(scores)
-        thresholds, place = np.unique(scores[is_finite], return_inverse=True)
+        is_open = ~(scores.is_ruled_in | scores.is_ruled_out)
+        thresholds, place = np.unique(scores.oos_score[is_open], return_inverse=True)
 
         def accepted(weights: Floats) -> Floats:
-            at = np.bincount(place, weights[is_finite])
-            return np.asarray((weights[is_accepted].sum() + at.cumsum() - at / 2) / weights.sum())
+            at = np.bincount(place, weights[is_open])
+            return np.asarray(
+                (weights[scores.is_ruled_in].sum() + at.cumsum() - at / 2) / weights.sum()
+            )
 
         share = float(oos.sum() / (oos + in_scope).sum())
         return cls(thresholds, accepted(oos), 1 - accepted(in_scope), share)
@@ -68,23 +71,20 @@ class WeightedCurve:
 class LiveEstimate:
     labelled: LabelledScores
     is_fair: Mask
-    traffic: Floats
+    traffic: Scores
     validation: Floats
     """The scores of the in-scope validation rows."""
     unseen: Floats
 
     @classmethod
-    def of(cls, fitted: FittedClassifier) -> Self | None:
+    def of(cls, scores: LeftOutScores) -> Self | None:
         """None without enough labelled traffic. Without its messages, the fair sample stands in."""
-        labelled, is_fair = fitted.live_rows
-        traffic = fitted.traffic.oos_score if fitted.traffic else labelled.oos_score[is_fair]
-        if min(len(labelled.labels), np.isfinite(traffic).sum()) < MIN_LABELS:
+        labelled = scores.rows[scores.is_live]
+        is_fair = may(FAIR_SAMPLE, scores.origins[scores.is_live])
+        traffic = scores.traffic or labelled[is_fair]
+        if min(len(labelled.labels), np.sum(traffic.reasons == Reason.SCORE)) < MIN_LABELS:
             return None
-        stand_ins = (
-            fitted.left_out.with_unseen_classes
-            if len(fitted.left_out.unseen)
-            else fitted.validation
-        )
+        stand_ins = scores.with_unseen_classes if len(scores.unseen) else scores.validation
         return cls(
             labelled,
             is_fair,
@@ -100,22 +100,23 @@ class LiveEstimate:
             return rng.exponential(size=count) if rng else np.ones(count)
 
         prior = [evenly_spaced(each, PRIOR_ROWS) for each in (self.validation, self.unseen)]
-        scores = np.concatenate([self.labelled.oos_score, *prior])
+        scores = np.concatenate([self.labelled.ranking_score, *prior])
         is_oos = np.append(self.labelled.is_oos, np.repeat([False, True], list(map(len, prior))))
-        scale = normal_scale(self.traffic[np.isfinite(self.traffic)])
+        traffic, is_open = self.traffic, self.traffic.reasons == Reason.SCORE
+        scale = normal_scale(traffic.oos_score[is_open])
         of_labels = weights(len(scores))
         features = np.column_stack([np.ones(len(scores)), scale(scores)])
         offset, slope = logistic_weights(
             features, is_oos, PRIOR_WEIGHTS, PRIOR_PRECISION, of_labels
         )
-        chances = expit(offset + slope * scale(self.traffic))
-        chances = np.where(np.isinf(self.traffic), self.traffic > 0, chances)
+        chances = expit(offset + slope * scale(traffic.oos_score))
+        chances = np.where(is_open, chances, traffic.is_ruled_out)
 
         fair = np.flatnonzero(self.is_fair)
-        of_traffic = weights(len(self.traffic)) * FAIR_ROWS_FOR_HALF / len(self.traffic)
+        of_traffic = weights(len(is_open)) * FAIR_ROWS_FOR_HALF / len(is_open)
         mass, chances = np.append(of_traffic, of_labels[fair]), np.append(chances, is_oos[fair])
         return WeightedCurve.of(
-            np.append(self.traffic, scores[fair]), mass * chances, mass * (1 - chances)
+            Scores.concatenate([traffic, self.labelled[fair]]), mass * chances, mass * (1 - chances)
         )
 
     def threshold(self, objective: Objective) -> float:
@@ -141,6 +142,6 @@ class LiveEstimate:
         )
 
 
-def live_rates(fitted: FittedClassifier) -> LiveRates | None:
-    estimate = LiveEstimate.of(fitted)
-    return estimate.rates(fitted.threshold) if estimate else None
+def live_rates(scores: LeftOutScores, threshold: float) -> LiveRates | None:
+    estimate = LiveEstimate.of(scores)
+    return estimate.rates(threshold) if estimate else None

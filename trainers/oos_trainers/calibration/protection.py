@@ -1,15 +1,16 @@
 """Protected classes, which answer only with more confidence than the threshold asks for."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Final
 
 import numpy as np
 from pydantic import BaseModel
 
+from oos_trainers.core.arrays import Floats
 from oos_trainers.core.labels import is_one_slip_from
-from oos_trainers.detectors.base import DetectorOutput
 from oos_trainers.errors import InputError, quoted
+from oos_trainers.metrics.scores import LabelledScores
+from oos_trainers.model.decision import Decision
 from oos_trainers.model.fitted import FittedClassifier
 
 LOST_SHARE: Final = 0.13
@@ -38,31 +39,30 @@ def check_protected(labels: Sequence[str], classes: Sequence[str]) -> None:
             )
 
 
-def with_protection(fitted: FittedClassifier, labels: Sequence[str]) -> FittedClassifier:
-    """Set each class's least confidence on the left-out scores. The threshold must be final."""
-    if not labels:
-        return replace(fitted, protected={})
-    check_protected(labels, fitted.classes)
-    if not fitted.confidence:
+def least_confidences(
+    labels: Sequence[str], classes: Sequence[str], left_out: LabelledScores, decision: Decision
+) -> Floats:
+    """What each class needs to answer, which is 0 unless it is among `labels`."""
+    check_protected(labels, classes)
+    if not decision.confidence:
         raise InputError("This model gives no confidence, which --protect needs. Search again.")
-    rows = fitted.left_out.rows[~fitted.left_out.rows.is_oos]
-    is_right = rows.answers(fitted.threshold) == rows.labels
+    rows = left_out[~left_out.is_oos]
+    is_right = rows.answers(decision.threshold) == rows.labels
     right = rows[is_right] if is_right.any() else rows
-    scores = DetectorOutput(right.class_scores, right.oos_score)
-    confidences = fitted.confidence(scores, np.zeros(len(right.labels), bool))
+    confidences = decision.confidence.of_label(right)
     overall = np.quantile(confidences, LOST_SHARE)
 
     def least(label: str) -> float:
-        own = confidences[right.labels == fitted.classes.index(label)]
+        own = confidences[right.labels == classes.index(label)]
         quantiles = np.quantile(own, LOST_SHARE) if len(own) else overall, overall
         return float(np.average(quantiles, weights=[len(own), PRIOR_ROWS]))
 
-    return replace(fitted, protected={label: least(label) for label in labels})
+    return np.array([least(label) if label in labels else 0 for label in classes])
 
 
 def protection_costs(fitted: FittedClassifier) -> list[ProtectionCost]:
     rows = fitted.left_out.rows
-    before, after = (each.answers(fitted.threshold) for each in (rows, fitted.as_answered(rows)))
+    before, after = (each.answers(fitted.threshold) for each in (rows, fitted.decision(rows)))
 
     def cost(label: str, least: float) -> ProtectionCost:
         index = fitted.classes.index(label)

@@ -1,16 +1,17 @@
 """A limit on FRR or FAR that the user sets, met by split conformal calibration."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal, Self
 
 import numpy as np
 
 from oos_trainers.calibration.live import LiveEstimate
-from oos_trainers.core.arrays import Floats
+from oos_trainers.core.origins import Use
 from oos_trainers.errors import InputError
+from oos_trainers.metrics.left_out import LeftOutScores
 from oos_trainers.metrics.scores import LabelledScores
-from oos_trainers.model.fitted import FittedClassifier
+from oos_trainers.model.decision import OperatingPoint
 
 
 @dataclass(frozen=True)
@@ -42,85 +43,56 @@ class TargetRate:
     def min_rows(self) -> int:
         return max(1, math.ceil(round(1 / self.limit, 9)) - 1)
 
-    def scores_of(self, scored: LabelledScores) -> Floats:
-        """The scores of the rows that the rate counts: out-of-scope for FAR, in-scope for FRR."""
-        return scored.oos_score[scored.is_oos] if self.counts_oos else scored.in_scope_scores
+    @property
+    def flag(self) -> str:
+        return f"--max-{self.rate} {self.limit:g}"
+
+    def counted(self, scored: LabelledScores) -> LabelledScores:
+        """The rows that the rate counts: out-of-scope ones for FAR, in-scope ones for FRR."""
+        return scored[scored.is_oos == self.counts_oos]
 
     def require(self, rows: int) -> None:
         if rows < self.min_rows:
             kind = "out-of-scope" if self.counts_oos else "in-scope"
             raise InputError(
-                f"--max-{self.rate} {self.limit:g} needs {self.min_rows} {kind} rows that the "
+                f"{self.flag} needs {self.min_rows} {kind} rows that the "
                 f"model does not learn from, and {rows} can be spared. Give more, or a higher rate."
             )
 
     def threshold(self, scored: LabelledScores) -> float:
-        scores = np.sort(self.scores_of(scored))
-        self.require(len(scores))
-        rank = math.floor(round(self.limit * (len(scores) + 1), 9))
+        rows = self.counted(scored)
+        self.require(count := len(rows.labels))
+        scores = np.sort(rows.oos_score[~rows.is_ruled_out])
+        rank, n_ruled_out = math.floor(round(self.limit * (count + 1), 9)), count - len(scores)
         # Rounding varies between batches. The slack keeps that row's duplicates on the same side.
         if self.counts_oos:
-            lowest = min(scores[rank - 1], scores[np.isfinite(scores)].max(initial=0))
+            lowest = scores[:rank][-1] if len(scores) else 0
             return float(lowest - 1e-5 * abs(lowest) - 1e-12)
-        if np.isinf(scores[-rank]):
+        if n_ruled_out >= rank:
             raise InputError(
-                f"--max-frr {self.limit:g} cannot be kept: {np.isinf(scores).sum()} of "
-                f"{len(scores)} in-scope calibration texts are unreadable or decline their class, "
-                "and so are always rejected. Add such texts to the data, or give a higher rate."
+                f"{self.flag} cannot be kept: {n_ruled_out} of {count} in-scope calibration texts "
+                "are unreadable or decline their class, and so are always rejected. "
+                "Add such texts to the data, or give a higher rate."
             )
-        return float(scores[-rank] + 1e-5 * abs(scores[-rank]))
+        highest = scores[n_ruled_out - rank]
+        return float(highest + 1e-5 * abs(highest))
 
-
-@dataclass(frozen=True)
-class OperatingPoint:
-    rate: Literal["frr", "far"]
-    most: float
-    rows: int
-    basis: Literal["calibration", "traffic", "validation", "stand-ins"]
-    """Only calibration rows carry the guarantee. The others give an estimate."""
-    is_live: bool = False
-    """Whether those rows are texts of live traffic. Otherwise they are from the user's file."""
-
-    def __str__(self) -> str:
-        verb = "held to" if self.basis == "calibration" else "set to about"
-        which = {
-            "calibration": "that neither trained nor picked the model",
-            "traffic": "that a person labelled",
-            "validation": "that also picked the model",
-            "stand-ins": "of left-out classes",
-        }
-        aim, rows = (
-            f"{self.rate.upper()} is {verb} {self.most:g}",
-            f"{self.rows} rows {which[self.basis]}",
+    def met_on(self, scores: LeftOutScores) -> tuple[float, OperatingPoint]:
+        """The threshold, and the rows that set it. Live ones come first, even for an estimate."""
+        basis: Literal["calibration", "validation", "stand-ins"] = "validation"
+        scored, calibration = scores.validation, scores.usable(Use.CALIBRATE)
+        if len(self.counted(calibration).labels) >= self.min_rows:
+            basis, scored = "calibration", calibration
+        elif scores.lacks_oos_rows and self.counts_oos:
+            basis, scored = "stand-ins", scores.with_unseen_classes
+        is_live = basis == "calibration" and len(scores.usable(Use.CALIBRATE | Use.LIVE).labels) > 0
+        if not is_live and (live := LiveEstimate.of(scores)):
+            self.require(len(live.traffic.reasons))
+            point = OperatingPoint(
+                self.rate, self.limit, len(live.labelled.labels), "traffic", True
+            )
+            return live.curve().threshold_at(self.rate, self.limit), point
+        point = OperatingPoint(
+            self.rate, self.limit, len(self.counted(scored).labels), basis, is_live
         )
-        if self.is_live:
-            return f"{aim} on live traffic, by {rows}"
-        return f"{aim} only on texts like the data file's, by {rows}. Live traffic may differ"
-
-
-def with_threshold_for(
-    target_rate: TargetRate, fitted: FittedClassifier
-) -> tuple[FittedClassifier, OperatingPoint]:
-    """Return the model with its new threshold, and a record of the rows that set it.
-
-    Rows of live traffic come first, even if they give only an estimate.
-    """
-    rate, limit, live = target_rate.rate, target_rate.limit, LiveEstimate.of(fitted)
-    basis: Literal["calibration", "validation", "stand-ins"] = "validation"
-    scored = fitted.validation
-    if (
-        fitted.calibration
-        and len(target_rate.scores_of(fitted.calibration)) >= target_rate.min_rows
-    ):
-        basis, scored = "calibration", fitted.calibration
-    elif fitted.left_out.lacks_oos_rows and target_rate.counts_oos:
-        basis, scored = "stand-ins", fitted.left_out.with_unseen_classes
-    is_live = basis == "calibration" and fitted.is_calibration_live
-    if live and not is_live:
-        target_rate.require(len(live.traffic))
-        threshold = live.curve().threshold_at(rate, limit)
-        point = OperatingPoint(rate, limit, len(live.labelled.labels), "traffic", is_live=True)
-    else:
-        threshold = target_rate.threshold(scored)
-        point = OperatingPoint(rate, limit, len(target_rate.scores_of(scored)), basis, is_live)
-    return replace(fitted, threshold=threshold, named_rate=(rate, limit)), point
+        return self.threshold(scored), point

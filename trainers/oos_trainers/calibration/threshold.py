@@ -45,7 +45,7 @@ def operating_threshold(
     unseen = evenly_spaced(scores.unseen, int(validation.is_oos.sum()))
     is_oos = np.append(validation.is_oos, np.ones(len(unseen), bool))
     return threshold_for_objective(
-        ErrorCurve(np.append(validation.oos_score, unseen), is_oos), objective
+        ErrorCurve(np.append(validation.ranking_score, unseen), is_oos), objective
     )
 
 
@@ -57,7 +57,10 @@ def _without_lookalikes(scores: LeftOutScores) -> LeftOutScores:
     known = scores.validation[~scores.validation.is_oos]
     if len(known.labels) != len(scores.unseen):
         return scores
-    rise, least = scores.unseen - known.oos_score, LOOKALIKE_DEVIATIONS * known.oos_score.std()
+    rise, least = (
+        scores.unseen - known.ranking_score,
+        LOOKALIKE_DEVIATIONS * known.ranking_score.std(),
+    )
     distinct = [n for n in np.unique(known.labels) if np.median(rise[known.labels == n]) > least]
     is_kept = np.isin(known.labels, distinct)
     return replace(scores, unseen=scores.unseen[is_kept]) if is_kept.any() else scores

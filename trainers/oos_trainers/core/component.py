@@ -14,7 +14,7 @@ from safetensors.numpy import save
 
 from oos_trainers.core.kinds import MODULE_OF_KIND
 
-FORMAT: Final = 4
+FORMAT: Final = 5
 Arrays: TypeAlias = dict[str, NDArray[Any]]
 
 _CLASS_OF_KIND: Final[dict[str, type["Component"]]] = {}
@@ -25,7 +25,7 @@ class Component:
     """A frozen dataclass whose fields are arrays, JSON values, components, or tuples of these.
 
     A subclass names its `kind`, and is listed in `kinds.py`. The kind and the names of the fields
-    are written to saved models, so a change to them needs a step in `model/migration.py`.
+    are written to saved models, so a change to them needs a step in `model/migrations/`.
     """
 
     kind: ClassVar[str]
@@ -73,15 +73,15 @@ def write_component(component: Component, path: Path) -> None:
 
 
 def read_component(
-    path: Path, expected: type[ComponentT], migrate: Callable[[Stored], Stored] = lambda old: old
+    path: Path, expected: type[ComponentT], migrate: Callable[[Stored, int], Stored]
 ) -> ComponentT:
-    """`migrate` is applied if the file is of an earlier format."""
+    """`migrate` is given the file's tree with its format, and returns one of today's."""
     with safe_open(path, framework="numpy") as file:
         names = file.keys()
         arrays = {name: file.get_tensor(name) for name in names}
         header = json.loads(file.metadata()["tree"])
     stored = _parsed(header.get("root", header), arrays, {})
-    component = _built(stored if header.get("format") == FORMAT else migrate(stored), {})
+    component = _built(migrate(stored, header.get("format", 3)), {})
     if not isinstance(component, expected):
         raise ValueError(f"{path.name} holds no {expected.__name__}")
     return component

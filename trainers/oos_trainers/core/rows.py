@@ -1,13 +1,15 @@
 """Labelled texts, before and after they are embedded."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Final, Literal, Self, TypeAlias
 
 import numpy as np
 
 from oos_trainers.core.arrays import Floats, Ints, Mask
 from oos_trainers.core.labels import means_out_of_scope
+from oos_trainers.core.origins import Origin, Use
+from oos_trainers.core.text import twin_digests
 
 Side: TypeAlias = Literal["train", "validation", "test"]
 OOS: Final = -1
@@ -22,7 +24,10 @@ class Example:
     label: str | None
     """None means out of scope."""
     side: Side | None = None
-    """The split that the data file assigns the row to, if it assigns one."""
+    """The split that the data file, or else `split`, assigns the row to."""
+    origin: Origin = Origin.DATA
+    batch: str = ""
+    """For a reviewed row, the review, the file or the `add-class` that it came with."""
 
 
 def texts_of(examples: Iterable[Example]) -> list[str]:
@@ -31,6 +36,23 @@ def texts_of(examples: Iterable[Example]) -> list[str]:
 
 def labels_of(examples: Iterable[Example]) -> list[str | None]:
     return [example.label for example in examples]
+
+
+def keys_of(examples: Iterable[Example]) -> list[int]:
+    """What identifies a row across files and versions. Twins have one key."""
+    return list(twin_digests(texts_of(examples)).tolist())
+
+
+def origins_of(examples: Iterable[Example]) -> Ints:
+    return np.array([example.origin for example in examples], np.uint8)
+
+
+def usable(use: Use, examples: Iterable[Example]) -> list[Example]:
+    return [example for example in examples if example.origin.may(use)]
+
+
+def with_origin(origin: Origin, examples: Iterable[Example], batch: str = "") -> list[Example]:
+    return [Example(row.text, row.label, None, origin, batch) for row in examples]
 
 
 def classes_of(examples: Iterable[Example]) -> tuple[str, ...]:
@@ -43,7 +65,7 @@ class Inputs:
     """Texts with their sentence embeddings, which have unit length."""
 
     texts: list[str]
-    """The texts as they were typed. Their digests identify the rows."""
+    """The texts as they were typed."""
     vectors: Floats
     cleaned: list[str]
     """The texts as they were embedded. Heads that read text read these."""
@@ -73,16 +95,21 @@ class Inputs:
 
 @dataclass(frozen=True)
 class Rows:
-    """Inputs with the class index of each, or `OOS`."""
+    """Inputs with the class index of each, or `OOS`, and with its origin."""
 
     inputs: Inputs
     labels: Ints
+    origins: Ints = field(default_factory=lambda: np.array([Origin.DATA], np.uint8))
+    """A single one stands for every row."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "origins", np.broadcast_to(self.origins, len(self)))
 
     def __len__(self) -> int:
         return len(self.labels)
 
     def __getitem__(self, which: Ints | Mask | slice) -> Self:
-        return type(self)(self.inputs[which], self.labels[which])
+        return type(self)(self.inputs[which], self.labels[which], self.origins[which])
 
     @property
     def is_oos(self) -> Mask:
@@ -91,12 +118,13 @@ class Rows:
     def with_known_classes(self, known: Ints) -> Self:
         """Relabel each row by its class's position in the sorted `known`, or else as `OOS`."""
         positions = np.searchsorted(known, self.labels)
-        return type(self)(self.inputs, np.where(np.isin(self.labels, known), positions, OOS))
+        return replace(self, labels=np.where(np.isin(self.labels, known), positions, OOS))
 
     def __add__(self, other: Self) -> Self:
         return type(self)(
             Inputs.concatenate([self.inputs, other.inputs]),
             np.concatenate([self.labels, other.labels]),
+            np.concatenate([self.origins, other.origins]),
         )
 
 

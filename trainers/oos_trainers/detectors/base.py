@@ -27,14 +27,15 @@ class DetectorOutput:
             oos=np.concatenate([block.oos for block in blocks], dtype=np.float64),
         )
 
-    def merged(self) -> Self:
+    def of_users_classes(self, classes: Sequence[str]) -> Self:
         """A guard's clusters are one class, which scores as the best of them does."""
-        return type(self)(self.classes.max(axis=1, keepdims=True), self.oos)
+        return (
+            self if classes[1:] else type(self)(self.classes.max(axis=1, keepdims=True), self.oos)
+        )
 
     def against(self, labels: Ints) -> LabelledScores:
-        return LabelledScores(
-            labels, self.classes.argmax(axis=1), self.oos, self.classes.astype(np.float32)
-        )
+        classes, reasons = self.classes.astype(np.float32), np.zeros(len(labels), np.uint8)
+        return LabelledScores(self.classes.argmax(axis=1), self.oos, classes, reasons, labels)
 
 
 class Detector(Component, ABC):

@@ -6,8 +6,15 @@ from pathlib import Path
 import numpy as np
 
 from oos_trainers.core.geometry import unit_length
-from oos_trainers.core.rows import Example, Inputs, Rows, class_indices, labels_of, texts_of
-from oos_trainers.features.cleaning import AS_TYPED
+from oos_trainers.core.rows import (
+    Example,
+    Inputs,
+    Rows,
+    class_indices,
+    labels_of,
+    origins_of,
+    texts_of,
+)
 from oos_trainers.features.converted import open_converted
 from oos_trainers.features.embedder import Embedder
 from oos_trainers.features.onnx_embedder import OnnxEmbedder
@@ -35,13 +42,16 @@ def open_embedder(source: str | Path, revision: str | None = None) -> Embedder:
 def embed(
     texts: Sequence[str],
     embedders: Sequence[Embedder],
-    cleaner: Callable[[str], str] = AS_TYPED,
+    cleaner: Callable[[str], str] | None = None,
 ) -> Inputs:
-    """Embed each distinct text once. Several embedders' vectors are joined, with equal weight."""
-    cleaned = list(map(cleaner, texts))
+    """Embed each distinct text once. Several embedders' vectors are joined, with equal weight.
+
+    With no `cleaner` a text is embedded as it was typed, with no prompt, as the papers do.
+    """
+    cleaned = list(map(cleaner, texts) if cleaner else texts)
     row_of = {text: row for row, text in enumerate(dict.fromkeys(cleaned))}
     parts = [
-        unit_length(each([t if cleaner == AS_TYPED else each.task_prompt + t for t in row_of]))
+        unit_length(each([each.task_prompt + t if cleaner else t for t in row_of]))
         for each in embedders
     ]
     vectors = unit_length(np.hstack(parts)).astype(np.float32)
@@ -53,7 +63,7 @@ def embed_examples(
     examples: Sequence[Example],
     classes: Sequence[str],
     embedders: Sequence[Embedder],
-    cleaner: Callable[[str], str] = AS_TYPED,
+    cleaner: Callable[[str], str] | None = None,
 ) -> Rows:
     inputs = embed(texts_of(examples), embedders, cleaner)
-    return Rows(inputs, class_indices(labels_of(examples), classes))
+    return Rows(inputs, class_indices(labels_of(examples), classes), origins_of(examples))

@@ -98,7 +98,7 @@ def resampled_macro_f1(scores: LabelledScores, threshold: float) -> Floats:
 
 def _bootstrap(scored: LabelledScores, statistic: Callable[[ErrorCurve], Floats]) -> Floats:
     is_oos = scored.is_oos
-    curves = (ErrorCurve(scored.oos_score[rows], is_oos) for rows in _resamples(is_oos))
+    curves = (ErrorCurve(scored.ranking_score[rows], is_oos) for rows in _resamples(is_oos))
     return np.concatenate(list(map(statistic, curves)), axis=-1)
 
 

@@ -6,11 +6,12 @@ from typing import Final
 
 import numpy as np
 
-from oos_trainers.core.arrays import Floats, Ints
+from oos_trainers.core.arrays import Floats, Ints, Mask
 from oos_trainers.core.component import Component
+from oos_trainers.core.origins import REVIEWED, Use, may
 from oos_trainers.core.rows import OOS
 from oos_trainers.metrics.objective import Objective
-from oos_trainers.metrics.scores import LabelledScores
+from oos_trainers.metrics.scores import LabelledScores, Scores
 
 MIN_OOS_ROWS: Final = 5
 REVIEWED_ROWS_FOR_HALF: Final = 100
@@ -19,23 +20,35 @@ REVIEWED_ROWS_FOR_HALF: Final = 100
 @dataclass(frozen=True)
 class LeftOutScores(Component, kind="left-out-scores"):
     rows: LabelledScores
-    """The scores of each validation row and each reviewed row, from a fit that left the row out."""
+    """The score of each validation, reviewed or calibration row, by a fit that lacks the row."""
     unseen: Floats
     """The score of each in-scope validation row, from a fit that left its whole class out.
 
     The row then plays an out-of-scope topic that nobody has labelled. It may be empty.
     """
-    reviewed_at: Ints = field(default_factory=lambda: np.empty(0, np.int64))
-    """The positions of the reviewed rows in `rows`."""
+    origins: Ints
+    """Of `rows`."""
+    keys: Ints = field(default_factory=lambda: np.empty(0, np.uint64))
+    """The twin digests of the texts of `rows`. A trial has none."""
+    traffic: Scores | None = None
+    """The scores of a random sample of live messages."""
+
+    def usable(self, use: Use) -> LabelledScores:
+        return self.rows[may(use, self.origins)]
 
     @cached_property
     def validation(self) -> LabelledScores:
-        return self.rows[np.delete(np.arange(len(self.rows.labels)), self.reviewed_at)]
+        return self.usable(Use.VALIDATE)
 
     @cached_property
     def reviewed(self) -> LabelledScores:
-        """Texts of live traffic. A model chose some of them, so they are no fair sample."""
-        return self.rows[self.reviewed_at]
+        return self.usable(REVIEWED)
+
+    @property
+    def is_live(self) -> Mask:
+        """Which rows tell of live traffic. A sample of one kind says nothing of the mix."""
+        is_sample = may(Use.LIVE | Use.CALIBRATE, self.origins)
+        return may(Use.LIVE, self.origins) & (~is_sample | self.rows[is_sample].has_both_kinds)
 
     @property
     def lacks_oos_rows(self) -> bool:
@@ -46,7 +59,8 @@ class LeftOutScores(Component, kind="left-out-scores"):
         """The in-scope validation rows, and then the rows of unseen classes as out of scope."""
         known, labels = self.validation[~self.validation.is_oos], np.full(len(self.unseen), OOS)
         no_class = np.zeros((len(labels), known.class_scores.shape[1]), np.float32)
-        unseen = LabelledScores(labels, np.zeros_like(labels), self.unseen, no_class)
+        zeros = np.zeros(len(labels), np.uint8)
+        unseen = LabelledScores(zeros, self.unseen, no_class, zeros, labels)
         return LabelledScores.concatenate([known, unseen])
 
     @property
@@ -68,7 +82,7 @@ class LeftOutScores(Component, kind="left-out-scores"):
         tomorrow = self.with_unseen_classes if len(self.unseen) else self.validation
         if not self.reviewed.has_both_kinds:
             return [(0.5, self.measured), (0.5, tomorrow)]
-        share = len(self.reviewed_at) / (len(self.reviewed_at) + REVIEWED_ROWS_FOR_HALF)
+        share = len(self.reviewed.labels) / (len(self.reviewed.labels) + REVIEWED_ROWS_FOR_HALF)
         return [
             ((1 - share) / 2, self.measured),
             ((1 - share) / 2, tomorrow),

@@ -1,9 +1,10 @@
-"""The metrics that are reported for a classifier on a set of labelled rows."""
+"""A model's scores of some texts, and the metrics that are reported on labelled ones."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from enum import IntEnum
 from functools import cached_property
-from typing import Self, TypeAlias
+from typing import Final, Self, TypeAlias
 
 import numpy as np
 from pydantic import BaseModel
@@ -68,28 +69,71 @@ class OpennessPoint(BaseModel):
     macro_f1: float
 
 
-@dataclass(frozen=True)
-class LabelledScores(Component, kind="scored"):
-    """A classifier's best classes and scores on labelled rows, before a threshold is applied."""
+class Reason(IntEnum):
+    """What decides an answer. Saved models hold these numbers."""
 
-    labels: Ints
+    SCORE = 0
+    LEARNT = 1
+    LEARNT_AS_OOS = 2
+    UNREADABLE = 3
+    DECLINED = 4
+    PROTECTED = 5
+
+    @property
+    def public_name(self) -> str:
+        return self.name.lower().partition("_")[0]
+
+
+RULES_OUT: Final = np.isin(list(Reason), [Reason.LEARNT_AS_OOS, Reason.UNREADABLE, Reason.DECLINED])
+"""For each reason, whether it rejects a text whatever the threshold."""
+
+
+@dataclass(frozen=True)
+class Scores(Component, kind="scores"):
+    """Each text's scores, and the rule that overrides them, before a threshold is applied."""
+
     best_class: Ints
     oos_score: Floats
     class_scores: Floats
-    """The score of every class for each row."""
+    reasons: Ints
 
     @classmethod
     def concatenate(cls, parts: Sequence[Self]) -> Self:
-        return cls(
-            np.concatenate([part.labels for part in parts]),
-            np.concatenate([part.best_class for part in parts]),
-            np.concatenate([part.oos_score for part in parts]),
-            np.concatenate([part.class_scores for part in parts]),
-        )
+        return cls(*(np.concatenate([getattr(p, f.name) for p in parts]) for f in fields(cls)))
 
     def __getitem__(self, which: Ints | Mask) -> Self:
-        labels, best_class = self.labels[which], self.best_class[which]
-        return type(self)(labels, best_class, self.oos_score[which], self.class_scores[which])
+        return type(self)(*(getattr(self, column.name)[which] for column in fields(self)))
+
+    @property
+    def is_ruled_out(self) -> Mask:
+        return RULES_OUT[self.reasons]
+
+    @property
+    def is_ruled_in(self) -> Mask:
+        return np.equal(self.reasons, Reason.LEARNT)
+
+    @cached_property
+    def ranking_score(self) -> Floats:
+        """For curves and quantiles, where a text that a rule rejects ranks above all others."""
+        top = self.oos_score[~self.is_ruled_out].max(initial=-np.inf)
+        return np.where(self.is_ruled_out, np.maximum(self.oos_score, top + 1e-3), self.oos_score)
+
+    def is_rejected(self, threshold: float) -> Mask:
+        return self.is_ruled_out | ((self.oos_score > threshold) & ~self.is_ruled_in)
+
+    def answers(self, threshold: float) -> Ints:
+        """Each text's best class, or `OOS` if it is rejected."""
+        return np.where(self.is_rejected(threshold), OOS, self.best_class)
+
+    def against(self, labels: Ints) -> "LabelledScores":
+        return LabelledScores(
+            self.best_class, self.oos_score, self.class_scores, self.reasons, labels
+        )
+
+
+@dataclass(frozen=True)
+class LabelledScores(Scores, kind="scored"):
+    labels: Ints
 
     @property
     def is_oos(self) -> Mask:
@@ -101,7 +145,7 @@ class LabelledScores(Component, kind="scored"):
 
     @property
     def in_scope_scores(self) -> Floats:
-        return self.oos_score[~self.is_oos]
+        return self.ranking_score[~self.is_oos]
 
     @property
     def mislabelled(self) -> Mask:
@@ -110,19 +154,15 @@ class LabelledScores(Component, kind="scored"):
 
     @cached_property
     def curve(self) -> ErrorCurve:
-        return ErrorCurve(self.oos_score, self.is_oos)
+        return ErrorCurve(self.ranking_score, self.is_oos)
 
     def loss(self, objective: Objective) -> float:
         if not np.isfinite(self.oos_score).all():
             raise FloatingPointError("Training diverged: some scores are not finite.")
         return float(objective.loss(self.curve, float(self.mislabelled.mean())))
 
-    def answers(self, threshold: float) -> Ints:
-        """Each row's best class, or `OOS` if the threshold rejects it."""
-        return np.where(self.oos_score > threshold, OOS, self.best_class)
-
     def rates(self, threshold: float) -> Metrics:
-        rejected, answers = self.oos_score > threshold, self.answers(threshold)
+        rejected, answers = self.is_rejected(threshold), self.answers(threshold)
         return Metrics(
             rows=len(self.labels),
             oos_rows=int(np.sum(self.is_oos)),

@@ -7,7 +7,7 @@ import numpy as np
 
 from oos_trainers.core.arrays import Floats, Mask
 from oos_trainers.core.component import Component
-from oos_trainers.detectors.base import DetectorOutput
+from oos_trainers.metrics.scores import Reason, Scores
 
 OTHERS_SHARPNESS: Final = 5
 """The chance that the best class is wrong goes to the others by a softmax that is this sharp."""
@@ -39,18 +39,22 @@ class Confidence(Component, kind="confidence"):
     shortlist_gap: float | None
     """A class is shortlisted if it is this close to the best. None means too few rows to tell."""
 
-    def __call__(self, scores: DetectorOutput, is_rejected: Mask) -> Floats:
+    def __call__(self, scores: Scores, is_rejected: Mask) -> Floats:
         in_scope, right_class = self._chances(scores)
         return np.where(is_rejected, 1 - in_scope, in_scope * right_class)
 
-    def probabilities(self, scores: DetectorOutput, is_rejected: Mask) -> Floats:
+    def of_label(self, scores: Scores) -> Floats:
+        """The chance that the best class is the right answer."""
+        return np.multiply(*self._chances(scores))
+
+    def probabilities(self, scores: Scores, is_rejected: Mask) -> Floats:
         """The chance of each class and, last, of being out of scope.
 
         The threshold is not at even odds. Where the answer is not the likeliest, it is raised.
         """
         in_scope, right_class = self._chances(scores)
-        rows, best = np.arange(len(is_rejected)), scores.classes.argmax(axis=1)
-        behind = scores.classes - scores.classes.max(axis=1, keepdims=True)
+        rows, best = np.arange(len(is_rejected)), scores.class_scores.argmax(axis=1)
+        behind = scores.class_scores - scores.class_scores.max(axis=1, keepdims=True)
         shares = np.exp(OTHERS_SHARPNESS * behind / (np.ptp(behind, axis=1, keepdims=True) + 1e-9))
         shares[rows, best] = 0
         shares *= ((1 - right_class) / np.maximum(shares.sum(axis=1), 1e-30))[:, None]
@@ -59,15 +63,16 @@ class Confidence(Component, kind="confidence"):
         chances[rows, np.where(is_rejected, -1, best)] = chances.max(axis=1) + 1e-6
         return np.asarray(chances / chances.sum(axis=1, keepdims=True))
 
-    def _chances(self, scores: DetectorOutput) -> tuple[Floats, Floats]:
+    def _chances(self, scores: Scores) -> tuple[Floats, Floats]:
         """That a text is in scope, and that its best class is then right."""
         features = self.features(scores)
         in_scope = _sigmoid(features @ self.in_scope_weights)
+        in_scope[scores.reasons == Reason.DECLINED] = 0.5  # A rule's guess against the score.
         return in_scope, _sigmoid(features @ self.right_class_weights)
 
-    def features(self, scores: DetectorOutput) -> Floats:
-        lead = self.lead_scale(best_lead(scores.classes))
-        return np.column_stack([self.score_features(scores.oos), lead])
+    def features(self, scores: Scores) -> Floats:
+        lead = self.lead_scale(best_lead(scores.class_scores))
+        return np.column_stack([self.score_features(scores.oos_score), lead])
 
     def score_features(self, oos_score: Floats) -> Floats:
         score = self.score_scale(oos_score)

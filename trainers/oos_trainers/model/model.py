@@ -1,4 +1,4 @@
-"""The whole chain: text -> embedder -> head -> detector -> threshold -> label or out of scope."""
+"""The whole chain: text -> reader -> embedder -> head -> detector -> decision -> answer."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -11,14 +11,14 @@ from threadpoolctl import ThreadpoolController
 
 from oos_trainers.core.rows import class_indices
 from oos_trainers.core.validation import check_same_length, checked_texts
-from oos_trainers.detectors.base import DetectorOutput
 from oos_trainers.errors import InputError
 from oos_trainers.features.cache import CachedEmbedder
 from oos_trainers.features.embedder import Embedder
-from oos_trainers.metrics.scores import LabelledScores
+from oos_trainers.metrics.scores import LabelledScores, Reason, Scores
 from oos_trainers.model.fitted import FittedClassifier
 from oos_trainers.model.prediction import Prediction, Ranked, Request
-from oos_trainers.model.readings import Message, Reading
+from oos_trainers.reading.message import Message, Reading, scores_of
+from oos_trainers.reading.requests import requests_of
 
 FEW_TEXTS: Final = 256
 BLOCK_TEXTS: Final = 8192
@@ -172,33 +172,31 @@ class Model:
         >>> 0 < len(unseen.labels) < len(rows)
         True
         """
-        current, stored = (
-            self.score(texts, labels),
-            self.fitted.as_answered(self.fitted.left_out.rows),
-        )
-        hashes = self.fitted.digests(checked_texts(texts))
-        position = {key: len(texts) + row for row, key in enumerate(self.fitted.validated_on)}
-        scored = LabelledScores.concatenate([current, stored])[
-            np.array([position.get(k, n) for n, k in enumerate(hashes)])
+        current, left_out = self.score(texts, labels), self.fitted.left_out
+        keys = self.fitted.keys(checked_texts(texts))
+        place = {key: len(keys) + row for row, key in enumerate(left_out.keys)}
+        scored = LabelledScores.concatenate([current, self.fitted.decision(left_out.rows)])[
+            np.array([place.get(key, row) for row, key in enumerate(keys)], np.int64)
         ]
-        oos_score = np.where(np.isin(hashes, self.fitted.trained_on), np.nan, scored.oos_score)
-        return LabelledScores(current.labels, scored.best_class, oos_score, scored.class_scores)
+        is_trained = np.isin(keys, self.fitted.trained_on)
+        oos_score = np.where(is_trained, np.nan, scored.oos_score)
+        return replace(scored, labels=current.labels, oos_score=oos_score)
 
     def _predictions(
         self, texts: Sequence[str], messages: list[Message], top_k: int | None, explain: bool
     ) -> Iterator[Prediction]:
         fitted, mains = self.fitted, [message.main for message in messages]
-        scores = fitted.answers(mains)
-        rejected, unknown = scores.oos > self.threshold, [None] * len(texts)
-        confidences = self._confidences(scores)
-        gap = fitted.confidence.shortlist_gap if fitted.confidence else None
+        decision, unknown = fitted.decision, [None] * len(texts)
+        scores = decision(scores_of(mains))
+        rejected, confidences = scores.is_rejected(self.threshold), decision.confidences(scores)
+        gap = decision.confidence.shortlist_gap if decision.confidence else None
         stored = fitted.stored_rows if explain else None
         nearest = (
             list(stored.nearest([m.vector for m in mains], self.classes)) if stored else unknown
         )
 
-        for row, order in enumerate(np.argsort(-scores.classes, axis=1, kind="stable")):
-            ordered = scores.classes[row, order]
+        for row, order in enumerate(np.argsort(-scores.class_scores, axis=1, kind="stable")):
+            ordered = scores.class_scores[row, order]
             names = [self.classes[index] for index in order.tolist()]
             shortlist = names[:1] if names[0] in fitted.protected else None
             if gap is not None:
@@ -207,32 +205,32 @@ class Model:
                 texts[row],
                 label=None if rejected[row] else names[0],
                 out_of_scope=bool(rejected[row]),
-                oos_score=float(scores.oos[row]),
+                oos_score=float(scores.oos_score[row]),
                 threshold=self.threshold,
                 ranking=list(map(Ranked, names[:top_k], ordered.tolist())),
                 confidence=confidences[row],
                 shortlist=shortlist,
                 nearest=nearest[row],
                 requests=[] if rejected[row] else self._requests(messages[row], confidences[row]),
+                reason=Reason(scores.reasons[row]).public_name,
             )
 
     def _requests(self, message: Message, main_confidence: float | None) -> list[Request]:
         def is_accepted(part: Reading) -> bool:
             """The main request has passed its class's protection already."""
-            is_main = part.best_class == message.main.best_class and part.score <= self.threshold
-            return is_main or self.fitted.accepts(part)
+            is_main = part.best_class == message.main.best_class
+            return _reason_to_reject(self, part) in (
+                (None, Reason.PROTECTED) if is_main else (None,)
+            )
 
-        found = message.requests(is_accepted)
-        others = self._confidences(self.fitted.answers(found)) if found[1:] else [main_confidence]
+        found, decision = requests_of(message, is_accepted), self.fitted.decision
+        others = (
+            decision.confidences(decision(scores_of(found))) if found[1:] else [main_confidence]
+        )
         return [
-            Request(reading.part.text, self.classes[reading.best_class], confidence)
+            Request(reading.text, self.classes[reading.best_class], confidence)
             for reading, confidence in zip(found, others, strict=True)
         ]
-
-    def _confidences(self, scores: DetectorOutput) -> list[float | None]:
-        if not self.fitted.confidence:
-            return [None] * len(scores.oos)
-        return list(self.fitted.confidence(scores, scores.oos > self.threshold).tolist())
 
 
 def read_blocks(
@@ -244,13 +242,31 @@ def read_blocks(
         # BLAS threads busy-wait after a matrix product, which would slow the next embedding.
         with _thread_pools().limit(limits=1 if len(block) < FEW_TEXTS else None, user_api="blas"):
             messages = model.fitted.read(block, model.embedders)
-        yield block, list(map(model.fitted.with_other_request, messages))
+        if model.fitted.protected:
+            for message in (each for each in messages if each.parts):
+                _pass_over_protected(model, message)
+        yield block, messages
 
 
-def scores_of_texts(model: Model, texts: Sequence[str]) -> DetectorOutput:
+def _pass_over_protected(model: Model, message: Message) -> None:
+    """If only its class's protection rejects the main request, another one takes its place."""
+    if _reason_to_reject(model, main := message.main) is Reason.PROTECTED:
+        others = (part for part in message.parts if part.best_class != main.best_class)
+        accepted = (part for part in others if _reason_to_reject(model, part) is None)
+        message.main = min(accepted, key=Reading.doubt, default=main)
+
+
+def _reason_to_reject(model: Model, reading: Reading) -> Reason | None:
+    shown = model.fitted.decision(scores_of([reading]))
+    return Reason(shown.reasons[0]) if shown.is_rejected(model.threshold)[0] else None
+
+
+def scores_of_texts(model: Model, texts: Sequence[str]) -> Scores:
+    """The scores that users see."""
     mains = ([message.main for message in messages] for _, messages in read_blocks(model, texts))
-    nothing = DetectorOutput(np.empty((0, len(model.classes))), np.empty(0))
-    return DetectorOutput.concatenate([nothing, *map(model.fitted.answers, mains)])
+    none = np.empty(0, np.uint8)
+    nothing = Scores(none, np.empty(0), np.empty((0, len(model.classes))), none)
+    return model.fitted.decision(Scores.concatenate([nothing, *map(scores_of, mains)]))
 
 
 def with_cache(model: Model, folder: Path) -> Model:

@@ -59,6 +59,9 @@ class Prediction:
     requests : list of Request
         Each request in the text, in order, with its `text`, `label` and `confidence`. It is empty
         if the text is rejected.
+    reason : str
+        What decided: `score`, `learnt` (the model has this very text as a row), `unreadable`,
+        `declined` (as in "don't cancel it") or `protected`.
 
     Examples
     --------
@@ -80,3 +83,4 @@ class Prediction:
     shortlist: list[str] | None = None
     nearest: list[Neighbour] | None = None
     requests: list[Request] = field(default_factory=list)
+    reason: str = "score"

@@ -1,7 +1,7 @@
 """A model as a folder, with no pickle in it.
 
 model.json          the format's version, where each embedder comes from, each file's checksum
-fitted.safetensors  classes, heads, detectors and threshold
+fitted.safetensors  classes, reader, heads, detectors and decision
 embedder-N/         an embedder that no hub can supply or, in an export, any embedder
 """
 
@@ -27,7 +27,7 @@ from oos_trainers.features.embedder import Embedder
 from oos_trainers.features.embedding import embed, open_embedder
 from oos_trainers.heads.base import Head
 from oos_trainers.model.fitted import FittedClassifier
-from oos_trainers.model.migration import migrated
+from oos_trainers.model.migrations import migrated
 from oos_trainers.model.model import Model
 from oos_trainers.model.stored_rows import StoredRows
 

@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 from oos_trainers.core.arrays import Floats, Ints
 from oos_trainers.core.component import Component
 from oos_trainers.core.rows import Inputs, Rows
-from oos_trainers.core.text import digests, twin_digests
 from oos_trainers.model.prediction import Neighbour
 
 NEIGHBOURS: Final = 3
@@ -26,6 +25,7 @@ class StoredRows(Component, kind="stored-rows"):
     cleaned_utf8: NDArray[np.uint8]
     """The texts as they were embedded."""
     labels: Ints
+    origins: Ints
     vectors: Floats
     widths: tuple[int, ...]
 
@@ -33,16 +33,11 @@ class StoredRows(Component, kind="stored-rows"):
     def of(cls, rows: Rows) -> Self:
         inputs = rows.inputs
         texts = packed(inputs.texts), packed(inputs.cleaned)
-        return cls(*texts, rows.labels, inputs.vectors, inputs.widths)
+        return cls(*texts, rows.labels, rows.origins, inputs.vectors, inputs.widths)
 
     @cached_property
     def texts(self) -> list[str]:
         return unpacked(self.utf8)
-
-    @cached_property
-    def digest_of_twin(self) -> dict[int, int]:
-        """Each text's digest, by the digest that it shares with its twins."""
-        return dict(zip(twin_digests(self.texts), digests(self.texts), strict=True))
 
     def nearest(
         self, vectors: Sequence[Floats], classes: Sequence[str]
@@ -60,7 +55,8 @@ class StoredRows(Component, kind="stored-rows"):
 
     def rows(self) -> Rows:
         cleaned = unpacked(self.cleaned_utf8)
-        return Rows(Inputs(self.texts, self.vectors, cleaned, self.widths), self.labels)
+        inputs = Inputs(self.texts, self.vectors, cleaned, self.widths)
+        return Rows(inputs, self.labels, self.origins)
 
 
 def packed(texts: Iterable[str]) -> NDArray[np.uint8]:

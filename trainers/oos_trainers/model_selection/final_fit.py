@@ -1,36 +1,27 @@
-"""From finished trials to one classifier with its threshold."""
+"""From finished trials to one classifier with its decision."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Final
 
 import numpy as np
 
-from oos_trainers.calibration.confidence import fit_confidence
-from oos_trainers.calibration.live import LiveEstimate
-from oos_trainers.calibration.protection import with_protection
-from oos_trainers.calibration.target_rate import OperatingPoint, TargetRate, with_threshold_for
-from oos_trainers.calibration.threshold import (
-    operating_threshold,
-    threshold_with_same_frr,
-)
+from oos_trainers.calibration.goal import Goal
 from oos_trainers.core.arrays import Mask
 from oos_trainers.core.rows import Rows
-from oos_trainers.core.text import digests
-from oos_trainers.features.cleaning import TextCleaner
+from oos_trainers.core.text import twin_digests
 from oos_trainers.features.embedder import Embedder
 from oos_trainers.features.ngrams import Ngrams
 from oos_trainers.heads.blended_ridge import BlendedRidge
 from oos_trainers.metrics.left_out import LeftOutScores
-from oos_trainers.model.ensemble import Ensemble
+from oos_trainers.model.ensemble import Ensemble, Recipe, Scale
 from oos_trainers.model.fitted import FittedClassifier
-from oos_trainers.model.reader import Reader
 from oos_trainers.model.stored_rows import StoredRows
 from oos_trainers.model_selection.ensemble import refit, scales_of, scores_together
-from oos_trainers.model_selection.left_out_reading import LeftOutReading, lexicon_of
+from oos_trainers.model_selection.left_out_reading import LeftOutReading, SampleReading
 from oos_trainers.model_selection.splits import Splits
 from oos_trainers.model_selection.trial import FinishedTrial
+from oos_trainers.reading.reader import Reader
 from oos_trainers.training.experts import MAX_OWN_ROWS
 from oos_trainers.training.learnt_rows import learnt_rows_of
 from oos_trainers.training.problem import Problem
@@ -41,87 +32,50 @@ REWORDING: Final = 0.7
 
 @dataclass(frozen=True)
 class FinalFit:
-    """What is needed to finish any trials of one search."""
-
     problem: Problem
     embedders: Sequence[Embedder]
     splits: Splits
     """Its calibration rows and its traffic set the threshold. They neither train nor pick."""
-    target_rate: TargetRate | None = None
-    protected: Sequence[str] = ()
+    goal: Goal
 
-    def finish(
-        self, trials: Sequence[FinishedTrial]
-    ) -> tuple[FittedClassifier, OperatingPoint | None]:
-        candidate = refit([trial.recipe for trial in trials], scales_of(trials), self.problem)
-        reader = self.problem.reader.scaled(scores_together(trials).validation.in_scope_scores)
-        scores = self._reading(self.problem, reader).scores(candidate.left_out)
-        is_original = _are_original(self.problem) if scores.lacks_oos_rows else None
-        threshold = operating_threshold(scores, self.problem.objective, is_original)
-        return self._fitted(self.problem, candidate.classifier, reader, scores, threshold)
+    def finish(self, trials: Sequence[FinishedTrial]) -> FittedClassifier:
+        spread = float(scores_together(trials).validation.in_scope_scores.std())
+        recipes = [trial.recipe for trial in trials]
+        return self.fit(recipes, scales_of(trials), replace(self.problem.reader, spread=spread))
 
-    def with_rows(
-        self, rows: Rows, finished: FittedClassifier
-    ) -> tuple[FittedClassifier, OperatingPoint | None]:
+    def with_rows(self, rows: Rows, finished: FittedClassifier) -> FittedClassifier:
         """Learn `rows` too, and keep the FRR on the validation rows, unless traffic sets it."""
         problem = self.problem.with_training_rows(rows)
-        candidate = refit(finished.ensemble.recipes, finished.ensemble.scales, problem)
-        scores = self._reading(problem, finished.reader).scores(candidate.left_out)
-        threshold = threshold_with_same_frr(
-            scores.validation, finished.validation, finished.threshold
-        )
-        fitted, point = self._fitted(
-            problem, candidate.classifier, finished.reader, scores, threshold
-        )
-        return replace(fitted, optimism=finished.optimism), point
+        again = replace(self, problem=problem, goal=replace(self.goal, earlier=finished))
+        fitted = again.fit(finished.ensemble.recipes, finished.ensemble.scales, finished.reader)
+        return replace(fitted, optimism=finished.optimism)
 
-    @cached_property
-    def _untaught(self) -> TextCleaner:
-        return TextCleaner.of(self.embedders[0].whole_words())
+    def fit(
+        self, recipes: Sequence[Recipe], scales: Sequence[Scale], reader: Reader
+    ) -> FittedClassifier:
+        candidate = refit(recipes, scales, self.problem)
+        reading = LeftOutReading(self.problem, reader, self.embedders)
+        return self.decide(candidate.classifier, reading.scores(candidate.left_out), reader)
 
-    def _reading(self, problem: Problem, reader: Reader) -> LeftOutReading:
-        return LeftOutReading(problem, reader, self._untaught, self.embedders)
-
-    def _fitted(
-        self,
-        problem: Problem,
-        ensemble: Ensemble,
-        reader: Reader,
-        scores: LeftOutScores,
-        threshold: float,
-    ) -> tuple[FittedClassifier, OperatingPoint | None]:
-        fitted = FittedClassifier(
-            problem.users_classes,
-            ensemble,
-            threshold,
-            trained_on=digests(problem.train_and_negatives.inputs.texts),
-            validated_on=digests(problem.validation.inputs.texts),
-            left_out=scores,
-            reader=reader,
-            lexicon=lexicon_of(problem, self._untaught),
-            stored_rows=rows_to_store(problem, ensemble),
-            hand_picked=digests(self.splits.hand_picked),
+    def decide(self, ensemble: Ensemble, scores: LeftOutScores, reader: Reader) -> FittedClassifier:
+        problem, classes = self.problem, self.problem.users_classes
+        reader = reader.taught(problem.as_labelled(problem.all_rows))
+        samples = SampleReading(reader, ensemble, classes, self.embedders)
+        scores = samples.with_calibration_rows(scores, self.splits.calibration)
+        scores = samples.with_traffic(scores, self.splits.traffic)
+        is_needed = scores.lacks_oos_rows and not self.goal.earlier
+        decision = self.goal.fit(scores, classes, _are_original(problem) if is_needed else None)
+        trained_on = twin_digests(problem.train_and_negatives.inputs.texts)
+        stored_rows = _rows_to_store(problem, ensemble)
+        return FittedClassifier(
+            classes, reader, ensemble, decision, scores, trained_on, stored_rows
         )
-        splits = self.splits
-        if splits.calibration:
-            fitted = fitted.calibrated(
-                splits.calibration, self.embedders, splits.is_calibration_live
-            )
-        if messages := splits.traffic or splits.drawn_at_random:
-            fitted = fitted.with_traffic(messages, self.embedders, splits.drawn_at_random)
-        fitted = replace(fitted, confidence=fit_confidence(scores, fitted.live_rows[0]))
-        point = None
-        if self.target_rate:
-            fitted, point = with_threshold_for(self.target_rate, fitted)
-        elif live := LiveEstimate.of(fitted):
-            fitted = replace(fitted, threshold=live.threshold(problem.objective))
-        return with_protection(fitted, self.protected), point
 
 
 def _are_original(problem: Problem) -> Mask:
     """For each validation row, whether no other row of its class has nearly its spelling."""
     rows, n_validation = problem.all_rows, len(problem.validation)
-    scored = np.arange(len(rows) - n_validation, len(rows))[~problem.is_reviewed]
+    scored = np.arange(len(rows) - n_validation, len(rows))[problem.counts_in_rates]
     ngrams, nearest = Ngrams.fit(rows.inputs.cleaned), np.zeros(len(rows))
     for label in np.unique(rows.labels[scored]):
         own, others = scored[rows.labels[scored] == label], np.flatnonzero(rows.labels == label)
@@ -131,7 +85,7 @@ def _are_original(problem: Problem) -> Mask:
     return np.asarray(nearest[scored] < REWORDING)
 
 
-def rows_to_store(problem: Problem, ensemble: Ensemble) -> StoredRows:
+def _rows_to_store(problem: Problem, ensemble: Ensemble) -> StoredRows:
     """Those of `fusion` are its head's own, so that their vectors are stored once."""
     has_ridge = any(isinstance(member.head, BlendedRidge) for member in ensemble.members)
     return StoredRows.of(

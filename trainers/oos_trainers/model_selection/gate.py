@@ -7,9 +7,20 @@ from typing import Final, Self
 
 import numpy as np
 
+from oos_trainers.calibration.goal import Goal
+from oos_trainers.calibration.live import LiveEstimate
 from oos_trainers.calibration.target_rate import TargetRate
 from oos_trainers.core.arrays import Floats, Mask
-from oos_trainers.core.rows import Example, class_indices, labelled_among, labels_of, texts_of
+from oos_trainers.core.origins import REVIEWED, Origin, Use, may
+from oos_trainers.core.rows import (
+    Example,
+    class_indices,
+    labelled_among,
+    labels_of,
+    origins_of,
+    texts_of,
+    usable,
+)
 from oos_trainers.metrics.f1 import macro_f1_of_labels
 from oos_trainers.metrics.intervals import (
     leads_in_iser,
@@ -62,9 +73,11 @@ class Contender:
     @classmethod
     def of(cls, model: Model, scores: LabelledScores, texts: Sequence[str]) -> Self:
         fitted = model.fitted
-        picked_it = np.isin(fitted.digests(texts), fitted.validated_on).sum() / max(len(texts), 1)
-        target_rate = TargetRate(*fitted.named_rate) if fitted.named_rate else None
-        return cls(scores, fitted.threshold, target_rate, fitted.optimism * picked_it)
+        ranked = fitted.left_out.keys[may(Use.RANK, fitted.left_out.origins)]
+        picked_it = np.isin(fitted.keys(texts), ranked).sum() / max(len(texts), 1)
+        return cls(
+            scores, fitted.threshold, Goal.of(fitted).target_rate, fitted.optimism * picked_it
+        )
 
     def __getitem__(self, which: Mask) -> Self:
         return replace(self, scores=self.scores[which])
@@ -103,31 +116,30 @@ class Gate:
         challenger: Model,
         champion: Model,
         rows: Sequence[Example],
-        live: Sequence[Example] = (),
-        new_labels: int = 0,
-        must_pass: Sequence[Example] = (),
+        n_changed: int = 0,
     ) -> Verdict:
         """Compare two models on rows for which both have out-of-sample scores.
 
-        `rows` are from the user's files, and `live` is a fair sample of traffic. The challenger's
-        classes define what is in scope, for the champion too. `new_labels` counts the reviewed rows
-        that the challenger has learnt and the champion has not. The challenger has passed
-        the rows of `must_pass`.
+        `rows` are the challenger's, and any other fair sample of traffic. Its classes define what
+        is in scope, for the champion too. It has passed the rows that must pass. `n_changed`
+        counts the champion's rows that the user has since deleted or given another label.
         """
         # The challenger's rows cannot reveal a lost class, and fewer classes are an easier task.
         if lost := [name for name in champion.classes if name not in challenger.classes]:
             lacks = f"it lacks {len(lost)} of the champion's classes, such as {lost[0]!r}"
             return Verdict(False, f"{lacks}; add their rows to the data")
-        texts, labels = texts_of([*rows, *live]), labels_of([*rows, *live])
+        judges = usable(Use.JUDGE, rows)
+        texts, labels = texts_of(judges), labels_of(judges)
+        must_pass = [row for row in rows if row.origin is Origin.MUST_PASS]
         new, old = (_scored(m, texts, labels, challenger.classes) for m in (challenger, champion))
         unseen = ~np.isnan(new.oos_score + old.oos_score)
         return self.judge(
             Contender.of(challenger, new[unseen], list(compress(texts, unseen))),
             Contender.of(champion, old[unseen], list(compress(texts, unseen))),
-            is_live=(np.arange(len(texts)) >= len(rows))[unseen],
-            new_labels=new_labels,
-            is_set_on_traffic=challenger.fitted.traffic is not None,
-            merit=_merit(challenger, champion, must_pass),
+            is_live=may(Use.LIVE, origins_of(judges))[unseen],
+            new_labels=int(np.sum(~champion.fitted.has_learnt(texts_of(usable(REVIEWED, rows))))),
+            is_set_on_traffic=LiveEstimate.of(challenger.fitted.left_out) is not None,
+            merit=_merit(challenger, champion, must_pass, n_changed),
         )
 
     def judge(
@@ -146,6 +158,8 @@ class Gate:
         is a gain that no rate shows.
         """
         if len(new.scores.mislabelled) < MIN_IN_SCOPE_ROWS:
+            if merit:
+                return Verdict(True, f"too few rows can compare the two, but {merit}")
             return Verdict(
                 False,
                 "too few validation rows are new to both it and the champion; "
@@ -166,8 +180,9 @@ class Gate:
             judged = judged[: 1 if is_named or is_set_on_traffic else 2]
 
         if old.target_rate and not new.target_rate and _breaks(new, old.target_rate):
-            flag = f"--max-{old.target_rate.rate} {old.target_rate.limit:g}"
-            return Verdict(False, f"it breaks the champion's {flag}; give that flag")
+            return Verdict(
+                False, f"it breaks the champion's {old.target_rate.flag}; give that flag"
+            )
         if worse := next((each for each in judged if each.is_worse), None):
             return Verdict(False, f"{worse}, so it is worse; oos-search compare shows where")
         if isers[0] > isers[1] + self.iser_tolerance + 1e-9:
@@ -221,7 +236,11 @@ def wrong_answers(model: Model, rows: Sequence[Example]) -> list[WrongAnswer]:
     return [WrongAnswer(row.text, row.label, got) for row, got in pairs if got != row.label]
 
 
-def _merit(challenger: Model, champion: Model, must_pass: Sequence[Example]) -> str | None:
+def _merit(
+    challenger: Model, champion: Model, must_pass: Sequence[Example], n_changed: int
+) -> str | None:
+    if n_changed:
+        return f"{n_changed} of the champion's rows were deleted or corrected"
     if newly := [n for n in challenger.fitted.protected if n not in champion.fitted.protected]:
         return f"it protects {newly[0]!r}"
     if failed := wrong_answers(champion, must_pass):
@@ -245,8 +264,7 @@ def _scored(
 ) -> LabelledScores:
     """Return out-of-sample scores, with class indices that refer to `classes`."""
     # Protection is the owner's choice, so its cost is held against neither model.
-    own = replace(model, fitted=replace(model.fitted, protected={})).score_unseen(texts, labels)
-    translation = class_indices(model.classes, classes)
-    return LabelledScores(
-        class_indices(labels, classes), translation[own.best_class], own.oos_score, own.class_scores
-    )
+    fitted = replace(model.fitted, decision=replace(model.fitted.decision, least_confidences=None))
+    own = replace(model, fitted=fitted).score_unseen(texts, labels)
+    best_class = class_indices(model.classes, classes)[own.best_class]
+    return replace(own, labels=class_indices(labels, classes), best_class=best_class)

@@ -1,28 +1,35 @@
-"""Scores the validation texts as a model reads new ones, so that its figures describe all of it.
+"""Scores texts as a model reads new ones, so that its figures describe all of it.
 
-A trial's scores are its classifier's alone. Here a text is also corrected, cut into parts and put
-to the rules, by a lexicon that has not learnt it.
+A trial's scores are its classifier's alone. Here a validation text is also corrected, cut into
+parts and put to the rules, by a reader that has not learnt it.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Final, Self
+from typing import Final
 
 import numpy as np
 
 from oos_trainers.core.arrays import Ints
-from oos_trainers.core.rows import Inputs
+from oos_trainers.core.origins import REVIEWED, Use, may
+from oos_trainers.core.rows import (
+    Example,
+    Inputs,
+    class_indices,
+    labels_of,
+    origins_of,
+    texts_of,
+)
+from oos_trainers.core.text import twin_digests
 from oos_trainers.detectors.base import DetectorOutput
-from oos_trainers.features.cleaning import AsTyped, TextCleaner
 from oos_trainers.features.embedder import Embedder
 from oos_trainers.metrics.left_out import LeftOutScores
-from oos_trainers.model.learnt_texts import LearntTexts
-from oos_trainers.model.lexicon import Classify, Lexicon
-from oos_trainers.model.model import Model
-from oos_trainers.model.opposites import Opposites
-from oos_trainers.model.reader import Reader
-from oos_trainers.model.readings import SCORE_STEP, Reading, scores_of
+from oos_trainers.metrics.scores import LabelledScores, Scores
+from oos_trainers.model.ensemble import Ensemble
+from oos_trainers.model.fitted import classify
+from oos_trainers.reading.message import scores_of
+from oos_trainers.reading.reader import Classify, Reader
 from oos_trainers.training.candidate import LeftOutFits, from_folds
 from oos_trainers.training.problem import Problem
 
@@ -34,60 +41,86 @@ BLOCK_ROWS: Final = 400
 class LeftOutReading:
     problem: Problem
     reader: Reader
-    untaught: TextCleaner | AsTyped
     embedders: Sequence[Embedder]
 
-    @classmethod
-    def of(cls, model: Model, problem: Problem) -> Self:
-        """Read as a finished model does."""
-        fitted = model.fitted
-        return cls(problem, fitted.reader, fitted.lexicon.cleaner.untaught(), model.embedders)
-
     def scores(self, fits: LeftOutFits) -> LeftOutScores:
-        problem, labels = self.problem, self.problem.as_labelled(self.problem.validation).labels
+        problem, rows = self.problem, self.problem.as_labelled(self.problem.validation)
 
         def without_classes(fold: int, inputs: Inputs, _: Ints) -> DetectorOutput:
             return fits.without_classes(fold, inputs)
 
         by_rows = [
             self.read(at, problem.without_rows(fold), partial(fits.without_rows, fold)).against(
-                labels[at]
+                rows.labels[at]
             )
             for fold, at in problem.rows_by_fold.items()
         ]
         by_classes = [
-            self.read(at, problem.without_classes(fold), partial(without_classes, fold)).oos
+            self.read(
+                at, problem.without_classes(fold), partial(without_classes, fold)
+            ).ranking_score
             for fold, at in problem.rows_by_class_fold.items()
         ]
-        return _finite(from_folds(problem, by_rows, by_classes))
-
-    def read(self, rows: Ints, learnt: Problem, classify: Classify) -> DetectorOutput:
-        """Read some validation rows, with the lexicon of a problem that lacks them."""
-        lexicon = lexicon_of(learnt, self.untaught)
-        blocks = np.array_split(rows, 1 + len(rows) // BLOCK_ROWS)
-        return scores_of([r for block in blocks for r in self._mains(block, lexicon, classify)])
-
-    def _mains(self, rows: Ints, lexicon: Lexicon, classify: Classify) -> list[Reading]:
-        texts = self.problem.validation.inputs[rows].texts
-        messages = lexicon.read(
-            texts, self.reader, self.embedders, lambda inputs, at: classify(inputs, rows[at])
+        return replace(
+            from_folds(problem, by_rows, by_classes), keys=twin_digests(rows.inputs.texts)
         )
-        return [message.main for message in messages]
+
+    def read(self, rows: Ints, learnt: Problem, classify: Classify) -> Scores:
+        """Read some validation rows, with the reader of a problem that lacks them."""
+        reader = self.reader.untaught().taught(learnt.as_labelled(learnt.all_rows))
+
+        def scored(block: Ints, inputs: Inputs, at: Ints) -> DetectorOutput:
+            return classify(inputs, block[at]).of_users_classes(self.problem.users_classes)
+
+        texts = self.problem.validation.inputs.texts
+        blocks = (
+            reader.read([texts[at] for at in block], self.embedders, partial(scored, block))
+            for block in np.array_split(rows, 1 + len(rows) // BLOCK_ROWS)
+        )
+        return scores_of([message.main for messages in blocks for message in messages])
 
 
-def lexicon_of(problem: Problem, untaught: TextCleaner | AsTyped) -> Lexicon:
-    rows = problem.as_labelled(problem.all_rows)
-    return Lexicon(
-        untaught.extended(rows.inputs.cleaned),
-        LearntTexts.of(rows),
-        Opposites.of(rows, len(problem.users_classes)),
-        is_guard=problem.guarded_class is not None,
-    )
+@dataclass(frozen=True)
+class SampleReading:
+    """Adds the scores of texts that a finished classifier has not learnt to its left-out ones."""
 
+    reader: Reader
+    ensemble: Ensemble
+    classes: Sequence[str]
+    embedders: Sequence[Embedder]
 
-def _finite(scores: LeftOutScores) -> LeftOutScores:
-    """A text that a rule rejects gets the top score."""
-    every = np.append(scores.rows.oos_score, scores.unseen)
-    top = every[np.isfinite(every)].max(initial=0) + SCORE_STEP
-    rows = replace(scores.rows, oos_score=np.minimum(scores.rows.oos_score, top))
-    return replace(scores, rows=rows, unseen=np.minimum(scores.unseen, top))
+    def with_calibration_rows(
+        self, scores: LeftOutScores, rows: Sequence[Example]
+    ) -> LeftOutScores:
+        """They replace any earlier ones."""
+        is_kept = ~may(Use.CALIBRATE, scores.origins)
+        parts, texts = [scores.rows[is_kept]], texts_of(rows)
+        if rows:
+            parts.append(self._read(texts).against(class_indices(labels_of(rows), self.classes)))
+        return replace(
+            scores,
+            rows=LabelledScores.concatenate(parts),
+            origins=np.append(scores.origins[is_kept], origins_of(rows)),
+            keys=np.append(scores.keys[is_kept], twin_digests(texts)),
+        )
+
+    def with_traffic(self, scores: LeftOutScores, messages: Sequence[str]) -> LeftOutScores:
+        """A reviewed text that came once stands for new texts, so it gets its left-out score.
+
+        Any other learnt text will come again, and will then get its label.
+        """
+        if not messages:
+            return replace(scores, traffic=None)
+        keys, places = twin_digests(messages), np.arange(len(messages))
+        for row in np.flatnonzero(may(REVIEWED, scores.origins)):
+            if np.sum(is_same := keys == scores.keys[row]) == 1:
+                places[is_same] = len(messages) + row
+        return replace(
+            scores, traffic=Scores.concatenate([self._read(messages), scores.rows])[places]
+        )
+
+    def _read(self, texts: Sequence[str]) -> Scores:
+        messages = self.reader.read(
+            texts, self.embedders, partial(classify, self.ensemble, self.classes)
+        )
+        return scores_of([message.main for message in messages])

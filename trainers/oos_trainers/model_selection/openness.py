@@ -53,15 +53,14 @@ def openness_curve(model: Model, problem: Problem, seed: int) -> list[OpennessPo
 def _scores_of_draw(model: Model, problem: Problem, size: int, seed: int) -> LabelledScores | None:
     """Fit on `size` random classes without one fold of rows, and score all classes' rows in it."""
     known = np.sort(np.random.default_rng(seed).permutation(problem.n_classes)[:size])
-    is_scored = (problem.row_folds == seed % FOLDS) & ~problem.is_reviewed
+    is_scored = (problem.row_folds == seed % FOLDS) & problem.counts_in_rates
     if not (is_scored.any() and (members := _frozen_members(model.fitted.ensemble))):
         return None
     recipes, scales = zip(*members, strict=True)
     fitted, smaller = model.fitted, problem.leaving_out(is_scored).with_known_classes(known)
     ensemble = refit(recipes, scales, smaller).classifier
-    reading = LeftOutReading.of(model, problem)
+    reading = LeftOutReading(problem, fitted.reader, model.embedders)
     scores = reading.read(np.flatnonzero(is_scored), smaller, lambda inputs, _: ensemble(inputs))
-    scores.oos[:] = np.minimum(scores.oos, fitted.validation.oos_score.max())
     return scores.against(problem.validation[is_scored].with_known_classes(known).labels)
 
 

@@ -1,19 +1,16 @@
 """From split examples to the problem that methods train on."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
-from oos_trainers.core.rows import texts_of
-from oos_trainers.core.text import digests
-from oos_trainers.features.cleaning import AS_TYPED
 from oos_trainers.features.defaults import DEFAULT_EMBEDDER
 from oos_trainers.features.embedder import Embedder
 from oos_trainers.features.embedding import locate_embedder, open_embedder
 from oos_trainers.features.encoder import Encoder
 from oos_trainers.methods.base import Method
 from oos_trainers.metrics.objective import Objective
-from oos_trainers.model.reader import Reader, reader_for
 from oos_trainers.model_selection.splits import Splits
+from oos_trainers.reading.reader import Reader
 from oos_trainers.training.clusters import clustered
 from oos_trainers.training.problem import Problem
 
@@ -21,17 +18,19 @@ from oos_trainers.training.problem import Problem
 def make_problem(
     splits: Splits,
     embedders: Sequence[Embedder],
-    cleaner: Callable[[str], str],
     objective: Objective,
+    *,
+    as_in_papers: bool = False,
 ) -> Problem:
     """Embed the rows that a method may learn from.
 
     If the training and validation rows were cut from one file, the left-out scores of either are
-    as good a guide, so training rows become validation rows too.
+    as good a guide, so training rows become validation rows too. In the papers they do not, and no
+    text is cleaned.
     """
-    reader = Reader() if cleaner == AS_TYPED else reader_for(splits.train, embedders[0])
+    reader = Reader() if as_in_papers else Reader.fit(splits.train, embedders[0])
     train, validation = (
-        reader.rows_to_learn(side, splits.classes, embedders, cleaner)
+        reader.rows_to_learn(side, splits.classes, embedders)
         for side in (splits.train, splits.validation + splits.reviewed)
     )
     problem = Problem(
@@ -40,11 +39,10 @@ def make_problem(
         validation,
         objective,
         negatives=train[train.is_oos],
-        reviewed=digests(texts_of(splits.reviewed)),
         reader=reader,
     )
     problem = clustered(problem)
-    return problem.with_more_validation_rows() if splits.are_alike else problem
+    return problem.with_more_validation_rows() if splits.are_alike and not as_in_papers else problem
 
 
 def equipped_for(

@@ -5,11 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from oos_trainers.calibration.confidence import fit_confidence
-from oos_trainers.calibration.protection import with_protection
-from oos_trainers.calibration.threshold import operating_threshold, threshold_with_same_frr
+from oos_trainers.calibration.goal import Goal
+from oos_trainers.core.origins import Origin
 from oos_trainers.core.rows import Rows
-from oos_trainers.core.text import clean, digests, twin_digests
+from oos_trainers.core.text import clean, twin_digests
 from oos_trainers.detectors.base import IncrementalDetector
 from oos_trainers.errors import InputError
 from oos_trainers.features.embedder import Embedder
@@ -18,56 +17,42 @@ from oos_trainers.features.encoder import Encoder
 from oos_trainers.heads.cnn import Cnn
 from oos_trainers.heads.tuned import Tuned
 from oos_trainers.methods.table import METHODS
-from oos_trainers.metrics.left_out import MIN_OOS_ROWS
+from oos_trainers.metrics.left_out import LeftOutScores
 from oos_trainers.metrics.objective import Objective
 from oos_trainers.model.ensemble import Ensemble
 from oos_trainers.model.fitted import FittedClassifier
 from oos_trainers.model.model import Model
-from oos_trainers.model.opposites import Opposites
-from oos_trainers.model_selection.ensemble import refit
-from oos_trainers.model_selection.final_fit import rows_to_store
-from oos_trainers.model_selection.left_out_reading import LeftOutReading
+from oos_trainers.model_selection.final_fit import FinalFit
 from oos_trainers.model_selection.problems import equipped_for
+from oos_trainers.model_selection.splits import Splits
 from oos_trainers.training.clusters import clustered
 from oos_trainers.training.problem import Problem
 
 
 def with_new_rows(
-    model: Model,
-    classes: tuple[str, ...],
-    train: Rows,
-    validation: Rows,
-    old_validation: Rows,
-    objective: Objective,
+    model: Model, classes: tuple[str, ...], new: Rows, splits: Splits, goal: Goal
 ) -> FittedClassifier:
-    """Learn more rows, and keep the model's FRR or, for new `classes`, its objective's point.
+    """Learn more rows. Each replaces the stored rows that are its twins, whatever their labels.
 
-    `train` and `validation` have the new rows. `old_validation` has the rows that picked the model.
-    A new row replaces the stored rows that are its twins, whatever their labels.
+    `splits` has the model's calibration rows and traffic, which are scored again.
     """
-    old, new = model.fitted, train + validation
-    rows = old.stored_rows.rows() if old.stored_rows else old_validation
-    label_of = dict(zip(twin_digests(new.inputs.cleaned), new.labels, strict=True))
-    twins = twin_digests(rows.inputs.cleaned)
-    is_replaced = np.isin(twins, list(label_of))
-    new_labels = np.array([label_of[twin] for twin in twins[is_replaced]], np.int64)
-    relabelled, rows = Rows(rows.inputs[is_replaced], new_labels), rows[~is_replaced]
+    old = model.fitted
+    if old.stored_rows:
+        rows = old.stored_rows.rows()
+    else:
+        rows = old.reader.rows_to_learn(splits.validation, classes, model.embedders)
+    label_of = dict(zip(twin_digests(new.inputs.texts), new.labels, strict=True))
+    keys = twin_digests(rows.inputs.texts)
+    is_replaced = np.isin(keys, list(label_of))
+    labels = np.array([label_of[key] for key in keys[is_replaced]], np.int64)
+    reader, rows = old.reader.taught(replace(rows[is_replaced], labels=labels)), rows[~is_replaced]
     if old.stored_rows and (emptied := set(range(len(classes))) - {*rows.labels, *new.labels}):
         raise InputError(f"The class {classes[emptied.pop()]!r} would have no row left. Add one.")
-    problem = _stored_problem(old, rows).with_training_rows(train)
-    problem = replace(problem, classes=classes, validation=problem.validation + validation)
-    lexicon = replace(
-        old.lexicon,
-        cleaner=old.lexicon.cleaner.extended(problem.all_rows.inputs.cleaned),
-        learnt_texts=old.lexicon.learnt_texts.extended(relabelled + new),
-        opposites=Opposites.of(problem.all_rows, len(classes)),
-    )
-    trained_on = np.append(old.trained_on, digests(train.inputs.texts))
-    fitted = replace(_refitted(model, problem), trained_on=trained_on, lexicon=lexicon)
-    has_oos_rows = fitted.validation.is_oos.sum() >= MIN_OOS_ROWS
-    if old.calibration or old.traffic or classes == old.classes or not has_oos_rows:
-        return fitted
-    return replace(fitted, threshold=operating_threshold(fitted.left_out, objective))
+    # A fix was picked because it was answered wrongly, so it gets no left-out score.
+    is_fix = new.origins == Origin.FIX
+    problem = _stored_problem(old, rows).with_training_rows(new[is_fix])
+    problem = replace(problem, classes=classes, validation=problem.validation + new[~is_fix])
+    return _refitted(replace(model, fitted=replace(old, reader=reader)), problem, splits, goal)
 
 
 def with_embedders(model: Model, change: Callable[[Embedder], Embedder]) -> Model:
@@ -77,12 +62,13 @@ def with_embedders(model: Model, change: Callable[[Embedder], Embedder]) -> Mode
     encoder = _tuned_encoder(model.fitted.ensemble)
     if encoder and not model.fitted.ensemble.recipes:
         raise InputError("This tuned model cannot be scored again. One from a new search can.")
-    embedders = tuple(map(change, model.embedders))
-    inputs = replace(embed(stored.rows().inputs.cleaned, embedders, clean), texts=stored.texts)
-    problem = _stored_problem(model.fitted, Rows(inputs, stored.labels))
+    embedders, rows = tuple(map(change, model.embedders)), stored.rows()
+    inputs = replace(embed(rows.inputs.cleaned, embedders, clean), texts=stored.texts)
+    problem = _stored_problem(model.fitted, replace(rows, inputs=inputs))
     problem = replace(problem, encoder=encoder and encoder.holding(change(encoder.opened)))
-    fitted = _refitted(Model(embedders, model.fitted), problem)
-    return Model(embedders, with_protection(fitted, list(model.fitted.protected)))
+    # The texts of its calibration rows and its traffic are not at hand, so only its FRR is kept.
+    goal = replace(Goal.of(model.fitted), target_rate=None)
+    return Model(embedders, _refitted(Model(embedders, model.fitted), problem, Splits([]), goal))
 
 
 def _tuned_encoder(ensemble: Ensemble) -> Encoder | None:
@@ -91,57 +77,43 @@ def _tuned_encoder(ensemble: Ensemble) -> Encoder | None:
 
 def _stored_problem(fitted: FittedClassifier, rows: Rows) -> Problem:
     """Split a model's rows into training and validation rows, as they were."""
-    was_validated = np.isin(digests(rows.inputs.texts), fitted.validated_on)
+    was_scored = np.isin(fitted.keys(rows.inputs.texts), fitted.left_out.keys)
     heads = [member.head for member in fitted.ensemble.members]
     problem = Problem(
         fitted.classes,
         rows[:0],
-        rows[was_validated],
+        rows[was_scored],
         Objective.EER,
         word_vectors=next((head.words for head in heads if isinstance(head, Cnn)), None),
         encoder=_tuned_encoder(fitted.ensemble),
-        reviewed=fitted.validated_on[fitted.left_out.reviewed_at],
     )
-    return problem.with_training_rows(rows[~was_validated])
+    return problem.with_training_rows(rows[~was_scored])
 
 
-def _refitted(model: Model, problem: Problem) -> FittedClassifier:
-    """The new threshold rejects as many in-scope validation rows as the old one did.
-
-    One that was set on traffic stays, with the traffic's scores. The members keep their scales.
-    """
-    old, ensemble = model.fitted, model.fitted.ensemble
-    if ensemble.recipes:
-        methods = [METHODS[recipe.method] for recipe in ensemble.recipes]
-        problem = equipped_for(methods, problem, model.embedders[0])
-        recipes = ensemble.recipes
-        if old.lexicon.is_guard:  # The clusters change with the rows, and so must their codes.
+def _refitted(model: Model, problem: Problem, splits: Splits, goal: Goal) -> FittedClassifier:
+    """The members keep their scales."""
+    old, ensemble, recipes = model.fitted, model.fitted.ensemble, model.fitted.ensemble.recipes
+    if recipes:
+        problem = equipped_for([METHODS[r.method] for r in recipes], problem, model.embedders[0])
+        if len(old.classes) == 1:  # The clusters change with the rows, and so must their codes.
             problem, recipes = clustered(problem), tuple(replace(r, kept=()) for r in recipes)
-        candidate = refit(recipes, ensemble.scales, problem)
-        reading = LeftOutReading.of(model, problem)
-        ensemble, scores = candidate.classifier, reading.scores(candidate.left_out)
+        fitted = FinalFit(problem, model.embedders, splits, goal).fit(
+            recipes, ensemble.scales, old.reader
+        )
     else:
-        ensemble = _with_extended_detector(ensemble, problem, len(old.classes))
-        scores = replace(old.left_out, rows=ensemble.score(problem.validation))
-    fitted = replace(
-        old,
-        classes=problem.users_classes,
-        ensemble=ensemble,
-        validated_on=digests(problem.validation.inputs.texts),
-        left_out=scores,
-        stored_rows=old.stored_rows and rows_to_store(problem, ensemble),
-        calibration=None,
-        calibrated_on=old.calibrated_on[:0],
-        named_rate=None,
-    )
-    if old.traffic:
-        drawn = old.validated_on[old.left_out.reviewed_at][old.traffic.is_drawn_at_random]
-        is_drawn = np.isin(fitted.validated_on[scores.reviewed_at], drawn)
-        fitted = replace(fitted, traffic=replace(old.traffic, is_drawn_at_random=is_drawn))
-    elif not old.is_calibration_live:
-        threshold = threshold_with_same_frr(scores.validation, old.validation, old.threshold)
-        fitted = replace(fitted, threshold=threshold)
-    return replace(fitted, confidence=fit_confidence(scores, fitted.live_rows[0]))
+        ensemble, rows = (
+            _with_extended_detector(ensemble, problem, len(old.classes)),
+            problem.validation,
+        )
+        keys = twin_digests(rows.inputs.texts)
+        scores = LeftOutScores(ensemble.score(rows), old.left_out.unseen, rows.origins, keys)
+        fitted = FinalFit(problem, model.embedders, splits, goal).decide(
+            ensemble, scores, old.reader
+        )
+    # The stored rows lack twins, and the rows past a class's limit.
+    trained_on = np.setdiff1d(np.union1d(old.trained_on, fitted.trained_on), fitted.left_out.keys)
+    stored_rows = old.stored_rows and fitted.stored_rows
+    return replace(fitted, trained_on=trained_on, stored_rows=stored_rows, optimism=old.optimism)
 
 
 def _with_extended_detector(ensemble: Ensemble, problem: Problem, n_old: int) -> Ensemble:

@@ -1,8 +1,9 @@
-"""Training, validation and test examples."""
+"""The rows of a search, each with its origin, and their cut into training, validation and test."""
 
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import compress
 from typing import Final
 
@@ -10,7 +11,17 @@ import numpy as np
 
 from oos_trainers.calibration.live import MIN_LABELS
 from oos_trainers.calibration.target_rate import TargetRate
-from oos_trainers.core.rows import Example, Side, classes_of, labelled_among, labels_of, texts_of
+from oos_trainers.core.origins import FAIR_SAMPLE, REVIEWED, Origin, Use
+from oos_trainers.core.rows import (
+    Example,
+    Side,
+    classes_of,
+    labelled_among,
+    labels_of,
+    texts_of,
+    usable,
+    with_origin,
+)
 from oos_trainers.core.text import normalise, twin_digests
 from oos_trainers.errors import InputError
 from oos_trainers.metrics.left_out import MIN_OOS_ROWS
@@ -22,44 +33,63 @@ MIN_GUARD_TEXTS: Final = 10
 
 @dataclass(frozen=True)
 class Splits:
-    train: list[Example]
-    validation: list[Example]
-    test: list[Example]
-    """Empty when the user gave validation rows and no test rows."""
-    calibration: list[Example] = field(default_factory=list)
-    """Rows that are used only to set the threshold for a target rate."""
-    warnings: list[str] = field(default_factory=list)
-    cut_by_hash: tuple[Side, ...] = ()
-    """The sides that were cut from the training file, as opposed to given by the user."""
-    is_english: bool = True
-    reviewed: list[Example] = field(default_factory=list)
-    """The labelled rows of queues. A model chose some of them, so they are no fair sample."""
-    drawn_at_random: list[str] = field(default_factory=list)
-    """The reviewed texts that are a fair sample of traffic."""
-    hand_picked: list[str] = field(default_factory=list)
-    """The reviewed texts that came in no queue. A person may have picked them by their label."""
+    rows: list[Example]
+    superseded: list[Example] | None = field(default_factory=list)
+    """The rows that gave way to a reviewed twin. None means that they were not recorded."""
     traffic: list[str] = field(default_factory=list)
     """A random sample of live messages, with their repeats."""
     review: str | None = None
     """The review that kept those messages."""
-    is_calibration_live: bool = False
-    """Whether the calibration rows are a sample of traffic, and were not set aside."""
-    must_pass: list[Example] = field(default_factory=list)
-    """Rows that a version must answer rightly to be promoted. They are not learnt for it."""
+    warnings: list[str] = field(default_factory=list)
+    is_english: bool = True
+
+    @cached_property
+    def train(self) -> list[Example]:
+        return [row for row in self.rows if row.side == "train"]
+
+    @cached_property
+    def validation(self) -> list[Example]:
+        return [row for row in self.rows if row.side == "validation"]
+
+    @cached_property
+    def test(self) -> list[Example]:
+        """Empty when the user gave validation rows and no test rows."""
+        return [row for row in self.rows if row.side == "test"]
+
+    @property
+    def reviewed(self) -> list[Example]:
+        return usable(REVIEWED, self.rows)
+
+    @property
+    def calibration(self) -> list[Example]:
+        return usable(Use.CALIBRATE, self.rows)
+
+    @property
+    def must_pass(self) -> list[Example]:
+        return [row for row in self.rows if row.origin is Origin.MUST_PASS]
 
     @property
     def classes(self) -> tuple[str, ...]:
         return classes_of(self.train + self.reviewed)
 
     @property
+    def n_messages(self) -> int:
+        """Of live traffic. Without a review's messages, its random rows stand in for them."""
+        return len(self.traffic or usable(FAIR_SAMPLE, self.reviewed))
+
+    @property
     def has_live_estimate(self) -> bool:
-        n_queued = len(self.reviewed) - len(self.hand_picked)
-        return min(n_queued, len(self.traffic or self.drawn_at_random)) >= MIN_LABELS
+        return min(len(usable(Use.LIVE, self.reviewed)), self.n_messages) >= MIN_LABELS
+
+    @property
+    def has_users_texts(self) -> bool:
+        """Whether any row is from outside the data files. Such rows are kept private."""
+        return bool(usable(Use.CARRY_OVER, self.rows))
 
     @property
     def are_alike(self) -> bool:
         """Whether the training and validation rows are samples of one file."""
-        return "validation" in self.cut_by_hash
+        return all(row.origin is Origin.DATA for row in self.validation)
 
 
 def split(
@@ -74,45 +104,19 @@ def split(
     test = test or [example for example in data if example.side == "test"]
     data = [example for example in data if example.side in (None, "train")]
     validation, test = (labelled_among(classes_of(data), side) for side in (validation, test))
-    if validation:
-        splits = Splits(data, validation, test)
-        if labels_of(validation).count(None) < MIN_OOS_ROWS:
-            splits = _with_all_oos_rows_held_out(splits)
-    else:
-        sides = sides_by_hash(data, with_test=with_test and not test)
-        cut: tuple[Side, ...] = ("validation", "test") if sides["test"] else ("validation",)
-        splits = Splits(sides["train"], sides["validation"], sides["test"] or test, cut_by_hash=cut)
-    _check(splits)
-    return splits
-
-
-def with_reviewed_rows(splits: Splits, reviewed: Sequence[Example]) -> Splits:
-    """Add the rows of queues. Their texts leave the other splits, as their labels are newer.
-
-    Of two reviewed rows with one text, the later counts. A twin of one leaves if it is a test row,
-    or has another label.
-    """
-    latest = {normalise(row.text): row for row in reviewed}
-    train, validation, test = (
-        [row for row in side if normalise(row.text) not in latest]
-        for side in (splits.train, splits.validation, splits.test)
+    sides: dict[Side, list[Example]] = (
+        {"train": data} if validation else sides_by_hash(data, with_test and not test)
     )
-    label_of = dict(zip(twin_digests(texts_of(reviewed)), labels_of(reviewed), strict=True))
-    train, validation = (
+    splits = Splits(
         [
-            row
-            for row, key in zip(side, twin_digests(texts_of(side)), strict=True)
-            if label_of.get(key, row.label) == row.label
+            *(Example(row.text, row.label, side) for side in sides for row in sides[side]),
+            *(Example(row.text, row.label, "validation", Origin.VALIDATION) for row in validation),
+            *(Example(row.text, row.label, "test", Origin.TEST) for row in test),
         ]
-        for side in (train, validation)
     )
-    fair = without_twins(test, reviewed)
-    if "test" in splits.cut_by_hash:
-        train += without_twins(test, fair)
-    splits = replace(
-        splits, train=train, validation=validation, test=fair, reviewed=[*latest.values()]
-    )
-    _check(splits)
+    if labels_of(splits.validation).count(None) < MIN_OOS_ROWS:
+        splits = _with_all_oos_rows_held_out(splits)
+    check_splits(splits)
     return splits
 
 
@@ -141,11 +145,9 @@ def with_calibration_rows(splits: Splits, target_rate: TargetRate) -> Splits:
     target_rate.require(len(eligible))
     taken = set(eligible[: max(target_rate.min_rows, len(counted) // 2, 1)])
     calibration = [row for row, key in zip(counted, hashes, strict=True) if key in taken]
-    return replace(
-        splits,
-        validation=without_twins(splits.validation, calibration),
-        calibration=calibration,
-    )
+    kept = without_twins(splits.validation, calibration)
+    others = [row for row in splits.rows if row.side != "validation"]
+    return replace(splits, rows=others + kept + with_origin(Origin.SET_ASIDE, calibration))
 
 
 def without_twins(rows: Sequence[Example], others: Sequence[Example]) -> list[Example]:
@@ -155,11 +157,9 @@ def without_twins(rows: Sequence[Example], others: Sequence[Example]) -> list[Ex
 
 def _with_all_oos_rows_held_out(splits: Splits) -> Splits:
     """Move the out-of-scope training rows to validation, which has too few and needs them more."""
-    return replace(
-        splits,
-        train=[row for row in splits.train if row.label is not None],
-        validation=splits.validation + [row for row in splits.train if row.label is None],
-    )
+    staying = [row for row in splits.rows if row.label or row.side != "train"]
+    moved = [replace(row, side="validation") for row in splits.train if not row.label]
+    return replace(splits, rows=staying + moved)
 
 
 def sides_by_hash(data: Sequence[Example], with_test: bool) -> dict[Side, list[Example]]:
@@ -210,7 +210,7 @@ def _side(position: float, with_test: bool) -> Side:
     return "test" if with_test and position < HELD_OUT_SHARE else "train"
 
 
-def _check(splits: Splits) -> None:
+def check_splits(splits: Splits) -> None:
     classes = set(splits.classes)
     if not classes:
         raise InputError("Every training row is out of scope. Add texts that are in scope.")

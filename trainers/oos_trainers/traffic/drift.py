@@ -7,6 +7,8 @@ from typing import Final
 import numpy as np
 
 from oos_trainers.core.arrays import Floats
+from oos_trainers.core.origins import Use
+from oos_trainers.metrics.scores import Reason
 from oos_trainers.model.fitted import FittedClassifier
 from oos_trainers.traffic.scored import ScoredTraffic
 
@@ -44,12 +46,13 @@ def drift(traffic: ScoredTraffic, fitted: FittedClassifier) -> Drift:
 
 def _reference(fitted: FittedClassifier) -> tuple[Floats, str]:
     """Calibration rows of one kind are no sample of anything that traffic could match."""
-    if fitted.traffic:
-        scores = np.unique(fitted.traffic.oos_score)
-        return scores[np.isfinite(scores)], "texts of earlier traffic"
-    if fitted.calibration and fitted.calibration.has_both_kinds:
-        return fitted.calibration.oos_score, "calibration rows"
-    return fitted.validation.oos_score, "validation rows"
+    if traffic := fitted.left_out.traffic:
+        return np.unique(
+            traffic.oos_score[traffic.reasons == Reason.SCORE]
+        ), "texts of earlier traffic"
+    if (calibration := fitted.left_out.usable(Use.CALIBRATE)).has_both_kinds:
+        return calibration.ranking_score, "calibration rows"
+    return fitted.validation.ranking_score, "validation rows"
 
 
 def savage_test(scores: Floats, reference: Floats) -> float:

@@ -14,7 +14,7 @@ from oos_trainers.core.text import is_unreadable, twin_digests
 from oos_trainers.features.ngrams import Ngrams
 from oos_trainers.features.views import blend
 from oos_trainers.model.model import Model, read_blocks
-from oos_trainers.model.readings import inputs_of
+from oos_trainers.reading.message import inputs_of, scores_of
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class ScoredTraffic:
             readings = [message.main for message in messages]
             blocks.append(inputs_of(block, readings))
             best += [reading.best_class for reading in readings]
-            scores.append(fitted.answers(readings).oos)
+            scores.append(fitted.decision(scores_of(readings)).oos_score)
         oos_score = np.concatenate(scores)
         return cls(
             Inputs.concatenate(blocks),

@@ -85,7 +85,7 @@ def _centred(inputs: Inputs, centre: Floats) -> Inputs:
 
 def _cohesion(fitted: FittedClassifier, centre: Floats) -> float:
     """The mean similarity of two rows of one class. It shows how narrow this bot's intents are."""
-    if not fitted.stored_rows or fitted.lexicon.is_guard:
+    if not fitted.stored_rows or len(fitted.classes) == 1:
         return USUAL_COHESION
     rows = fitted.stored_rows.rows()
     rows = rows[~rows.is_oos]

@@ -111,9 +111,9 @@ def from_folds(
         np.argsort(np.argsort(folds, kind="stable"))
         for folds in (problem.row_folds, problem.unseen_folds)
     )
-    is_fair = ~problem.is_reviewed[~problem.validation.is_oos]
+    is_counted = problem.counts_in_rates[~problem.validation.is_oos]
     return LeftOutScores(
         LabelledScores.concatenate(by_rows)[rows],
-        np.concatenate(by_classes)[in_scope][is_fair],
-        np.flatnonzero(problem.is_reviewed),
+        np.concatenate(by_classes)[in_scope][is_counted],
+        problem.validation.origins,
     )

@@ -51,4 +51,4 @@ def in_classes_of(problem: Problem, rows: Rows) -> Rows:
 
 def _by_nearest(rows: Rows, centres: Floats) -> Rows:
     nearest = squared_distances(rows.inputs.vectors, centres).argmin(axis=1)
-    return Rows(rows.inputs, np.where(rows.is_oos, OOS, nearest))
+    return replace(rows, labels=np.where(rows.is_oos, OOS, nearest))

@@ -42,4 +42,4 @@ def preview_scores(problem: Problem, encode: Encode, stages: Sequence[Stage]) ->
         return DetectorOutput(cosines, -cosines.max(axis=1))
 
     known = scored_by(adapter_folds(problem)[sample]).against(rows.labels)
-    return LeftOutScores(known, scored_by(problem.class_folds[rows.labels]).oos)
+    return LeftOutScores(known, scored_by(problem.class_folds[rows.labels]).oos, rows.origins)

@@ -9,12 +9,13 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from oos_trainers.core.arrays import Ints, Mask
+from oos_trainers.core.origins import Use, may
 from oos_trainers.core.rows import OOS, Rows
 from oos_trainers.core.text import digests, twin_digests
 from oos_trainers.features.encoder import Encoder
 from oos_trainers.features.word_vectors import WordVectors
 from oos_trainers.metrics.objective import Objective
-from oos_trainers.model.reader import Reader
+from oos_trainers.reading.reader import Reader
 
 T = TypeVar("T")
 
@@ -39,8 +40,6 @@ class Problem:
     """Out-of-scope rows that came with the training rows."""
     encoder: Encoder | None = None
     """The encoder to tune, if there is one that can be."""
-    reviewed: Ints = field(default_factory=lambda: np.empty(0, np.uint64))
-    """The digests of the validation texts that came from a queue. No plain rate may count them."""
     class_positions: Ints | None = None
     """If classes were dropped, the index that each remaining class had before."""
     reader: Reader = field(default_factory=Reader)
@@ -58,7 +57,7 @@ class Problem:
 
     def as_labelled(self, rows: Rows) -> Rows:
         """Some of its rows, with indices into `users_classes`."""
-        return Rows(rows.inputs, np.minimum(rows.labels, len(self.users_classes) - 1))
+        return replace(rows, labels=np.minimum(rows.labels, len(self.users_classes) - 1))
 
     @property
     def train_and_negatives(self) -> Rows:
@@ -73,10 +72,10 @@ class Problem:
         """For each of `all_rows`, the digest that it shares with its twins."""
         return twin_digests(self.all_rows.inputs.cleaned)
 
-    @cached_property
-    def is_reviewed(self) -> Mask:
-        """For each validation row."""
-        return np.isin(digests(self.validation.inputs.texts), self.reviewed)
+    @property
+    def counts_in_rates(self) -> Mask:
+        """For each validation row. Reviewed ones are no fair sample, and do not."""
+        return may(Use.VALIDATE, self.validation.origins)
 
     @property
     def row_folds(self) -> Ints:

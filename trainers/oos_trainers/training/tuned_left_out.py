@@ -43,7 +43,7 @@ def rows_of_adapter(problem: Problem, fold: int) -> Rows:
 
 def tuned_problem(problem: Problem, tune: Tune) -> Problem:
     def tuned(rows: Rows) -> Rows:
-        return Rows(tune(rows.inputs), rows.labels)
+        return replace(rows, inputs=tune(rows.inputs))
 
     negatives = tuned(problem.negatives) if problem.negatives else None
     return replace(

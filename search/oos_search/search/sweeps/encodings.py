@@ -48,7 +48,8 @@ class Encodings:
             yield step_of(classifier, self.problem, self.metrics(classifier))
 
     def metrics(self, classifier: Classifier) -> Encoding:
-        scores = LeftOutScores(classifier.score(self.problem.validation), unseen=np.empty(0))
+        rows = self.problem.validation
+        scores = LeftOutScores(classifier.score(rows), np.empty(0), rows.origins)
         metrics = step_metrics(scores, self.problem.objective)
         return metrics | classifier.score(self.fresh).rates(metrics["threshold"]).rates("fresh_")
 

@@ -1,16 +1,19 @@
 """The texts that a model has learnt, so that it can give each its own label back."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 
-from oos_trainers.core.arrays import Ints, Mask
+from oos_trainers.core.arrays import Ints
 from oos_trainers.core.component import Component
-from oos_trainers.core.rows import Inputs, Rows
-from oos_trainers.core.text import digests, is_emoji, is_unreadable, symbols
+from oos_trainers.core.rows import OOS, Rows
+from oos_trainers.core.text import clean, digests, is_emoji, is_unreadable, symbols
+from oos_trainers.metrics.scores import Reason
+from oos_trainers.reading.message import Reading
 
 
 @dataclass(frozen=True)
@@ -18,7 +21,7 @@ class LearntTexts(Component, kind="learnt-texts"):
     """It holds digests of the texts, and not the texts themselves."""
 
     digests: Ints
-    """The sorted digests of the cleaned texts that were learnt under exactly one label."""
+    """The digests of the whole, cleaned texts that were learnt under exactly one label."""
     labels: Ints
     taught_symbols: str
     """The symbols that mean something in scope: see `taught_symbols`."""
@@ -26,15 +29,16 @@ class LearntTexts(Component, kind="learnt-texts"):
     """The digests of learnt in-scope texts that would otherwise count as unreadable."""
 
     @classmethod
-    def of(cls, rows: Rows) -> Self:
+    def empty(cls) -> Self:
         nothing = np.empty(0, np.uint64)
-        return cls(nothing, np.empty(0, np.int64), "", nothing).extended(rows)
+        return cls(nothing, np.empty(0, np.int64), "", nothing)
 
     def extended(self, rows: Rows) -> Self:
         """Add rows. Where a text is known already, the new label replaces the old one."""
-        new = set(zip(digests(rows.inputs.cleaned).tolist(), rows.labels.tolist(), strict=True))
+        wholes = digests(map(clean, rows.inputs.texts))
+        new = set(zip(wholes.tolist(), rows.labels.tolist(), strict=True))
         counts = Counter(digest for digest, _ in new)
-        label_of = dict(zip(self.digests.tolist(), self.labels.tolist(), strict=True)) | dict(new)
+        label_of = self._label_of | dict(new)
         kept = sorted(digest for digest in label_of if counts[digest] < 2)
         in_scope = rows[~rows.is_oos].inputs.texts
         return type(self)(
@@ -44,25 +48,25 @@ class LearntTexts(Component, kind="learnt-texts"):
             np.union1d(self.readable, digests(filter(is_unreadable, in_scope))),
         )
 
-    def are_unreadable(self, texts: Sequence[str]) -> Mask:
-        """Which texts are unreadable, apart from those that were taught as in scope."""
-        return np.array(
-            [
-                is_unreadable(text)
-                and not consists_of(text, self.taught_symbols)
-                and digests([text])[0] not in self.readable
-                for text in texts
-            ],
-            dtype=bool,
+    def is_unreadable(self, text: str) -> bool:
+        """Whether a text is unreadable, and was not taught as in scope."""
+        return (
+            is_unreadable(text)
+            and not consists_of(text, self.taught_symbols)
+            and digests([text])[0] not in self.readable
         )
 
-    def find(self, inputs: Inputs) -> tuple[Ints, Ints]:
-        """The positions of the inputs that were learnt, and the label of each."""
-        wanted = digests(inputs.cleaned)
-        places = np.searchsorted(self.digests, wanted)
-        found = np.flatnonzero(places < len(self.digests))
-        found = found[self.digests[places[found]] == wanted[found]]
-        return found, self.labels[places[found]]
+    def recalled(self, reading: Reading, cleaned: str) -> Reading:
+        """The reading with the label of this text, if that was learnt."""
+        if (label := self._label_of.get(int(digests([cleaned])[0]))) is None:
+            return reading
+        if label == OOS:
+            return replace(reading, reason=Reason.LEARNT_AS_OOS, learnt_class=None)
+        return replace(reading, reason=Reason.LEARNT, learnt_class=label)
+
+    @cached_property
+    def _label_of(self) -> dict[int, int]:
+        return dict(zip(self.digests.tolist(), self.labels.tolist(), strict=True))
 
 
 def taught_symbols(in_scope_text: str) -> set[str]:

@@ -1,7 +1,4 @@
-"""Turns a saved model of format 1, 2 or 3 into one of today's, which gives the same answers.
-
-No other module of this package knows that those formats existed.
-"""
+"""Formats 2 and 3 only added to format 1, and no tree says which of the three it is."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -13,13 +10,10 @@ from oos_trainers.core.component import Stored
 from oos_trainers.core.rows import OOS
 from oos_trainers.core.text import clean
 from oos_trainers.features.ngrams import Ngrams
-from oos_trainers.features.vocabulary import Vocabulary
-from oos_trainers.model.opposites import Opposites
 from oos_trainers.model.stored_rows import packed, unpacked
 
 
-def migrated(old: Stored) -> Stored:
-    """It takes a whole model, or the scores that a search kept of its test rows."""
+def step(old: Stored) -> Stored:
     if old.kind == "scored":
         return _scores(old, n_classes=0)
     fields, n_classes = dict(old.fields), len(old.fields["classes"])
@@ -45,10 +39,13 @@ def migrated(old: Stored) -> Stored:
 
 
 def _lexicon(cleaner: Stored | None, learnt: Stored | None, in_scope: Ints) -> Stored:
-    """It has no dictionary, restores no accents, and knows no acronyms or opposites."""
+    """It has no dictionary, and restores no accents."""
     nothing = np.empty(0, np.uint64)
     if cleaner:
-        cleaner.fields |= {"dictionary": nothing, "vocabulary": Vocabulary.empty()}
+        cleaner.fields |= {
+            "dictionary": nothing,
+            "vocabulary": _stored("vocabulary", words=(), pairs=nothing.astype(np.uint32)),
+        }
     if learnt:
         learnt.fields["readable"] = nothing
     else:  # Before format 3, the one rule about learnt texts was that they are readable.
@@ -56,13 +53,7 @@ def _lexicon(cleaner: Stored | None, learnt: Stored | None, in_scope: Ints) -> S
         learnt = _stored(
             "learnt-texts", digests=nothing, labels=labels, taught_symbols="", readable=in_scope
         )
-    return _stored(
-        "lexicon",
-        cleaner=cleaner or _stored("as-typed"),
-        learnt_texts=learnt,
-        opposites=Opposites(nothing, np.empty((0, 0)), np.empty(0), nothing),
-        reads_acronyms=False,
-    )
+    return _stored("lexicon", cleaner=cleaner or _stored("as-typed"), learnt_texts=learnt)
 
 
 def _stored(kind: str, /, **fields: Any) -> Stored:

@@ -3,10 +3,10 @@
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import filterfalse, pairwise
+from itertools import pairwise
 from typing import Final, Self
 
 import numpy as np
@@ -18,6 +18,7 @@ from oos_trainers.core.text import OPTIONAL_MARKS, checksum, checksums, fold, is
 _UNSPACED: Final = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
 """In Thai, Lao, Japanese and Chinese, each character counts as a word."""
 _WORD: Final = re.compile(rf"([{_UNSPACED}]|(?:[^\W\d_{_UNSPACED}]|[{OPTIONAL_MARKS}])+)")
+MIN_SHARED_ROWS: Final = 3
 
 
 @dataclass(frozen=True)
@@ -41,13 +42,19 @@ class Vocabulary(Component, kind="vocabulary"):
             for left, right in neighbours
             for spelt in {(left, fold(right)), (fold(left), right)}
         ]
-        words = with_new_words(self.words, (word for text in texts for word in text))
+        counts = Counter(word for text in texts for word in text)
+        # New words come last, the commonest first. Their order gives no sentence away.
+        words = (*self.words, *sorted(counts.keys() - self.words, key=lambda w: (-counts[w], w)))
         return replace(self, words=words, pairs=np.union1d(self.pairs, np.array(pairs, np.uint32)))
 
-    def without(self, is_private: Callable[[str], bool]) -> Self:
-        unlisted = checksums(filter(is_private, self.words))
-        words = tuple(filterfalse(is_private, self.words))
-        return replace(self, words=words, unlisted=unlisted)
+    def without_rare_words(self, cleaned_texts: Iterable[str]) -> Self:
+        """A rare word may be a name. Only its checksum stays, so that it is never corrected."""
+        counts = Counter(word for text in set(cleaned_texts) for word in set(_WORD.findall(text)))
+        words = tuple(word for word in self.words if counts[word] >= MIN_SHARED_ROWS)
+        return replace(self, words=words, unlisted=checksums(set(self.words) - set(words)))
+
+    def __contains__(self, word: str) -> bool:
+        return word in self.rarity or is_among(word, self.unlisted)
 
     def respelt(self, cleaned: str) -> str:
         """Give a word that lacks or adds marks its learnt spelling. A learnt word stays."""
@@ -62,7 +69,7 @@ class Vocabulary(Component, kind="vocabulary"):
     def familiarity(self, text: str) -> float:
         """How like the learnt texts a text is, judged quickly. Rare words and pairs count most."""
         words = _WORD.findall(text.casefold())
-        rarities = [self._rarity.get(word, 0.0) for word in words]
+        rarities = [self.rarity.get(word, 0.0) for word in words]
         total = sum(rarities) + sum(
             left + right
             for (left, right), (one, other) in zip(pairwise(rarities), pairwise(words), strict=True)
@@ -72,7 +79,7 @@ class Vocabulary(Component, kind="vocabulary"):
 
     def _spelling(self, word: str, before: str, after: str) -> str:
         """Of several spellings, the neighbouring words choose one, or else the commonest wins."""
-        if word in self._rarity or is_among(word, self.unlisted):
+        if word in self:
             return word
         return max(
             (each for each in self._spellings.get(fold(word), ()) if _marks_agree(word, each)),
@@ -82,7 +89,7 @@ class Vocabulary(Component, kind="vocabulary"):
         )
 
     @cached_property
-    def _rarity(self) -> dict[str, float]:
+    def rarity(self) -> dict[str, float]:
         return {word: math.log(2 + rank) for rank, word in enumerate(self.words)}
 
     @cached_property
@@ -99,12 +106,6 @@ class Vocabulary(Component, kind="vocabulary"):
         for word in self.words:
             spellings[fold(word)].append(word)
         return spellings
-
-
-def with_new_words(known: tuple[str, ...], words: Iterable[str]) -> tuple[str, ...]:
-    """The new ones come last, the commonest first. Their order gives no sentence away."""
-    counts = Counter(words)
-    return (*known, *sorted(counts.keys() - known, key=lambda word: (-counts[word], word)))
 
 
 def _pair(left: str, right: str) -> int:

@@ -1,0 +1,1 @@
+"""From a message to its scored requests. `reader.py` lists the steps."""
