@@ -30,6 +30,7 @@ OPENING, CLOSING, SIGNATURE, DOMAIN, OTHER = range(5)
 KINDS: Final = {"opening": OPENING, "closing": CLOSING, "signature": SIGNATURE, "request": OTHER}
 MIN_FILLER: Final = 0.45
 """A sentence is filler from this sum of the first three outputs."""
+MIN_GREETING: Final = 0.55
 MIN_IN_DOMAIN: Final = 0.4
 SIGNATURE_WEIGHT: Final = 1.3
 """If every sentence is filler, a greeting is likelier to be the point than a signature."""
@@ -90,7 +91,7 @@ def restore_pasted(
     for message, kinds in zip(
         short, filler.kinds([m.sentences for m in short], embedder), strict=True
     ):
-        if kinds[:, OPENING].min() >= SMALL_TALK:
+        if kinds[:, OPENING].min() >= MIN_GREETING:
             message.sentences, message.pasted = [message.text], ""
             cut_sentences([message], speller)
 
