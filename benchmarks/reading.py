@@ -4,14 +4,17 @@ Each model is the estimator's, on the training rows alone. It answers with all s
 one left out, at the same threshold. No test row is read.
 """
 
+import json
 from functools import partial
 from pathlib import Path
+from random import Random
 from unittest.mock import patch
 
 import click
 import numpy as np
 import pandas as pd
 
+from benchmarks.behaviours import WRAPPERS, is_small_talk
 from benchmarks.fitting import fit, splits_of
 from benchmarks.ledger import data_argument, out_option, remembered
 from benchmarks.protocols import HINT3, SUITE, folds
@@ -25,6 +28,7 @@ from oos_trainers.model.model import Model
 
 ROOT = Path(__file__).parents[1]
 CASES = sorted(ROOT.glob("tests/cases/*/*/probe.csv"))
+MESSAGES = 50
 FUNCTIONS = (
     "strip_markup",
     "set_aside_pasted",
@@ -74,6 +78,23 @@ def on_set(data: Path, name: str, out: Path) -> dict[str, int]:
     return measure(splits.train, splits.validation, usual_embedder(splits.is_english), out)
 
 
+def on_messages(data: Path, name: str, out: Path) -> dict[str, int]:
+    """Validation texts in pairs, in a wrapper, and after a sentence that is out of scope."""
+    splits, rng = splits_of(folds(data, name, out)[0]), Random(0)
+    known = [
+        row for row in splits.validation if row.label in splits.classes and not is_small_talk(row)
+    ]
+    others = [row for row in splits.validation if row.label not in splits.classes]
+    wrappers = [each for kind in json.loads(WRAPPERS.read_bytes()).values() for each in kind]
+    rows = []
+    for one, two in (rng.sample(known, 2) for _ in range(MESSAGES)):
+        joined = one.text.rstrip(".?! ") + rng.choice([". ", " and "]) + two.text
+        rows.append(Example(joined, "|".join(dict.fromkeys([one.label, two.label]))))
+        rows.append(Example(rng.choice(wrappers).format(one.text), one.label))
+        rows.append(Example(f"{rng.choice(others).text}\n{two.text}", two.label))
+    return measure(splits.train, rows, usual_embedder(splits.is_english), out)
+
+
 def on_case(probes: Path, out: Path) -> dict[str, int]:
     """A case with no rows of its own is for the bundled example."""
     file = probes.with_name("train.csv")
@@ -89,6 +110,7 @@ def main(data: Path, out: Path) -> None:
     groups = {
         "HINT3, halves A": {name: partial(on_set, data, name, out) for name in HINT3},
         "suite, validation": {name: partial(on_set, data, name, out) for name in SUITE},
+        "messages": {f"{name} messages": partial(on_messages, data, name, out) for name in SUITE},
         "cases": {probes.parent.name: partial(on_case, probes, out) for probes in CASES},
     }
     totals = {

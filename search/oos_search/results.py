@@ -92,6 +92,16 @@ class RegisteredModel(BaseModel):
     """A folder that `oos_trainers.load` opens."""
 
 
+@dataclass(frozen=True)
+class Standing:
+    """Whether a version is in use now, and why."""
+
+    name: str
+    version: int
+    champion: int | None
+    reason: str
+
+
 class Contradiction(BaseModel):
     """A new row, and a learnt row that says nearly the same under another label."""
 
@@ -122,6 +132,8 @@ class AddedClasses(BaseModel):
     operating_point: OperatingPoint | None
     """How the old version's named error rate was kept, if it had one."""
     model: RegisteredModel
+    missed: list[str]
+    """A message for each row that must pass, and fails."""
     warnings: list[str]
 
 
@@ -140,7 +152,19 @@ class Recalibrated(BaseModel):
     """`far` and `frr` at the old threshold, on the same rows as `after`."""
     after: dict[str, MeasuredRate]
     model: RegisteredModel
+    missed: list[str]
     warnings: list[str]
+
+
+class Forgotten(BaseModel):
+    rows: int
+    """The number of the model's rows that are, or hold, one of the texts."""
+    steps: list[str]
+    unreached: list[str]
+    """Where the texts may still be."""
+    done: bool = False
+    champion: int | None = None
+    failures: list[str] = []
 
 
 class SweepResult(BaseModel):

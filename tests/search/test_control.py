@@ -21,7 +21,7 @@ def answers(workspace, model, texts):
     ]
 
 
-def test_a_fix_takes_no_search_and_outlives_the_next_one(cli, launch, workspace, tmp_path):
+def test_a_fix_takes_no_search_and_outlives_the_next_one(cli, client, launch, workspace, tmp_path):
     data, fixes = (
         write_examples(tmp_path / "d.csv", SPLITS.train[::2]),
         write_csv(tmp_path / "f.csv", WRONG),
@@ -54,6 +54,19 @@ def test_a_fix_takes_no_search_and_outlives_the_next_one(cli, launch, workspace,
     asked = [*texts, "sell me a helmet", "a recipe for lentil soup"]
     assert answers(workspace, "models:/fixed/3", asked) == [*labels, "shop", "oos"]
     assert "lacks a fix" in cli("promote", "models:/fixed/1", "--json", exit_code=1)[0]["reason"]
+
+    cli("promote", "models:/fixed/3", "--force")
+    page = Path(cli("report", again.search).strip()).read_text()
+    assert "Version 3 is the champion" in page and "Do not ship" not in page
+    header = client.get_experiment_by_name("fixed").tags["mlflow.note.content"]
+    of_run = client.get_run(again.run_id).data.tags["mlflow.note.content"]
+    assert "champion is version 3" in header and "not promoted" not in header + of_run
+    [blocked] = cli("add-class", "fixed", fixes, "--json", exit_code=1)
+    assert "lentil soup" in blocked["missed"][0]
+    page = Path(cli("report", "models:/fixed/4").strip()).read_text()
+    assert "The champion is version 3" in page and "by <code>add-class" in page
+    cli("export", "models:/fixed/2", tmp_path / "added")
+    assert not (tmp_path / "added").stat().st_mode & 0o077
 
 
 def test_a_correction_or_a_deletion_ships_and_a_fix_is_learnt_whole(

@@ -99,7 +99,10 @@ def test_no_text_of_a_page_is_clipped_or_tiny(width, report, review, page):
 def test_runs_and_versions_say_who_won(rivals, children, client):
     result, parent = rivals.full, client.get_run(rivals.full.run_id)
     description = parent.data.tags["mlflow.note.content"]
-    assert all(part in description for part in (result.why, result.best.run_id, "report.html"))
+    assert all(
+        part in description
+        for part in (result.why, result.best.run_id, "report.html", "random_or_ces")
+    )
     assert description.split("\n")[0] in client.get_model_version("rivals", "2").description
     experiment = client.get_experiment(parent.info.experiment_id)
     assert rivals.eighth.best.run_id in experiment.tags["mlflow.note.content"]
@@ -107,7 +110,10 @@ def test_runs_and_versions_say_who_won(rivals, children, client):
         assert run.data.tags["encoding"] in ("one-hot", "random")
         assert run.data.metrics["curve/eer"] == run.data.metrics["eer"]
         assert sorted(run.data.metrics).index("eer") < 5
-        assert f"EER {run.data.metrics['eer']:.3f}" in run.info.run_name
+        assert (
+            f"{run.data.metrics['eer']:.3f} {run.data.tags['encoding']}" in run.info.run_name[:16]
+        )
+        assert (run.data.tags["random_or_ces"] == "true") == (run.data.tags["encoding"] == "random")
         assert ("winner" in run.info.run_name) == (run.info.run_id == result.best.run_id)
     assert "<" not in escaped(MARKUP)
 
@@ -176,7 +182,7 @@ def test_the_ui_compares_three_encodings_and_previews_one(
         ids = json.dumps([run.run_id for run in runs])
         page.goto(f'{url}/#/compare-runs?runs={ids}&experiments=["{experiment}"]')
         for run in runs:
-            assert re.fullmatch(r"EER [\w. ]+: \d+ random-encoding random N=\d+", run.run_name)
+            assert re.fullmatch(r"(★ )?[\d.]+ random N=\d+: \d+ random-encoding.*", run.run_name)
             expect(page.get_by_text(run.run_name).first).to_be_visible()
         expect(page.locator(".js-plotly-plot").first).to_be_visible()
 

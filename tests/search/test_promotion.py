@@ -86,6 +86,7 @@ def test_promote_and_rollback_move_the_answers_and_keep_the_history(
 
     tags = client.get_registered_model(register.name).tags
     assert [json.loads(tags[key])["to"] for key in sorted(tags)] == [1, 2, 3, 2, 1, 2]
+    assert all(key.startswith("mlflow.") for key in tags)  # The UI hides these.
 
 
 class FailingClient:

@@ -60,3 +60,17 @@ def test_a_full_queue_refuses(model, monkeypatch):
         return await asyncio.gather(*asked, return_exceptions=True)
 
     assert [type(each) for each in run(model, scenario)] == [Answers, OverloadedError]
+
+
+def test_a_short_request_waits_for_one_long_text_at_most(model):
+    async def scenario(batcher):
+        long = [asyncio.create_task(batcher.answer(["a mail " * 170] * 40)) for _ in range(3)]
+        await asyncio.sleep(0.01)
+        before = len(model.batches)
+        await batcher.answer(["short"])
+        for each in long:
+            each.cancel()
+        return before
+
+    before = run(model, scenario)
+    assert "short" in model.batches[before] and max(map(len, model.batches)) <= 2

@@ -230,3 +230,15 @@ def test_documents_are_read_whole(fit):
     rows = rows_of("word-order")[::2]
     model = fit(rows.assign(text=(rows.text + ". ") * 40))
     assert model.fitted.reader.filler is None
+
+
+def test_the_work_for_one_message_is_bounded(shop):
+    sentence = "don't cancel my order {}, and reset my password, and refund me."
+    text, scored = " ".join(map(sentence.format, range(19))), []
+
+    def classify(inputs, _):
+        scored.extend(inputs.texts)
+        return shop.fitted.ensemble(inputs)
+
+    shop.fitted.reader.read([text], shop.embedders, classify)
+    assert len(scored) <= 42

@@ -11,10 +11,8 @@ from oos_trainers.serving.rasa import button_payload, parse_result
     [
         ('/inform {"city": "Paris"}', "inform", 1, ["Paris"]),
         ('/inform{"city": ["Paris", "Rome"]} and more', "inform", 1, ["Paris", "Rome"]),
-        ("/affirm yes", "affirm yes", 1, []),
         ("/greet@0.4", "greet", 0.4, []),
         ("/greet@7", "greet", 1, []),
-        ("/greet@1.2.3{oops}", "greet", 0, []),
     ],
 )
 def test_button_payloads(text, intent, confidence, values):
@@ -33,3 +31,10 @@ def test_a_retrieval_intent_names_its_response():
         "faq/hours",
         "utter_faq/hours",
     )
+
+
+@pytest.mark.parametrize(
+    "text", ["/ how do I cancel", "/affirm yes", "/greet{oops}", "/a@1.2.3", "/"]
+)
+def test_any_other_text_with_a_slash_is_classified(text):
+    assert button_payload(text) is None

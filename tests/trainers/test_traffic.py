@@ -95,3 +95,20 @@ def test_new_codes_extend_class_means_exactly():
     cosines = means @ means.T
     codes = extended_codes(class_mean_codes(cosines[:3, :3]), cosines)
     assert codes @ codes.T == pytest.approx(cosines, abs=1e-5)
+
+
+def test_texts_of_an_unknown_language_form_no_topic(model):
+    starts = "मेरा", "क्या मेरा", "मुझे बताओ मेरा", "mera yeh", "kya hua mera", "batao kahan mera"
+    texts = [
+        f"{start} {word} {end}"
+        for start in starts
+        for word, end in (("पैसा", "कहाँ है"), ("paisa", "kyun nahi"))
+    ]
+    scored = ScoredTraffic.of(model, [*texts, *KNOWN.text[1::2]])
+    assert set(np.compress(scored.is_foreign, scored.inputs.texts)) == set(texts)
+    assert not {text for topic in topics(scored, model.fitted) for text in topic.texts} & set(texts)
+
+
+def test_no_alarm_claims_no_more_than_the_test_can_tell(model):
+    found = drift(ScoredTraffic.of(model, list(KNOWN.text[1::2])), model.fitted)
+    assert "can miss a new topic" in found.reason

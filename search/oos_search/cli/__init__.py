@@ -6,7 +6,7 @@ import sys
 import click
 
 from oos_search.cli.failures import Commands
-from oos_search.cli.housekeeping import clean, list_
+from oos_search.cli.housekeeping import clean, forget, list_
 from oos_search.cli.models import add_class, calibrate, predict
 from oos_search.cli.reviewing import compare, evaluate, review
 from oos_search.cli.searches import check, launch, logs, report, resume, status, stop, ui
@@ -19,7 +19,7 @@ REVIEWING = (evaluate, compare, review)
 WITH_A_MODEL = (predict, calibrate, add_class, promote, rollback, export, serve)
 
 
-@click.group(cls=Commands, commands=[*SEARCHING, *REVIEWING, *WITH_A_MODEL, list_, clean])
+@click.group(cls=Commands, commands=[*SEARCHING, *REVIEWING, *WITH_A_MODEL, list_, clean, forget])
 @click.version_option(package_name="oos-search")
 def main() -> None:
     """Find the text classifier that best says "none of these"."""

@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from oos_search.cli import options
+from oos_search.cli.files import pop_reader, warn
 
 
 @click.command("list")
@@ -67,3 +68,44 @@ def clean(older_than: float, yes: bool, as_json: bool, **store: Any) -> None:
         click.echo("There is nothing to remove.")
     else:
         click.echo("Removed." if agreed else "Nothing was removed. --yes removes them.")
+
+
+@click.command()
+@click.argument("model")
+@click.argument("texts", nargs=-1, metavar="[TEXT]...")
+@click.option("--file", metavar="F", help="Read the texts from plain lines or a table.")
+@click.option("--yes", "-y", is_flag=True, help="Do not ask before removing.")
+@options.text_file
+@options.everywhere
+def forget(
+    model: str, texts: tuple[str, ...], file: str | None, yes: bool, as_json: bool, **given: Any
+) -> None:
+    """Remove each TEXT from the registered MODEL, its versions and the workspace.
+
+    It first lists what would go, and removes it only if you agree or give --yes.
+    """
+    if not texts and not file:
+        raise click.UsageError("Give one or more texts, or --file.")
+    from oos_search.cli.summary import fail_if_any
+    from oos_search.commands.forget import Forgetting
+    from oos_search.registry.catalogue import ModelCatalogue
+    from oos_trainers.core.text import well_formed
+
+    reader = pop_reader(given)
+    from_file, warnings = reader.texts(file) if file else ([], [])
+    warn(warnings)
+    models = ModelCatalogue(**given)
+    with models.opened() as store:
+        forgetting = Forgetting(store, model, [*map(well_formed, texts), *filter(None, from_file)])
+    result = forgetting.plan()
+    steps = "".join(f"\n  {step}" for step in result.steps) or " nothing"
+    click.echo(f"{result.rows} rows of {model} hold such a text. This will:{steps}", err=as_json)
+    if yes or (sys.stdin.isatty() and not as_json and click.confirm("Go on?")):
+        with models.taking_turns():
+            result = forgetting.carry_out()
+    if as_json:
+        click.echo(result.model_dump_json())
+    else:
+        click.echo("Done." if result.done else "Nothing was removed. --yes does it.")
+        click.echo("\n  ".join(["It cannot reach:", *result.unreached]))
+    fail_if_any(result.failures)

@@ -70,7 +70,7 @@ def add_class(model: str, file: str, as_json: bool, **given: Any) -> None:
 
     They may be of new classes, of classes that it has, or out of scope.
     """
-    from oos_search.cli.summary import show_figures, show_version
+    from oos_search.cli.summary import fail_if_any, show_figures, show_version
     from oos_search.registry.catalogue import ModelCatalogue
 
     examples = read_to_learn(pop_reader(given), file)
@@ -83,6 +83,7 @@ def add_class(model: str, file: str, as_json: bool, **given: Any) -> None:
         if result.operating_point:
             click.echo(f"{result.operating_point}.")
         show_version(result.model, given)
+    fail_if_any(result.missed)
 
 
 @click.command()
@@ -99,7 +100,7 @@ def calibrate(
 
     The threshold is set on FILE, a random sample of traffic, or else on the model's own rows.
     """
-    from oos_search.cli.summary import show_calibration, show_version
+    from oos_search.cli.summary import fail_if_any, show_calibration, show_version
     from oos_search.data.queues import refuse_queue
     from oos_search.registry.catalogue import ModelCatalogue
     from oos_trainers.calibration.target_rate import TargetRate
@@ -118,3 +119,4 @@ def calibrate(
     else:
         show_calibration(result)
         show_version(result.model, given)
+    fail_if_any(result.missed)

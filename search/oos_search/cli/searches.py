@@ -196,9 +196,18 @@ def ui(port: int, as_json: bool, workspace: str | None, tracking_uri: str | None
 )
 @options.everywhere
 def report(search: str, output: Path | None, as_json: bool, **given: Any) -> None:
-    """Write an HTML report on why the winner of SEARCH won, and log it to MLflow."""
-    folder = Workspace(given["workspace"]).search(search)
-    from oos_search.commands.report import write_report
+    """Write an HTML report on why the winner of SEARCH won, and log it to MLflow.
 
-    path = write_report(folder, output)
-    click.echo(json.dumps({"search": folder.id, "path": str(path)}) if as_json else path)
+    SEARCH may also be a version, such as models:/NAME/2 or models:/NAME@champion.
+    """
+    is_version = search.startswith("models:/")
+    folder = None if is_version else Workspace(given["workspace"]).search(search)
+    from oos_search.commands.report import write_report, write_version_report
+    from oos_search.registry.catalogue import ModelCatalogue
+
+    path = (
+        write_report(folder, output)
+        if folder
+        else write_version_report(ModelCatalogue(**given), search, output)
+    )
+    click.echo(json.dumps({"search": folder and folder.id, "path": str(path)}) if as_json else path)

@@ -1,11 +1,13 @@
-"""`oos-search report`: writes a finished search's report again."""
+"""`oos-search report`: writes the report of a finished search, or of a version, again."""
 
 from pathlib import Path
 
 from oos_search.lifecycle.runner import status
 from oos_search.process.library_output import library_output_to
 from oos_search.registry.aliases import Aliases
-from oos_search.registry.versions import Version
+from oos_search.registry.catalogue import ModelCatalogue
+from oos_search.registry.version_page import log_version_page
+from oos_search.registry.versions import Registry, Version
 from oos_search.report.page import report_page
 from oos_search.results import SearchResult
 from oos_search.settings.request import read_request
@@ -27,15 +29,24 @@ def write_report(folder: SearchFolder, copy: Path | None) -> Path:
             raise InputError(f"Search {folder.id} has not finished. Wait for it, or `resume` it.")
         with library_output_to(folder.workspace.log):
             store = store_of(folder, settings)
-            if model := result.model:  # A promotion or a rollback may have come since the search.
-                now = Aliases(store).standing(Version(model.name, model.version, result.run_id))
-                model.promoted, model.reason = now.promoted, now.reason
-            page = report_page(folder, settings, result).encode()
+            assert result.model, "A search that has a run has registered its model."
+            version = Version(result.model.name, result.model.version, result.run_id)
+            page = report_page(folder, settings, result, Aliases(store).standing(version)).encode()
             write_atomically(folder.report, page)
             store.client.log_artifact(result.run_id, str(folder.report))
-    if copy:
-        try:
-            write_atomically(copy, page)
-        except OSError as error:
-            raise InputError(f"Cannot write {copy} ({error.strerror}). Change --output.") from None
-    return copy or folder.report
+    return _copied(page, copy) if copy else folder.report
+
+
+def write_version_report(models: ModelCatalogue, reference: str, copy: Path | None) -> Path:
+    with models.opened() as store:
+        version = Registry(store).find(reference)
+        page = log_version_page(store, version)
+    return _copied(page, copy or store.workspace.root / "reports" / f"{version.run_id}.html")
+
+
+def _copied(page: bytes, copy: Path) -> Path:
+    try:
+        write_atomically(copy, page)
+    except OSError as error:
+        raise InputError(f"Cannot write {copy} ({error.strerror}). Change --output.") from None
+    return copy

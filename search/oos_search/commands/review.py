@@ -4,6 +4,7 @@ import shlex
 import tempfile
 import time
 from collections.abc import Iterator, Mapping
+from itertools import compress
 from pathlib import Path
 from random import Random
 from typing import Final
@@ -26,6 +27,7 @@ from oos_search.data.spreadsheet import table_bytes
 from oos_search.data.traffic import read_traffic
 from oos_search.plots.templates import render
 from oos_search.registry.catalogue import ModelCatalogue, is_folder
+from oos_search.registry.forgotten import forgotten_keys
 from oos_search.registry.references import CHALLENGER
 from oos_search.registry.versions import Registry
 from oos_search.tracking.store import FORMAT_TAG
@@ -35,13 +37,16 @@ from oos_search.workspace.layout import Workspace
 from oos_trainers.calibration.live import LiveEstimate
 from oos_trainers.core.labels import WRITTEN_OOS_LABEL
 from oos_trainers.core.stamps import unique_stamp
+from oos_trainers.core.text import twin_digests
 from oos_trainers.errors import InputError
+from oos_trainers.features.defaults import MULTILINGUAL_EMBEDDER
 from oos_trainers.model.model import Model
 from oos_trainers.traffic.drift import FALSE_ALARM_RATE, Drift, drift
 from oos_trainers.traffic.label_queue import QueuedText, label_queue
 from oos_trainers.traffic.scored import ScoredTraffic
 from oos_trainers.traffic.topics import Topic, topics
 
+MIN_FOREIGN_SHARE: Final = 0.05
 KEPT_MESSAGES: Final = 1000
 """Each later search embeds this many, to estimate its rates on live traffic."""
 
@@ -80,6 +85,14 @@ def review(
         raise InputError(f"{Source(queue)} has labels, which would be lost. Choose another -o.")
 
     model = models.load(reference)
+    if not is_folder(reference):
+        with models.opened() as store:
+            gone = forgotten_keys(store, Registry(store).find(reference).name)
+        texts = (
+            list(compress(texts, (key not in gone for key in twin_digests(texts).tolist())))
+            if gone
+            else texts
+        )
     traffic = ScoredTraffic.of(model, texts)
     found, queued = topics(traffic, model.fitted), label_queue(traffic, model.fitted, queue_size)
     topic_of = {text: topic for topic in found for text in topic.texts}
@@ -96,9 +109,15 @@ def review(
         report=str(Source(page)),
         warnings=warnings,
     )
-    result.actions = list(
-        _actions(result, is_measured=LiveEstimate.of(model.fitted.left_out) is not None)
-    )
+    result.actions = list(_actions(result, LiveEstimate.of(model.fitted.left_out) is not None))
+    if (foreign := traffic.counts[traffic.is_foreign].sum() / len(texts)) >= MIN_FOREIGN_SHARE:
+        is_able = any("multilingual" in each.source for each in model.embedders)
+        flag = "" if is_able else f", and search with --embedder {MULTILINGUAL_EMBEDDER}"
+        result.actions.insert(
+            0,
+            f"{foreign:.0%} of the texts are in a language that the model has not learnt, so they "
+            f"form no topics. To answer them, label some{flag}.",
+        )
 
     messages = Random(0).sample(texts, min(len(texts), KEPT_MESSAGES))
     workspace.messages(stamp).parent.mkdir(mode=0o700, parents=True)

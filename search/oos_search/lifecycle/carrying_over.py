@@ -11,13 +11,14 @@ from oos_trainers.core.origins import Use
 from oos_trainers.core.rows import classes_of, usable
 from oos_trainers.model.fitted import FittedClassifier
 from oos_trainers.model.storage import load_fitted
-from oos_trainers.model_selection.splits import Splits
+from oos_trainers.model_selection.splits import Splits, without_keys
 
 
 def carried_over(settings: SearchSettings, splits: Splits) -> tuple[SearchSettings, Splits]:
     """The champion's named rate, protected classes and rows of its own join the user's."""
     given, earlier, notes = settings, None, []
-    if champion := _champion(settings):
+    champion, forgotten = _known_of_model(settings)
+    if champion:
         rows, fitted = champion
         of_data = usable(Use.VALIDATE, [*rows.rows, *(rows.superseded or ())])
         old_classes = set(classes_of(of_data)) & set(fitted.classes)
@@ -29,7 +30,7 @@ def carried_over(settings: SearchSettings, splits: Splits) -> tuple[SearchSettin
             earlier = replace(rows, rows=[row for row in rows.rows if row.label not in gone])
         elif rows.has_users_texts or fitted.decision.operating_point or fitted.protected:
             notes.append("Nothing carries over: the data lacks most of the champion's classes.")
-    splits, kept = settings.with_queues(splits, earlier), []
+    splits, kept = without_keys(settings.with_queues(splits, earlier), forgotten), []
     if settings.target_rate and not given.target_rate:
         kept.append(settings.target_rate.flag)
     check_protected(given.protect, splits.classes)
@@ -47,16 +48,22 @@ def carried_over(settings: SearchSettings, splits: Splits) -> tuple[SearchSettin
     return settings, replace(splits, warnings=splits.warnings + notes)
 
 
-def _champion(settings: SearchSettings) -> tuple[Splits, FittedClassifier] | None:
-    if settings.no_carry_over or not Workspace(settings.workspace).has_store(settings.tracking_uri):
-        return None
+def _known_of_model(
+    settings: SearchSettings,
+) -> tuple[tuple[Splits, FittedClassifier] | None, set[int]]:
+    """Its champion, if that is to carry over, and the keys of the texts that it has forgotten."""
+    if not Workspace(settings.workspace).has_store(settings.tracking_uri):
+        return None, set()
     with ModelCatalogue(settings.workspace, settings.tracking_uri).opened() as store:
+        from oos_search.registry.forgotten import forgotten_keys
         from oos_search.registry.versions import Registry
 
-        registry = Registry(store)
-        if not (champion := registry.look_up(settings.model_name, CHAMPION)):
-            return None
-        return registry.record(champion).splits, load_fitted(registry.folder(champion))
+        registry, forgotten = Registry(store), forgotten_keys(store, settings.model_name)
+        if settings.no_carry_over or not (
+            champion := registry.look_up(settings.model_name, CHAMPION)
+        ):
+            return None, forgotten
+        return (registry.record(champion).splits, load_fitted(registry.folder(champion))), forgotten
 
 
 def _with_goal_of(fitted: FittedClassifier, settings: SearchSettings) -> SearchSettings:

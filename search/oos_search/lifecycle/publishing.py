@@ -10,7 +10,9 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from oos_search.process.progress import Progress
+from oos_search.registry.aliases import Aliases
 from oos_search.registry.promotion import Promotion
+from oos_search.registry.references import CHAMPION
 from oos_search.registry.versions import Registry, Version, VersionRecord
 from oos_search.report.page import report_page
 from oos_search.results import RegisteredModel, Result, SearchResult, SweepResult
@@ -83,7 +85,11 @@ def _log_outcome(folder: SearchFolder, settings: Settings, store: Store, runs: R
         _consider_for_champion(version, result, settings, Promotion(store))
         runs.describe(description := describe_search(result, runs.experiment_id))
         store.client.update_model_version(version.name, str(version.number), description)
-        write_atomically(folder.report, report_page(folder, settings, result).encode())
+        Aliases(store).show_champion(Registry(store).look_up(name, CHAMPION))
+        write_atomically(
+            folder.report,
+            report_page(folder, settings, result, Aliases(store).standing(version)).encode(),
+        )
     elif isinstance(result, SweepResult):
         runs.describe(describe_sweep(result, runs.experiment_id))
     with tempfile.TemporaryDirectory() as scratch:
@@ -105,6 +111,4 @@ def _consider_for_champion(
     # A threshold that suits live traffic need not suit rows that were cut from the data file.
     test = result.test if settings.test or not result.live else None
     result.missed = missed + settings.requirements.missed_by(test, "test")
-    result.missed += [
-        f"A row that must pass fails: {row}" for row in promotion.failed_rows(version)
-    ]
+    result.missed += promotion.missed(version)

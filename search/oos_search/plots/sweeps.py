@@ -11,13 +11,15 @@ from matplotlib.transforms import offset_copy
 METRICS: Final = {"eer": "EER", "macro_f1": "macro-F1", "pooled_f1": "pooled F1"}
 
 DODGE_POINTS: Final = 4
+PANE_PIXELS: Final = (860, 560)
+"""MLflow shows a picture at its own size, in a pane that is about this large on a laptop."""
 
 
 def draw_encodings(table: pd.DataFrame, path: Path) -> None:
     by_size = table.dropna(subset="dimensions").astype({"dimensions": int})
     kinds = {"random-encoding": "trained networks", "screened": "closed-form screen"}
     shown = [method for method in kinds if method in set(by_size.method)]
-    figure = Figure(figsize=(13, 0.6 + 3.6 * len(shown)), layout="constrained")
+    figure = Figure(figsize=(10, 0.8 + 2.7 * len(shown)), layout="constrained")
     panels = figure.subplots(len(shown), 3, sharey="col", squeeze=False)
     for method, row in zip(shown, panels, strict=True):
         for rate, axes in zip(("eer", "far", "iser"), row, strict=True):
@@ -29,8 +31,8 @@ def draw_encodings(table: pd.DataFrame, path: Path) -> None:
                 level, colour = other[f"{rate}_mean"], f"C{number + 3}"
                 axes.axhline(level, color=colour, linestyle=dashes, label=other["method"])
             axes.set(title=f"{rate.upper()}, {kinds[method]}", xlabel="N")
-    figure.legend(*panels[0, 0].get_legend_handles_labels(), loc="outside lower center", ncols=4)
-    figure.savefig(path, dpi=110)
+    figure.legend(*panels[0, 0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
+    _save(figure, path)
 
 
 def _rate_by_size(axes: Axes, rows: pd.DataFrame, rate: str) -> None:
@@ -54,7 +56,7 @@ def _draw_metrics(
     table: pd.DataFrame, path: Path, *, panel: str, line: str, along: str, scale: str
 ) -> None:
     columns = list(table.groupby(panel, sort=False))
-    figure = Figure(figsize=(2.5 + 4.5 * len(columns), 10), layout="constrained")
+    figure = Figure(figsize=(2.5 + 3.5 * len(columns), 6.6), layout="constrained")
     panels = figure.subplots(len(METRICS), len(columns), sharey="row", squeeze=False)
     for (title, rows), column in zip(columns, panels.T, strict=True):
         for axes, (score, name) in zip(column, METRICS.items(), strict=True):
@@ -70,11 +72,15 @@ def _draw_metrics(
                 for artist in drawn.get_children():
                     artist.set_transform(offset_copy(axes.transData, figure, shift))
             axes.set(title=f"{panel}: {title}", xlabel=along.replace("_", " "), xscale=scale)
-            axes.set_ylabel(f"{name}, mean ± SD over draws")
+            axes.set_ylabel(f"{name}, mean ± SD")
             axes.set_xticks(ticks := rows[along].unique(), [f"{tick:.3g}" for tick in ticks])
             axes.minorticks_off()
     figure.legend(*panels[0, 0].get_legend_handles_labels(), loc="outside right upper", title=line)
-    figure.savefig(path, dpi=110)
+    _save(figure, path)
+
+
+def _save(figure: Figure, path: Path) -> None:
+    figure.savefig(path, dpi=min(PANE_PIXELS / figure.get_size_inches()))
 
 
 PLOTS: Final = {

@@ -1,6 +1,7 @@
 """Renders the HTML and SVG templates. Autoescaping is on, because they include users' text."""
 
 import re
+from datetime import UTC, datetime
 from typing import Final
 from unicodedata import category
 
@@ -23,6 +24,7 @@ def _breakable(name: str) -> Markup:
 
 
 _ENVIRONMENT.filters["breakable"] = _breakable
+_ENVIRONMENT.globals["now"] = lambda: datetime.now(UTC)
 
 
 def render(template: str, **values: object) -> str:

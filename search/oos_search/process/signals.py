@@ -49,6 +49,10 @@ def keeping_sigterm() -> Iterator[None]:
     handler = signal.getsignal(signal.SIGTERM)
     try:
         yield
+    except SystemExit as error:
+        if error.code != signal.SIGTERM:  # Ray's handler exits with the signal's number.
+            raise
+        raise Terminated from None
     finally:
         _handle_sigterm(handler)
 

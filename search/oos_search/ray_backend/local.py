@@ -6,16 +6,19 @@ import site
 import tempfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Final
 
+import psutil
 import ray
 from filelock import FileLock
 
 from oos_search.process.environment import environment
+from oos_search.process.orphans import ended_with_this_process
 from oos_search.process.signals import keeping_sigterm
 from oos_search.ray_backend.internals import keep_ray_on_loopback
+from oos_trainers.core.gpu import has_gpu
 
 START_ATTEMPTS: Final = 3
 _TOKEN: Final = secrets.token_hex(32)
@@ -28,12 +31,21 @@ def running_ray(cpus: int | None) -> Iterator[None]:
     if ray.is_initialized():
         yield
         return
-    with tempfile.TemporaryDirectory(prefix="oos-ray-") as home:
+    with tempfile.TemporaryDirectory(prefix="oos-ray-") as home, ExitStack() as watching:
         try:
             _start_patiently(cpus, Path(home))
+            # Ray's two agents would go on waiting for a node that was killed.
+            watching.enter_context(ended_with_this_process(_agents_of_ray(home)))
             yield
         finally:
             ray.shutdown(wait_for_processes=True)
+
+
+def _agents_of_ray(home: str) -> Iterator[psutil.Process]:
+    for process in psutil.Process().children(recursive=True):
+        with suppress(psutil.Error):
+            if process.name() == "raylet" and process.environ().get("HOME") == home:
+                yield from process.children()
 
 
 def _start_patiently(cpus: int | None, home: Path) -> None:
@@ -74,6 +86,7 @@ def _start(cpus: int | None, home: Path) -> None:
         ray.init(
             address="local",
             num_cpus=cpus,
+            num_gpus=None if has_gpu() else 0,  # Ray also counts GPUs that torch cannot use.
             include_dashboard=False,
             log_to_driver=False,
             configure_logging=False,

@@ -55,7 +55,7 @@ class Workers:
     def resources(self, uses_gpu: bool) -> dict[str, float]:
         if not uses_gpu:
             return {"CPU": self.cpus}
-        has_gpu = any(node.get("GPU") for node in _possible_nodes())
+        has_gpu = any(map(_has_cuda, _possible_nodes()))
         return {"CPU": self.cpus, "GPU": GPU_SHARE * has_gpu if self.gpus is None else self.gpus}
 
     def at_once(self, needs: dict[str, float]) -> int:
@@ -86,6 +86,11 @@ def _possible_nodes() -> list[dict[str, float]]:
     """The resources of each live node, and of each kind that an autoscaler may start."""
     live = [node["Resources"] for node in ray.nodes() if node["Alive"]]
     return live + autoscaled_node_resources()
+
+
+def _has_cuda(node: dict[str, float]) -> bool:
+    others = (f"accelerator_type:{maker}" for maker in ("amd", "apple", "intel"))
+    return bool(node.get("GPU")) and not any(map(" ".join(node).lower().__contains__, others))
 
 
 def _trials_in(node: dict[str, float], needs: dict[str, float]) -> int:

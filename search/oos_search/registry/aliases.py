@@ -5,6 +5,7 @@ import socket
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Final, Literal
 
 import psutil
@@ -18,12 +19,13 @@ from oos_search.registry.versions import (
     Registry,
     Version,
 )
-from oos_search.tracking.links import with_outcome
-from oos_search.tracking.store import FORMAT, Store
+from oos_search.results import Standing
+from oos_search.tracking.links import DESCRIPTION, with_champion, with_outcome
+from oos_search.tracking.store import FORMAT, HIDDEN, Store
 from oos_trainers.model_selection.gate import Verdict
 
 HISTORY: Final = "oos.history."
-"""Each move of `champion` is a tag of the registered model: this prefix, then its time."""
+"""Each move of `champion` is a tag of the registered model, with this before its time."""
 REASON: Final = "oos.reason"
 ABANDONED_SECONDS: Final = 600
 """A version that is still pending after this long belongs to a search that was killed."""
@@ -58,7 +60,7 @@ class Aliases:
         if not verdict.promoted:
             self._client.set_registered_model_alias(name, CHALLENGER, number)
         elif self._registry.look_up(name, CHAMPION) != version:
-            self.set_champion(version, verdict.reason, "promote")
+            self.set_champion(version, "promote")
         self.tag_outcome(
             version, "promoted" if verdict.promoted else "not promoted", verdict.reason
         )
@@ -68,23 +70,32 @@ class Aliases:
     def tag_outcome(self, version: Version, outcome: str, reason: str) -> None:
         for key, value in ((REASON, reason), (OUTCOME, outcome)):
             self._client.set_model_version_tag(version.name, str(version.number), key, value)
+        said = partial(with_outcome, version=version.number, outcome=outcome, reason=reason)
         described = self._client.get_model_version(version.name, str(version.number)).description
-        description = with_outcome(described or "", version.number, outcome, reason)
-        self._client.update_model_version(version.name, str(version.number), description)
+        self._client.update_model_version(version.name, str(version.number), said(described or ""))
+        of_run = self._client.get_run(version.run_id).data.tags.get(DESCRIPTION, "")
+        self._client.set_tag(version.run_id, DESCRIPTION, said(of_run))
 
-    def standing(self, version: Version) -> Verdict:
-        """Whether the version is the champion now, and why."""
+    def show_champion(self, champion: Version | None) -> None:
+        """Name it in the headers of its model and its experiment, unless a person wrote those."""
+        if not (champion and (experiment := self._client.get_experiment_by_name(champion.name))):
+            return
+        if header := with_champion(experiment.tags.get(DESCRIPTION, ""), champion.number):
+            self._client.set_experiment_tag(experiment.experiment_id, DESCRIPTION, header)
+        described = self._client.get_registered_model(champion.name).description
+        if header := with_champion(described or "", champion.number):
+            self._client.update_registered_model(champion.name, header)
+
+    def standing(self, version: Version) -> Standing:
         tags = self._client.get_model_version(version.name, str(version.number)).tags
         champion, reason = self._registry.look_up(version.name, CHAMPION), tags.get(REASON, "")
         if tags.get(OUTCOME) == "rolled back":
-            return Verdict(False, f"it was rolled back, and {reason}")
-        if champion and champion != version and tags.get(OUTCOME) == "promoted":
-            return Verdict(False, f"version {champion.number} has replaced it")
-        return Verdict(champion == version, reason)
+            reason = f"it was rolled back, and {reason}"
+        elif champion and champion != version and tags.get(OUTCOME) == "promoted":
+            reason = f"version {champion.number} has replaced it"
+        return Standing(version.name, version.number, champion.number if champion else None, reason)
 
-    def set_champion(
-        self, version: Version, reason: str, action: Literal["promote", "rollback"]
-    ) -> None:
+    def set_champion(self, version: Version, action: Literal["promote", "rollback"]) -> None:
         """The move is recorded first, so an outage can leave a record too many, never too few."""
         name, before = version.name, self._registry.look_up(version.name, CHAMPION)
         move = {
@@ -92,9 +103,10 @@ class Aliases:
             "action": action,
             "from": before and before.number,
             "to": version.number,
-            "reason": reason,
         }
-        self._client.set_registered_model_tag(name, f"{HISTORY}{time.time_ns()}", json.dumps(move))
+        key = f"{HIDDEN}{HISTORY}{time.time_ns()}"
+        self._client.set_registered_model_tag(name, key, json.dumps(move))
+        self.show_champion(version)
         self._client.set_registered_model_alias(name, CHAMPION, str(version.number))
 
     def drop_challenger(self, version: Version) -> None:
@@ -104,6 +116,7 @@ class Aliases:
     def earlier_champions(self, champion: Version) -> list[int]:
         """The versions that rollbacks would restore. The next rollback restores the last one."""
         tags = self._client.get_registered_model(champion.name).tags
+        tags = {key.removeprefix(HIDDEN): value for key, value in tags.items()}
         moves = [json.loads(tags[key]) for key in sorted(tags) if key.startswith(HISTORY)]
         champions = [*(move["from"] for move in moves), champion.number]
         earlier: list[int] = []
@@ -114,7 +127,7 @@ class Aliases:
                 earlier.append(move["from"])
             elif move["action"] == "rollback" and earlier[-1:] == [move["to"]]:
                 earlier.pop()
-        return earlier
+        return [n for n in earlier if self._registry.look_up(champion.name, str(n))]
 
     def _pending_before(self, version: Version) -> int | None:
         # No escaping is needed, because the settings reject a name that contains a quote.

@@ -53,7 +53,7 @@ class ModelCatalogue:
             return registry.model(registry.find(reference))
 
     def add_rows(self, reference: str, examples: Sequence[Example]) -> "AddedClasses":
-        with self._taking_turns() as store:
+        with self.taking_turns() as store:
             from oos_search.registry.new_rows import add_rows
 
             return add_rows(store, reference, examples)
@@ -65,7 +65,7 @@ class ModelCatalogue:
         examples: Sequence[Example],
         protect: Sequence[str] = (),
     ) -> "Recalibrated":
-        with self._taking_turns() as store:
+        with self.taking_turns() as store:
             from oos_search.registry.recalibration import recalibrate
 
             return recalibrate(store, reference, target_rate, examples, protect)
@@ -106,7 +106,7 @@ class ModelCatalogue:
         return replace(self, workspace=copy.root)
 
     @contextmanager
-    def _taking_turns(self) -> Iterator["Store"]:
+    def taking_turns(self) -> Iterator["Store"]:
         """Of two changes to a champion, the second must start from the result of the first."""
         with self.opened() as store, FileLock(store.workspace.root / "changes.lock"):
             yield store

@@ -69,11 +69,9 @@ def add_rows(store: Store, reference: str, examples: Sequence[Example]) -> Added
     if added and model.fitted.validation.is_oos.sum() >= MIN_OOS_ROWS and not splits.calibration:
         goal = replace(goal, earlier=None)  # New classes move the objective's point.
     splits = with_messages(splits, store.workspace)
-    fitted = with_new_rows(cached, classes, new, splits, replace(goal, target_rate=None))
+    fitted = with_new_rows(cached, classes, new, splits, goal)
     advice = "Run `oos-search calibrate` with fresh rows of all classes."
-    try:
-        fitted = replace(fitted, decision=goal.fit(fitted.left_out, classes))
-    except InputError:
+    if goal.target_rate and not fitted.decision.operating_point:
         warnings.append(
             f"The named error rate cannot be kept: too few of its rows are at hand. {advice}"
         )
@@ -94,6 +92,7 @@ def add_rows(store: Store, reference: str, examples: Sequence[Example]) -> Added
         operating_point=point,
         warnings=[*_faults(examples, model), *map(str, contradicted[:SHOWN]), *warnings],
         model=Promotion(store).succeed(old, version, "extends"),
+        missed=Promotion(store).missed(version),
     )
 
 

@@ -3,6 +3,7 @@
 import shlex
 
 from oos_search.registry.aliases import Aliases
+from oos_search.registry.version_page import log_version_page
 from oos_search.registry.versions import Registry, Version
 from oos_search.results import RegisteredModel
 from oos_search.tracking.store import Store
@@ -17,7 +18,7 @@ from oos_trainers.model_selection.splits import Splits, without_twins
 class Promotion:
     def __init__(self, store: Store) -> None:
         self._registry, self._aliases = Registry(store), Aliases(store)
-        self._embeddings = store.workspace.embeddings
+        self._store, self._embeddings = store, store.workspace.embeddings
 
     def challenge(self, version: Version, iser_tolerance: float) -> RegisteredModel:
         """Compare with the champion on the challenger's validation rows, never on test rows."""
@@ -61,9 +62,14 @@ class Promotion:
             ):
                 advice = f"To change version {champion.number}, run the command again on {old.name}"
                 verdict = Verdict(False, f"{reason} any more. {advice}", may_be_forced=False)
-            return self._record_verdict(new, verdict)
+            model = self._record_verdict(new, verdict)
+        log_version_page(self._store, new)
+        return model
 
-    def failed_rows(self, version: Version) -> list[WrongAnswer]:
+    def missed(self, version: Version) -> list[str]:
+        return [f"A row that must pass fails: {row}" for row in self._failed_rows(version)]
+
+    def _failed_rows(self, version: Version) -> list[WrongAnswer]:
         """The rows that the version must pass, and does not."""
         if not (rows := self._registry.record(version).splits.must_pass):
             return []
@@ -71,7 +77,7 @@ class Promotion:
         return wrong_answers(model, rows)
 
     def _for_must_pass_rows(self, version: Version) -> Verdict | None:
-        if not (failed := self.failed_rows(version)):
+        if not (failed := self._failed_rows(version)):
             return None
         return Verdict(False, f"it fails {len(failed)} of the rows that must pass: {failed[0]}")
 
@@ -92,7 +98,7 @@ class Promotion:
             )
             self._aliases.drop_challenger(version)
             # No store call may follow: if it failed, the retry would go one more version back.
-            self._aliases.set_champion(version, verdict.reason, "rollback")
+            self._aliases.set_champion(version, "rollback")
         return restored
 
     def _record_verdict(self, version: Version, verdict: Verdict) -> RegisteredModel:

@@ -65,6 +65,7 @@ def recalibrate(
         before=_rates(replace(fitted, decision=model.fitted.decision)),
         after=_rates(fitted),
         model=Promotion(store).succeed(old, version, "recalibrates"),
+        missed=Promotion(store).missed(version),
         warnings=list(unknown_labels(examples, model.classes, "calibration")),
     )
 

@@ -138,6 +138,10 @@ class Registry:
                 return None
             raise
 
+    def versions(self) -> list[Version]:
+        """Of every name."""
+        return list(map(_version, self._client.search_model_versions()))
+
     def model(self, version: Version) -> Model:
         return load(self.folder(version))
 

@@ -10,7 +10,7 @@ from oos_search.plots.encoding import heat_map
 from oos_search.plots.templates import render
 from oos_search.report import charts
 from oos_search.report.mistakes import Mistakes, live_per_hundred, per_hundred
-from oos_search.results import SearchResult
+from oos_search.results import SearchResult, Standing
 from oos_search.settings.search import SearchSettings
 from oos_search.tuning.artifacts import read_codes
 from oos_search.tuning.journal import Journal
@@ -30,7 +30,9 @@ LEADERBOARD: Final = 10
 MIN_TRIALS: Final = 5
 
 
-def report_page(folder: SearchFolder, settings: SearchSettings, result: SearchResult) -> str:
+def report_page(
+    folder: SearchFolder, settings: SearchSettings, result: SearchResult, standing: Standing
+) -> str:
     assert result.best and result.threshold is not None, "The search has finished."
     texts, scores, classes = _measured_rows(folder, result)
     threshold = result.refit.measured_threshold if result.refit else result.threshold
@@ -45,6 +47,7 @@ def report_page(folder: SearchFolder, settings: SearchSettings, result: SearchRe
     return render(
         "report.html",
         result=result,
+        standing=standing,
         name=settings.model_name,
         classes=len(classes),
         threshold=threshold,

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from datetime import UTC, datetime
 from typing import Final
 from urllib.parse import quote, urlencode
 
@@ -15,6 +16,8 @@ LOCAL_UI: Final = "http://127.0.0.1:5000"
 _CLASSIC_VIEW: Final = {"workflowType": "machine_learning"}
 """Without this, the UI opens its view of language-model traces, which shows no runs."""
 DESCRIPTION: Final = "mlflow.note.content"
+LATEST_SEARCH: Final = "Latest search:"
+_CHAMPION: Final = "**The champion is version "
 
 
 def ui_address(tracking_uri: str) -> str:
@@ -22,10 +25,11 @@ def ui_address(tracking_uri: str) -> str:
     return str(Source(tracking_uri)).rstrip("/") if is_server(tracking_uri) else LOCAL_UI
 
 
-def trials_page(experiment_id: str, parent_id: str) -> str:
+def trials_page(experiment_id: str, parent_id: str, tag: str | None = None) -> str:
     """A search's trials, lowest EER first. Sorted runs are not folded away under their parent."""
+    tagged = f" and tags.{tag} = 'true'" if tag else ""
     query = _CLASSIC_VIEW | {
-        "searchFilter": f"tags.`mlflow.parentRunId` = '{parent_id}'",
+        "searchFilter": f"tags.`mlflow.parentRunId` = '{parent_id}'{tagged}",
         "orderByKey": "metrics.`eer`",
         "orderByAsc": "true",
     }
@@ -69,23 +73,39 @@ def describe_search(result: SearchResult, experiment_id: str) -> str:
         lines.append(
             f"On topics that nobody has labelled: EER {topics.eer:.3f}, FAR {topics.far:.3f}."
         )
-    if model := result.model:
-        outcome = "promoted" if model.promoted else "not promoted"
-        lines.append(with_outcome("", model.version, outcome, model.reason))
     links = {
         "The winning trial": run_page(experiment_id, best.run_id),
         "All trials": trials_page(experiment_id, result.run_id),
+        "Random and CES trials": trials_page(experiment_id, result.run_id, "random_or_ces"),
         "The report": run_page(experiment_id, result.run_id, "report.html"),
     }
     lines.append(_listed(links))
-    return "\n\n".join(lines)
+    description = "\n\n".join(lines)
+    if not (model := result.model):
+        return description
+    outcome = "promoted" if model.promoted else "not promoted"
+    return with_outcome(description, model.version, outcome, model.reason)
 
 
 def with_outcome(description: str, version: int, outcome: str, reason: str) -> str:
     """Replace the paragraph that says what became of a version, or add one."""
-    start = f"Version {version} was "
+    start, now = f"Version {version} was ", datetime.now(UTC)
     others = [each for each in description.split("\n\n") if each and not each.startswith(start)]
-    return "\n\n".join([*others, f"{start}{outcome}: {escaped(reason)}."])
+    return "\n\n".join([*others, f"{start}{outcome} on {now:%Y-%m-%d}: {escaped(reason)}."])
+
+
+def with_champion(header: str, champion: int) -> str | None:
+    """Put the champion first in a header. None if a person wrote the header."""
+    if not is_own_header(header):
+        return None
+    others = [each for each in header.split("\n\n") if each and not each.startswith(_CHAMPION)]
+    # What became of the latest search's version may since have changed.
+    others = [each for each in others if not re.match(r"Version \d+ was ", each)]
+    return "\n\n".join([f"{_CHAMPION}{champion}.**", *others])
+
+
+def is_own_header(header: str) -> bool:
+    return not header or header.startswith((_CHAMPION, LATEST_SEARCH))
 
 
 def describe_sweep(result: SweepResult, experiment_id: str) -> str:

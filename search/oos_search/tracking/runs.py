@@ -14,7 +14,7 @@ from oos_search.data.source import Source
 from oos_search.results import RankedTrial
 from oos_search.settings.base import Settings
 from oos_search.tracking.datasets import datasets
-from oos_search.tracking.links import DESCRIPTION, escaped
+from oos_search.tracking.links import DESCRIPTION, LATEST_SEARCH, escaped, is_own_header
 from oos_search.tracking.store import FORMAT_TAG, Store
 from oos_search.tracking.trial_run import (
     metrics,
@@ -33,7 +33,6 @@ from oos_trainers.methods.names import encoding_kind
 from oos_trainers.model_selection.splits import Splits
 
 PAGE: Final = 5000
-LATEST_SEARCH: Final = "Latest search:"
 
 
 class Runs:
@@ -126,7 +125,7 @@ class Runs:
         self._client.set_tag(self.parent_id, DESCRIPTION, description)
         # A description that a person wrote is left alone.
         tags = self._client.get_experiment(self.experiment_id).tags
-        if tags.get(DESCRIPTION, LATEST_SEARCH).startswith(LATEST_SEARCH):
+        if is_own_header(tags.get(DESCRIPTION, "")):
             latest = f"{LATEST_SEARCH} {escaped(self._folder.id)}. {description}"
             self._client.set_experiment_tag(self.experiment_id, DESCRIPTION, latest)
 

@@ -1,14 +1,11 @@
 """The MLflow store that a workspace uses."""
 
 import os
-import sqlite3
-import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from functools import partial
 from typing import Final, TypeVar
 
-import mlflow
 from filelock import FileLock
 from mlflow import MlflowClient
 from mlflow.exceptions import MlflowException
@@ -16,13 +13,15 @@ from requests import RequestException
 from urllib3 import exceptions
 
 from oos_search.settings.base import Settings
+from oos_search.tracking.database import prepare
 from oos_search.workspace.layout import SearchFolder, Workspace, is_server
-from oos_trainers.core.files import cached_bytes, write_atomically
 from oos_trainers.core.retries import is_transient, retrying
 from oos_trainers.errors import InputError, OutageError, first_line
 
 FORMAT: Final = 1
 FORMAT_TAG: Final = {"oos.format": str(FORMAT)}
+HIDDEN: Final = "mlflow."
+"""The UI does not list a tag whose key starts with this."""
 EXPERIMENT_TAGS: Final = {"mlflow.experimentKind": "custom_model_development"}
 """It tells the UI that the experiment holds runs, and no language-model traces."""
 
@@ -30,12 +29,6 @@ STORE_ERRORS: Final = (MlflowException, RequestException)
 RETRY_SECONDS: Final = 600
 
 T = TypeVar("T")
-_COLUMNS: Final = (
-    ("experiments", "artifact_location"),
-    ("runs", "artifact_uri"),
-    ("model_versions", "source"),
-    ("model_versions", "storage_location"),
-)
 
 
 class Store:
@@ -49,13 +42,10 @@ class Store:
         # Two processes that both find a new database would both try to make its tables.
         self.lock = FileLock(workspace.root / "mlflow.lock")
         with explaining_failures(), self.lock:
-            if self.uri == workspace.database_uri and not workspace.database.exists():
-                empty = cached_bytes(f"mlflow-{mlflow.__version__}.db", _empty_database)
-                write_atomically(workspace.database, empty)
+            if self.uri == workspace.database_uri:
+                prepare(workspace)
             self.client = MlflowClient(self.uri, self.uri)
             retrying(partial(self.client.search_registered_models, max_results=1), is_outage)
-            if self.uri == workspace.database_uri:
-                relocate(workspace)
 
     def experiment_id(self, name: str) -> str:
         # Without a server, MLflow would put artifacts in whatever folder the command was typed in.
@@ -75,6 +65,8 @@ def store_of(folder: SearchFolder, settings: Settings) -> Store:
 
 
 def is_outage(error: Exception) -> bool:
+    if "database schema" in str(error):  # Another release of MLflow made the tables.
+        return False
     # MLflow gives every error a status, which is 500 where it knows no better.
     status = error.get_http_status_code() if isinstance(error, MlflowException) else 0
     # urllib3 carries the calls to a server, and boto3's to S3. It takes a failure to connect for
@@ -99,19 +91,6 @@ def explaining_failures() -> Iterator[None]:
         ) from error
 
 
-def _empty_database() -> bytes:
-    """MLflow takes seconds to make its tables, so each user makes them once."""
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        space = Workspace(scratch)
-        MlflowClient(space.database_uri, space.database_uri).search_registered_models(max_results=1)
-        with closing(sqlite3.connect(space.database)) as database, database:
-            # The default experiment points at the current folder. `relocate` mends this address.
-            database.execute(
-                "UPDATE experiments SET artifact_location = ?", [space.artifacts.as_uri()]
-            )
-        return space.database.read_bytes()
-
-
 def _check_supported(uri: str) -> None:
     if uri.startswith("databricks"):
         raise InputError(
@@ -122,22 +101,3 @@ def _check_supported(uri: str) -> None:
             "MLFLOW_REGISTRY_URI is not supported, as models are registered in the tracking store. "
             "Unset it, or make it the same as the tracking URI."
         )
-
-
-def relocate(workspace: Workspace) -> None:
-    """MLflow stores absolute addresses, and has no call that changes them."""
-    if not workspace.database.exists():
-        return
-    here = workspace.artifacts.resolve().as_uri()
-    with closing(sqlite3.connect(workspace.database, timeout=60)) as database, database:
-        found = {
-            place for (place,) in database.execute("SELECT artifact_location FROM experiments")
-        }
-        for old in found - {here}:
-            if old.startswith("file:") and old.endswith(f"/{workspace.artifacts.name}"):
-                for table, column in _COLUMNS:
-                    database.execute(
-                        f"UPDATE {table} SET {column} = :here || substr({column}, :length + 1) "
-                        f"WHERE substr({column}, 1, :length) = :old",
-                        {"here": here, "old": old, "length": len(old)},
-                    )

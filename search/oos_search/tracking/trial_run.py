@@ -19,13 +19,13 @@ CLASSIFIER_TAGS: Final = ("dimensions", "head", "detector", "ces")
 
 
 def trial_name(record: TrialRecord, role: str = "") -> str:
-    """The UI's list shows only the start of a name, so the EER and a winner's role come first."""
+    """The UI's list shows only the start of a name, so the EER and the encoding come first."""
     proposal, name = record.proposal, f"{record.proposal.number:03} {record.proposal.method}"
     if not (record.tags and len(record.history) > record.previews):
         return name
     note = f" ({KEPT_ITS_START})" if record.tags.get("ces") == KEPT_ITS_START else ""
-    start = f"EER {record.metrics['eer']:.3f} {role}".strip()
-    return f"{start}: {name} {trial_description(proposal.method, proposal.params)}{note}"
+    start = f"{record.metrics['eer']:.3f} {trial_description(proposal.method, proposal.params)}"
+    return f"{'★ ' * (role == 'winner')}{start}: {name} {role}".strip() + note
 
 
 def trial_tags(record: TrialRecord) -> dict[str, str]:
@@ -39,7 +39,8 @@ def trial_tags(record: TrialRecord) -> dict[str, str]:
             "equal_settings": str(proposal.role in ("default", "comparison")).lower(),
             "trial": str(proposal.number),
             "method": proposal.method,
-            "encoding": encoding_kind(proposal.method, proposal.params),
+            "encoding": (encoding := encoding_kind(proposal.method, proposal.params)),
+            "random_or_ces": str(encoding in ("random", "ces")).lower(),
             "state": record.state,
             "node": record.node or "",
         }

@@ -65,6 +65,15 @@ class Workspace:
         self.traffic = self.root / "traffic"
         self.searches = self.root / "searches"
 
+    @property
+    def database_copies(self) -> list[Path]:
+        return list(self.root.glob("mlflow-before-upgrade-*.db"))
+
+    @property
+    def leftovers(self) -> list[Path]:
+        """Temporary folders of commands that were killed, or are at work at this moment."""
+        return [*self.models.glob(".*"), *(path.parent for path in self.searches.glob("*/removed"))]
+
     def messages(self, review: str) -> Path:
         """It is not beside the queue, because every table of that folder is read as a queue."""
         return self.traffic / review / "messages.json"

@@ -1,6 +1,7 @@
 """Finds a GPU, without the seconds that importing torch takes on a machine that has none."""
 
 import os
+import re
 import shutil
 
 
@@ -11,4 +12,9 @@ def has_gpu() -> bool:
         return False
     import torch
 
-    return torch.cuda.is_available()
+    if not torch.cuda.is_available():
+        return False
+    # A card runs the code of its own and of earlier architectures, such as "sm_75".
+    major, minor = torch.cuda.get_device_capability()
+    built_for = map(int, re.findall(r"\d+", " ".join(torch.cuda.get_arch_list())))
+    return 10 * major + minor >= min(built_for, default=0)

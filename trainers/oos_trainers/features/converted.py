@@ -1,6 +1,7 @@
 """A sentence-transformers model that runs on ONNX Runtime. It is converted once for each user."""
 
 import logging
+import re
 import shutil
 import tempfile
 import zlib
@@ -24,6 +25,10 @@ if TYPE_CHECKING:
 GPU_TEXTS: Final = 256
 """From this many texts at once, torch on a GPU is worth loading."""
 
+ROOM_TO_CONVERT: Final = 2**31
+_LACK_OF_ROOM: Final = re.compile(
+    "no space|quota|memory|write failed|failed writing", re.IGNORECASE
+)
 CONVERTING_PACKAGES: Final = ("sentence-transformers", "torch", "transformers")
 
 logger = logging.getLogger(__name__)
@@ -91,11 +96,19 @@ def open_converted(source: str, revision: str | None, takes_adapter: bool = Fals
         # The exporter passes on the errors of whatever code the model has.
         except Exception as error:
             reason = first_line(error)
-            if not isinstance(error, OSError | MemoryError):
+            if not _may_pass(error, root):
                 with suppress(OSError):
                     failure.write_text(reason, "utf-8")
-    logger.warning("%s runs on torch, as it does not convert to ONNX: %s.", source, reason)
+    retry = f" To try again, delete {failure}." if failure.exists() else ""
+    logger.warning("%s runs on torch, as it does not convert to ONNX: %s.%s", source, reason, retry)
     return original
+
+
+def _may_pass(error: Exception, root: Path) -> bool:
+    """The exporters report a full disk under errors of their own, and not always by name."""
+    if isinstance(error, OSError | MemoryError) or _LACK_OF_ROOM.search(str(error)):
+        return True
+    return root.is_dir() and shutil.disk_usage(root).free < ROOM_TO_CONVERT
 
 
 def _convert(original: "SentenceTransformerEmbedder", folder: Path, takes_adapter: bool) -> None:

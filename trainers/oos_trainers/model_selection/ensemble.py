@@ -103,8 +103,9 @@ def refit(
     """Fit an ensemble on the problem of its trials, or on one with other rows or classes."""
     members = [METHODS[recipe.method](**recipe.params).refit(problem, recipe) for recipe in recipes]
     classifiers = tuple(member.classifier for member in members)
+    kept = (replace(r, kept=r.kept or m.kept) for r, m in zip(recipes, members, strict=True))
     return Candidate(
-        Ensemble(classifiers, tuple(scales), tuple(recipes)),
+        Ensemble(classifiers, tuple(scales), tuple(kept)),
         lambda: _AveragedFits(problem, [member.left_out for member in members], scales),
     )
 

@@ -37,6 +37,7 @@ CONFIDENCE: Final = 0.9
 """The share of paired bootstrap samples that a challenger must win, or lose. A tie is half."""
 FEW_ROWS_CONFIDENCE: Final = 0.975
 """The same, to lose on rows of live traffic. The bootstrap is too sure of itself on so few."""
+LIVE_ROWS: Final = "rows of live traffic (the random ones alone; the live estimate uses all labels)"
 ISER_TOLERANCE: Final = 0.02
 MIN_IN_SCOPE_ROWS: Final = 5
 
@@ -171,7 +172,7 @@ class Gate:
         if is_live is not None and np.sum(is_live & ~new.scores.is_oos) >= MIN_IN_SCOPE_ROWS:
             on_file = self._comparisons(new, old, "rows", CONFIDENCE)[:1]
             new, old = new[is_live], old[is_live]
-            judged = self._comparisons(new, old, "rows of live traffic", FEW_ROWS_CONFIDENCE)
+            judged = self._comparisons(new, old, LIVE_ROWS, FEW_ROWS_CONFIDENCE)
             judged = judged[: 1 if is_named else 2]
             if not (new_labels or any(each.is_better or each.is_worse for each in judged)):
                 judged += on_file

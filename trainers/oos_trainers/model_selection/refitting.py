@@ -1,13 +1,14 @@
-"""Changes a finished model with no search: it gets new rows, or nearly the same embedders."""
+"""Changes a finished model with no search: its rows change, or its embedders a little."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
 from oos_trainers.calibration.goal import Goal
 from oos_trainers.core.origins import Origin
-from oos_trainers.core.rows import Rows
+from oos_trainers.core.rows import Example, Rows
 from oos_trainers.core.text import clean, twin_digests
 from oos_trainers.detectors.base import IncrementalDetector
 from oos_trainers.errors import InputError
@@ -25,6 +26,7 @@ from oos_trainers.model.model import Model
 from oos_trainers.model_selection.final_fit import FinalFit
 from oos_trainers.model_selection.problems import equipped_for
 from oos_trainers.model_selection.splits import Splits
+from oos_trainers.reading.filler import Filler
 from oos_trainers.training.clusters import clustered
 from oos_trainers.training.problem import Problem
 
@@ -53,6 +55,33 @@ def with_new_rows(
     problem = _stored_problem(old, rows).with_training_rows(new[is_fix])
     problem = replace(problem, classes=classes, validation=problem.validation + new[~is_fix])
     return _refitted(replace(model, fitted=replace(old, reader=reader)), problem, splits, goal)
+
+
+def without_rows(model: Model, keys: set[int], splits: Splits, goal: Goal) -> FittedClassifier:
+    """Fit again all that has learnt these rows: the reader, the heads, and any adapter."""
+    old, gone = model.fitted, np.array(list(keys), np.uint64)
+    if not (old.stored_rows and old.ensemble.recipes):
+        raise InputError("Its format does not record how it was fitted.")
+    rows = old.stored_rows.rows()
+    rows = rows[~np.isin(twin_digests(rows.inputs.texts), gone)]
+    if emptied := set(range(len(old.classes))) - set(rows.labels):
+        raise InputError(f"The class {old.classes[emptied.pop()]!r} would have no row left.")
+    reader = old.reader.untaught()
+    if reader.speller and reader.filler:
+        names = [*old.classes, None]  # `OOS` indexes the last.
+        examples = list(map(Example, rows.inputs.texts, (names[label] for label in rows.labels)))
+        reader = replace(reader, filler=Filler.fit(examples, model.embedders[0], reader.speller))
+    recipes = (
+        replace(r, kept=()) if METHODS[r.method].uses_encoder else r for r in old.ensemble.recipes
+    )
+    ensemble, trained_on = (
+        replace(old.ensemble, recipes=tuple(recipes)),
+        np.setdiff1d(old.trained_on, gone),
+    )
+    emptied_model = replace(
+        model, fitted=replace(old, reader=reader, ensemble=ensemble, trained_on=trained_on)
+    )
+    return _refitted(emptied_model, _stored_problem(old, rows), splits, goal)
 
 
 def with_embedders(model: Model, change: Callable[[Embedder], Embedder]) -> Model:
@@ -91,7 +120,8 @@ def _stored_problem(fitted: FittedClassifier, rows: Rows) -> Problem:
 
 
 def _refitted(model: Model, problem: Problem, splits: Splits, goal: Goal) -> FittedClassifier:
-    """The members keep their scales."""
+    """The members keep their scales. A named rate is dropped if too few of its rows are left."""
+    goal, named = replace(goal, target_rate=None), goal
     old, ensemble, recipes = model.fitted, model.fitted.ensemble, model.fitted.ensemble.recipes
     if recipes:
         problem = equipped_for([METHODS[r.method] for r in recipes], problem, model.embedders[0])
@@ -110,6 +140,9 @@ def _refitted(model: Model, problem: Problem, splits: Splits, goal: Goal) -> Fit
         fitted = FinalFit(problem, model.embedders, splits, goal).decide(
             ensemble, scores, old.reader
         )
+    if named.target_rate:
+        with suppress(InputError):
+            fitted = replace(fitted, decision=named.fit(fitted.left_out, fitted.classes))
     # The stored rows lack twins, and the rows past a class's limit.
     trained_on = np.setdiff1d(np.union1d(old.trained_on, fitted.trained_on), fitted.left_out.keys)
     stored_rows = old.stored_rows and fitted.stored_rows

@@ -16,6 +16,7 @@ from oos_trainers.core.rows import (
     Example,
     Side,
     classes_of,
+    keys_of,
     labelled_among,
     labels_of,
     texts_of,
@@ -226,3 +227,24 @@ def check_splits(splits: Splits) -> None:
             "No validation row belongs to a trained class. Add more rows, or give --validation "
             "a file whose labels are spelt as in the training rows."
         )
+
+
+def without_keys(splits: Splits, keys: set[int]) -> Splits:
+    """Drop forgotten texts. Warnings are stored, so none may quote one."""
+    if not keys:
+        return splits
+
+    def kept(rows: list[Example]) -> list[Example]:
+        return [row for row, key in zip(rows, keys_of(rows), strict=True) if key not in keys]
+
+    rows, messages = kept(splits.rows), kept([Example(text, None) for text in splits.traffic])
+    gone = {repr(row.text[:40])[1:-1] for row in set(splits.rows) - set(rows)}
+    warnings = [each for each in splits.warnings if not any(text in each for text in gone)]
+    if count := len(splits.rows) - len(rows):
+        warnings.append(
+            f"{count} rows hold a text that this model was told to forget, and are not used. "
+            "Delete them from your files."
+        )
+    superseded = splits.superseded and kept(splits.superseded)
+    traffic = [each.text for each in messages]
+    return replace(splits, rows=rows, superseded=superseded, traffic=traffic, warnings=warnings)

@@ -1,10 +1,14 @@
 """Keeps a plain refusal, such as "don't cancel it", from asking for what it refuses."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import Final
 
 from oos_trainers.reading.message import Message, Score
+
+MAX_REFUSALS: Final = 4
+"""It bounds the work for one message."""
 
 _DO_NOT: Final = r"do ?n['\u2019o]?t"
 _LEAD_INS: Final = "but please pls plz just kindly actually so ok okay hi hello hey no wait then"
@@ -38,8 +42,7 @@ def drop_declined(messages: Sequence[Message], score: Score) -> None:
     found = [
         (message, clause)
         for message in messages
-        for sentence in filter(_REFUSAL.search, message.sentences)
-        for clause in filter(_REFUSAL.search, _CLAUSE.split(sentence))
+        for clause in islice(_refusing_clauses(message), MAX_REFUSALS)
     ]
     readings = score([*found, *((message, affirmed(clause)) for message, clause in found)])
     for (message, clause), asked, turned in zip(
@@ -52,6 +55,11 @@ def drop_declined(messages: Sequence[Message], score: Score) -> None:
             kept = list(filter(None, rests))
             message.sentences, message.is_declined = kept or [clause], not kept
             message.with_closing = ""
+
+
+def _refusing_clauses(message: Message) -> Iterator[str]:
+    for sentence in filter(_REFUSAL.search, message.sentences):
+        yield from filter(_REFUSAL.search, _CLAUSE.split(sentence))
 
 
 def affirmed(text: str) -> str:

@@ -20,6 +20,8 @@ MAX_DOUBT: Final = 1.5
 """The most that the rest of a message adds to the score of a part."""
 PART_LEEWAY: Final = 1.5
 """A part that is less sure than the whole by more than this is context, and no second request."""
+MAX_CUT: Final = 3
+"""Only this many of a message's sentences are tried as clauses, which bounds its work."""
 MIXED_SHARE: Final = 0.2
 """A sentence may hold two requests if its second class scores this share of the first."""
 
@@ -42,7 +44,7 @@ def score_clauses(messages: Sequence[Message], score: Score, filler: Filler) -> 
     cuts = [
         (message, pairs)
         for message in messages
-        for sentence in message.parts or [message.main]
+        for sentence in sorted(message.parts or [message.main], key=Reading.doubt)[:MAX_CUT]
         if (pairs := clause_pairs(sentence.text))
         and not sentence.is_learnt
         and _is_mixed(sentence.class_scores)

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
@@ -19,6 +20,7 @@ from oos_trainers.reading.vocabulary import Vocabulary
 WORD: Final = re.compile(r"\b[^\W\d_]{3,30}\b")
 LONG_WORD: Final = 6
 """A shorter word is one slip away from too many others."""
+FIRST_CHARACTERS: Final = 300
 MIN_ENGLISH_SHARE: Final = 0.8
 """The model's language is English if the dictionary has this share of its commonest words."""
 
@@ -54,6 +56,15 @@ class Speller(Component, kind="speller"):
 
     def knows_a_word(self, text: str) -> bool:
         return any(map(self._is_known, WORD.findall(text.casefold())))
+
+    def is_foreign(self, text: str) -> bool:
+        """Whether most of it is in a script that no row has or, for English rows, not English."""
+        found = [word for word in text[:FIRST_CHARACTERS].casefold().split() if word[0].isalpha()]
+        if 2 * sum(_script(word[0]) not in self._scripts for word in found) > len(found):
+            return True
+        found = WORD.findall(" ".join(found)) if self._is_english else []
+        unknown = sum(not self.is_word(self._corrected(word).split()[0]) for word in found)
+        return unknown >= 2 and 2 * unknown > len(found)
 
     def _is_known(self, word: str) -> bool:
         return self.is_word(word) or is_among(word, self.embedder_words)
@@ -96,6 +107,10 @@ class Speller(Component, kind="speller"):
         return " ".join(pieces) if 3 * len(pieces) <= len(word) else None
 
     @cached_property
+    def _scripts(self) -> set[str]:
+        return {_script(word[0]) for word in self.vocabulary.words}
+
+    @cached_property
     def _is_english(self) -> bool:
         common = self.vocabulary.words[:200]
         return bool(
@@ -106,6 +121,12 @@ class Speller(Component, kind="speller"):
     def _word_of_deletion(self) -> dict[str, str]:
         rarest_first = filter(WORD.fullmatch, reversed(self.vocabulary.words))
         return {deletion: word for word in rarest_first for deletion in _deletions(word)}
+
+
+@cache
+def _script(letter: str) -> str:
+    """Unicode's names of letters begin with their script, as "DEVANAGARI LETTER KA" does."""
+    return unicodedata.name(letter, "").partition(" ")[0]
 
 
 def _deletions(word: str) -> Iterator[str]:

@@ -2,7 +2,6 @@
 
 import json
 import re
-from contextlib import suppress
 from typing import Any, Final
 
 from pydantic import BaseModel
@@ -13,7 +12,9 @@ from oos_trainers.model.prediction import Prediction
 FALLBACK: Final = "nlu_fallback"
 RANKING_LENGTH: Final = 10
 MAX_BRACKETS: Final = 100
-_PAYLOAD: Final = re.compile(r"/(?P<intent>[^{@]+)(?:@(?P<confidence>[\d.]+))?(?P<values>\{.+\})?")
+_PAYLOAD: Final = re.compile(
+    r"/(?P<intent>\w[\w.+/-]*+)(?:@(?P<confidence>\d+(?:\.\d+)?))? ?(?P<values>\{.*\})?", re.DOTALL
+)
 
 
 class Intent(BaseModel):
@@ -60,16 +61,17 @@ def _selected_response(label: str, confidence: float) -> dict[str, Any]:
 
 
 def button_payload(text: str) -> ParseResult | None:
-    """A button sends `/intent@confidence{"entity": value}`. Whatever follows that is ignored."""
-    if not (match := _PAYLOAD.match(text.strip())):
+    """A button sends `/intent@confidence{"entity": value}`. Any other text gives None."""
+    if not (match := _PAYLOAD.fullmatch(text.strip())):
         return None
-    confidence, values, given = 0.0, {}, match["values"] or "{}"
-    with suppress(ValueError):
-        confidence = min(float(match["confidence"] or 1), 1)
-    if given.count("{") + given.count("[") <= MAX_BRACKETS:
-        with suppress(ValueError):  # An escape in JSON may be a lone surrogate.
-            values = json.loads(well_formed(json.dumps(json.loads(given), ensure_ascii=False)))
-    intent = Intent(name=match["intent"].strip(), confidence=confidence)
+    given = match["values"] or "{}"
+    if given.count("{") + given.count("[") > MAX_BRACKETS:
+        return None
+    try:  # An escape in JSON may be a lone surrogate.
+        values = json.loads(well_formed(json.dumps(json.loads(given), ensure_ascii=False)))
+    except ValueError:
+        return None
+    intent = Intent(name=match["intent"], confidence=min(float(match["confidence"] or 1), 1))
     entities = [
         {"entity": name, "value": each, "start": match.start("values"), "end": match.end("values")}
         for name, value in values.items()

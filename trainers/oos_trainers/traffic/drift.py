@@ -24,9 +24,12 @@ class Drift:
 
 
 def drift(traffic: ScoredTraffic, fitted: FittedClassifier) -> Drift:
-    """Each distinct new text counts once, as repeats are not independent draws."""
+    """Each distinct new text counts once, as repeats are not independent draws.
+
+    Texts that a rule rejects have no score to compare, and count on neither side.
+    """
     reference, name = _reference(fitted)
-    scores = traffic.oos_score[traffic.is_new]
+    scores = traffic.oos_score[traffic.is_new & ~traffic.is_ruled_out]
     if min(len(scores), len(reference)) < MIN_TEXTS:
         return Drift(
             False,
@@ -36,12 +39,17 @@ def drift(traffic: ScoredTraffic, fitted: FittedClassifier) -> Drift:
     p_value = savage_test(scores, reference)
     now, then = (np.mean(each > fitted.threshold) for each in (scores, reference))
     alarm = p_value < FALSE_ALARM_RATE
-    return Drift(
-        alarm,
-        f"The traffic is {'' if alarm else 'no '}further out of scope than the model's {name}: "
-        f"{now:.0%} of its new texts are rejected, against {then:.0%} of those.",
-        p_value,
+    shares = f"{now:.0%} of its {len(scores)} new texts are rejected, "
+    shares += f"against {then:.0%} of the model's {len(reference)} {name}"
+    if alarm:
+        return Drift(True, f"The traffic is further out of scope: {shares}.", p_value)
+    verdict = (
+        "Chance could explain that, but so could drift" if now > then else "That shows no drift"
     )
+    blind = (
+        "The test sees only the scores, so it can miss a new topic that takes an old one's place"
+    )
+    return Drift(False, f"{shares}. {verdict}. {blind}.", p_value)
 
 
 def _reference(fitted: FittedClassifier) -> tuple[Floats, str]:
@@ -51,8 +59,8 @@ def _reference(fitted: FittedClassifier) -> tuple[Floats, str]:
             traffic.oos_score[traffic.reasons == Reason.SCORE]
         ), "texts of earlier traffic"
     if (calibration := fitted.left_out.usable(Use.CALIBRATE)).has_both_kinds:
-        return calibration.ranking_score, "calibration rows"
-    return fitted.validation.ranking_score, "validation rows"
+        return calibration.oos_score[~calibration.is_ruled_out], "calibration rows"
+    return fitted.validation.oos_score[~fitted.validation.is_ruled_out], "validation rows"
 
 
 def savage_test(scores: Floats, reference: Floats) -> float:

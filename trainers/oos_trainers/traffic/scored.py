@@ -13,6 +13,7 @@ from oos_trainers.core.rows import Inputs
 from oos_trainers.core.text import is_unreadable, twin_digests
 from oos_trainers.features.ngrams import Ngrams
 from oos_trainers.features.views import blend
+from oos_trainers.metrics.scores import Scores
 from oos_trainers.model.model import Model, read_blocks
 from oos_trainers.reading.message import inputs_of, scores_of
 
@@ -26,25 +27,29 @@ class ScoredTraffic:
     best_class: Ints
     oos_score: Floats
     is_rejected: Mask
+    is_ruled_out: Mask
+    is_foreign: Mask
+    """Whether the text is in a language that the model has not learnt."""
     is_new: Mask
     """Whether the model has not learnt the text."""
 
     @classmethod
     def of(cls, model: Model, texts: Sequence[str]) -> Self:
         counts, fitted = Counter(texts), model.fitted
-        distinct, blocks, best, scores = sorted(counts, key=len), [], [], []
+        distinct, blocks, parts = sorted(counts, key=len), [], []
         for block, messages in read_blocks(model, distinct):
             readings = [message.main for message in messages]
             blocks.append(inputs_of(block, readings))
-            best += [reading.best_class for reading in readings]
-            scores.append(fitted.decision(scores_of(readings)).oos_score)
-        oos_score = np.concatenate(scores)
+            parts.append(fitted.decision(scores_of(readings)))
+        scores, speller = Scores.concatenate(parts), fitted.reader.speller
         return cls(
             Inputs.concatenate(blocks),
             np.array([counts[text] for text in distinct]),
-            np.array(best),
-            oos_score,
-            is_rejected=oos_score > fitted.threshold,
+            scores.best_class,
+            scores.oos_score,
+            is_rejected=scores.is_rejected(fitted.threshold),
+            is_ruled_out=scores.is_ruled_out,
+            is_foreign=np.array([bool(speller and speller.is_foreign(text)) for text in distinct]),
             is_new=~fitted.has_learnt(distinct),
         )
 

@@ -56,7 +56,11 @@ class Topic:
 
 
 def topics(traffic: ScoredTraffic, fitted: FittedClassifier) -> list[Topic]:
-    """The topics, largest first. Scattered texts are in none."""
+    """The topics, largest first. Scattered texts are in none.
+
+    Nor are texts of an unknown language, which resemble each other only by their small words.
+    """
+    traffic = replace(traffic, is_rejected=traffic.is_rejected & ~traffic.is_foreign)
     sample = traffic.sample(traffic.is_rejected, MAX_CLUSTERED)
     if len(sample) < MIN_TEXTS:
         return []
