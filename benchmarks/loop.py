@@ -52,7 +52,7 @@ def figures(model: Model, test: list[Example], queues: int) -> Figures:
     true = scores(model, test).rates(model.threshold).rates()
     found = {name: true[name] for name in ("eer", "far", "frr")}
     found |= {"queues": queues, "the worse": max(true["far"], true["frr"])}
-    if live := live_rates(model.fitted.left_out, model.threshold):
+    if live := live_rates(model.fitted):
         rates = [(getattr(live, n), true[n], *live.intervals[n]) for n in ("far", "frr")]
         found["live is off by"] = np.mean([abs(said - truth) for said, truth, _, _ in rates])
         found["its interval holds"] = np.mean(
@@ -83,23 +83,23 @@ def drawn(files: dict[str, Path], out: Path) -> Iterator[Figures]:
     for seed in range(DRAWS):
         Random(seed).shuffle(real)
         traffic, test = real[: len(real) // 2], real[len(real) // 2 :]
-        row_of, model = {row.text: row for row in traffic}, first
-        rows, day_one_rows = (
-            [],
-            replace(split(given.train, with_test=False), traffic=texts_of(traffic)),
-        )
-        yield figures(model, test, 0)
-        for queues in range(1, QUEUES + 1):
-            scored = ScoredTraffic.of(model, day_one_rows.traffic)
-            queue = label_queue(scored, model.fitted, QUEUE_SIZE)
-            for each in queue:
-                origin = Origin.DRAWN if each.is_drawn_at_random else Origin.CHOSEN
-                rows += with_origin(origin, [row_of[scored.inputs.texts[each.position]]])
-            splits = merged(day_one_rows, rows)
-            problem = make_problem(splits, model.embedders, Objective.EER)
-            trial = run_trial(Fusion(), problem, seed=0)
-            fitted = FinalFit(problem, model.embedders, splits, Goal(Objective.EER)).finish([trial])
-            yield figures(model := Model(model.embedders, fitted), test, queues)
+        for queues, model in enumerate([first, *after_queues(first, given.train, traffic)]):
+            yield figures(model, test, queues)
+
+
+def after_queues(model: Model, train: list[Example], traffic: list[Example]) -> Iterator[Model]:
+    """The default trial's model after each queue, which takes the traffic's own labels."""
+    row_of, rows = {row.text: row for row in traffic}, []
+    files = replace(split(train, with_test=False), traffic=texts_of(traffic))
+    for _ in range(QUEUES):
+        scored = ScoredTraffic.of(model, files.traffic)
+        for each in label_queue(scored, model.fitted, QUEUE_SIZE):
+            origin = Origin.DRAWN if each.is_drawn_at_random else Origin.CHOSEN
+            rows += with_origin(origin, [row_of[scored.inputs.texts[each.position]]])
+        splits = merged(files, rows)
+        problem = make_problem(splits, model.embedders, Objective.EER)
+        final_fit = FinalFit(problem, model.embedders, splits, Goal(Objective.EER))
+        yield (model := Model(model.embedders, final_fit.finish([run_trial(Fusion(), problem, 0)])))
 
 
 @click.command(help=__doc__)

@@ -19,7 +19,7 @@ from oos_trainers.features.word_vectors import WordVectors
 from oos_trainers.heads.kernel_ridge import KernelRidge
 from oos_trainers.metrics.left_out import LeftOutScores
 from oos_trainers.metrics.objective import Objective
-from oos_trainers.metrics.scores import LabelledScores
+from oos_trainers.metrics.scores import Scores
 from oos_trainers.model.classifier import Classifier
 from oos_trainers.model.decision import Decision
 from oos_trainers.model.ensemble import Ensemble, Scale
@@ -86,8 +86,7 @@ def labelled(labels, oos_score, best_class=None):
     """Scores whose best class is `best_class`, or else the first."""
     best_class = np.zeros(len(labels), int) if best_class is None else np.array(best_class)
     class_scores = np.eye(max(2, best_class.max() + 1), dtype=np.float32)[best_class]
-    reasons = np.zeros(len(labels), np.uint8)
-    return LabelledScores(best_class, np.array(oos_score), class_scores, reasons, np.array(labels))
+    return Scores.of_classifier(class_scores, np.array(oos_score)).against(np.array(labels))
 
 
 def left_out_scores(rows, unseen=()):

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from oos_trainers.calibration.protection import ProtectionCost
 from oos_trainers.metrics.intervals import Lead
 from oos_trainers.metrics.scores import Interval, LiveRates, Metrics, NewTopics, OpennessPoint
-from oos_trainers.model.decision import OperatingPoint
+from oos_trainers.model.decision import OperatingPoint, PrecisionPoint
 
 State: TypeAlias = Literal["running", "finished", "stopped", "failed"]
 
@@ -146,10 +146,11 @@ class MeasuredRate(BaseModel):
 
 class Recalibrated(BaseModel):
     operating_point: OperatingPoint | None
+    precision_point: PrecisionPoint | None
     protected: list[ProtectionCost]
     threshold: float
     before: dict[str, MeasuredRate]
-    """`far` and `frr` at the old threshold, on the same rows as `after`."""
+    """The rates at the old threshold, on the same rows as `after`."""
     after: dict[str, MeasuredRate]
     model: RegisteredModel
     missed: list[str]
@@ -243,8 +244,9 @@ class SearchResult(BaseModel):
     test : Metrics or None
         The winner's test metrics, or None if there are no test rows.
     live : LiveRates or None
-        The registered model's estimated `far`, `frr` and `eer` on live traffic, with `intervals`
-        and the number of labelled `rows`. It is None with no labelled traffic.
+        The registered model's estimated `answered_share`, `precision`, `far`, `frr` and `eer` on
+        live traffic, with `intervals` and the number of labelled `rows`. It is None with no
+        labelled traffic.
     new_topics : NewTopics or None
         The winner's `eer` and `far` against out-of-scope topics that nobody has labelled.
     openness : list of OpennessPoint
@@ -257,6 +259,9 @@ class SearchResult(BaseModel):
         The out-of-scope score above which the winner rejects a text.
     operating_point : OperatingPoint or None
         The outcome of calibrating to a target rate, if `max_frr` or `max_far` was given.
+    precision_point : PrecisionPoint or None
+        With `min_precision`: whether it `is_held`, what the model `can_hold`, and how many
+        `more_labels` would tell.
     protected : list of ProtectionCost
         For each class in `protect`, its `right` and `wrong` answers on the validation rows, and
         those without its protection, as `right_before` and `wrong_before`.
@@ -312,6 +317,7 @@ class SearchResult(BaseModel):
     refit: Refit | None = None
     threshold: float | None = None
     operating_point: OperatingPoint | None = None
+    precision_point: PrecisionPoint | None = None
     protected: list[ProtectionCost] = []
     model: RegisteredModel | None = None
     missed: list[str] = []

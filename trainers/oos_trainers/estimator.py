@@ -59,6 +59,10 @@ class OpenSetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         The share of in-scope texts to reject at most. Some rows are set aside to calibrate it.
     max_far : float, optional
         The share of out-of-scope texts to accept at most. Give this or `max_frr`, not both.
+    min_precision : float, optional
+        The share of the labels that must be right. Those that are not sure enough are rejected.
+    data_is_traffic : bool, default=False
+        Whether the rows of `fit` are a fair sample of real messages, out-of-scope ones included.
     oos_label : str or int, default="oos"
         The label of out-of-scope rows in `fit`, and of rejected texts in `predict`. The default
         also stands for the other usual names, such as "OOS" and "out_of_scope". If the labels
@@ -97,6 +101,8 @@ class OpenSetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         objective: str = "eer",
         max_frr: float | None = None,
         max_far: float | None = None,
+        min_precision: float | None = None,
+        data_is_traffic: bool = False,
         oos_label: str | int = "oos",
         cache_dir: str | os.PathLike[str] | None = None,
         random_state: int | np.random.RandomState | None = 0,
@@ -108,6 +114,8 @@ class OpenSetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.objective = objective
         self.max_frr = max_frr
         self.max_far = max_far
+        self.min_precision = min_precision
+        self.data_is_traffic = data_is_traffic
         self.oos_label = oos_label
         self.cache_dir = cache_dir
         self.random_state = random_state
@@ -140,6 +148,7 @@ class OpenSetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """
         method, objective = self._checked_method(), self._checked_objective()
         target_rate, seed = TargetRate.of(self.max_frr, self.max_far), self._seed()
+        goal = Goal(objective, target_rate, min_precision=self.min_precision)
         texts = checked_texts(X)
         labels = [IN_SCOPE] * len(texts) if y is None else checked_labels(y)
         oos_label = self._oos_label_among(labels)
@@ -148,13 +157,18 @@ class OpenSetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         validation = None
         if X_val is not None and y_val is not None:
             validation = self._examples(X_val, y_val, oos_label)
-        splits = split(self._examples(texts, labels, oos_label), validation, with_test=False)
+        splits = split(
+            self._examples(texts, labels, oos_label),
+            validation,
+            with_test=False,
+            is_traffic=self.data_is_traffic,
+        )
         if unknown := sorted(set(classes_of(splits.validation)) - set(splits.classes)):
             message = (
                 f"These labels of y_val are not in y, and count as out of scope: {quoted(unknown)}."
             )
             warnings.warn(message, stacklevel=2)
-        if target_rate:
+        if target_rate and not splits.has_live_estimate:
             splits = with_calibration_rows(splits, target_rate)
 
         names = [self.embedder] if isinstance(self.embedder, str | os.PathLike) else self.embedder
@@ -169,8 +183,10 @@ class OpenSetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             cached = [CachedEmbedder(each, Path(self.cache_dir or scratch)) for each in embedders]
             problem = make_problem(splits, cached, objective)
             problem = equipped_for([type(method)], problem, embedders[0])
-            final_fit = FinalFit(problem, cached, splits, Goal(objective, target_rate))
+            final_fit = FinalFit(problem, cached, splits, goal)
             fitted = final_fit.finish([run_trial(method, problem, seed)])
+        if (point := fitted.decision.precision_point) and not point.is_held:
+            warnings.warn(f"{point}.", stacklevel=2)
         self.model_ = Model(embedders, fitted)
         self.oos_label_ = oos_label
         classes = {oos_label, *(label for label in labels if str(label) in splits.classes)}

@@ -18,6 +18,12 @@ from oos_search.cli.files import pop_reader, read_to_learn, warn
 )
 @click.option("--top-k", type=click.IntRange(1), metavar="K", help="Rank only the best K classes.")
 @click.option("--explain", is_flag=True, help="Show the nearest rows that the model learnt.")
+@click.option(
+    "--only",
+    metavar="LABEL",
+    multiple=True,
+    help="Answer only with this label. Repeat for several.",
+)
 @click.option("--output", "-o", metavar="F.csv", help="Write the answers to this table.")
 @options.text_file
 @options.everywhere
@@ -27,6 +33,7 @@ def predict(
     file: str | None,
     top_k: int | None,
     explain: bool,
+    only: tuple[str, ...],
     output: str | None,
     as_json: bool,
     **given: Any,
@@ -45,7 +52,9 @@ def predict(
     predictions = (
         ModelCatalogue(**given)
         .load(model)
-        .predict([*map(well_formed, texts), *from_file], top_k=top_k, explain=explain)
+        .predict(
+            [*map(well_formed, texts), *from_file], top_k=top_k, explain=explain, only=only or None
+        )
     )
     if explain and predictions and predictions[0].nearest is None:
         warn(["This model does not hold its texts, so it cannot show the nearest rows."])
@@ -96,7 +105,7 @@ def add_class(model: str, file: str, as_json: bool, **given: Any) -> None:
 def calibrate(
     model: str, file: str | None, protect: tuple[str, ...], as_json: bool, **given: Any
 ) -> None:
-    """Set the registered MODEL's threshold to meet a target error rate, or protect its classes.
+    """Set the registered MODEL's threshold for a precision or an error rate, or protect classes.
 
     The threshold is set on FILE, a random sample of traffic, or else on the model's own rows.
     """
@@ -106,13 +115,16 @@ def calibrate(
     from oos_trainers.calibration.target_rate import TargetRate
 
     target_rate = TargetRate.of(given.pop("max_frr"), given.pop("max_far"))
-    if not target_rate and (file or not protect):
-        raise click.UsageError("Give --max-frr or --max-far, or else --protect and no FILE.")
+    precision = given.pop("min_precision")
+    if not (target_rate or precision) and (file or not protect):
+        raise click.UsageError(
+            "Give --min-precision, --max-frr or --max-far, or else --protect and no FILE."
+        )
     reader = pop_reader(given)
     if file:
         refuse_queue(reader, file)
     examples = read_to_learn(reader, file) if file else []
-    result = ModelCatalogue(**given).calibrate(model, target_rate, examples, protect)
+    result = ModelCatalogue(**given).calibrate(model, target_rate, examples, protect, precision)
     warn(result.warnings)
     if as_json:
         click.echo(result.model_dump_json())

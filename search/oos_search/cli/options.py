@@ -68,6 +68,12 @@ RATE = click.FloatRange(0, 1, min_open=True, max_open=True)
 
 target_rate = together(
     click.option(
+        "--min-precision",
+        type=RATE,
+        metavar="P",
+        help="The least share of the answers that must be right.",
+    ),
+    click.option(
         "--max-frr", type=RATE, metavar="X", help="The largest share of in-scope texts to reject."
     ),
     click.option(
@@ -100,6 +106,8 @@ def port(default: int) -> Callable[[Command], Command]:
         help=f"The port to listen on; 0 picks a free one. [{default}]",
     )
 
+
+verbose = click.option("--verbose", is_flag=True, help="Also print the trials, and every figure.")
 
 detach = click.option(
     "--detach", is_flag=True, help="Submit to the cluster, print the id, and do not wait."

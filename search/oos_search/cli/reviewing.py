@@ -24,7 +24,7 @@ def evaluate(
     model: str, file: str, errors: str | None, must_pass: bool, as_json: bool, **given: Any
 ) -> None:
     """Measure MODEL on the labelled rows of FILE."""
-    from oos_search.cli.summary import fail_if_any, show_figures
+    from oos_search.cli.summary import fail_if_any, show_figures, show_in_plain_words
     from oos_search.cli.tables import show_table
     from oos_search.commands.evaluate import evaluate_model
     from oos_search.registry.catalogue import ModelCatalogue
@@ -36,6 +36,7 @@ def evaluate(
     if as_json:
         click.echo(metrics.model_dump_json())
     else:
+        show_in_plain_words(metrics, f"the {metrics.rows} rows of {file}")
         show_figures({file: metrics})
         weakest = sorted(metrics.by_class.items(), key=lambda item: item[1].f1)[:SHOWN]
         show_table(

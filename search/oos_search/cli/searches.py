@@ -104,37 +104,46 @@ def check(embeddings: bool, as_json: bool, **given: Any) -> None:
     multiple=True,
     help="Rows that the model must answer rightly to be promoted. They are not learnt.",
 )
+@click.option(
+    "--data-is-traffic",
+    is_flag=True,
+    default=None,
+    help="DATA is a fair sample of real messages, so its rows give the live figures.",
+)
+@options.verbose
 @options.protect
 @options.target_rate
 @options.iser_tolerance
 @options.requirements
 @options.everywhere
-def launch(as_json: bool, **given: Any) -> None:
+def launch(as_json: bool, verbose: bool, **given: Any) -> None:
     """Search for the best model of DATA, register it, and promote it if it is better."""
     from oos_search import api
     from oos_search.cli.summary import show_result
 
-    show_result(api.launch(**given), given, as_json)
+    show_result(api.launch(**given), given, as_json, verbose)
 
 
 @click.command()
 @click.argument("search")
 @options.detach
+@options.verbose
 @options.everywhere
-def resume(search: str, detach: bool, as_json: bool, **given: Any) -> None:
+def resume(search: str, detach: bool, verbose: bool, as_json: bool, **given: Any) -> None:
     """Resume SEARCH, an id or `latest`, keeping every finished trial."""
     folder = Workspace(given["workspace"]).search(search)
     from oos_search.cli.summary import show_result
     from oos_search.lifecycle import runner
     from oos_search.process.progress import Progress
 
-    show_result(runner.resume(folder, Progress(), detach), given, as_json)
+    show_result(runner.resume(folder, Progress(), detach), given, as_json, verbose)
 
 
 @click.command()
 @click.argument("search")
+@options.verbose
 @options.everywhere
-def status(search: str, as_json: bool, **given: Any) -> None:
+def status(search: str, verbose: bool, as_json: bool, **given: Any) -> None:
     """Show the state of SEARCH.
 
     If it runs on a cluster, its results so far are also copied to this machine.
@@ -143,7 +152,7 @@ def status(search: str, as_json: bool, **given: Any) -> None:
     from oos_search.cli.summary import show_result
     from oos_search.lifecycle import runner
 
-    show_result(runner.status(folder), given, as_json)
+    show_result(runner.status(folder), given, as_json, verbose)
 
 
 @click.command()

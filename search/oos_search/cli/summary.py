@@ -17,22 +17,25 @@ from oos_search.results import (
     SweepResult,
 )
 from oos_search.settings.fields import with_config
+from oos_search.verdict import in_plain_words, truest_figures
 from oos_trainers.calibration.protection import ProtectionCost
 from oos_trainers.methods.names import trial_description
 from oos_trainers.metrics.scores import LiveRates, Metrics
 
-RATES: Final = ("eer", "far", "frr", "iser", "auroc")
+RATES: Final = ("answered_share", "precision", "eer", "far", "frr", "iser", "auroc")
 LEADERBOARD_COLUMNS: Final = {"loss": "loss", "eer": "EER", "iser": "ISER", "auroc": "AUROC"}
 """None depends on a threshold, because only the winner's threshold is ever set for use."""
 
 
-def show_result(result: Result, given: Mapping[str, Any], as_json: bool) -> None:
+def show_result(
+    result: Result, given: Mapping[str, Any], as_json: bool, verbose: bool = False
+) -> None:
     if as_json:
         click.echo(result.model_dump_json())
     elif isinstance(result, SweepResult):
         _show_sweep(result)
     else:
-        _show_search(result, given)
+        _show_search(result, given, verbose)
     if isinstance(result, SearchResult):
         fail_if_any(result.missed)
 
@@ -42,7 +45,7 @@ def fail_if_any(missed: Sequence[str]) -> None:
         raise click.ClickException("\n".join(f"{printable(each)}." for each in missed))
 
 
-def _show_search(result: SearchResult, given: Mapping[str, Any]) -> None:
+def _show_search(result: SearchResult, given: Mapping[str, Any], verbose: bool) -> None:
     trials, count = result.trials, result.encodings_screened
     screened = f"{count:,} encodings screened; " if count else ""
     cut_short = " Its time ran out before the rest." if result.out_of_time else ""
@@ -56,6 +59,31 @@ def _show_search(result: SearchResult, given: Mapping[str, Any]) -> None:
             click.echo(result.error)
         _show_next(["status" if result.state == "running" else "resume", result.search], given)
         return
+    if verbose:
+        _show_details(result)
+    click.echo()
+    show_in_plain_words(*truest_figures(result))
+    if not result.live:
+        click.echo(
+            "Real traffic has another mix, and is often harder. `oos-search review` measures it."
+        )
+    for point in filter(None, (result.operating_point, result.precision_point)):
+        click.echo(f"{point}.")
+    if (result.operating_point or result.precision_point) and not result.model.promoted:
+        click.echo("The champion keeps its own threshold. `oos-search calibrate` moves that.")
+    _show_protection(result.protected)
+    click.echo(f"\nWhy this model won: `oos-search report {result.search}`, or --verbose.")
+    _show_link(result)
+    click.echo()
+    show_version(result.model, given)
+
+
+def show_in_plain_words(figures: Metrics | LiveRates, texts: str) -> None:
+    click.echo("\n  ".join(map(printable, in_plain_words(figures, texts))))
+
+
+def _show_details(result: SearchResult) -> None:
+    assert result.best and result.validation, "The search has finished."
     _show_leaderboard(result)
     if result.why:
         click.echo(f"Trial {result.best.trial} wins: {result.why}.")
@@ -82,17 +110,10 @@ def _show_search(result: SearchResult, given: Mapping[str, Any]) -> None:
         )
     if result.stand_in_classes:
         click.echo("The validation FAR and EER are estimates from left-out classes.")
-    if result.operating_point:
-        click.echo(f"{result.operating_point}.")
-        if not result.model.promoted:
-            click.echo("The champion keeps its own threshold. `oos-search calibrate` moves that.")
-    _show_protection(result.protected)
     _show_lead(result)
     if result.openness:
         points = (f"{point.eer:.3f} at {point.openness:.2f}" for point in result.openness)
         click.echo(f"Its validation EER by openness, as classes are hidden: {', '.join(points)}.")
-    _show_link(result)
-    show_version(result.model, given)
 
 
 def _show_other_texts(result: SearchResult) -> None:
@@ -104,19 +125,16 @@ def _show_other_texts(result: SearchResult) -> None:
     if live := result.live:
         far, frr = _with_interval(live, "far"), _with_interval(live, "frr")
         click.echo(f"On live traffic, by {live.rows} labelled texts: FAR {far}, FRR {frr}.")
-    else:
-        click.echo(
-            "Its rates on live traffic are not known, and are often higher. `oos-search review` "
-            "gives a queue whose labels measure them."
-        )
 
 
 def show_calibration(result: Recalibrated) -> None:
-    basis = f": {result.operating_point}" if result.operating_point else ", as before"
+    if result.precision_point:
+        click.echo(f"{result.precision_point}.")
+    basis = f": {result.operating_point}" if result.operating_point else ""
     click.echo(f"The threshold is {result.threshold:.3f}{basis}.")
     rows = [
         [
-            name.upper(),
+            _title(name),
             f"{result.before[name].value:.3f}",
             "{:.3f} ({:.3f}-{:.3f})".format(rate.value, *rate.interval),
             rate.on,
@@ -134,7 +152,7 @@ def _show_protection(costs: Sequence[ProtectionCost]) -> None:
             for c in costs
         ]
         show_table(["protected, on validation", "right answers", "wrong answers"], rows)
-        click.echo("What protection rejects comes on top of a named FRR, and of the live FRR.")
+        click.echo("What protection rejects comes on top of a named FRR.")
 
 
 def show_version(model: RegisteredModel, given: Mapping[str, Any], as_json: bool = False) -> None:
@@ -173,7 +191,7 @@ def _show_link(result: Result) -> None:
 
 
 def show_figures(columns: Mapping[str, Metrics]) -> None:
-    rows = [[rate.upper(), *(_with_interval(f, rate) for f in columns.values())] for rate in RATES]
+    rows = [[_title(rate), *(_with_interval(f, rate) for f in columns.values())] for rate in RATES]
     rows.append(["macro-F1", *(f"{figures.macro_f1:.3f}" for figures in columns.values())])
     rows.append(
         ["rows", *(f"{f.rows - f.oos_rows} in, {f.oos_rows} out" for f in columns.values())]
@@ -232,6 +250,10 @@ def _show_lead(result: SearchResult) -> None:
         f"The winner's {result.objective.upper()} is {abs(lead.size):.3f} {direction} the "
         f"baseline's{noise} (lead: {low:.3f} to {high:.3f})."
     )
+
+
+def _title(rate: str) -> str:
+    return {"answered_share": "answered", "precision": "right answers"}.get(rate, rate.upper())
 
 
 def _with_interval(figures: Metrics | LiveRates, rate: str) -> str:

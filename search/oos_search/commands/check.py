@@ -9,6 +9,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from oos_search.data import limits
+from oos_search.data.faults import lack_of_oos_rows
 from oos_search.data.passed_over import PassedOver
 from oos_search.data.reading import FileContents
 from oos_search.data.source import Source
@@ -74,7 +75,7 @@ def check_data(settings: Settings, with_embeddings: bool) -> Checked:
     input_files = settings.input_files()
     try:
         limits.check_for_fusion(splits := input_files.splits(), Source(settings.data))
-        warnings = splits.warnings
+        warnings = [*splits.warnings, *lack_of_oos_rows(splits)]
     except InputError as error:
         warnings = [*input_files.warnings(), f"A search would be refused. {error}"]
     labelled = [example for example in input_files.data.examples if example.label is not None]

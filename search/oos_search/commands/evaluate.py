@@ -10,7 +10,6 @@ from oos_search.process.progress import Progress
 from oos_trainers.core.labels import WRITTEN_OOS_LABEL
 from oos_trainers.core.rows import OOS, Example, labels_of, texts_of
 from oos_trainers.metrics.f1 import ClassMetrics, metrics_by_class
-from oos_trainers.metrics.intervals import metrics_with_intervals
 from oos_trainers.metrics.scores import LabelledScores, Metrics
 from oos_trainers.model.model import Model
 from oos_trainers.model_selection.gate import WrongAnswer, wrong_answers
@@ -39,7 +38,7 @@ def evaluate_model(
         header = "text", "label", "answer", "error", "nearest_class", "oos_score"
         write_table(errors_file, header, _errors(model, examples, scores))
     return Evaluated(
-        **dict(metrics_with_intervals(scores, model.threshold)),
+        **dict(fitted.decision.metrics(scores)),
         by_class=metrics_by_class(scores.labels, scores.answers(model.threshold), model.classes),
         wrong=wrong_answers(model, examples) if must_pass else None,
     )

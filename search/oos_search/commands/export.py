@@ -7,7 +7,6 @@ from pydantic import BaseModel
 
 from oos_trainers.core.origins import Use, may
 from oos_trainers.features.onnx_embedder import OnnxEmbedder
-from oos_trainers.metrics.intervals import metrics_with_intervals
 from oos_trainers.metrics.scores import Metrics
 from oos_trainers.model import storage
 from oos_trainers.model.model import Model
@@ -29,9 +28,9 @@ def export_model(model: Model, folder: Path, *, int8: bool, with_texts: bool) ->
 
         if model.fitted.decision.operating_point:
             result.warnings.append("With int8, the named error rate is only an estimate.")
-        result.before = metrics_with_intervals(model.fitted.validation, model.threshold)
+        result.before = model.fitted.validation_metrics()
         model = with_embedders(model, quantised)
-        result.after = metrics_with_intervals(model.fitted.validation, model.threshold)
+        result.after = model.fitted.validation_metrics()
     if not with_texts:
         model = replace(model, fitted=model.fitted.without_texts())
         speller = model.fitted.reader.speller

@@ -18,6 +18,8 @@ def write_predictions(location: str, predictions: Sequence[Prediction]) -> None:
         "oos_score",
         "requests",
         "reason",
+        "sure",
+        "unhandled",
     ]
     if any(prediction.nearest for prediction in predictions):
         header += ["nearest_text", "nearest_label"]
@@ -35,6 +37,8 @@ def _row(answer: Prediction) -> list[object]:
         round(answer.oos_score, 4),
         " | ".join(request.label for request in answer.requests),
         answer.reason,
+        answer.sure,
+        " | ".join(answer.unhandled),
     ]
     if answer.nearest:
         row += [answer.nearest[0].text, answer.nearest[0].label or WRITTEN_OOS_LABEL]

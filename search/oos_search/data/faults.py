@@ -50,6 +50,11 @@ def faults_of_splits(splits: Splits) -> Iterator[str]:
         if shared := len(sides[later]) - len(without_twins(sides[later], sides[earlier])):
             yield f"Texts that are both {later} and {earlier} rows flatter the figures: {shared}."
 
+
+def lack_of_oos_rows(splits: Splits) -> Iterator[str]:
+    """With labelled traffic, the figures that count are measured there."""
+    if splits.has_live_estimate or labels_of(splits.reviewed).count(None) >= USABLE_OOS_ROWS:
+        return
     side, measured = ("test", splits.test) if splits.test else ("validation", splits.validation)
     classes = set(splits.classes)
     if (n_oos := sum(label not in classes for label in labels_of(measured))) < USABLE_OOS_ROWS:

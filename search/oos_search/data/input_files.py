@@ -34,9 +34,9 @@ class InputFiles:
             return is_english(self.data.language)
         return not look_foreign([row.text for row in self.data.examples if row.side != "test"])
 
-    def splits(self) -> Splits:
+    def splits(self, is_traffic: bool = False) -> Splits:
         given = (file.examples if file else None for file in (self.validation, self.test))
-        splits = split(self.data.examples, *given)
+        splits = split(self.data.examples, *given, is_traffic=is_traffic)
         warnings = [*self.warnings(), *faults_of_splits(splits)]
         return replace(splits, warnings=warnings, is_english=self.is_english)
 

@@ -6,6 +6,7 @@ from oos_search.registry.catalogue import ModelCatalogue
 from oos_search.registry.references import CHAMPION
 from oos_search.settings.search import SearchSettings
 from oos_search.workspace.layout import Workspace
+from oos_trainers.calibration.goal import Goal
 from oos_trainers.calibration.protection import check_protected
 from oos_trainers.core.origins import Use
 from oos_trainers.core.rows import classes_of, usable
@@ -33,6 +34,8 @@ def carried_over(settings: SearchSettings, splits: Splits) -> tuple[SearchSettin
     splits, kept = without_keys(settings.with_queues(splits, earlier), forgotten), []
     if settings.target_rate and not given.target_rate:
         kept.append(settings.target_rate.flag)
+    if settings.min_precision and not given.min_precision:
+        kept.append(f"--min-precision {settings.min_precision:g}")
     check_protected(given.protect, splits.classes)
     protect = tuple(name for name in settings.protect if name in splits.classes)
     settings = settings.model_copy(update={"protect": protect})
@@ -67,7 +70,9 @@ def _known_of_model(
 
 
 def _with_goal_of(fitted: FittedClassifier, settings: SearchSettings) -> SearchSettings:
-    if (point := fitted.decision.operating_point) and not settings.target_rate:
-        settings = settings.model_copy(update={f"max_{point.rate}": point.most})
+    goal = Goal.of(fitted).changed(settings.target_rate, settings.min_precision)
+    rate = {f"max_{goal.target_rate.rate}": goal.target_rate.limit} if goal.target_rate else {}
     protect = tuple(dict.fromkeys([*fitted.protected, *settings.protect]))
-    return settings.model_copy(update={"protect": protect})
+    return settings.model_copy(
+        update=rate | {"protect": protect, "min_precision": goal.min_precision}
+    )

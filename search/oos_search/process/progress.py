@@ -2,18 +2,22 @@
 
 import logging
 import sys
-from typing import Self
+import time
+from typing import Final, Self
 
 from rich.console import Console
 from rich.progress import BarColumn, SpinnerColumn, TextColumn, TimeElapsedColumn
 from rich.progress import Progress as Bars
+
+QUIET_SECONDS: Final = 15
+"""Where output is redirected, a stage that takes long says how far it is this often."""
 
 logger = logging.getLogger(__name__)
 logger.setLevel(logging.INFO)
 
 
 class Progress:
-    """Shows one live line on a terminal, or prints a line per event when output is redirected."""
+    """Shows one live line on a terminal, or prints a line per stage when output is redirected."""
 
     def __init__(self, quiet: bool = False) -> None:
         # Keep the current stderr, because `library_output_to` is about to redirect it.
@@ -32,6 +36,7 @@ class Progress:
         )
         self._task = self._bars.add_task("Starting", total=None, detail="")
         self.warnings: list[str] = []
+        self._title, self._logged_at = "", time.monotonic()
 
     def __enter__(self) -> Self:
         self._bars.start()
@@ -44,13 +49,17 @@ class Progress:
     def stage(self, title: str) -> None:
         self._bars.remove_task(self._task)
         self._task = self._bars.add_task(title, total=None, detail="")
+        self._title = title
         self._log(title)
 
     def advance(self, done: int, total: int | None, detail: str = "") -> None:
         count = f"{done}/{total}" if total else str(done)
         detail = f"{count} {detail}".strip()
         self._bars.update(self._task, completed=done, total=total, detail=detail)
-        self._log(f"  {detail}")
+        if time.monotonic() < self._logged_at + QUIET_SECONDS:
+            logger.info("  %s", detail)
+        else:
+            self._log(f"  {self._title}: {detail}")
 
     def warn(self, message: str) -> None:
         self.warnings.append(message)
@@ -59,5 +68,6 @@ class Progress:
 
     def _log(self, line: str) -> None:
         logger.info(line)
+        self._logged_at = time.monotonic()
         if not self._console.is_terminal:
             self._console.print(line, soft_wrap=True, emoji=False)

@@ -64,11 +64,12 @@ class ModelCatalogue:
         target_rate: "TargetRate | None",
         examples: Sequence[Example],
         protect: Sequence[str] = (),
+        min_precision: float | None = None,
     ) -> "Recalibrated":
         with self.taking_turns() as store:
             from oos_search.registry.recalibration import recalibrate
 
-            return recalibrate(store, reference, target_rate, examples, protect)
+            return recalibrate(store, reference, target_rate, examples, protect, min_precision)
 
     def promote(
         self, reference: str, force: bool, iser_tolerance: float | None

@@ -26,8 +26,9 @@ from oos_trainers.core.rows import (
 from oos_trainers.core.stamps import unique_stamp
 from oos_trainers.core.text import twin_digests
 from oos_trainers.errors import InputError, quoted
-from oos_trainers.metrics.intervals import metrics_with_intervals
 from oos_trainers.metrics.left_out import MIN_OOS_ROWS
+from oos_trainers.metrics.scores import Metrics
+from oos_trainers.model.fitted import FittedClassifier
 from oos_trainers.model.model import Model, with_cache
 from oos_trainers.model_selection.merging import merged
 from oos_trainers.model_selection.refitting import with_new_rows
@@ -86,14 +87,18 @@ def add_rows(store: Store, reference: str, examples: Sequence[Example]) -> Added
         added=added,
         rows=len(examples),
         contradicted=contradicted,
-        before=metrics_with_intervals(model.fitted.validation, model.threshold),
-        after=metrics_with_intervals(taught.fitted.validation, taught.threshold),
+        before=_on_validation(model.fitted),
+        after=_on_validation(fitted),
         threshold=taught.threshold,
         operating_point=point,
         warnings=[*_faults(examples, model), *map(str, contradicted[:SHOWN]), *warnings],
         model=Promotion(store).succeed(old, version, "extends"),
         missed=Promotion(store).missed(version),
     )
+
+
+def _on_validation(fitted: FittedClassifier) -> Metrics:
+    return fitted.decision.metrics(fitted.decision(fitted.validation))
 
 
 def _new_names(examples: Sequence[Example], model: Model) -> tuple[str, ...]:

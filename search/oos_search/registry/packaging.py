@@ -52,6 +52,8 @@ SIGNATURE: Final = ModelSignature(
             ColSpec(Array(DataType.string), "shortlist", required=False),
             ColSpec(Array(_REQUEST), "requests"),
             ColSpec("string", "reason"),
+            ColSpec("boolean", "sure"),
+            ColSpec(Array(DataType.string), "unhandled"),
         ]
     ),
 )

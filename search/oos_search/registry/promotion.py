@@ -40,7 +40,9 @@ class Promotion:
                 return self._record_verdict(version, Verdict(False, reason))
             n_changed = 0 if is_behind else _count_changed(old, theirs.splits, rows)
             # A challenger that was given no traffic is still judged on the champion's.
-            live = without_twins(usable(FAIR_SAMPLE, theirs.splits.rows), usable(Use.JUDGE, rows))
+            live = without_twins(
+                usable(FAIR_SAMPLE | Use.CARRY_OVER, theirs.splits.rows), usable(Use.JUDGE, rows)
+            )
             rows = rows + with_origin(Origin.SAMPLE, live)
             verdict = Gate(ours.objective, iser_tolerance).compare(new, old, rows, n_changed)
             return self._record_verdict(version, verdict)

@@ -15,7 +15,7 @@ from oos_trainers.calibration.protection import protection_costs
 from oos_trainers.calibration.target_rate import TargetRate
 from oos_trainers.core.origins import Use
 from oos_trainers.core.rows import Example, labelled_among, texts_of
-from oos_trainers.errors import quoted
+from oos_trainers.errors import InputError, quoted
 from oos_trainers.metrics.intervals import metrics_with_intervals
 from oos_trainers.metrics.scores import LiveRates, Metrics
 from oos_trainers.model.fitted import FittedClassifier
@@ -28,6 +28,7 @@ def recalibrate(
     target_rate: TargetRate | None,
     examples: Sequence[Example],
     protect: Sequence[str],
+    min_precision: float | None = None,
 ) -> Recalibrated:
     """Set the threshold on the unseen `examples` or, if none are given, on the stored scores.
 
@@ -38,21 +39,25 @@ def recalibrate(
     model = registry.model(old)
     fitted, record, goal = model.fitted, registry.record(old), Goal.of(model.fitted)
     scores = fitted.left_out
-    if examples and target_rate:
+    if examples:
         examples = labelled_among(model.classes, examples)
         fresh = list(compress(examples, ~fitted.has_learnt(texts_of(examples))))
-        target_rate.require(
-            sum((r.label not in model.classes) == target_rate.counts_oos for r in fresh)
-        )
+        kinds = [row.label not in model.classes for row in fresh]
+        if target_rate:
+            target_rate.require(kinds.count(target_rate.counts_oos))
+        elif len(set(kinds)) < 2:
+            raise InputError("A precision needs new texts of both kinds, in and out of scope.")
         record = record.with_sample(fresh)
         samples = SampleReading(fitted.reader, fitted.ensemble, fitted.classes, model.embedders)
         scores = samples.with_calibration_rows(scores, record.splits.calibration)
     protected = [*goal.protected, *protect]
-    goal = replace(goal, target_rate=target_rate or goal.target_rate, protected=protected)
+    goal = replace(goal.changed(target_rate, min_precision), protected=protected)
     fitted = replace(fitted, left_out=scores, decision=goal.fit(scores, fitted.classes))
     settings = dict[str, object]()
     if point := fitted.decision.operating_point:
         settings = {f"max_{point.rate}": point.most, "basis": point.basis, "rows": point.rows}
+    if goal.min_precision:
+        settings["min_precision"] = goal.min_precision
     settings["threshold"] = round(fitted.threshold, 6)
     if fitted.protected:
         settings["protect"] = quoted(list(fitted.protected))
@@ -60,6 +65,7 @@ def recalibrate(
     version = registry.derive(old, recalibrated, record, "calibrate", settings)
     return Recalibrated(
         operating_point=point,
+        precision_point=fitted.decision.precision_point,
         protected=protection_costs(fitted),
         threshold=fitted.threshold,
         before=_rates(replace(fitted, decision=model.fitted.decision)),
@@ -71,19 +77,19 @@ def recalibrate(
 
 
 def _rates(fitted: FittedClassifier) -> dict[str, MeasuredRate]:
-    """FAR and FRR, each on the rows that are most like live traffic, if any measure it."""
+    """The rates, each on the rows that are most like live traffic, if any measure it."""
     sources: dict[str, Metrics | LiveRates] = {}
     threshold = fitted.threshold
     if live := LiveEstimate.of(fitted.left_out):
-        sources["live traffic"] = live.rates(threshold)
+        sources["live traffic"] = live.rates(fitted.decision)
     if len((calibration := fitted.left_out.usable(Use.CALIBRATE)).labels):
         sources["calibration rows"] = metrics_with_intervals(
             fitted.decision(calibration), threshold
         )
-    sources["validation rows"] = metrics_with_intervals(fitted.answered_left_out, threshold)
+    sources["validation rows"] = fitted.validation_metrics()
     return {
         name: MeasuredRate(value=getattr(each, name), interval=each.intervals[name], on=rows)
-        for name in ("far", "frr")
+        for name in ("answered_share", "precision", "far", "frr")
         for rows, each in reversed(sources.items())  # The last one stays.
         if name in each.intervals
     }

@@ -4,9 +4,9 @@ from oos_search.plots.templates import render
 from oos_search.registry.aliases import Aliases
 from oos_search.registry.versions import Registry, Version
 from oos_search.tracking.store import Store
+from oos_search.verdict import in_plain_words
 from oos_trainers.calibration.live import live_rates
 from oos_trainers.calibration.protection import protection_costs
-from oos_trainers.metrics.intervals import metrics_with_intervals
 from oos_trainers.model.storage import load_fitted
 
 
@@ -15,13 +15,16 @@ def log_version_page(store: Store, version: Version) -> bytes:
         load_fitted(Registry(store).folder(version)),
         store.client.get_run(version.run_id).data,
     )
+    validation, live = fitted.validation_metrics(), live_rates(fitted)
+    texts = "messages of live traffic" if live else "messages like the validation rows"
     page = render(
         "version.html",
         standing=Aliases(store).standing(version),
         tags=run.tags,
         decision=fitted.decision,
-        validation=metrics_with_intervals(fitted.answered_left_out, fitted.threshold),
-        live=live_rates(fitted.left_out, fitted.threshold),
+        validation=validation,
+        live=live,
+        verdict=list(in_plain_words(live or validation, texts)),
         protected=protection_costs(fitted),
     )
     if "from_version" in run.tags:

@@ -1,65 +1,15 @@
-"""The winning model's errors: how many there are in a hundred messages, and which they are."""
+"""The winning model's errors."""
 
-import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any, Final
 
 import numpy as np
 import pandas as pd
 
-from oos_trainers.core.arrays import Mask
-from oos_trainers.core.rows import OOS
-from oos_trainers.metrics.intervals import wilson_interval
-from oos_trainers.metrics.scores import Interval, LabelledScores, LiveRates
+from oos_trainers.metrics.scores import LabelledScores
 
 SHOWN: Final = 10
 Table = list[dict[Any, Any]]
-
-
-@dataclass(frozen=True)
-class Count:
-    """A count of every hundred, and its 95 % interval, rounded outward."""
-
-    expected: int
-    low: int
-    high: int
-
-
-@dataclass(frozen=True)
-class PerHundred:
-    answered: Count | None
-    """Of off-topic messages. A count is None if there are no rows to measure it on."""
-    turned_away: Count | None
-    """Of in-scope texts, as is the next."""
-    misrouted: Count | None
-
-
-def per_hundred(scores: LabelledScores, threshold: float) -> PerHundred:
-    answers = scores.answers(threshold)
-    real, labels = answers[~scores.is_oos], scores.labels[~scores.is_oos]
-    return PerHundred(
-        answered=_count(answers[scores.is_oos] != OOS),
-        turned_away=_count(real == OOS),
-        misrouted=_count((real != OOS) & (real != labels)),
-    )
-
-
-def live_per_hundred(live: LiveRates) -> PerHundred:
-    far, frr = (_rounded(getattr(live, name), live.intervals[name]) for name in ("far", "frr"))
-    return PerHundred(answered=far, turned_away=frr, misrouted=None)
-
-
-def _count(happened: Mask) -> Count | None:
-    if not len(happened):
-        return None
-    share = float(happened.mean())
-    return _rounded(share, wilson_interval(share, len(happened)))
-
-
-def _rounded(share: float, interval: Interval) -> Count:
-    low, high = interval
-    return Count(round(100 * share), math.floor(100 * low), math.ceil(100 * high))
 
 
 class Mistakes:

@@ -9,12 +9,13 @@ import pandas as pd
 from oos_search.plots.encoding import heat_map
 from oos_search.plots.templates import render
 from oos_search.report import charts
-from oos_search.report.mistakes import Mistakes, live_per_hundred, per_hundred
+from oos_search.report.mistakes import Mistakes
 from oos_search.results import SearchResult, Standing
 from oos_search.settings.search import SearchSettings
 from oos_search.tuning.artifacts import read_codes
 from oos_search.tuning.journal import Journal
 from oos_search.tuning.trial import TrialRecord
+from oos_search.verdict import in_plain_words, truest_figures
 from oos_search.workspace import records
 from oos_search.workspace.layout import SearchFolder
 from oos_trainers.core.component import read_component
@@ -53,9 +54,8 @@ def report_page(
         threshold=threshold,
         side="test" if result.test else "validation",
         figures=result.test or result.validation,
-        per_hundred=live_per_hundred(result.live)
-        if result.live
-        else per_hundred(scores, threshold),
+        verdict=list(in_plain_words(*truest_figures(result))),
+        truest=truest_figures(result)[0],
         pictures={
             record.proposal.number: heat_map(read_codes(journal.artifacts(record)))
             for record in ranked

@@ -25,7 +25,6 @@ from oos_search.search.trials import TrainingTask
 from oos_search.search.winner import FinishedTrials, ranked_trial
 from oos_search.settings.search import SearchSettings
 from oos_search.tuning.artifacts import add_encoding_picture, write_encoding
-from oos_trainers.calibration.goal import Goal
 from oos_trainers.calibration.live import live_rates
 from oos_trainers.calibration.protection import protection_costs
 from oos_trainers.calibration.threshold import threshold_with_same_frr
@@ -74,8 +73,7 @@ def run_search(settings: SearchSettings, splits: Splits, context: SearchContext)
 
     progress.stage("Finishing the winner")
     members = trials.members
-    goal = Goal(settings.objective, settings.target_rate, settings.protect)
-    final_fit = FinalFit(problem, features.cached, splits, goal)
+    final_fit = FinalFit(problem, features.cached, splits, settings.goal)
     measured = final_fit.finish(list(map(trials.read, members)))
     measured = replace(measured, optimism=trials.optimism(measured.left_out.measured))
 
@@ -120,14 +118,15 @@ def run_search(settings: SearchSettings, splits: Splits, context: SearchContext)
         tuning_targets=trials.tuning_targets(),
         seconds_saved=0 if settings.time_budget else trials.seconds_saved(),
         baseline=_baseline(trials, problem, measured, test, test_scores),
-        validation=metrics_with_intervals(measured.answered_left_out, measured.threshold),
-        test=metrics_with_intervals(test_scores, measured.threshold) if test_scores else None,
-        live=live_rates(shipped.left_out, shipped.threshold),
+        validation=measured.validation_metrics(),
+        test=measured.decision.metrics(test_scores) if test_scores else None,
+        live=live_rates(shipped),
         new_topics=_new_topics(measured),
         openness=openness_curve(measured_model, problem, settings.seed),
         refit=last_fit,
         threshold=shipped.threshold,
         operating_point=shipped.decision.operating_point,
+        precision_point=shipped.decision.precision_point,
         protected=protection_costs(shipped),
         warnings=progress.warnings,
     )
@@ -136,7 +135,9 @@ def run_search(settings: SearchSettings, splits: Splits, context: SearchContext)
 def _check(problem: Problem, settings: SearchSettings, splits: Splits, progress: Progress) -> None:
     if not has_gensim():
         progress.warn("gensim is not installed, so the search passes over word-graph encodings.")
-    if (is_oos := problem.validation.is_oos[problem.counts_in_rates]).sum() < MIN_OOS_ROWS:
+    if (
+        is_oos := problem.validation.is_oos[problem.counts_in_rates]
+    ).sum() < MIN_OOS_ROWS and not settings.data_is_traffic:
         progress.warn(
             "The data has too few out-of-scope rows, so each class is left out once to stand in "
             "for them. The validation FAR is then an estimate."

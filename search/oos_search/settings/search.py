@@ -8,6 +8,7 @@ from pydantic import (
 )
 
 from oos_search.data import limits
+from oos_search.data.faults import lack_of_oos_rows
 from oos_search.data.queues import with_queues
 from oos_search.data.source import Source, absolute
 from oos_search.results import Requirements, SearchResult
@@ -21,6 +22,7 @@ from oos_search.settings.fields import (
 )
 from oos_search.settings.presets import PRESETS
 from oos_search.workspace.layout import Workspace
+from oos_trainers.calibration.goal import Goal
 from oos_trainers.calibration.target_rate import TargetRate
 from oos_trainers.core.optional import NO_GENSIM, has_gensim
 from oos_trainers.core.origins import Origin
@@ -44,6 +46,8 @@ class SearchSettings(Settings):
     time_budget: Seconds | None = None
     max_frr: Rate | None = None
     max_far: Rate | None = None
+    min_precision: Rate | None = None
+    data_is_traffic: bool = False
     no_refit: bool = False
     reviewed: Names = ()
     protect: Names = ()
@@ -55,7 +59,7 @@ class SearchSettings(Settings):
     require_eer: Share | None = None
 
     def splits(self) -> Splits:
-        splits = super().splits()
+        splits = self.input_files().splits(self.data_is_traffic)
         if {DEFAULT_METHOD, TUNING_METHOD}.intersection(self.methods):
             limits.check_for_fusion(splits, Source(self.data))
         is_guard = splits.classes == (IN_SCOPE,)
@@ -69,11 +73,12 @@ class SearchSettings(Settings):
         splits = with_queues(
             splits, champion, self.reader, self.reviewed, Workspace(self.workspace)
         )
+        splits = replace(splits, warnings=[*splits.warnings, *lack_of_oos_rows(splits)])
         if splits.calibration:
             return splits
         # Rows of the data file are set aside only where there is no traffic to set the rate on.
-        if self.target_rate and not splits.has_live_estimate:
-            return with_calibration_rows(splits, self.target_rate)
+        if (target_rate := self.goal.target_rate) and not splits.has_live_estimate:
+            return with_calibration_rows(splits, target_rate)
         if self.target_rate:
             self.target_rate.require(splits.n_messages)
         return splits
@@ -81,7 +86,7 @@ class SearchSettings(Settings):
     def arguments(self) -> list[str]:
         """What repeats this search from any folder, apart from its queues and what carries over."""
         left_out = {"data", "name", "id", "workspace", "tracking_uri", "if_changed"}
-        left_out |= {"reviewed", "max_frr", "max_far", "protect", "no_carry_over"}
+        left_out |= {"reviewed", "max_frr", "max_far", "min_precision", "protect", "no_carry_over"}
         given = self.model_dump(mode="json", exclude=left_out, exclude_defaults=True)
         words = [absolute(self.data)]
         for name, value in given.items():
@@ -122,6 +127,12 @@ class SearchSettings(Settings):
     @property
     def target_rate(self) -> TargetRate | None:
         return TargetRate.of(self.max_frr, self.max_far)
+
+    @property
+    def goal(self) -> Goal:
+        return Goal(
+            self.objective, self.target_rate, self.protect, min_precision=self.min_precision
+        )
 
     @property
     def requirements(self) -> Requirements:

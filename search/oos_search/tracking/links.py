@@ -9,6 +9,7 @@ from urllib.parse import quote, urlencode
 from oos_search.data.source import Source
 from oos_search.results import SearchResult, SweepResult
 from oos_search.tracking.store import Store
+from oos_search.verdict import in_plain_words, truest_figures
 from oos_search.workspace.layout import is_server
 from oos_trainers.methods.names import encoding_kind
 
@@ -59,10 +60,7 @@ def describe_search(result: SearchResult, experiment_id: str) -> str:
     ]
     if members := [str(member.trial) for member in result.ensemble][1:]:
         lines[0] += f" The figures below are of its average with trials {', '.join(members)}."
-    if live := result.live:
-        lines.append(
-            f"On live traffic, by {live.rows} labels: FAR {live.far:.3f}, FRR {live.frr:.3f}."
-        )
+    lines.append(" ".join(in_plain_words(*truest_figures(result))))
     if metrics:
         rates = (name for name in ("eer", "far", "frr", "iser") if name in metrics.intervals)
         figures = ", ".join(f"{name.upper()} {getattr(metrics, name):.3f}" for name in rates)

@@ -58,7 +58,7 @@ def fit_confidence(scores: LeftOutScores) -> Confidence:
     )
     gaps = [gap for gap in map(_shortlist_gap, (live_known, known)) if gap is not None]
     # Unseen classes have no lead, and a learnt topic's is misleadingly small, so it gets no weight.
-    return Confidence(*scales, np.append(in_scope, 0), right, next(iter(gaps), None))
+    return Confidence(*scales, np.append(in_scope, 0), right, max(gaps, default=None))
 
 
 def _shortlist_gap(in_scope: LabelledScores) -> float | None:

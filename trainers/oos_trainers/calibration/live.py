@@ -1,4 +1,4 @@
-"""Estimates FAR and FRR on live traffic from a few labelled texts and many unlabelled ones.
+"""Estimates the rates on live traffic from a few labelled texts and many unlabelled ones.
 
 A logistic model of P(out of scope | score) is fitted to the labelled texts' left-out scores. That
 is sound even for texts that a model chose, as it did not see their labels. Each message of the
@@ -6,7 +6,8 @@ traffic then counts as out of scope with that probability, which gives both rate
 """
 
 from dataclasses import dataclass
-from typing import Final, Literal, Self
+from functools import cached_property
+from typing import Final, Literal, NamedTuple, Self
 
 import numpy as np
 from scipy.special import expit
@@ -19,6 +20,9 @@ from oos_trainers.metrics.intervals import percentile_interval
 from oos_trainers.metrics.left_out import LeftOutScores
 from oos_trainers.metrics.objective import TOLERATED_FRR, Objective
 from oos_trainers.metrics.scores import LabelledScores, LiveRates, Reason, Scores
+from oos_trainers.model.confidence import Confidence
+from oos_trainers.model.decision import Decision
+from oos_trainers.model.fitted import FittedClassifier
 
 MIN_LABELS: Final = 10
 PRIOR_ROWS: Final = 2
@@ -28,9 +32,18 @@ PRIOR_PRECISION: Final = 0.01
 FAIR_ROWS_FOR_HALF: Final = 300
 """This many labels of a fair sample count as much as the logistic model, which may be wrong."""
 UNSEEN_SHARE: Final = 0.1
-RESAMPLES: Final = 400
+RIGHT_CLASS_PRECISION: Final = 0.3
+RESAMPLES: Final = 200
 WIDENING: Final = 1.4
 """The bootstrap trusts the logistic model, so its intervals are stretched by this factor."""
+
+
+class Draw(NamedTuple):
+    """For each of some texts: its weight, and its chances of being OOS and labelled rightly."""
+
+    mass: Floats
+    oos: Floats
+    right: Floats
 
 
 @dataclass(frozen=True)
@@ -40,7 +53,6 @@ class WeightedCurve:
     thresholds: Floats
     far: Floats
     frr: Floats
-    oos_share: float
 
     @classmethod
     def of(cls, scores: Scores, oos: Floats, in_scope: Floats) -> Self:
@@ -54,13 +66,11 @@ class WeightedCurve:
                 (weights[scores.is_ruled_in].sum() + at.cumsum() - at / 2) / weights.sum()
             )
 
-        share = float(oos.sum() / (oos + in_scope).sum())
-        return cls(thresholds, accepted(oos), 1 - accepted(in_scope), share)
+        return cls(thresholds, accepted(oos), 1 - accepted(in_scope))
 
-    def rates(self, threshold: float) -> tuple[float, float, float, float]:
-        """FAR, FRR, EER and the share that is out of scope."""
-        far, frr = (float(np.interp(threshold, self.thresholds, r)) for r in (self.far, self.frr))
-        return far, frr, float(np.interp(0, self.far - self.frr, self.far)), self.oos_share
+    @property
+    def eer(self) -> float:
+        return float(np.interp(0, self.far - self.frr, self.far))
 
     def threshold_at(self, rate: Literal["far", "frr"], value: float) -> float:
         sign, values = (1, self.far) if rate == "far" else (-1, self.frr)
@@ -93,31 +103,63 @@ class LiveEstimate:
             stand_ins.oos_score[stand_ins.is_oos],
         )
 
-    def curve(self, rng: np.random.Generator | None = None) -> WeightedCurve:
+    @cached_property
+    def texts(self) -> Scores:
+        """The traffic, and then the labelled rows that are a fair sample of it."""
+        return Scores.concatenate([self.traffic, self.labelled[self.is_fair]])
+
+    def draw(
+        self, rng: np.random.Generator | None = None, confidence: Confidence | None = None
+    ) -> Draw:
         """With `rng`, every row gets a random weight: one draw of the Bayesian bootstrap."""
+        labelled, traffic, is_open = (
+            self.labelled,
+            self.traffic,
+            self.traffic.reasons == Reason.SCORE,
+        )
+        features, of_traffic, is_oos = self._features
+        of_labels = bootstrap_weights(rng, len(is_oos))
+        weights = logistic_weights(features, is_oos, PRIOR_WEIGHTS, PRIOR_PRECISION, of_labels)
+        oos = np.where(is_open, expit(of_traffic @ weights), traffic.is_ruled_out)
+        of_labels, right = of_labels[: len(self.is_fair)], np.ones(len(oos))
+        if confidence:
+            known, prior = labelled[~labelled.is_oos], confidence.right_class_weights
+            weights = logistic_weights(
+                confidence.features(known),
+                ~known.mislabelled,
+                prior,
+                RIGHT_CLASS_PRECISION,
+                of_labels[~labelled.is_oos],
+            )
+            right = np.where(is_open, expit(confidence.features(traffic) @ weights), 1)
+        fair, mass = (
+            labelled[self.is_fair],
+            bootstrap_weights(rng, len(oos)) * FAIR_ROWS_FOR_HALF / len(oos),
+        )
+        return Draw(
+            np.append(mass, of_labels[self.is_fair]),
+            np.append(oos, fair.is_oos),
+            np.append((1 - oos) * right, fair.best_class == fair.labels),
+        )
 
-        def weights(count: int) -> Floats:
-            return rng.exponential(size=count) if rng else np.ones(count)
-
+    @cached_property
+    def _features(self) -> tuple[Floats, Floats, Mask]:
+        """Of the labelled rows with the prior's, and of the traffic; and which are out of scope."""
         prior = [evenly_spaced(each, PRIOR_ROWS) for each in (self.validation, self.unseen)]
-        scores = np.concatenate([self.labelled.ranking_score, *prior])
         is_oos = np.append(self.labelled.is_oos, np.repeat([False, True], list(map(len, prior))))
-        traffic, is_open = self.traffic, self.traffic.reasons == Reason.SCORE
-        scale = normal_scale(traffic.oos_score[is_open])
-        of_labels = weights(len(scores))
-        features = np.column_stack([np.ones(len(scores)), scale(scores)])
-        offset, slope = logistic_weights(
-            features, is_oos, PRIOR_WEIGHTS, PRIOR_PRECISION, of_labels
+        scale = normal_scale(self.traffic.oos_score[self.traffic.reasons == Reason.SCORE])
+        labelled, traffic = (
+            np.column_stack([np.ones(len(scores)), scale(scores)])
+            for scores in (
+                np.concatenate([self.labelled.ranking_score, *prior]),
+                self.traffic.oos_score,
+            )
         )
-        chances = expit(offset + slope * scale(traffic.oos_score))
-        chances = np.where(is_open, chances, traffic.is_ruled_out)
+        return labelled, traffic, is_oos
 
-        fair = np.flatnonzero(self.is_fair)
-        of_traffic = weights(len(is_open)) * FAIR_ROWS_FOR_HALF / len(is_open)
-        mass, chances = np.append(of_traffic, of_labels[fair]), np.append(chances, is_oos[fair])
-        return WeightedCurve.of(
-            Scores.concatenate([traffic, self.labelled[fair]]), mass * chances, mass * (1 - chances)
-        )
+    def curve(self, draw: Draw | None = None) -> WeightedCurve:
+        mass, oos, _ = draw or self.draw()
+        return WeightedCurve.of(self.texts, mass * oos, mass * (1 - oos))
 
     def threshold(self, objective: Objective) -> float:
         """Traffic changes, so unseen classes make up a small share of the out-of-scope texts."""
@@ -130,18 +172,46 @@ class LiveEstimate:
         far = curve.far + UNSEEN_SHARE * (on_unseen - curve.far)
         return float(np.interp(0, far - curve.frr, curve.thresholds))
 
-    def rates(self, threshold: float) -> LiveRates:
-        names, rng = ("far", "frr", "eer", "oos_share"), np.random.default_rng(0)
-        rates = np.array(self.curve().rates(threshold))
-        draws = np.array([self.curve(rng).rates(threshold) for _ in range(RESAMPLES)])
-        stretched = np.clip(rates + WIDENING * (draws - np.median(draws, axis=0)), 0, 1)
+    def rates(self, decision: Decision) -> LiveRates:
+        shown, rng = decision(self.texts), np.random.default_rng(0)
+        is_answered = ~shown.is_rejected(decision.threshold)
+
+        def figures(draw: Draw) -> dict[str, float]:
+            mass, oos, right = draw
+            return {
+                "far": _mean(is_answered, mass * oos),
+                "frr": _mean(~is_answered, mass * (1 - oos)),
+                "eer": self.curve(draw).eer,
+                "oos_share": _mean(oos, mass),
+                "answered_share": _mean(is_answered, mass),
+                "precision": _mean(right, mass * is_answered),
+                "sure_share": _mean(~shown.is_unsure, mass),
+            }
+
+        found = figures(self.draw(None, decision.confidence))
+        draws = [[*figures(self.draw(rng, decision.confidence)).values()] for _ in range(RESAMPLES)]
+        stretched = widened(np.array([*found.values()]), np.array(draws))
+        intervals = dict(zip(found, map(percentile_interval, stretched.T), strict=True))
+        if not (decision.confidence and is_answered.any()):
+            del found["precision"], intervals["precision"]
+        coverage = decision.shortlist_coverage(self.labelled)
         return LiveRates(
-            **dict(zip(names, rates.tolist(), strict=True)),
-            intervals=dict(zip(names, map(percentile_interval, stretched.T), strict=True)),
-            rows=len(self.labelled.labels),
+            **found, shortlist_coverage=coverage, intervals=intervals, rows=len(self.is_fair)
         )
 
 
-def live_rates(scores: LeftOutScores, threshold: float) -> LiveRates | None:
-    estimate = LiveEstimate.of(scores)
-    return estimate.rates(threshold) if estimate else None
+def bootstrap_weights(rng: np.random.Generator | None, count: int) -> Floats:
+    return rng.exponential(size=count) if rng else np.ones(count)
+
+
+def widened(estimates: Floats, draws: Floats) -> Floats:
+    return np.asarray(np.clip(estimates + WIDENING * (draws - np.median(draws, axis=0)), 0, 1))
+
+
+def _mean(values: Floats | Mask, weights: Floats) -> float:
+    return float(values @ weights / max(weights.sum(), 1e-12))
+
+
+def live_rates(fitted: FittedClassifier) -> LiveRates | None:
+    estimate = LiveEstimate.of(fitted.left_out)
+    return estimate.rates(fitted.decision) if estimate else None

@@ -43,6 +43,8 @@ class Origin(IntEnum):
     SAMPLE = 7
     """A random sample of traffic that `calibrate` was given."""
     MUST_PASS = 8
+    TRAFFIC = 9
+    """A row of a data file that is a fair sample of real messages."""
 
     def may(self, use: Use) -> bool:
         return use in USES[self]
@@ -58,6 +60,7 @@ USES: Final = {
     Origin.FIX: Use.TRAIN | Use.RANK | Use.CARRY_OVER,
     Origin.SAMPLE: Use.CALIBRATE | Use.LIVE | Use.JUDGE | Use.CARRY_OVER,
     Origin.MUST_PASS: Use(0),
+    Origin.TRAFFIC: Use.TRAIN | Use.RANK | Use.VALIDATE | Use.JUDGE | Use.LIVE,
 }
 REVIEWED: Final = Use.TRAIN | Use.CARRY_OVER
 """What the rows of queues and fixes share."""

@@ -10,7 +10,7 @@ import numpy as np
 from oos_trainers.core.arrays import Floats, Ints
 from oos_trainers.core.component import Component
 from oos_trainers.heads.base import Activations
-from oos_trainers.metrics.scores import LabelledScores
+from oos_trainers.metrics.scores import LabelledScores, Scores
 
 
 @dataclass(frozen=True)
@@ -34,8 +34,7 @@ class DetectorOutput:
         )
 
     def against(self, labels: Ints) -> LabelledScores:
-        classes, reasons = self.classes.astype(np.float32), np.zeros(len(labels), np.uint8)
-        return LabelledScores(self.classes.argmax(axis=1), self.oos, classes, reasons, labels)
+        return Scores.of_classifier(self.classes.astype(np.float32), self.oos).against(labels)
 
 
 class Detector(Component, ABC):

@@ -7,6 +7,7 @@ from typing import Final
 import numpy as np
 
 from oos_trainers.core.arrays import Mask
+from oos_trainers.core.text import words
 
 _NEGATIONS: Final = {
     "English": r"no|not|never|nothing|none|nope|cannot|\w+n['\u2019]t|(?:do|does|did|ca|wo|is)nt",
@@ -17,6 +18,11 @@ _NEGATIONS: Final = {
 }
 _NEGATION: Final = re.compile(rf"\b(?:{'|'.join(_NEGATIONS.values())})\b")
 """Saved models depend on this pattern."""
+
+
+def negated_words(cleaned: str) -> set[str]:
+    """The three words after each negation."""
+    return {word for rest in _NEGATION.split(cleaned)[1:] for word in words(rest[:60])[:3]}
 
 
 def are_negated(cleaned_texts: Sequence[str]) -> Mask:

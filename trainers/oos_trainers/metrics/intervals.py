@@ -38,6 +38,7 @@ def metrics_with_intervals(scored: LabelledScores, threshold: float) -> Metrics:
     """Compute the metrics. FAR, FRR and ISER get Wilson intervals, EER and AUROC bootstrap ones."""
     metrics = scored.rates(threshold)
     metrics.intervals = rate_intervals(metrics.rates(), metrics.rows, metrics.oos_rows)
+    metrics.intervals |= answer_intervals(metrics)
     if scored.has_both_kinds:
         eers, aurocs = _bootstrap(scored, lambda curves: np.stack([curves.eer(), curves.auroc()]))
         metrics.intervals |= {
@@ -45,6 +46,12 @@ def metrics_with_intervals(scored: LabelledScores, threshold: float) -> Metrics:
             "auroc": percentile_interval(aurocs),
         }
     return metrics
+
+
+def answer_intervals(metrics: Metrics) -> dict[str, Interval]:
+    answered = round(metrics.rows * (metrics.answered_share or 0))
+    counts = {"answered_share": metrics.rows, "precision": answered}
+    return {name: wilson_interval(getattr(metrics, name), n) for name, n in counts.items() if n}
 
 
 def rate_intervals(rates: Mapping[str, Any], rows: int, oos_rows: int) -> dict[str, Interval]:

@@ -59,8 +59,7 @@ class LeftOutScores(Component, kind="left-out-scores"):
         """The in-scope validation rows, and then the rows of unseen classes as out of scope."""
         known, labels = self.validation[~self.validation.is_oos], np.full(len(self.unseen), OOS)
         no_class = np.zeros((len(labels), known.class_scores.shape[1]), np.float32)
-        zeros = np.zeros(len(labels), np.uint8)
-        unseen = LabelledScores(zeros, self.unseen, no_class, zeros, labels)
+        unseen = Scores.of_classifier(no_class, self.unseen).against(labels)
         return LabelledScores.concatenate([known, unseen])
 
     @property

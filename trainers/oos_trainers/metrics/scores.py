@@ -32,6 +32,13 @@ class Metrics(BaseModel):
     auroc: float | None
     macro_f1: float
     pooled_f1: float
+    answered_share: float | None = None
+    """The share of all rows that get a label."""
+    precision: float | None = None
+    """The share of those whose label is right. Like the last, it depends on the mix of rows."""
+    sure_share: float | None = None
+    shortlist_coverage: float | None = None
+    """The share of the in-scope rows whose shortlist holds their label."""
     intervals: dict[str, Interval] = {}
     """The 95 % interval of each rate, by its name, if intervals were computed."""
 
@@ -48,6 +55,10 @@ class LiveRates(BaseModel):
     eer: float
     oos_share: float
     """The share of the traffic that is out of scope."""
+    answered_share: float | None = None
+    precision: float | None = None
+    sure_share: float | None = None
+    shortlist_coverage: float | None = None
     intervals: dict[str, Interval]
     rows: int
     """The number of labelled texts that the estimate rests on."""
@@ -78,12 +89,15 @@ class Reason(IntEnum):
     UNREADABLE = 3
     DECLINED = 4
     PROTECTED = 5
+    UNSURE = 6
+    EXCLUDED = 7
 
     @property
     def public_name(self) -> str:
         return self.name.lower().partition("_")[0]
 
 
+RIVAL_SHARE: Final = 0.6
 RULES_OUT: Final = np.isin(list(Reason), [Reason.LEARNT_AS_OOS, Reason.UNREADABLE, Reason.DECLINED])
 """For each reason, whether it rejects a text whatever the threshold."""
 
@@ -96,6 +110,14 @@ class Scores(Component, kind="scores"):
     oos_score: Floats
     class_scores: Floats
     reasons: Ints
+    is_unsure: Mask
+    """Whether reading found a sign of doubt or, after the decision, whether it is not sure."""
+
+    @staticmethod
+    def of_classifier(class_scores: Floats, oos_score: Floats) -> "Scores":
+        """No rule has had a say in them."""
+        reasons, is_unsure = np.zeros(len(oos_score), np.uint8), np.zeros(len(oos_score), bool)
+        return Scores(class_scores.argmax(axis=1), oos_score, class_scores, reasons, is_unsure)
 
     @classmethod
     def concatenate(cls, parts: Sequence[Self]) -> Self:
@@ -112,6 +134,11 @@ class Scores(Component, kind="scores"):
     def is_ruled_in(self) -> Mask:
         return np.equal(self.reasons, Reason.LEARNT)
 
+    @property
+    def has_doubtful_label(self) -> Mask:
+        """A close second class casts doubt on a label, and none on a rejection."""
+        return self.is_unsure | (second_share(self.class_scores) >= RIVAL_SHARE)
+
     @cached_property
     def ranking_score(self) -> Floats:
         """For curves and quantiles, where a text that a rule rejects ranks above all others."""
@@ -126,9 +153,8 @@ class Scores(Component, kind="scores"):
         return np.where(self.is_rejected(threshold), OOS, self.best_class)
 
     def against(self, labels: Ints) -> "LabelledScores":
-        return LabelledScores(
-            self.best_class, self.oos_score, self.class_scores, self.reasons, labels
-        )
+        columns = {column.name: getattr(self, column.name) for column in fields(Scores)}
+        return LabelledScores(**columns, labels=labels)
 
 
 @dataclass(frozen=True)
@@ -173,7 +199,21 @@ class LabelledScores(Scores, kind="scored"):
             auroc=float(self.curve.auroc()) if self.has_both_kinds else None,
             macro_f1=macro_f1(self.labels, answers),
             pooled_f1=pooled_f1(self.labels, answers),
+            answered_share=_share(~rejected),
+            precision=_share((answers == self.labels)[~rejected]),
         )
+
+
+def second_share(class_scores: Floats) -> Floats:
+    """The second class's score as a share of the first's, along the last axis.
+
+    Scores count from the median class's. With three classes or fewer that says nothing: NaN.
+    """
+    if (count := class_scores.shape[-1]) <= 3:
+        return np.full(class_scores.shape[:-1], np.nan)
+    ordered = np.sort(class_scores)
+    second, first = (ordered[..., at] - ordered[..., (count - 1) // 2] for at in (-2, -1))
+    return np.asarray((second + 1e-9) / (first + 1e-9))
 
 
 def _share(mask: Mask) -> float | None:

@@ -9,6 +9,7 @@ from oos_trainers.core.arrays import Floats, Mask
 from oos_trainers.core.component import Component
 from oos_trainers.metrics.scores import Reason, Scores
 
+MAX_SHORTLIST: Final = 5
 OTHERS_SHARPNESS: Final = 5
 """The chance that the best class is wrong goes to the others by a softmax that is this sharp."""
 
@@ -40,19 +41,29 @@ class Confidence(Component, kind="confidence"):
     """A class is shortlisted if it is this close to the best. None means too few rows to tell."""
 
     def __call__(self, scores: Scores, is_rejected: Mask) -> Floats:
-        in_scope, right_class = self._chances(scores)
-        return np.where(is_rejected, 1 - in_scope, in_scope * right_class)
+        in_scope, right_class = self.chances(scores)
+        # A text whose class was excluded is rightly rejected if it is of that class, too.
+        wrongly_rejected = in_scope * np.where(
+            scores.reasons == Reason.EXCLUDED, 1 - right_class, 1
+        )
+        return np.where(is_rejected, 1 - wrongly_rejected, in_scope * right_class)
 
     def of_label(self, scores: Scores) -> Floats:
         """The chance that the best class is the right answer."""
-        return np.multiply(*self._chances(scores))
+        return np.multiply(*self.chances(scores))
+
+    def is_shortlisted(self, class_scores: Floats) -> Mask:
+        """For each text and class."""
+        last = np.sort(class_scores, axis=1)[:, -MAX_SHORTLIST:][:, :1]
+        near = class_scores.max(axis=1, keepdims=True) - (self.shortlist_gap or 0)
+        return np.asarray(class_scores >= np.maximum(last, near))
 
     def probabilities(self, scores: Scores, is_rejected: Mask) -> Floats:
         """The chance of each class and, last, of being out of scope.
 
         The threshold is not at even odds. Where the answer is not the likeliest, it is raised.
         """
-        in_scope, right_class = self._chances(scores)
+        in_scope, right_class = self.chances(scores)
         rows, best = np.arange(len(is_rejected)), scores.class_scores.argmax(axis=1)
         behind = scores.class_scores - scores.class_scores.max(axis=1, keepdims=True)
         shares = np.exp(OTHERS_SHARPNESS * behind / (np.ptp(behind, axis=1, keepdims=True) + 1e-9))
@@ -63,7 +74,7 @@ class Confidence(Component, kind="confidence"):
         chances[rows, np.where(is_rejected, -1, best)] = chances.max(axis=1) + 1e-6
         return np.asarray(chances / chances.sum(axis=1, keepdims=True))
 
-    def _chances(self, scores: Scores) -> tuple[Floats, Floats]:
+    def chances(self, scores: Scores) -> tuple[Floats, Floats]:
         """That a text is in scope, and that its best class is then right."""
         features = self.features(scores)
         in_scope = _sigmoid(features @ self.in_scope_weights)

@@ -5,11 +5,13 @@ from typing import Final, Literal, TypeVar
 
 import numpy as np
 
-from oos_trainers.core.arrays import Floats
+from oos_trainers.core.arrays import Floats, Mask
 from oos_trainers.core.component import Component
-from oos_trainers.metrics.scores import Reason, Scores
+from oos_trainers.metrics.intervals import metrics_with_intervals
+from oos_trainers.metrics.scores import LabelledScores, Metrics, Reason, Scores
 from oos_trainers.model.confidence import Confidence
 
+DEFAULT_PRECISION: Final = 0.9
 MARGIN: Final = 1e-3
 """By how much a score that users see passes the one that a rule needs it to beat."""
 
@@ -44,6 +46,34 @@ class OperatingPoint(Component, kind="operating-point"):
 
 
 @dataclass(frozen=True)
+class PrecisionPoint(Component, kind="precision-point"):
+    """A precision that the user named, and whether the labels at hand show that it is held."""
+
+    least: float
+    is_held: bool
+    can_hold: float
+    """What they do show, with a margin. It is `least` if that is held."""
+    more_labels: int | None
+    """If it is not held: about how many more would tell. None means that it looks out of reach."""
+    rows: int
+    is_live: bool
+
+    def __str__(self) -> str:
+        texts = "live traffic" if self.is_live else "texts like the data file's"
+        if self.is_held:
+            caveat = "" if self.is_live else ". Live traffic may differ"
+            return (
+                f"A precision of {self.least:g} is held on {texts}, by {self.rows} labels{caveat}"
+            )
+        hope = f"About {self.more_labels} more labels would tell"
+        return (
+            f"A precision of {self.least:g} cannot be held on {texts}: {self.rows} labels show "
+            f"{self.can_hold:.2f}, to which the model is set, and no label is sure. "
+            + (hope if self.more_labels else "It needs more rows to learn from")
+        )
+
+
+@dataclass(frozen=True)
 class Decision(Component, kind="decision"):
     threshold: float
     top_score: float
@@ -52,6 +82,13 @@ class Decision(Component, kind="decision"):
     least_confidences: Floats | None = None
     """If a class is protected, what each class needs to answer. The others need 0."""
     operating_point: OperatingPoint | None = None
+    sure_label: float = DEFAULT_PRECISION
+    """The least confidence of a label that is sure."""
+    sure_rejection: float = DEFAULT_PRECISION
+    precision_point: PrecisionPoint | None = None
+    """With one, a label under `sure_label`, or with a sign of doubt, is rejected."""
+    allowed: Mask | None = None
+    """The classes that a caller limits the answers to. No stored model has any."""
 
     def __call__(self, raw: ScoresT) -> ScoresT:
         """The scores that users see, with the reason that decided each answer.
@@ -59,27 +96,74 @@ class Decision(Component, kind="decision"):
         The manual promises that a text is rejected if and only if its score is above the threshold,
         and that its label ranks first. This is the one place that makes that true.
         """
-        classes, rows = raw.class_scores.copy(), np.arange(len(raw.reasons))
-        is_behind = raw.best_class != classes.argmax(axis=1)
-        classes[rows[is_behind], raw.best_class[is_behind]] = (
-            classes[is_behind].max(axis=1) + MARGIN
-        )
+        scores = self._ranked(raw)
+        is_accepted = ~raw.is_rejected(self.threshold)
+        reasons, is_scored = scores.reasons, is_accepted & (raw.reasons == Reason.SCORE)
+        is_sure = (raw.reasons != Reason.DECLINED) & (raw.reasons != Reason.SCORE) & ~raw.is_unsure
+        if self.confidence:
+            in_scope, right_class = self.confidence.chances(scores)
+            of_label, point = in_scope * right_class, self.precision_point
+            is_clear = ~scores.has_doubtful_label & (of_label >= self.sure_label)
+            if point:
+                reasons[is_scored & ~is_clear] = Reason.UNSURE
+            if self.least_confidences is not None:
+                reasons[is_scored & (of_label < self.least_confidences[scores.best_class])] = (
+                    Reason.PROTECTED
+                )
+            is_answered = is_scored & (reasons == Reason.SCORE)
+            is_sure |= is_answered & is_clear & (not point or point.is_held)
+            is_sure |= ~(is_answered | raw.is_unsure) & (1 - in_scope >= self.sure_rejection)
+        if self.allowed is not None:
+            reasons[is_accepted & ~self.allowed[scores.best_class]] = Reason.EXCLUDED
+
+        shown = np.where(raw.is_ruled_in, np.minimum(raw.oos_score, self.threshold), raw.oos_score)
+        shown[is_accepted & (reasons > Reason.DECLINED)] = self.threshold + MARGIN
+        rejecting = np.maximum(shown, max(self.top_score, self.threshold) + MARGIN)
+        shown = np.where(scores.is_ruled_out, rejecting, shown)
+        return replace(scores, oos_score=shown, is_unsure=~is_sure)
+
+    def _ranked(self, raw: ScoresT) -> ScoresT:
+        """The label ranks first, and a rule is the reason only where it changed the answer.
+
+        An allowed class that is on the shortlist takes the place of a best class that is not.
+        """
+        classes, best, is_unsure = raw.class_scores.copy(), raw.best_class, raw.is_unsure
+        rows = np.arange(len(best))
+        if self.allowed is not None and self.confidence:
+            allowed = np.where(self.allowed, classes, -np.inf).argmax(axis=1)
+            is_near = self.confidence.is_shortlisted(classes)[rows, allowed] & ~raw.is_ruled_in
+            best, is_unsure = (
+                np.where(is_near, allowed, best),
+                is_unsure | (is_near & (allowed != best)),
+            )
+        is_behind = best != classes.argmax(axis=1)
+        classes[rows[is_behind], best[is_behind]] = classes[is_behind].max(axis=1) + MARGIN
         is_idle = (raw.reasons == Reason.DECLINED) & (raw.oos_score > self.threshold)
         reasons = np.where(is_idle, Reason.SCORE, raw.reasons).astype(np.uint8)
-        scores = replace(raw, class_scores=classes, reasons=reasons)
-        if self.confidence and self.least_confidences is not None:
-            is_unsure = self.confidence.of_label(scores) < self.least_confidences[raw.best_class]
-            is_accepted = (reasons == Reason.SCORE) & (raw.oos_score <= self.threshold)
-            reasons[is_unsure & is_accepted] = Reason.PROTECTED
-
-        shown = np.where(
-            scores.is_ruled_in, np.minimum(raw.oos_score, self.threshold), raw.oos_score
+        return replace(
+            raw, best_class=best, class_scores=classes, reasons=reasons, is_unsure=is_unsure
         )
-        shown[reasons == Reason.PROTECTED] = self.threshold + MARGIN
-        rejecting = np.maximum(shown, max(self.top_score, self.threshold) + MARGIN)
-        return replace(scores, oos_score=np.where(scores.is_ruled_out, rejecting, shown))
 
-    def confidences(self, shown: Scores) -> list[float | None]:
+    def confidences(self, raw: Scores, shown: Scores) -> list[float | None]:
+        """A text that is rejected for all its good score is no likelier to be out of scope."""
         if not self.confidence:
             return [None] * len(shown.reasons)
-        return list(self.confidence(shown, shown.is_rejected(self.threshold)).tolist())
+        is_overruled = shown.reasons > Reason.PROTECTED
+        scores = replace(shown, oos_score=np.where(is_overruled, raw.oos_score, shown.oos_score))
+        return list(self.confidence(scores, shown.is_rejected(self.threshold)).tolist())
+
+    def shortlist_coverage(self, scores: LabelledScores) -> float | None:
+        known = scores[~scores.is_oos]
+        if not (
+            self.confidence and self.confidence.shortlist_gap is not None and len(known.labels)
+        ):
+            return None
+        is_listed = self.confidence.is_shortlisted(known.class_scores)
+        return float(is_listed[np.arange(len(known.labels)), known.labels].mean())
+
+    def metrics(self, shown: LabelledScores) -> Metrics:
+        """All the figures of rows that it has decided on."""
+        metrics = metrics_with_intervals(shown, self.threshold)
+        metrics.sure_share = float(np.mean(~shown.is_unsure))
+        metrics.shortlist_coverage = self.shortlist_coverage(shown)
+        return metrics

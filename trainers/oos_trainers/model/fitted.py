@@ -14,8 +14,9 @@ from oos_trainers.core.rows import Inputs
 from oos_trainers.core.text import digests, twin_digests
 from oos_trainers.detectors.base import DetectorOutput
 from oos_trainers.features.embedder import Embedder
+from oos_trainers.metrics.intervals import answer_intervals, metrics_with_intervals
 from oos_trainers.metrics.left_out import LeftOutScores
-from oos_trainers.metrics.scores import LabelledScores
+from oos_trainers.metrics.scores import LabelledScores, Metrics
 from oos_trainers.model.decision import Decision
 from oos_trainers.model.ensemble import Ensemble
 from oos_trainers.model.stored_rows import StoredRows
@@ -52,10 +53,18 @@ class FittedClassifier(Component, kind="fitted"):
             return {}
         return {self.classes[at]: float(least[at]) for at in np.flatnonzero(least)}
 
-    @property
-    def answered_left_out(self) -> LabelledScores:
-        """The left-out scores that its rates are reported on."""
-        return replace(self.left_out, rows=self.decision(self.left_out.rows)).measured
+    def validation_metrics(self) -> Metrics:
+        """Unseen classes may stand in for out-of-scope rows, but not in what depends on the mix."""
+        metrics = self.decision.metrics(self.decision(self.validation))
+        if not self.left_out.lacks_oos_rows:
+            return metrics
+        stand_ins = replace(self.left_out, rows=self.decision(self.left_out.rows)).measured
+        estimated = metrics_with_intervals(stand_ins, self.threshold)
+        of_mix = metrics.model_dump(
+            include={"answered_share", "precision", "sure_share", "shortlist_coverage"}
+        )
+        intervals = estimated.intervals | answer_intervals(metrics)
+        return estimated.model_copy(update=of_mix | {"intervals": intervals})
 
     def read(self, texts: Sequence[str], embedders: Sequence[Embedder]) -> list[Message]:
         """Find and score the requests of each text. No threshold is applied yet."""

@@ -11,10 +11,11 @@ from threadpoolctl import ThreadpoolController
 
 from oos_trainers.core.rows import class_indices
 from oos_trainers.core.validation import check_same_length, checked_texts
-from oos_trainers.errors import InputError
+from oos_trainers.errors import InputError, quoted
 from oos_trainers.features.cache import CachedEmbedder
 from oos_trainers.features.embedder import Embedder
 from oos_trainers.metrics.scores import LabelledScores, Reason, Scores
+from oos_trainers.model.confidence import MAX_SHORTLIST
 from oos_trainers.model.fitted import FittedClassifier
 from oos_trainers.model.prediction import Prediction, Ranked, Request
 from oos_trainers.reading.message import Message, Reading, scores_of
@@ -68,7 +69,12 @@ class Model:
         return self.fitted.threshold
 
     def predict(
-        self, texts: Iterable[str], *, top_k: int | None = None, explain: bool = False
+        self,
+        texts: Iterable[str],
+        *,
+        top_k: int | None = None,
+        explain: bool = False,
+        only: Iterable[str] | None = None,
     ) -> list[Prediction]:
         """Label each text, or reject it as out of scope.
 
@@ -80,6 +86,8 @@ class Model:
             How many classes each `ranking` lists. The default is all of them.
         explain : bool, default=False
             Whether to fill in `nearest`, the learnt rows that are most like each text.
+        only : list of str, optional
+            The labels that make sense now. A text that is clearly of another class is rejected.
 
         Returns
         -------
@@ -97,10 +105,11 @@ class Model:
         texts = checked_texts(texts)
         if top_k is not None and top_k < 1:
             raise InputError(f"top_k is {top_k}. Give 1 or more.")
+        model = self if only is None else self._limited_to(only)
         return [
             prediction
-            for block, messages in read_blocks(self, texts)
-            for prediction in self._predictions(block, messages, top_k, explain)
+            for block, messages in read_blocks(model, texts)
+            for prediction in model._predictions(block, messages, top_k, explain)
         ]
 
     def score(self, texts: Sequence[str], labels: Sequence[str | None]) -> LabelledScores:
@@ -182,13 +191,27 @@ class Model:
         oos_score = np.where(is_trained, np.nan, scored.oos_score)
         return replace(scored, labels=current.labels, oos_score=oos_score)
 
+    def _limited_to(self, only: Iterable[str]) -> "Model":
+        labels = [only] if isinstance(only, str) else list(map(str, only))
+        if unknown := [label for label in labels if label not in self.classes]:
+            raise InputError(
+                f"only: there is no class {unknown[0]!r}. Choose from: {quoted(self.classes)}."
+            )
+        decision = replace(
+            self.fitted.decision, allowed=np.array([each in labels for each in self.classes])
+        )
+        return replace(self, fitted=replace(self.fitted, decision=decision))
+
     def _predictions(
         self, texts: Sequence[str], messages: list[Message], top_k: int | None, explain: bool
     ) -> Iterator[Prediction]:
         fitted, mains = self.fitted, [message.main for message in messages]
         decision, unknown = fitted.decision, [None] * len(texts)
-        scores = decision(scores_of(mains))
-        rejected, confidences = scores.is_rejected(self.threshold), decision.confidences(scores)
+        scores = decision(raw := scores_of(mains))
+        rejected, confidences = (
+            scores.is_rejected(self.threshold),
+            decision.confidences(raw, scores),
+        )
         gap = decision.confidence.shortlist_gap if decision.confidence else None
         stored = fitted.stored_rows if explain else None
         nearest = (
@@ -196,11 +219,16 @@ class Model:
         )
 
         for row, order in enumerate(np.argsort(-scores.class_scores, axis=1, kind="stable")):
+            order = order if decision.allowed is None else order[decision.allowed[order]]
             ordered = scores.class_scores[row, order]
             names = [self.classes[index] for index in order.tolist()]
-            shortlist = names[:1] if names[0] in fitted.protected else None
+            shortlist = names[:1] if scores.reasons[row] == Reason.PROTECTED else None
             if gap is not None:
-                shortlist = names[: np.sum(ordered[0] - ordered <= gap)]
+                shortlist = names[: min(MAX_SHORTLIST, np.sum(ordered >= ordered[:1] - gap))]
+            found = (
+                [] if rejected[row] else self._requests(messages[row], names[0], confidences[row])
+            )
+            unhandled = _unhandled(messages[row], found)
             yield Prediction(
                 texts[row],
                 label=None if rejected[row] else names[0],
@@ -211,26 +239,40 @@ class Model:
                 confidence=confidences[row],
                 shortlist=shortlist,
                 nearest=nearest[row],
-                requests=[] if rejected[row] else self._requests(messages[row], confidences[row]),
+                requests=found,
                 reason=Reason(scores.reasons[row]).public_name,
+                sure=not scores.is_unsure[row],
+                unhandled=unhandled,
             )
 
-    def _requests(self, message: Message, main_confidence: float | None) -> list[Request]:
+    def _requests(
+        self, message: Message, label: str, main_confidence: float | None
+    ) -> list[Request]:
         def is_accepted(part: Reading) -> bool:
             """The main request has passed its class's protection already."""
-            is_main = part.best_class == message.main.best_class
-            return _reason_to_reject(self, part) in (
-                (None, Reason.PROTECTED) if is_main else (None,)
+            reason, is_main = (
+                _reason_to_reject(self, part),
+                part.best_class == message.main.best_class,
             )
+            return reason is None or (is_main and reason in (Reason.PROTECTED, Reason.UNSURE))
 
         found, decision = requests_of(message, is_accepted), self.fitted.decision
-        others = (
-            decision.confidences(decision(scores_of(found))) if found[1:] else [main_confidence]
+        if not found[1:]:
+            return [Request(message.main.text, label, main_confidence)]
+        shown = decision(raw := scores_of(found))
+        labels = (self.classes[best] for best in shown.best_class)
+        return list(
+            map(Request, (each.text for each in found), labels, decision.confidences(raw, shown))
         )
-        return [
-            Request(reading.text, self.classes[reading.best_class], confidence)
-            for reading, confidence in zip(found, others, strict=True)
-        ]
+
+
+def _unhandled(message: Message, requests: list[Request]) -> list[str]:
+    if not requests:
+        return list(filter(str.strip, message.sentences)) if message.has_request else []
+    answered = [request.text for request in requests] if requests[1:] else []
+    strays = (part.text for part in message.strays)
+    left = [text for text in strays if not any(text in each or each in text for each in answered)]
+    return [text for text in left if sum(text in other for other in left) == 1]
 
 
 def read_blocks(
@@ -242,18 +284,20 @@ def read_blocks(
         # BLAS threads busy-wait after a matrix product, which would slow the next embedding.
         with _thread_pools().limit(limits=1 if len(block) < FEW_TEXTS else None, user_api="blas"):
             messages = model.fitted.read(block, model.embedders)
-        if model.fitted.protected:
+        if model.fitted.protected or model.fitted.decision.allowed is not None:
             for message in (each for each in messages if each.parts):
                 _pass_over_protected(model, message)
         yield block, messages
 
 
 def _pass_over_protected(model: Model, message: Message) -> None:
-    """If only its class's protection rejects the main request, another one takes its place."""
-    if _reason_to_reject(model, main := message.main) is Reason.PROTECTED:
+    """If the main request is rejected only for its class, another one takes its place."""
+    if _reason_to_reject(model, main := message.main) in (Reason.PROTECTED, Reason.EXCLUDED):
         others = (part for part in message.parts if part.best_class != main.best_class)
         accepted = (part for part in others if _reason_to_reject(model, part) is None)
-        message.main = min(accepted, key=Reading.doubt, default=main)
+        if other := min(accepted, key=Reading.doubt, default=None):
+            message.main = replace(other, has_sign_of_doubt=True)
+            message.strays = [main, *(part for part in message.strays if part.text != other.text)]
 
 
 def _reason_to_reject(model: Model, reading: Reading) -> Reason | None:
@@ -264,8 +308,7 @@ def _reason_to_reject(model: Model, reading: Reading) -> Reason | None:
 def scores_of_texts(model: Model, texts: Sequence[str]) -> Scores:
     """The scores that users see."""
     mains = ([message.main for message in messages] for _, messages in read_blocks(model, texts))
-    none = np.empty(0, np.uint8)
-    nothing = Scores(none, np.empty(0), np.empty((0, len(model.classes))), none)
+    nothing = Scores.of_classifier(np.empty((0, len(model.classes))), np.empty(0))
     return model.fitted.decision(Scores.concatenate([nothing, *map(scores_of, mains)]))
 
 

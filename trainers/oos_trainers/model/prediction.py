@@ -53,7 +53,7 @@ class Prediction:
     confidence : float or None
         The chance that this answer, a label or a rejection, is right.
     shortlist : list of str or None
-        The classes to offer, best first. They hold the right one for 95 % of in-scope texts.
+        Up to five classes to offer, best first. A search reports how often they hold the right one.
     nearest : list of Neighbour or None
         With `explain`, the nearest learnt rows, each with its `text`, `label` and `similarity`.
     requests : list of Request
@@ -61,7 +61,13 @@ class Prediction:
         if the text is rejected.
     reason : str
         What decided: `score`, `learnt` (the model has this very text as a row), `unreadable`,
-        `declined` (as in "don't cancel it") or `protected`.
+        `declined` (as in "don't cancel it"), `protected`, `unsure` (under a named precision) or
+        `excluded` (by `only`).
+    sure : bool
+        Whether a program can act on the answer. Taken together, the sure labels are right with the
+        model's precision, which is 0.9 unless one was named, and so are the sure rejections.
+    unhandled : list of str
+        The parts of the text that are neither filler nor answered.
 
     Examples
     --------
@@ -84,3 +90,5 @@ class Prediction:
     nearest: list[Neighbour] | None = None
     requests: list[Request] = field(default_factory=list)
     reason: str = "score"
+    sure: bool = False
+    unhandled: list[str] = field(default_factory=list)

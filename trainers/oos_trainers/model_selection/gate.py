@@ -8,7 +8,7 @@ from typing import Final, Self
 import numpy as np
 
 from oos_trainers.calibration.goal import Goal
-from oos_trainers.calibration.live import LiveEstimate
+from oos_trainers.calibration.live import LiveEstimate, live_rates
 from oos_trainers.calibration.target_rate import TargetRate
 from oos_trainers.core.arrays import Floats, Mask
 from oos_trainers.core.origins import REVIEWED, Origin, Use, may
@@ -129,6 +129,8 @@ class Gate:
         if lost := [name for name in champion.classes if name not in challenger.classes]:
             lacks = f"it lacks {len(lost)} of the champion's classes, such as {lost[0]!r}"
             return Verdict(False, f"{lacks}; add their rows to the data")
+        if refusal := _for_precision(challenger, champion):
+            return refusal
         judges = usable(Use.JUDGE, rows)
         texts, labels = texts_of(judges), labels_of(judges)
         must_pass = [row for row in rows if row.origin is Origin.MUST_PASS]
@@ -140,6 +142,7 @@ class Gate:
             is_live=may(Use.LIVE, origins_of(judges))[unseen],
             new_labels=int(np.sum(~champion.fitted.has_learnt(texts_of(usable(REVIEWED, rows))))),
             is_set_on_traffic=LiveEstimate.of(challenger.fitted.left_out) is not None,
+            has_named_precision=bool(challenger.fitted.decision.precision_point),
             merit=_merit(challenger, champion, must_pass, n_changed),
         )
 
@@ -151,6 +154,7 @@ class Gate:
         new_labels: int = 0,
         is_set_on_traffic: bool = False,
         merit: str | None = None,
+        has_named_precision: bool = False,
     ) -> Verdict:
         """Promote a challenger that gains in one respect, and clearly loses in none.
 
@@ -168,7 +172,7 @@ class Gate:
             )
         isers = [float(each.scores.mislabelled.mean()) for each in (new, old)]
         # A named rate is the user's choice of threshold, which macro-F1 must not overrule.
-        is_named = bool(new.target_rate or old.target_rate)
+        is_named = bool(new.target_rate or old.target_rate or has_named_precision)
         if is_live is not None and np.sum(is_live & ~new.scores.is_oos) >= MIN_IN_SCOPE_ROWS:
             on_file = self._comparisons(new, old, "rows", CONFIDENCE)[:1]
             new, old = new[is_live], old[is_live]
@@ -237,11 +241,29 @@ def wrong_answers(model: Model, rows: Sequence[Example]) -> list[WrongAnswer]:
     return [WrongAnswer(row.text, row.label, got) for row, got in pairs if got != row.label]
 
 
+def _for_precision(challenger: Model, champion: Model) -> Verdict | None:
+    """More labels may show that the champion never held its precision. That is no loss."""
+    ours, theirs = (each.fitted.decision.precision_point for each in (challenger, champion))
+    if not (theirs and theirs.is_held):
+        return None
+    flag = f"--min-precision {theirs.least:g}"
+    if not ours:
+        figures = live_rates(challenger.fitted) or challenger.fitted.validation_metrics()
+        if (figures.precision or 0) < theirs.least:
+            return Verdict(False, f"it breaks the champion's {flag}; give that flag")
+    elif not ours.is_held and ours.is_live <= theirs.is_live and ours.rows <= theirs.rows:
+        return Verdict(False, f"the champion holds {flag}, and it cannot hold {ours.least:g}")
+    return None
+
+
 def _merit(
     challenger: Model, champion: Model, must_pass: Sequence[Example], n_changed: int
 ) -> str | None:
     if n_changed:
         return f"{n_changed} of the champion's rows were deleted or corrected"
+    ours, theirs = (Goal.of(each.fitted).min_precision for each in (challenger, champion))
+    if ours and ours != theirs:
+        return f"it is set to a precision of {ours:g}"
     if newly := [n for n in challenger.fitted.protected if n not in champion.fitted.protected]:
         return f"it protects {newly[0]!r}"
     if failed := wrong_answers(champion, must_pass):
@@ -264,8 +286,11 @@ def _scored(
     model: Model, texts: Sequence[str], labels: Sequence[str | None], classes: Sequence[str]
 ) -> LabelledScores:
     """Return out-of-sample scores, with class indices that refer to `classes`."""
-    # Protection is the owner's choice, so its cost is held against neither model.
-    fitted = replace(model.fitted, decision=replace(model.fitted.decision, least_confidences=None))
+    # Protection and precision are the owner's choices, so their cost is held against neither model.
+    fitted = replace(
+        model.fitted,
+        decision=replace(model.fitted.decision, least_confidences=None, precision_point=None),
+    )
     own = replace(model, fitted=fitted).score_unseen(texts, labels)
     best_class = class_indices(model.classes, classes)[own.best_class]
     return replace(own, labels=class_indices(labels, classes), best_class=best_class)

@@ -76,11 +76,11 @@ class Splits:
     @property
     def n_messages(self) -> int:
         """Of live traffic. Without a review's messages, its random rows stand in for them."""
-        return len(self.traffic or usable(FAIR_SAMPLE, self.reviewed))
+        return len(self.traffic or usable(FAIR_SAMPLE | Use.TRAIN, self.rows))
 
     @property
     def has_live_estimate(self) -> bool:
-        return min(len(usable(Use.LIVE, self.reviewed)), self.n_messages) >= MIN_LABELS
+        return min(len(usable(Use.LIVE | Use.TRAIN, self.rows)), self.n_messages) >= MIN_LABELS
 
     @property
     def has_users_texts(self) -> bool:
@@ -90,7 +90,7 @@ class Splits:
     @property
     def are_alike(self) -> bool:
         """Whether the training and validation rows are samples of one file."""
-        return all(row.origin is Origin.DATA for row in self.validation)
+        return all(row.origin is not Origin.VALIDATION for row in self.validation)
 
 
 def split(
@@ -99,18 +99,24 @@ def split(
     test: Sequence[Example] | None = None,
     *,
     with_test: bool = True,
+    is_traffic: bool = False,
 ) -> Splits:
     """Use the splits that are given, and take the others from `data` by a hash that twins share."""
     validation = validation or [example for example in data if example.side == "validation"]
     test = test or [example for example in data if example.side == "test"]
+    if is_traffic and validation:
+        raise InputError(
+            "--data-is-traffic measures on the data's own rows. Give no validation rows."
+        )
     data = [example for example in data if example.side in (None, "train")]
     validation, test = (labelled_among(classes_of(data), side) for side in (validation, test))
     sides: dict[Side, list[Example]] = (
-        {"train": data} if validation else sides_by_hash(data, with_test and not test)
+        {"train": data} if validation else sides_by_hash(data, with_test and not test, is_traffic)
     )
+    origin = Origin.TRAFFIC if is_traffic else Origin.DATA
     splits = Splits(
         [
-            *(Example(row.text, row.label, side) for side in sides for row in sides[side]),
+            *(Example(row.text, row.label, side, origin) for side in sides for row in sides[side]),
             *(Example(row.text, row.label, "validation", Origin.VALIDATION) for row in validation),
             *(Example(row.text, row.label, "test", Origin.TEST) for row in test),
         ]
@@ -163,7 +169,10 @@ def _with_all_oos_rows_held_out(splits: Splits) -> Splits:
     return replace(splits, rows=staying + moved)
 
 
-def sides_by_hash(data: Sequence[Example], with_test: bool) -> dict[Side, list[Example]]:
+def sides_by_hash(
+    data: Sequence[Example], with_test: bool, keep_mix: bool = False
+) -> dict[Side, list[Example]]:
+    """With `keep_mix`, every side has the same share of out-of-scope rows."""
     positions = (twin_digests(texts_of(data)) / 2**64).tolist()
     side_of = {position: _side(position, with_test) for position in positions}
 
@@ -183,7 +192,7 @@ def sides_by_hash(data: Sequence[Example], with_test: bool) -> dict[Side, list[E
 
     sides: dict[Side, list[Example]] = {"train": [], "validation": [], "test": []}
     for example, position in zip(data, positions, strict=True):
-        if example.label is not None:
+        if example.label is not None or keep_mix:
             sides[side_of[position]].append(example)
         else:  # Out-of-scope rows are scarce, and validation rows can be learnt from too.
             sides["test" if with_test and position < 0.5 else "validation"].append(example)

@@ -44,4 +44,8 @@ def run_trial(method: Method, problem: Problem, seed: int) -> FinishedTrial:
 def step_metrics(scores: LeftOutScores, objective: Objective) -> dict[str, float]:
     """The loss, the threshold that the objective asks for, and the rates at that threshold."""
     loss, threshold = scores.loss(objective), operating_threshold(scores, objective)
-    return {"loss": loss, "threshold": threshold, **scores.measured.rates(threshold).rates()}
+    # These two depend on the mix of rows, which unseen classes distort.
+    rates = scores.measured.rates(threshold).model_copy(
+        update={"answered_share": None, "precision": None}
+    )
+    return {"loss": loss, "threshold": threshold, **rates.rates()}

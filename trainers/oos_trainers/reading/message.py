@@ -22,6 +22,7 @@ class Reading:
     oos_score: float
     reason: Reason = Reason.SCORE
     learnt_class: int | None = None
+    has_sign_of_doubt: bool = False
 
     @property
     def best_class(self) -> int:
@@ -57,11 +58,15 @@ class Message:
     """False if all of it is filler."""
     with_closing: str = ""
     """A short reply together with the thanks or the goodbye that was dropped from it."""
+    negated: set[str] | None = None
+    """If it has a negation, the words that follow that."""
     is_declined: bool = False
     main: Reading = field(init=False)
     """Its scores are the message's."""
     parts: list[Reading] = field(default_factory=list)
     """The parts that may be separate requests, in order."""
+    strays: list[Reading] = field(default_factory=list)
+    """The parts that are about something other than the main request."""
 
     @property
     def body(self) -> str:
@@ -78,6 +83,7 @@ def scores_of(readings: Sequence[Reading]) -> Scores:
         np.array([each.oos_score for each in readings]),
         np.array([each.class_scores for each in readings]),
         np.array([each.reason for each in readings], np.uint8),
+        np.array([each.has_sign_of_doubt for each in readings]),
     )
 
 

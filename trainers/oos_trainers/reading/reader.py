@@ -29,6 +29,7 @@ from oos_trainers.reading.requests import (
     weigh_closings,
 )
 from oos_trainers.reading.sentences import cut_sentences
+from oos_trainers.reading.signs import Habits, mark_doubts, note_negations
 from oos_trainers.reading.spelling import Speller
 from oos_trainers.reading.vocabulary import Vocabulary
 
@@ -47,6 +48,7 @@ class Reader(Component, kind="reader"):
     filler: Filler | None = None
     """Without one, a text is read whole, as suits documents."""
     learnt: LearntTexts = field(default_factory=LearntTexts.empty)
+    habits: Habits = field(default_factory=Habits)
     spread: float = 1.0
     """The standard deviation of in-scope texts' scores."""
 
@@ -62,6 +64,7 @@ class Reader(Component, kind="reader"):
     ) -> list[Message]:
         messages = self._own_words(texts, embedders[0])
         score = partial(self._score, embedders, classify)
+        note_negations(messages)
         if self.filler:
             drop_declined(messages, score)
         self._score_whole(messages, score)
@@ -71,6 +74,7 @@ class Reader(Component, kind="reader"):
             score_sentences(undecided, score)
             score_clauses(undecided, score, self.filler)
             choose_main(undecided, self.filler, self.spread)
+        mark_doubts(messages, self.habits, self.speller)
         return messages
 
     def _own_words(self, texts: Sequence[str], embedder: Embedder) -> list[Message]:
@@ -134,7 +138,12 @@ class Reader(Component, kind="reader"):
     def taught(self, rows: Rows) -> Self:
         """The reader that also knows these rows' words and texts."""
         speller = self.speller and self.speller.extended(rows.inputs.cleaned)
-        return replace(self, speller=speller, learnt=self.learnt.extended(rows))
+        return replace(
+            self,
+            speller=speller,
+            learnt=self.learnt.extended(rows),
+            habits=Habits.of(rows),
+        )
 
     def untaught(self) -> Self:
         speller = self.speller and replace(self.speller, vocabulary=Vocabulary.empty())

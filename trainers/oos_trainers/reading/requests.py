@@ -7,19 +7,21 @@ from typing import Final
 
 import numpy as np
 
-from oos_trainers.core.arrays import Floats
-from oos_trainers.metrics.scores import Reason
+from oos_trainers.metrics.scores import Reason, second_share
 from oos_trainers.reading.filler import Filler
 from oos_trainers.reading.message import Message, Reading, Score
 from oos_trainers.reading.sentences import clause_pairs
 
-# The unit of these three margins is the standard deviation of in-scope texts' scores.
+# The unit of these margins is the standard deviation of in-scope texts' scores.
 PART_LEAD: Final = 0.7
 """Each part is one more chance of a false acceptance, so it must beat the whole by this much."""
 MAX_DOUBT: Final = 1.5
 """The most that the rest of a message adds to the score of a part."""
 PART_LEEWAY: Final = 1.5
 """A part that is less sure than the whole by more than this is context, and no second request."""
+STRAY_COST: Final = 0.5
+STRAY_DISTANCE: Final = 3.0
+"""A part this far behind the surest one is about something else, whatever its best class."""
 MAX_CUT: Final = 3
 """Only this many of a message's sentences are tried as clauses, which bounds its work."""
 MIXED_SHARE: Final = 0.2
@@ -47,7 +49,7 @@ def score_clauses(messages: Sequence[Message], score: Score, filler: Filler) -> 
         for sentence in sorted(message.parts or [message.main], key=Reading.doubt)[:MAX_CUT]
         if (pairs := clause_pairs(sentence.text))
         and not sentence.is_learnt
-        and _is_mixed(sentence.class_scores)
+        and not second_share(sentence.class_scores) < MIXED_SHARE
     ]
     scored = iter(score([(m, clause) for m, pairs in cuts for pair in pairs for clause in pair]))
     for message, pairs in cuts:
@@ -62,6 +64,14 @@ def choose_main(messages: Sequence[Message], filler: Filler, spread: float) -> N
         # The rest of the message is the context of a part, and has a say in its class.
         if not (main is whole or main.is_learnt or whole.is_ruled_out):
             main = replace(main, class_scores=(main.class_scores + whole.class_scores) / 2)
+        best = min(message.parts, key=Reading.doubt)
+        # What is only the context of a request makes the whole fit its class about as well.
+        if whole.oos_score > best.oos_score + STRAY_COST * spread:
+            far = best.doubt(STRAY_DISTANCE * spread)
+            others = (p for p in message.parts if not (best.text in p.text or p.text in best.text))
+            message.strays += [
+                p for p in others if p.best_class != main.best_class or p.doubt() > far
+            ]
         sure = [part for part in message.parts if part.doubt() <= whole.doubt(PART_LEEWAY * spread)]
         message.main, message.parts = main, sorted(sure, key=lambda p: whole.text.find(p.text))
 
@@ -101,12 +111,3 @@ def _main(whole: Reading, parts: Sequence[Reading], filler: Filler, spread: floa
         doubt = np.clip(min(rest) - best.oos_score, 0, MAX_DOUBT * spread)
         return min(whole, replace(best, oos_score=best.oos_score + doubt), key=Reading.doubt)
     return best if best.doubt(PART_LEAD * spread) < whole.doubt() else whole
-
-
-def _is_mixed(class_scores: Floats) -> bool:
-    """Scores count from the median class's. With three classes or fewer, that says nothing."""
-    ordered = np.sort(class_scores)
-    if len(ordered) <= 3:
-        return True
-    second, first = ordered[-2:] - ordered[(len(ordered) - 1) // 2]
-    return bool(second >= MIXED_SHARE * first)

@@ -16,6 +16,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PositiveInt
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 
 from oos_trainers.core.text import well_formed
+from oos_trainers.errors import InputError
 from oos_trainers.serving.batcher import MAX_WAITING_TEXTS, Batcher, OverloadedError
 from oos_trainers.serving.monitoring import Monitor
 from oos_trainers.serving.rasa import RANKING_LENGTH, ParseResult, button_payload, parse_result
@@ -29,6 +30,7 @@ CLIENT_LEFT: Final = 499
 
 _WELL_FORMED: Final = BeforeValidator(lambda v: well_formed(v) if isinstance(v, str) else v)
 Text: TypeAlias = Annotated[str, Field(max_length=MAX_CHARACTERS), _WELL_FORMED]
+Id: TypeAlias = Annotated[str, Field(max_length=200), _WELL_FORMED] | int
 Bearer: TypeAlias = Annotated[
     HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))
 ]
@@ -46,6 +48,9 @@ class PredictRequest(_Body):
     texts: Annotated[list[Text], Field(max_length=MAX_TEXTS)]
     top_k: PositiveInt | None = None
     explain: bool = False
+    only: Annotated[list[Text], Field(min_length=1, max_length=MAX_TEXTS)] | None = None
+    id: Id | list[Id] | None = None
+    """It goes to the log: one for the request, or one for each text."""
 
 
 class ParseRequest(_Body):
@@ -91,18 +96,25 @@ def make_app(
     async def check_bearer(bearer: Bearer) -> None:
         check_token(bearer.credentials if bearer else None)
 
-    async def answer(request: Request, texts: list[str], **options: Any) -> Answers:
+    async def answer(
+        request: Request, texts: list[str], id: Id | list[Id] | None, **options: Any
+    ) -> Answers:
+        ids = id if isinstance(id, list) else [id] * len(texts)
+        if len(ids) != len(texts):
+            raise InputError("Give one id, or one for each text.")
         answers = await _unless_abandoned(request, batcher.answer(texts, **options))
         monitor.count(answers)
         if log:
-            log.append(answers)
+            log.append(answers, ids)
         return answers
 
     @app.post("/predict", dependencies=[Depends(check_bearer)] if token else [])
     async def predict(body: PredictRequest, request: Request) -> PredictResponse:
         """A prediction for each text, in order."""
         explain = body.explain and may_explain
-        answers = await answer(request, body.texts, top_k=body.top_k, explain=explain)
+        answers = await answer(
+            request, body.texts, body.id, top_k=body.top_k, explain=explain, only=body.only
+        )
         refused = ["explain"] if body.explain and not may_explain else []
         return PredictResponse(answers.model, answers.predictions, body.ignored_fields + refused)
 
@@ -114,7 +126,7 @@ def make_app(
             body.token, request.query_params.get("token"), bearer.credentials if bearer else None
         )
         if not (result := button_payload(body.text)):
-            answers = await answer(request, [body.text], top_k=RANKING_LENGTH)
+            answers = await answer(request, [body.text], body.message_id, top_k=RANKING_LENGTH)
             result = parse_result(answers.predictions[0])
         result.ignored_fields = body.ignored_fields
         return result
@@ -131,6 +143,10 @@ def make_app(
     async def overloaded(request: Request, error: OverloadedError) -> JSONResponse:
         detail = {"detail": f"Over {MAX_WAITING_TEXTS:,} texts would be waiting. Try again."}
         return JSONResponse(detail, status.HTTP_503_SERVICE_UNAVAILABLE, {"Retry-After": "1"})
+
+    @app.exception_handler(InputError)
+    async def explain_refusal(request: Request, error: InputError) -> JSONResponse:
+        return JSONResponse({"detail": str(error)}, status.HTTP_422_UNPROCESSABLE_CONTENT)
 
     @app.exception_handler(RequestValidationError)
     async def refuse(request: Request, error: RequestValidationError) -> JSONResponse:

@@ -4,10 +4,11 @@ import json
 import logging
 import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from functools import partial
+from itertools import zip_longest
 from pathlib import Path
 from typing import Final
 
@@ -19,6 +20,7 @@ from oos_trainers.serving.served_model import Answers
 ROTATION_BYTES: Final = 32 * 2**20
 """A local log is renamed at this size. It keeps each file within the limit of what is read."""
 UPLOAD_SECONDS: Final = 60
+LOGGED: Final = ("text", "label", "out_of_scope", "oos_score", "confidence", "sure", "reason")
 
 logger = logging.getLogger(__name__)
 
@@ -35,12 +37,12 @@ class TrafficLog:
         self._waiting = bytearray()
         self._is_failing = False
 
-    def append(self, answers: Answers) -> None:
+    def append(self, answers: Answers, ids: Sequence[object] = ()) -> None:
         now, model = datetime.now(UTC).isoformat(timespec="seconds"), answers.model
         records = (
-            {"time": now, "model": model.name, "version": model.version}
-            | {key: getattr(each, key) for key in ("text", "label", "out_of_scope", "oos_score")}
-            for each in answers.predictions
+            {"time": now, "model": model.name, "version": model.version, "id": id}
+            | {key: getattr(each, key) for key in LOGGED}
+            for each, id in zip_longest(answers.predictions, ids)
         )
         lines = "".join(
             f"{json.dumps(record, ensure_ascii=False)}\n" for record in records

@@ -117,11 +117,18 @@ class Problem:
 
     def with_more_validation_rows(self) -> Self:
         """Move training rows to validation. A row of each class stays."""
-        train, room = self.train, max(0, ENOUGH_VALIDATION_ROWS - len(self.validation))
+        train, room = (
+            self.train_and_negatives,
+            max(0, ENOUGH_VALIDATION_ROWS - len(self.validation)),
+        )
         order = np.argsort(digests(train.inputs.texts), kind="stable")
-        spare = np.delete(order, np.unique(train.labels[order], return_index=True)[1])
+        labels, firsts = np.unique(train.labels[order], return_index=True)
+        spare = np.delete(order, firsts[labels != OOS])
         is_moved = np.isin(np.arange(len(train)), spare[:room])
-        return replace(self, train=train[~is_moved], validation=self.validation + train[is_moved])
+        moved = replace(
+            self, train=train[:0], negatives=None, validation=self.validation + train[is_moved]
+        )
+        return moved.with_training_rows(train[~is_moved])
 
     def leaving_out(self, which: Mask) -> Self:
         """Train on every row but these validation rows and their twins. Each class keeps a row."""

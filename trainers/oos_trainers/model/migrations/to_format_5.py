@@ -43,7 +43,11 @@ def _with_reasons(scores: Stored) -> Stored:
     values = scores.fields["oos_score"]
     reasons = np.select([values == np.inf, values == -np.inf], [Reason.UNREADABLE, Reason.LEARNT])
     finite = np.nan_to_num(values, posinf=0, neginf=0)
-    scores.fields |= {"oos_score": finite, "reasons": reasons.astype(np.uint8)}
+    scores.fields |= {
+        "oos_score": finite,
+        "reasons": reasons.astype(np.uint8),
+        "is_unsure": np.zeros(len(values), bool),
+    }
     return scores
 
 
