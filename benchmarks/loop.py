@@ -20,7 +20,7 @@ import numpy as np
 import pandas as pd
 
 import oos_search
-from benchmarks.fitting import scores, splits_of
+from benchmarks.fitting import fit_splits, scores, splits_of
 from benchmarks.ledger import data_argument, out_option, remembered
 from benchmarks.protocols import HINT3, SUITE, folds
 from benchmarks.traffic import day_one
@@ -29,18 +29,12 @@ from oos_search.data.reading import Reader
 from oos_search.data.spreadsheet import unguarded
 from oos_search.ray_backend.local import running_ray
 from oos_search.registry.catalogue import ModelCatalogue
-from oos_trainers.calibration.goal import Goal
 from oos_trainers.calibration.live import live_rates
 from oos_trainers.core.origins import Origin
-from oos_trainers.core.rows import Example, texts_of, with_origin
-from oos_trainers.methods.fusion import Fusion
-from oos_trainers.metrics.objective import Objective
+from oos_trainers.core.rows import Example, texts_of
 from oos_trainers.model.model import Model, with_cache
-from oos_trainers.model_selection.final_fit import FinalFit
 from oos_trainers.model_selection.merging import merged
-from oos_trainers.model_selection.problems import make_problem
-from oos_trainers.model_selection.splits import split
-from oos_trainers.model_selection.trial import run_trial
+from oos_trainers.model_selection.splits import Splits, split
 from oos_trainers.traffic.label_queue import label_queue
 from oos_trainers.traffic.scored import ScoredTraffic
 
@@ -83,23 +77,35 @@ def drawn(files: dict[str, Path], out: Path) -> Iterator[Figures]:
     for seed in range(DRAWS):
         Random(seed).shuffle(real)
         traffic, test = real[: len(real) // 2], real[len(real) // 2 :]
-        for queues, model in enumerate([first, *after_queues(first, given.train, traffic)]):
+        for queues, model in enumerate([first, *after_queues(first, given, traffic, out)]):
             yield figures(model, test, queues)
 
 
-def after_queues(model: Model, train: list[Example], traffic: list[Example]) -> Iterator[Model]:
-    """The default trial's model after each queue, which takes the traffic's own labels."""
-    row_of, rows = {row.text: row for row in traffic}, []
-    files = replace(split(train, with_test=False), traffic=texts_of(traffic))
+def queued(model: Model, traffic: list[Example]) -> list[Example]:
+    """The model's queue, filled with the traffic's own labels."""
+    row_of, scored = {row.text: row for row in traffic}, ScoredTraffic.of(model, texts_of(traffic))
+    return [
+        replace(
+            row_of[scored.inputs.texts[each.position]],
+            side=None,
+            origin=Origin.DRAWN if each.is_drawn_at_random else Origin.CHOSEN,
+        )
+        for each in label_queue(scored, model.fitted, QUEUE_SIZE)
+    ]
+
+
+def after_queues(model: Model, given: Splits, traffic: list[Example], out: Path) -> Iterator[Model]:
+    files, rows = (
+        replace(
+            split(given.train, with_test=False),
+            traffic=texts_of(traffic),
+            is_english=given.is_english,
+        ),
+        [],
+    )
     for _ in range(QUEUES):
-        scored = ScoredTraffic.of(model, files.traffic)
-        for each in label_queue(scored, model.fitted, QUEUE_SIZE):
-            origin = Origin.DRAWN if each.is_drawn_at_random else Origin.CHOSEN
-            rows += with_origin(origin, [row_of[scored.inputs.texts[each.position]]])
-        splits = merged(files, rows)
-        problem = make_problem(splits, model.embedders, Objective.EER)
-        final_fit = FinalFit(problem, model.embedders, splits, Goal(Objective.EER))
-        yield (model := Model(model.embedders, final_fit.finish([run_trial(Fusion(), problem, 0)])))
+        rows += queued(model, traffic)
+        yield (model := fit_splits(merged(files, rows), out))
 
 
 @click.command(help=__doc__)

@@ -50,7 +50,7 @@ def in_the_loop(files: dict[str, Path], out: Path) -> Rows:
     for seed in range(DRAWS):
         Random(seed).shuffle(real)
         traffic, test = real[: len(real) // 2], real[len(real) // 2 :]
-        *_, model = after_queues(first, given.train, traffic)
+        *_, model = after_queues(first, given, traffic, out)
         fitted, live = model.fitted, live_rates(model.fitted)
         true, (low, high) = scores(model, test).rates(model.threshold), live.intervals["precision"]
         is_sure, is_right = sure_and_right(model, test)
@@ -88,7 +88,7 @@ def standing_in(data: Path, name: str, aim: float, out: Path) -> Rows:
         model = fit(rows[:size], [], out, min_precision=aim, data_is_traffic=True)
         is_sure, is_right = sure_and_right(model, later)
         found.append({"sure": is_sure.mean(), "agreement": is_right[is_sure].mean()})
-        if find_spec("tracer"):
+        if find_spec("tracer") and cut == 0:  # It takes minutes.
             found[-1] |= with_tracer(model, rows[:size], later, aim)
     return found
 

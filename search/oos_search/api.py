@@ -14,6 +14,7 @@ from oos_search.settings.search import SearchSettings
 from oos_search.workspace.layout import Workspace
 from oos_trainers.errors import InputError
 from oos_trainers.model.model import Model
+from oos_trainers.teaching.teacher import Teacher, TeacherLike
 
 
 def launch(
@@ -38,6 +39,7 @@ def launch(
         The flags of `oos-search launch`, with underscores for hyphens, such as `trials=32`,
         `method=["max", "random-encoding"]` or `time_budget="10m"`. If the workspace already has
         a search with the given `id`, it is resumed, or returned at once if it has finished.
+        `teacher` may also be a function that takes a prompt and returns the reply.
 
     Returns
     -------
@@ -63,7 +65,8 @@ def launch(
     >>> result.model.name
     'bike_share'
     """
-    result = _start(SearchSettings.gather({"data": data, **options}), quiet, detach)
+    function = options.pop("teacher") if callable(options.get("teacher")) else None
+    result = _start(SearchSettings.gather({"data": data, **options}), quiet, detach, function)
     if not isinstance(result, SearchResult):
         raise InputError(f"{result.search} is a sweep. Choose another --id.")
     return result
@@ -115,14 +118,23 @@ def load(
     return ModelCatalogue(workspace, tracking_uri).load(os.fspath(model))
 
 
-def _start(settings: Settings, quiet: bool, detach: bool) -> Result:
+def _start(
+    settings: Settings, quiet: bool, detach: bool, function: TeacherLike | None = None
+) -> Result:
     """Start a search or sweep, or resume the one in the workspace that has the same id."""
     existing = Workspace(settings.workspace).find(settings.id) if settings.id else None
     if existing:
         return runner.repeat(existing, settings, Progress(quiet), detach)
     splits, progress = settings.splits(), Progress(quiet)
     if isinstance(settings, SearchSettings):
-        settings, splits = carried_over(settings, splits)
+        asked, limits = (
+            function or settings.teacher,
+            (settings.teacher_max_calls, settings.teacher_timeout),
+        )
+        teacher = Teacher(asked, settings.teacher_url, *limits) if asked else None
+        if teacher:
+            progress.stage("Asking the teacher")
+        settings, splits = carried_over(settings, splits, teacher)
     if unchanged := runner.unchanged_search(settings, splits):
         progress.warn(f"Nothing has changed since search {unchanged.id}, so its result stands.")
         return runner.resume(unchanged, progress)

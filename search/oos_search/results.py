@@ -83,6 +83,31 @@ class Refit(BaseModel):
     """The threshold before that fit, at which the `validation` and `test` metrics were measured."""
 
 
+class TeacherFigures(BaseModel):
+    written: int
+    taught: int
+    distrust: float | None
+    """How many times the usual ridge penalty its rows got. 10,000 means that they do not count."""
+    agreement: float | None = None
+    """The model's, with the taught labels, out of sample. It does not say who is right."""
+    checked: int = 0
+    """The number of texts that both it and a person labelled. The errors are on those."""
+    errors_alone: float | None = None
+    errors_by_share: list[tuple[float, float]] = []
+    """The share of the texts that it is asked about, with the share of wrong decisions then."""
+
+    def __str__(self) -> str:
+        said = f"The teacher gave {self.written} written rows and {self.taught} labels."
+        if self.errors_alone is not None:
+            right = 1 - self.errors_alone
+            return (
+                f"{said} It is right on {right:.0%} of {self.checked} texts that a person labelled."
+            )
+        if self.agreement is not None:
+            return f"{said} The model's agreement with it is {self.agreement:.0%}."
+        return said
+
+
 class RegisteredModel(BaseModel):
     name: str
     version: int
@@ -262,6 +287,9 @@ class SearchResult(BaseModel):
     precision_point : PrecisionPoint or None
         With `min_precision`: whether it `is_held`, what the model `can_hold`, and how many
         `more_labels` would tell.
+    teacher : TeacherFigures or None
+        With a teacher's rows: their counts, the model's `agreement` with it and, on texts that a
+        person labelled too, its `errors_alone` and the `errors_by_share` that is asked.
     protected : list of ProtectionCost
         For each class in `protect`, its `right` and `wrong` answers on the validation rows, and
         those without its protection, as `right_before` and `wrong_before`.
@@ -318,6 +346,7 @@ class SearchResult(BaseModel):
     threshold: float | None = None
     operating_point: OperatingPoint | None = None
     precision_point: PrecisionPoint | None = None
+    teacher: TeacherFigures | None = None
     protected: list[ProtectionCost] = []
     model: RegisteredModel | None = None
     missed: list[str] = []

@@ -110,7 +110,7 @@ def test_a_protected_class_rejects_its_unsure_answers_and_no_other_changes(
         else:
             assert (now.shortlist[0], now.requests) == (was.label, [])
             assert now.oos_score > now.threshold
-    assert [cost["label"] for cost in result["protected"]] == protected
+    assert [cost["label"] for cost in result["protected"]] == sorted(protected)
 
 
 def test_a_guard_is_searched_reviewed_taught_and_exported(cli, launch, workspace, tmp_path):

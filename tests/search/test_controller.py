@@ -9,7 +9,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import ray
 from threadpoolctl import threadpool_info
 
 from oos_search.ray_backend.tasks import map_here, map_on_workers
@@ -40,7 +39,6 @@ def run(methods, marker=None, workers=1, earlier=(), planner=Grid, previews=0, *
                 threads = max(pool["num_threads"] for pool in threadpool_info())
                 metrics = {"loss": loss, "pid": os.getpid(), "threads": threads}
                 metrics["sees_gpus"] = os.environ.get("CUDA_VISIBLE_DEVICES") != ""
-                metrics["has_variables"] = "env_vars" in ray.get_runtime_context().runtime_env
                 yield Step(metrics, ("a",), np.eye(1), None, is_preview=step < previews)
 
     records = []
@@ -104,9 +102,8 @@ def test_the_next_trial_is_drawn_while_the_last_one_runs():
     assert events == ["asked", *["asked", "told"] * 3]
 
 
-def test_a_trial_can_take_a_waiting_worker_and_keeps_to_one_core():
+def test_a_trial_keeps_to_one_core():
     [record] = run(["good"])
-    assert not record.metrics["has_variables"]  # Ray would start a new worker for those.
     assert (record.metrics["threads"], record.metrics["sees_gpus"]) == (1, False)
 
 

@@ -305,7 +305,7 @@ def test_a_ray_that_is_slow_to_start_is_started_again(monkeypatch, tmp_path):
 
     monkeypatch.setattr("oos_search.ray_backend.local._start", start)
     monkeypatch.setattr("ray.shutdown", lambda: None)
-    _start_patiently(1, (), tmp_path)
+    _start_patiently(1, tmp_path)
     assert not outcomes
 
 

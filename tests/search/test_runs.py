@@ -106,7 +106,7 @@ def race(tmp_path, monkeypatch):
             folder=folder,
             winner=winner,
             winner_ends=ending.put,
-            lose=partial(start, 3, replace(SPLITS, train=SPLITS.train[::2]), progress),
+            lose=partial(start, 3, replace(SPLITS, rows=SPLITS.rows[::2]), progress),
             warnings=progress.warnings,
             advanced=advanced,
             files=files,

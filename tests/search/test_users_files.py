@@ -11,7 +11,7 @@ import pytest
 from oos_search.commands.clean import removables, remove
 from oos_search.data.folders import write_file
 from oos_search.data.limits import Limit
-from oos_search.data.queues import read_queue, with_queues
+from oos_search.data.queues import read_queue, read_queues, with_queues
 from oos_search.data.reading import Reader
 from oos_search.data.traffic import read_traffic
 from oos_search.workspace.layout import Workspace
@@ -22,7 +22,9 @@ CASES = ROOT / "tests/cases/loop"
 
 
 def with_rows_of(location, workspace):
-    return with_queues(SPLITS, None, Reader(), [str(location)], Workspace(workspace))
+    return with_queues(
+        SPLITS, None, read_queues(Reader(), [str(location)], space := Workspace(workspace)), space
+    )
 
 
 def test_a_header_that_was_sorted_in_loses_no_label(tmp_path):

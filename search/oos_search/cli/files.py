@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from oos_search.data.reading import Reader
     from oos_trainers.core.rows import Example, Side
+    from oos_trainers.teaching.teacher import Teacher
 
 
 def read_examples(reader: "Reader", file: str, side: "Side | None" = None) -> list["Example"]:
@@ -32,3 +33,13 @@ def pop_reader(given: dict[str, Any]) -> "Reader":
     from oos_search.data.reading import Reader
 
     return Reader(**{f.name: given.pop(f.name) for f in fields(Reader) if f.name in given})
+
+
+def pop_teacher(given: dict[str, Any]) -> "Teacher | None":
+    """Remove the teacher's flags from `given`, and build a `Teacher` from them."""
+    name, *options = (given.pop(f"teacher{end}") for end in ("", "_url", "_max_calls", "_timeout"))
+    if not name:
+        return None
+    from oos_trainers.teaching.teacher import Teacher
+
+    return Teacher(name, *options)

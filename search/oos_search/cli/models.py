@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from oos_search.cli import options
-from oos_search.cli.files import pop_reader, read_to_learn, warn
+from oos_search.cli.files import pop_reader, pop_teacher, read_to_learn, warn
 
 
 @click.command()
@@ -25,6 +25,7 @@ from oos_search.cli.files import pop_reader, read_to_learn, warn
     help="Answer only with this label. Repeat for several.",
 )
 @click.option("--output", "-o", metavar="F.csv", help="Write the answers to this table.")
+@options.second_opinion
 @options.text_file
 @options.everywhere
 def predict(
@@ -49,13 +50,16 @@ def predict(
     reader = pop_reader(given)
     from_file, warnings = reader.texts(file) if file else ([], [])
     warn(warnings)
-    predictions = (
-        ModelCatalogue(**given)
-        .load(model)
-        .predict(
-            [*map(well_formed, texts), *from_file], top_k=top_k, explain=explain, only=only or None
-        )
+    teacher, share = pop_teacher(given), given.pop("ask_share")
+    loaded, texts = ModelCatalogue(**given).load(model), (*map(well_formed, texts), *from_file)
+    predictions = loaded.predict(
+        texts, top_k=None if teacher else top_k, explain=explain, only=only or None
     )
+    if teacher:
+        from oos_trainers.teaching.second_opinion import Asker
+
+        predictions = Asker(teacher, share).revised(loaded, predictions, top_k)
+        warn(teacher.warnings())
     if explain and predictions and predictions[0].nearest is None:
         warn(["This model does not hold its texts, so it cannot show the nearest rows."])
     if output:

@@ -84,6 +84,41 @@ target_rate = together(
     ),
 )
 
+teacher = together(
+    click.option(
+        "--teacher",
+        metavar="MODEL",
+        help="A language model, which is sent your texts. Its key is OOS_TEACHER_KEY.",
+    ),
+    click.option(
+        "--teacher-url",
+        metavar="URL",
+        help="Its server, which speaks OpenAI's chat protocol. [OpenAI's]",
+    ),
+    click.option(
+        "--teacher-max-calls",
+        type=click.IntRange(1),
+        metavar="N",
+        help="The most calls to make to it.",
+    ),
+    click.option(
+        "--teacher-timeout",
+        type=click.FloatRange(0, min_open=True),
+        metavar="S",
+        help="The seconds that a call may take. [120; in `serve`, 5]",
+    ),
+)
+
+second_opinion = together(
+    teacher,
+    click.option(
+        "--ask-share",
+        type=SHARE,
+        metavar="X",
+        help="The largest share of the texts to ask the teacher about. [all that are not sure]",
+    ),
+)
+
 protect = click.option(
     "--protect",
     metavar="LABEL",

@@ -6,7 +6,7 @@ from typing import Any, Final
 import click
 
 from oos_search.cli import options
-from oos_search.cli.files import pop_reader, read_examples, warn
+from oos_search.cli.files import pop_reader, pop_teacher, read_examples, warn
 
 SHOWN: Final = 10
 """The number of rows that a table in the terminal shows."""
@@ -103,6 +103,7 @@ def compare(before: str, after: str, file: str, as_json: bool, **given: Any) -> 
 )
 @click.option("--fail-on-drift", is_flag=True, help="Exit with 1 if the traffic has drifted.")
 @click.option("--upload-texts", is_flag=True, help="Also copy the queue and the page to MLflow.")
+@options.teacher
 @options.text_file
 @options.everywhere
 def review(
@@ -123,8 +124,10 @@ def review(
     from oos_search.commands.review import review
     from oos_search.registry.catalogue import ModelCatalogue
 
-    reader = pop_reader(given)
-    result = review(ModelCatalogue(**given), model, reader, traffic, queue, output, upload_texts)
+    reader, teacher = pop_reader(given), pop_teacher(given)
+    result = review(
+        ModelCatalogue(**given), model, reader, traffic, queue, output, upload_texts, teacher
+    )
     warn(result.warnings)
     if as_json:
         click.echo(result.model_dump_json())
@@ -134,6 +137,8 @@ def review(
         click.echo(
             f"\n{result.rejected} of {result.rows} texts are rejected. {result.drift.reason}"
         )
+        if result.agreement is not None:
+            click.echo(f"The model agrees with {result.agreement:.0%} of the teacher's labels.")
         if topics := result.topics[:SHOWN]:
             rows = [[t.title, t.size, t.nearest_class, t.texts[0][:80]] for t in topics]
             show_table(["topic", "texts", "nearest class", "such as"], rows)

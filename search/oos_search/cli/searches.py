@@ -45,6 +45,8 @@ def check(embeddings: bool, as_json: bool, **given: Any) -> None:
     click.echo(
         f"Read as {found.format}: {found.classes} classes, {found.rows} rows in scope, "
         f"{found.oos_rows} out of scope."
+        + f" Descriptions: {found.descriptions}."
+        * bool(found.descriptions)
     )
     for warning in found.warnings:
         click.echo(f"Warning: {warning}")
@@ -109,6 +111,19 @@ def check(embeddings: bool, as_json: bool, **given: Any) -> None:
     is_flag=True,
     default=None,
     help="DATA is a fair sample of real messages, so its rows give the live figures.",
+)
+@options.teacher
+@click.option(
+    "--written",
+    metavar="F",
+    multiple=True,
+    help="Rows that a language model made up. Repeat for several.",
+)
+@click.option(
+    "--taught",
+    metavar="F",
+    multiple=True,
+    help="Real messages that a language model labelled, or a log of `serve --teacher`.",
 )
 @options.verbose
 @options.protect

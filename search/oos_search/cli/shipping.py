@@ -88,6 +88,7 @@ def export(
     help="How many threads compute answers. [OMP_NUM_THREADS, or one for each core]",
 )
 @click.option("--explain", is_flag=True, help="Let any client see the nearest learnt texts.")
+@options.second_opinion
 @options.everywhere
 def serve(
     model: str,
@@ -106,7 +107,8 @@ def serve(
     """
     from oos_trainers.serving.options import ServerOptions
 
-    server = ServerOptions(host, port, token, log, threads, explain)
+    teacher = {name: store.pop(name) for name in list(store) if name.startswith(("teacher", "ask"))}
+    server = ServerOptions(host, port, token, log, threads, explain, **teacher)
     server.apply()
     from oos_search.commands.serve import served_model
     from oos_search.registry.catalogue import ModelCatalogue

@@ -69,6 +69,8 @@ def _show_search(result: SearchResult, given: Mapping[str, Any], verbose: bool) 
         )
     for point in filter(None, (result.operating_point, result.precision_point)):
         click.echo(f"{point}.")
+    if result.teacher:
+        click.echo(result.teacher)
     if (result.operating_point or result.precision_point) and not result.model.promoted:
         click.echo("The champion keeps its own threshold. `oos-search calibrate` moves that.")
     _show_protection(result.protected)

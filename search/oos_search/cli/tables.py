@@ -17,7 +17,7 @@ def show_predictions(predictions: Sequence[Prediction]) -> None:
         if p.label and p.shortlist and len(p.shortlist) > 1:
             answer += f" (or {', '.join(p.shortlist[1:4])})"
         confidence = "-" if p.confidence is None else f"{p.confidence:.2f}"
-        confidence += ", sure" if p.sure else ""
+        confidence = "teacher" if p.reason == "teacher" else confidence + ", sure" * p.sure
         rows.append([p.text, answer, confidence, f"{p.oos_score:.3f}"])
         rows += [[f"  request: {r.text}", r.label] for r in p.requests if len(p.requests) > 1]
         rows += [[f"  unhandled: {text}"] for text in p.unhandled if p.label]

@@ -61,6 +61,7 @@ class Checked(BaseModel):
     rows: int
     """The number of in-scope rows as read, including duplicates."""
     oos_rows: int
+    descriptions: int
     rows_by_class: dict[str, int]
     warnings: list[str]
     passed_over: list[PassedOver]
@@ -82,14 +83,15 @@ def check_data(settings: Settings, with_embeddings: bool) -> Checked:
     checked = Checked(
         format=input_files.data.format,
         language=input_files.data.language,
-        classes=len(classes_of(labelled)),
+        classes=len(classes_of(labelled + input_files.data.descriptions)),
+        descriptions=len(input_files.data.descriptions),
         rows=len(labelled),
         oos_rows=len(input_files.data.examples) - len(labelled),
         rows_by_class=dict(Counter(map(str, labels_of(labelled))).most_common()),
         warnings=warnings,
         passed_over=input_files.data.passed_over[:1000],
     )
-    if with_embeddings and checked.classes > 1:
+    if with_embeddings and len(checked.rows_by_class) > 1:
         embedders = settings.embedder or [usual_embedder(input_files.is_english)]
         _compare_rows(checked, input_files.data, embedders, settings)
         checked.warnings += _embedding_warnings(checked)

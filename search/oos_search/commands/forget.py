@@ -162,7 +162,11 @@ class Forgetting:
         space = self._space
         rewritten = {
             self._without_messages: space.traffic.glob("*/messages.json"),
-            self._without_rows: space.reviews.glob(f"*/{QUEUE}"),
+            self._without_rows: [
+                *space.reviews.glob(f"*/{QUEUE}"),
+                *space.traffic.glob("*/*.csv"),
+                *space.teacher(self._name).glob("*.csv"),
+            ],
             self._without_lines: [space.log],
         }
         for rewrite, paths in rewritten.items():

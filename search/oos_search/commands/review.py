@@ -24,6 +24,7 @@ from oos_search.data.queues import (
 from oos_search.data.reading import Reader
 from oos_search.data.source import Source, absolute
 from oos_search.data.spreadsheet import table_bytes
+from oos_search.data.teachers_rows import write_teachers_rows
 from oos_search.data.traffic import read_traffic
 from oos_search.plots.templates import render
 from oos_search.registry.catalogue import ModelCatalogue, is_folder
@@ -36,16 +37,21 @@ from oos_search.workspace import records
 from oos_search.workspace.layout import Workspace
 from oos_trainers.calibration.live import LiveEstimate
 from oos_trainers.core.labels import WRITTEN_OOS_LABEL
+from oos_trainers.core.rows import Example
 from oos_trainers.core.stamps import unique_stamp
 from oos_trainers.core.text import twin_digests
 from oos_trainers.errors import InputError
 from oos_trainers.features.defaults import MULTILINGUAL_EMBEDDER
 from oos_trainers.model.model import Model
+from oos_trainers.teaching.intents import Intent, intents_of
+from oos_trainers.teaching.labelling import label_texts
+from oos_trainers.teaching.teacher import Teacher
 from oos_trainers.traffic.drift import FALSE_ALARM_RATE, Drift, drift
 from oos_trainers.traffic.label_queue import QueuedText, label_queue
 from oos_trainers.traffic.scored import ScoredTraffic
 from oos_trainers.traffic.topics import Topic, topics
 
+MAX_ASKED: Final = 1000
 MIN_FOREIGN_SHARE: Final = 0.05
 KEPT_MESSAGES: Final = 1000
 """Each later search embeds this many, to estimate its rates on live traffic."""
@@ -63,6 +69,10 @@ class Review(BaseModel):
     queued: int
     queue: str
     report: str
+    taught: Path | None = None
+    """The teacher's labels, for `launch --taught`."""
+    agreement: float | None = None
+    """The share of those that the model agrees with. It does not say who is right."""
     run_id: str | None = None
     warnings: list[str]
 
@@ -75,6 +85,7 @@ def review(
     queue_size: int,
     folder: str | None,
     upload_texts: bool = False,
+    teacher: Teacher | None = None,
 ) -> Review:
     """Write the queue and the page to `folder`, and log the counts in MLflow."""
     texts, warnings = read_traffic(reader, location)
@@ -94,12 +105,25 @@ def review(
             else texts
         )
     traffic = ScoredTraffic.of(model, texts)
-    found, queued = topics(traffic, model.fitted), label_queue(traffic, model.fitted, queue_size)
+    opinions = _opinions(teacher, traffic, model) if teacher else {}
+    own = [
+        None if out else model.classes[at]
+        for out, at in zip(traffic.is_rejected, traffic.best_class, strict=True)
+    ]
+    disputed = {
+        at: label or WRITTEN_OOS_LABEL for at, label in opinions.items() if label != own[at]
+    }
+    found, queued = (
+        topics(traffic, model.fitted),
+        label_queue(traffic, model.fitted, queue_size, [*disputed]),
+    )
+    taught = workspace.messages(stamp).with_name("taught.csv") if opinions else None
     topic_of = {text: topic for topic in found for text in topic.texts}
-    rows = [(*_queue_row(each, traffic, model, topic_of), stamp) for each in queued]
+    rows = [(*_queue_row(each, traffic, model, topic_of, disputed), stamp) for each in queued]
     result = Review(
         actions=[],
-        command=_next_launch(models, reference, queue),
+        command=_next_launch(models, reference, queue)
+        + (f" --taught {shlex.quote(str(taught))}" if taught else ""),
         rows=len(texts),
         rejected=int(traffic.counts[traffic.is_rejected].sum()),
         drift=drift(traffic, model.fitted),
@@ -107,7 +131,9 @@ def review(
         queued=len(rows),
         queue=str(Source(queue)),
         report=str(Source(page)),
-        warnings=warnings,
+        taught=taught,
+        agreement=1 - len(disputed) / len(opinions) if opinions else None,
+        warnings=warnings + (teacher.warnings() if teacher else []),
     )
     result.actions = list(_actions(result, LiveEstimate.of(model.fitted.left_out) is not None))
     if (foreign := traffic.counts[traffic.is_foreign].sum() / len(texts)) >= MIN_FOREIGN_SHARE:
@@ -123,6 +149,10 @@ def review(
     workspace.messages(stamp).parent.mkdir(mode=0o700, parents=True)
     kept = ReviewedTraffic(messages, sum(each.is_drawn_at_random for each in queued))
     records.write(workspace.messages(stamp), kept, private=True)
+    if taught:
+        write_teachers_rows(
+            taught, [Example(traffic.inputs.texts[at], label) for at, label in opinions.items()]
+        )
     name = Path(reference).resolve().name if is_folder(reference) else reference
     shown = {"review": result, "name": name, "queue": rows, "classes": model.classes}
     files = {
@@ -133,6 +163,15 @@ def review(
         write_file(f"{folder}/{file}", content)
     result.run_id = _log(models, reference, name, result, files if upload_texts else {})
     return result
+
+
+def _opinions(teacher: Teacher, traffic: ScoredTraffic, model: Model) -> dict[int, str | None]:
+    """The teacher's labels for a sample of the new texts, by their positions in the traffic."""
+    stored, asked = model.fitted.stored_rows, traffic.sample(traffic.is_new, MAX_ASKED).tolist()
+    known = intents_of(stored.examples(model.classes) if stored else ())
+    intents = [known.get(name, Intent(name)) for name in model.classes]
+    labels = label_texts(teacher, [traffic.inputs.texts[at] for at in asked], lambda _: intents)
+    return {asked[place]: label for place, label in labels.items()}
 
 
 def _actions(review: Review, is_measured: bool) -> Iterator[str]:
@@ -181,7 +220,11 @@ def _next_launch(models: ModelCatalogue, reference: str, queue: str) -> str:
 
 
 def _queue_row(
-    queued: QueuedText, traffic: ScoredTraffic, model: Model, topic_of: Mapping[str, Topic]
+    queued: QueuedText,
+    traffic: ScoredTraffic,
+    model: Model,
+    topic_of: Mapping[str, Topic],
+    disputed: Mapping[int, str],
 ) -> tuple[str, ...]:
     text, nearest = (
         traffic.inputs.texts[queued.position],
@@ -193,6 +236,8 @@ def _queue_row(
         why = f"A new intent? {topic.size} rejected texts are like it; nearest class: {nearest}."
     elif traffic.is_rejected[queued.position]:
         suggestion, why = WRITTEN_OOS_LABEL, f"Rejected; the nearest class is {nearest}."
+    if queued.position in disputed:
+        why += f" The teacher says {disputed[queued.position]}."
     if queued.similar and not topic:
         why += f" Similar texts in the traffic: {queued.similar}."
     return text, "", suggestion, why, RANDOM if queued.is_drawn_at_random else CHOSEN

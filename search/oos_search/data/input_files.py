@@ -19,7 +19,7 @@ class InputFiles:
 
     @classmethod
     def read(cls, reader: Reader, data: str, validation: str | None, test: str | None) -> Self:
-        contents = reader.read(data, may_lack_labels=True)
+        contents = reader.read(data, may_lack_labels=True, may_describe=True)
         read = partial(reader.read, may_lack_labels=classes_of(contents.examples) == (IN_SCOPE,))
         return cls(
             contents,
@@ -32,11 +32,18 @@ class InputFiles:
         """By the data's stated language or, if it has none, by the look of its texts."""
         if self.data.language:
             return is_english(self.data.language)
-        return not look_foreign([row.text for row in self.data.examples if row.side != "test"])
+        return not look_foreign(
+            [row.text for row in self.data.examples + self.data.descriptions if row.side != "test"]
+        )
 
     def splits(self, is_traffic: bool = False) -> Splits:
         given = (file.examples if file else None for file in (self.validation, self.test))
-        splits = split(self.data.examples, *given, is_traffic=is_traffic)
+        splits = split(
+            self.data.examples,
+            *given,
+            is_traffic=is_traffic,
+            descriptions=[r for r in self.data.descriptions if r.label],
+        )
         warnings = [*self.warnings(), *faults_of_splits(splits)]
         return replace(splits, warnings=warnings, is_english=self.is_english)
 

@@ -8,6 +8,7 @@ from typing import Final, TypeAlias
 from oos_trainers.core.rows import Example
 
 SHOWN_PLACES: Final = 5
+NOTHING_TO_LEARN: Final = "as an intent with no example and no description"
 
 
 @dataclass(frozen=True)

@@ -49,6 +49,7 @@ class Queue:
     """What its rows are known by from one search to the next: their reviews, or else its path."""
     review: str | None = None
     passed_over: list[PassedOver] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
 
 
 def read_queue(reader: Reader, location: str, workspace: Workspace) -> Queue:
@@ -106,25 +107,34 @@ def refuse_queue(reader: Reader, location: str) -> None:
             )
 
 
-def with_queues(
-    splits: Splits,
-    champion: Splits | None,
-    reader: Reader,
-    locations: Sequence[str],
-    workspace: Workspace,
-) -> Splits:
-    """Each location is a queue, or a folder of them. The newest review's traffic counts."""
+def read_queues(reader: Reader, locations: Sequence[str], workspace: Workspace) -> list[Queue]:
+    """Each location is a queue, or a folder of them."""
     queues = [queue for each in locations for queue in _queues_at(each, reader, workspace)]
-    rows = labelled_among(splits.classes, (row for queue in queues for row in queue.rows))
+    if locations and not any(queue.rows for queue in queues):
+        queues.append(
+            Queue(
+                warnings=[
+                    "No row of the --reviewed files has a label. Fill in their column `label`."
+                ]
+            )
+        )
+    return queues
+
+
+def with_queues(
+    splits: Splits, champion: Splits | None, queues: Sequence[Queue], workspace: Workspace
+) -> Splits:
+    """The newest review's traffic counts."""
+    given = labelled_among(splits.classes, (row for queue in queues for row in queue.rows))
+    rows = usable(Use.RECALL, given)
     warnings = [
         *splits.warnings,
         *warnings_of(each for queue in queues for each in queue.passed_over),
+        *(warning for queue in queues for warning in queue.warnings),
         *_new_labels(rows, splits.classes),
     ]
-    if locations and not rows:
-        warnings.append("No row of the --reviewed files has a label. Fill in their column `label`.")
     batches = [batch for queue in queues for batch in queue.batches]
-    splits = merged(replace(splits, warnings=warnings), rows, champion, batches)
+    splits = merged(replace(splits, warnings=warnings), given, champion, batches)
     check_splits(splits)
     queued = usable(Use.LIVE, splits.reviewed)
     reviews = (each.review for each in (*queues, champion) if each and each.review and queued)

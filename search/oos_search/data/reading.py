@@ -19,7 +19,8 @@ from oos_search.data.tables.delimited import read_delimited
 from oos_search.data.tables.table import Column, MissingColumnError, Row, Table, Wanted
 from oos_search.data.unlabelled import are_plain_lines, may_hold_labels, plain_lines
 from oos_trainers.core.labels import means_out_of_scope
-from oos_trainers.core.rows import IN_SCOPE, Example, Side, classes_of, texts_of
+from oos_trainers.core.origins import Origin
+from oos_trainers.core.rows import IN_SCOPE, Example, Side, classes_of, labels_of, texts_of
 from oos_trainers.core.text import well_formed
 from oos_trainers.errors import InputError
 
@@ -28,6 +29,7 @@ LAYOUTS: Final = (
     "JSON or JSON lines); Rasa (YAML, Markdown or JSON); Dialogflow ES or CX; Lex V2; Alexa; "
     "Watson; LUIS; Azure CLU; NLP.js; tags and patterns; names and examples; CLINC150; fastText."
 )
+SNIFFED_BYTES: Final = 5000
 NO_TEXT: Final = "with a label and no text"
 
 Recognised: TypeAlias = tuple[str, Export, list[PassedOver]]
@@ -46,6 +48,7 @@ class FileContents:
     passed_over: list[PassedOver] = field(default_factory=list)
     places: dict[Example, str] = field(default_factory=dict)
     """Where each example first stands: its line in a table, or its number in an export."""
+    descriptions: list[Example] = field(default_factory=list)
 
 
 class Cleaned(NamedTuple):
@@ -70,7 +73,12 @@ class Reader:
     sheet: str | None = None
 
     def read(
-        self, location: str, side: Side | None = None, *, may_lack_labels: bool = False
+        self,
+        location: str,
+        side: Side | None = None,
+        *,
+        may_lack_labels: bool = False,
+        may_describe: bool = False,
     ) -> FileContents:
         """Read labelled examples. If the file defines its own splits, `side` selects one.
 
@@ -94,10 +102,16 @@ class Reader:
                 sorted(other or "no language" for other in found.keys() - {language})
             )
             notes.append(f"{source} is read in {language}. --language picks another: {languages}.")
+        descriptions = [row for row in dict.fromkeys(examples) if row.origin is Origin.DESCRIPTION]
+        examples = [row for row in examples if row.origin is not Origin.DESCRIPTION]
+        if not (examples or may_describe):
+            raise InputError(f"{source} has only descriptions. Give it a row for each text.")
         if side and any(example.side == side for example in examples):
             examples = [example for example in examples if example.side == side]
         limits.CLASSES.check(len(classes_of(examples)), source)
-        return FileContents(name, examples, language or self.language, notes, passed_over, places)
+        return FileContents(
+            name, examples, language or self.language, notes, passed_over, places, descriptions
+        )
 
     def texts(self, location: str) -> tuple[list[str], list[str]]:
         """Read texts without labels, from an export, a table's text column or plain lines.
@@ -133,11 +147,15 @@ class Reader:
             for line, text in plain_lines(source):
                 yield _TableRow(text, IN_SCOPE, place=f"{source}, line {line}")
             return
+        described = list(self._descriptions(source))
+        yield from described
         try:
             table = self.table(source, self.columns)
             rows = list(table.select(self.columns))
             columns: Sequence[Column] = self.columns
         except MissingColumnError as error:
+            if described:
+                return
             if not (may_lack_labels and (found := self._texts_alone(source))):
                 raise InputError(f"{error} {LAYOUTS}") from None
             (table, rows), columns = found, self.columns[:1]
@@ -150,7 +168,9 @@ class Reader:
         for line, (text, cell) in rows:
             place = f"{source}, line {line}"
             if not text:
-                yield PassedOver(place, NO_TEXT, cell)
+                yield from (
+                    [] if cell in labels_of(described) else [PassedOver(place, NO_TEXT, cell)]
+                )
             elif (label := single_label(cell, place)) or is_unlabelled:
                 yield _TableRow(text, label or IN_SCOPE, place=place)
             else:
@@ -159,6 +179,27 @@ class Reader:
                     "Give it one ('oos' if it is out of scope, or 'in_scope' for a guard)."
                 )
         yield from table.passed_over
+
+    def _descriptions(self, source: Source) -> Iterator[Example]:
+        """A column `description` describes the intents, unless it differs from row to row."""
+        if (
+            b"description" not in source.content[:SNIFFED_BYTES].lower()
+            and source.suffix != ".xlsx"
+        ):
+            return
+        columns = Column("description", "description"), self.columns[1]
+        with suppress(MissingColumnError):
+            table = self.table(source, columns)
+            if not table.header(columns):
+                columns = columns[0], Column("label", "name")
+            if (self.text_column or "").casefold() != "description" and table.header(columns):
+                pairs = dict.fromkeys(
+                    (text, label) for _, (text, label) in table.select(columns) if text and label
+                )
+                if len({label for _, label in pairs}) == len(pairs):
+                    yield from (
+                        Example(text, label, origin=Origin.DESCRIPTION) for text, label in pairs
+                    )
 
     def _texts_alone(self, source: Source) -> tuple[Table, list[Row]] | None:
         """None if there is no text column, or if another column may be the labels."""
@@ -189,7 +230,7 @@ class Reader:
             elif (label := clean_label(row.label)) == "":
                 raise InputError(f"{source}: {text[:40]!r} has no label. Give it one.")
             else:
-                examples.append(Example(text, label, row.side))
+                examples.append(Example(text, label, row.side, row.origin))
                 place = row.place if isinstance(row, _TableRow) else f"{source}, example {number}"
                 places.setdefault(examples[-1], place)
         return Cleaned(examples, passed_over, places)

@@ -11,6 +11,7 @@ from oos_search.data.folders import files_under
 from oos_search.data.passed_over import PassedOver, warnings_of
 from oos_search.data.reading import Reader
 from oos_search.data.source import Source
+from oos_trainers.core.rows import Example
 from oos_trainers.core.text import well_formed
 from oos_trainers.errors import InputError
 
@@ -44,6 +45,22 @@ def read_traffic(reader: Reader, location: str) -> tuple[list[str], list[str]]:
     if not (texts := list(filter(None, texts))):
         raise InputError(f"{Source(location)} holds no texts yet. Give it some traffic.")
     return texts, warnings
+
+
+def teachers_answers(location: str) -> tuple[list[Example] | None, list[str]]:
+    """What a teacher answered, oldest first, and warnings. None if the location holds no log."""
+    files = files_under(location)
+    logs = [
+        Source(log) for log in ([location] if files is None else reversed(_newest_first(files)))
+    ]
+    if files is None and not (_is_log(logs[0]) and b'"oos_score"' in logs[0].content):
+        return None, []
+    rows = []
+    for line in (line for log in logs for line in log.content.splitlines() if b'"teacher"' in line):
+        with suppress(ValueError, KeyError, TypeError, RecursionError):
+            if (logged := json.loads(line))["reason"] == "teacher" and (text := _text_of(line)):
+                rows.append(Example(well_formed(text), logged["label"]))
+    return rows, [] if rows else [f"{Source(location)} holds no answer of a teacher yet."]
 
 
 def _newest_first(files: Sequence[str]) -> list[str]:

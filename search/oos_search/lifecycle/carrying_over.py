@@ -8,20 +8,25 @@ from oos_search.settings.search import SearchSettings
 from oos_search.workspace.layout import Workspace
 from oos_trainers.calibration.goal import Goal
 from oos_trainers.calibration.protection import check_protected
-from oos_trainers.core.origins import Use
+from oos_trainers.core.origins import Origin, Use
 from oos_trainers.core.rows import classes_of, usable
 from oos_trainers.model.fitted import FittedClassifier
 from oos_trainers.model.storage import load_fitted
 from oos_trainers.model_selection.splits import Splits, without_keys
+from oos_trainers.teaching.teacher import Teacher
 
 
-def carried_over(settings: SearchSettings, splits: Splits) -> tuple[SearchSettings, Splits]:
+def carried_over(
+    settings: SearchSettings, splits: Splits, teacher: Teacher | None = None
+) -> tuple[SearchSettings, Splits]:
     """The champion's named rate, protected classes and rows of its own join the user's."""
     given, earlier, notes = settings, None, []
     champion, forgotten = _known_of_model(settings)
     if champion:
         rows, fitted = champion
-        of_data = usable(Use.VALIDATE, [*rows.rows, *(rows.superseded or ())])
+        of_data = usable(Use.VALIDATE, [*rows.rows, *(rows.superseded or ())]) + rows.of(
+            Origin.DESCRIPTION
+        )
         old_classes = set(classes_of(of_data)) & set(fitted.classes)
         gone = old_classes - set(splits.classes)
         # Two bots whose files are both called train.csv get the same name, and share nothing else.
@@ -31,7 +36,12 @@ def carried_over(settings: SearchSettings, splits: Splits) -> tuple[SearchSettin
             earlier = replace(rows, rows=[row for row in rows.rows if row.label not in gone])
         elif rows.has_users_texts or fitted.decision.operating_point or fitted.protected:
             notes.append("Nothing carries over: the data lacks most of the champion's classes.")
-    splits, kept = without_keys(settings.with_queues(splits, earlier), forgotten), []
+    splits, kept = (
+        without_keys(
+            settings.with_queues(without_keys(splits, forgotten), earlier, teacher), forgotten
+        ),
+        [],
+    )
     if settings.target_rate and not given.target_rate:
         kept.append(settings.target_rate.flag)
     if settings.min_precision and not given.min_precision:
@@ -44,6 +54,8 @@ def carried_over(settings: SearchSettings, splits: Splits) -> tuple[SearchSettin
         kept.append(f"{len(sample)} calibration rows")
     if earlier and (held := set(earlier.reviewed) & set(splits.reviewed)):
         kept.append(f"{len(held)} reviewed or added rows")
+    if earlier and (held := set(earlier.taught + earlier.of(Origin.WRITTEN)) & set(splits.rows)):
+        kept.append(f"{len(held)} rows of a teacher")
     if kept:
         notes.append(
             f"From the champion, these carry over: {', '.join(kept)}. --no-carry-over drops them."

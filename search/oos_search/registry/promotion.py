@@ -132,10 +132,9 @@ def _lost(new: Model, champion: Model, its_rows: Splits) -> str | None:
 
 def _count_changed(champion: Model, its_rows: Splits, rows: list[Example]) -> int:
     """The rows that the champion learnt, and that `rows` lack or have under another label."""
-    learnt = usable(Use.TRAIN, its_rows.rows)
+    learnt = usable(Use.RECALL, its_rows.rows)
     if stored := champion.fitted.stored_rows:  # An older record lacks some.
-        names = [*champion.classes, None]  # `OOS` indexes the last.
-        learnt += map(Example, stored.texts, (names[label] for label in stored.labels))
+        learnt += usable(Use.RECALL, stored.examples(champion.classes))
     rows = [row for row in rows if row.origin is not Origin.MUST_PASS]
     before, now = (set(zip(keys_of(each), labels_of(each), strict=True)) for each in (learnt, rows))
     return len(before - now)

@@ -78,7 +78,7 @@ class SearchContext:
         if settings.word_vectors and any(method.uses_word_vectors for method in methods):
             word_vectors = WordVectors.read(settings.word_vectors)
         self.progress.stage("Embedding")
-        features.warn_of_long_texts(splits.train, "training")
+        features.warn_of_long_texts(splits.train + splits.made_up, "training")
         features.warn_of_long_texts(splits.validation, "validation")
         problem = make_problem(
             splits, features.cached, settings.objective, as_in_papers=as_in_papers

@@ -55,7 +55,7 @@ def _try_embedders(
     first, *others = preset.english_embedders if splits.is_english else preset.other_embedders
     features = _opened(first, context) if first != DEFAULT_EMBEDDER else None
     features = features or context.features([DEFAULT_EMBEDDER])
-    rows = splits.train + splits.reviewed + splits.validation
+    rows = splits.train + splits.made_up + splits.reviewed + splits.validation + splits.taught
     if characters_read(texts_of(rows)) > preset.characters and not settings.time_budget:
         others = []
     losses: dict[str, float] = {}

@@ -21,6 +21,7 @@ from oos_search.search.context import SearchContext
 from oos_search.search.costs import finalist_costs
 from oos_search.search.embedders import choose_embedders
 from oos_search.search.plan import plan_trials, screen_encodings, screen_tuning
+from oos_search.search.teacher_figures import teacher_figures
 from oos_search.search.trials import TrainingTask
 from oos_search.search.winner import FinishedTrials, ranked_trial
 from oos_search.settings.search import SearchSettings
@@ -30,7 +31,7 @@ from oos_trainers.calibration.protection import protection_costs
 from oos_trainers.calibration.threshold import threshold_with_same_frr
 from oos_trainers.core.component import write_component
 from oos_trainers.core.optional import has_gensim
-from oos_trainers.core.origins import Use, may
+from oos_trainers.core.origins import Origin, Use, may
 from oos_trainers.core.rows import Rows, labels_of, texts_of
 from oos_trainers.metrics.intervals import leads_over, metrics_with_intervals
 from oos_trainers.metrics.left_out import MIN_OOS_ROWS
@@ -127,12 +128,17 @@ def run_search(settings: SearchSettings, splits: Splits, context: SearchContext)
         threshold=shipped.threshold,
         operating_point=shipped.decision.operating_point,
         precision_point=shipped.decision.precision_point,
+        teacher=teacher_figures(measured_model, splits),
         protected=protection_costs(shipped),
         warnings=progress.warnings,
     )
 
 
 def _check(problem: Problem, settings: SearchSettings, splits: Splits, progress: Progress) -> None:
+    if (problem.validation.origins == Origin.STAND_IN).any():
+        progress.warn(
+            "Written rows validate, as there are too few of your own. They flatter the model."
+        )
     if not has_gensim():
         progress.warn("gensim is not installed, so the search passes over word-graph encodings.")
     if (

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
 from typing import Final
@@ -25,6 +26,7 @@ from oos_trainers.methods.fusion import Fusion, portfolio
 from oos_trainers.methods.names import BASELINE, BASELINE_PARAMS
 from oos_trainers.methods.search_space import SearchSpace
 from oos_trainers.methods.table import METHODS
+from oos_trainers.model_selection.finalists import screened_distrust
 from oos_trainers.training.problem import FOLDS, Problem
 
 SMALL_ROWS: Final = 2500
@@ -67,6 +69,11 @@ def plan_trials(
     n_tuned = len(targets) + math.ceil(preset.tuned_trials / size) if targets else 0
     tuned = range(first_tuned, first_tuned + n_tuned)
 
+    distrust = screened_distrust(problem.sample(settings.seed))
+
+    def trusting(method: Method) -> Method:
+        return replace(method, distrust=distrust) if isinstance(method, Fusion) else method
+
     def suggest(trial: optuna.Trial, number: int) -> Proposal:
         if number in tuned:
             space = SearchSpace(trial, screened, n_embedders, targets[:SAMPLED_TARGETS])
@@ -74,11 +81,14 @@ def plan_trials(
         else:
             kind = METHODS[trial.suggest_categorical("method", settings.methods)]
             method = kind(**kind.suggest(SearchSpace(trial, screened, n_embedders)))
-        return propose(number, method, settings.seed + number, draws=trial.params)
+        return propose(number, trusting(method), settings.seed + number, draws=trial.params)
 
-    fixed = [propose(n, method, settings.seed, role) for n, (role, method) in enumerate(opening)]
+    fixed = [
+        propose(n, trusting(method), settings.seed, role)
+        for n, (role, method) in enumerate(opening)
+    ]
     fixed += [
-        propose(number, FineTune.toward(target, screened), settings.seed, "target")
+        propose(number, trusting(FineTune.toward(target, screened)), settings.seed, "target")
         for number, target in enumerate(targets, first_tuned)
     ]
     return OptunaTrials(

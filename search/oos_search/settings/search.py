@@ -4,13 +4,15 @@ from dataclasses import fields, replace
 from typing import Literal, TypeAlias
 
 from pydantic import (
+    PositiveFloat,
     PositiveInt,
 )
 
 from oos_search.data import limits
 from oos_search.data.faults import lack_of_oos_rows
-from oos_search.data.queues import with_queues
+from oos_search.data.queues import read_queues, with_queues
 from oos_search.data.source import Source, absolute
+from oos_search.data.teachers_rows import consult, read_teachers_rows
 from oos_search.results import Requirements, SearchResult
 from oos_search.settings.base import Settings
 from oos_search.settings.fields import (
@@ -31,6 +33,7 @@ from oos_trainers.errors import InputError
 from oos_trainers.methods.names import BASELINE, DEFAULT_METHOD, TUNING_METHOD
 from oos_trainers.model_selection.gate import ISER_TOLERANCE
 from oos_trainers.model_selection.splits import Splits, with_calibration_rows
+from oos_trainers.teaching.teacher import Teacher
 
 SamplerName: TypeAlias = Literal["tpe", "random", "qmc", "gp"]
 
@@ -50,6 +53,12 @@ class SearchSettings(Settings):
     data_is_traffic: bool = False
     no_refit: bool = False
     reviewed: Names = ()
+    written: Names = ()
+    taught: Names = ()
+    teacher: str | None = None
+    teacher_url: str | None = None
+    teacher_max_calls: PositiveInt | None = None
+    teacher_timeout: PositiveFloat | None = None
     protect: Names = ()
     must_pass: Names = ()
     no_carry_over: bool = False
@@ -68,11 +77,19 @@ class SearchSettings(Settings):
         notes = [note for file in files for note in file.notes]
         return replace(splits, rows=splits.rows + must_pass, warnings=splits.warnings + notes)
 
-    def with_queues(self, splits: Splits, champion: Splits | None = None) -> Splits:
+    def with_queues(
+        self, splits: Splits, champion: Splits | None = None, teacher: Teacher | None = None
+    ) -> Splits:
         """Add the queues, and the champion's own rows. Then set rows aside for a named rate."""
-        splits = with_queues(
-            splits, champion, self.reader, self.reviewed, Workspace(self.workspace)
-        )
+        workspace = Workspace(self.workspace)
+        queues = read_queues(self.reader, self.reviewed, workspace)
+        for origin, files in ((Origin.WRITTEN, self.written), (Origin.TAUGHT, self.taught)):
+            queues += [read_teachers_rows(self.reader, file, origin) for file in files]
+        if teacher:
+            people = with_queues(splits, champion, queues, workspace)
+            notes, asked = consult(teacher, people, workspace.teacher(self.model_name))
+            splits, queues = replace(splits, warnings=splits.warnings + notes), queues + asked
+        splits = with_queues(splits, champion, queues, workspace)
         splits = replace(splits, warnings=[*splits.warnings, *lack_of_oos_rows(splits)])
         if splits.calibration:
             return splits
@@ -86,13 +103,21 @@ class SearchSettings(Settings):
     def arguments(self) -> list[str]:
         """What repeats this search from any folder, apart from its queues and what carries over."""
         left_out = {"data", "name", "id", "workspace", "tracking_uri", "if_changed"}
-        left_out |= {"reviewed", "max_frr", "max_far", "min_precision", "protect", "no_carry_over"}
+        left_out |= {
+            "reviewed",
+            "max_frr",
+            "max_far",
+            "min_precision",
+            "protect",
+            "no_carry_over",
+            "taught",
+        }
         given = self.model_dump(mode="json", exclude=left_out, exclude_defaults=True)
         words = [absolute(self.data)]
         for name, value in given.items():
             flag, is_file = (
                 f"--{name.replace('_', '-')}",
-                name in ("validation", "test", "must_pass"),
+                name in ("validation", "test", "must_pass", "written"),
             )
             for each in value if isinstance(value, list) else [value]:
                 # Either way, a URL loses its password.

@@ -64,10 +64,10 @@ class Runs:
         tags = self._tags | {"kind": self._settings.kind, "search_key": self._folder.key}
         run = self._earlier_parent() or self._create(self._folder.id, tags)
         # The addresses may hold passwords.
-        left_out = {"tracking_uri", "cluster", "workspace"}
+        left_out = {"tracking_uri", "cluster", "workspace", "teacher_url"}
         values = self._settings.model_dump(mode="json", exclude=left_out, exclude_none=True)
         values |= {f: str(Source(values[f])) for f in ("data", "validation", "test") if f in values}
-        for name in {"reviewed", "must_pass"}.intersection(values):
+        for name in {"reviewed", "must_pass", "written", "taught"}.intersection(values):
             values[name] = [str(Source(file)) for file in values[name]]
         if not run.data.params:
             self._client.log_batch(run.info.run_id, params=params(values))

@@ -74,6 +74,10 @@ class Workspace:
         """Temporary folders of commands that were killed, or are at work at this moment."""
         return [*self.models.glob(".*"), *(path.parent for path in self.searches.glob("*/removed"))]
 
+    def teacher(self, model: str) -> Path:
+        """The folder of what a teacher wrote for a model, and what it said of people's rows."""
+        return self.root / "teacher" / model
+
     def messages(self, review: str) -> Path:
         """It is not beside the queue, because every table of that folder is read as a queue."""
         return self.traffic / review / "messages.json"

@@ -16,6 +16,11 @@ def folded(name: str) -> str:
     return re.sub(r"[\s_\-\u2010-\u2015]", "", normalise(name))
 
 
+def spelt_out(name: str) -> str:
+    """`cancelOrder` and `CANCEL_ORDER` as the words "cancel order"."""
+    return " ".join(re.split(r"[_/.:-]+|(?<=[a-z])(?=[A-Z])", name)).strip().lower() or name
+
+
 def means_out_of_scope(label: str, chosen: Sequence[str]) -> bool:
     """`chosen` replaces the usual names."""
     if chosen:

@@ -11,6 +11,8 @@ from oos_trainers.core.arrays import Ints, Mask
 class Use(Flag):
     TRAIN = auto()
     """The model that ships learns it."""
+    RECALL = auto()
+    """A person labelled it, so the same text gets that label back."""
     RANK = auto()
     """Its left-out score ranks the trials."""
     VALIDATE = auto()
@@ -45,24 +47,36 @@ class Origin(IntEnum):
     MUST_PASS = 8
     TRAFFIC = 9
     """A row of a data file that is a fair sample of real messages."""
+    DESCRIPTION = 10
+    WRITTEN = 11
+    """A row that a teacher made up."""
+    STAND_IN = 12
+    """A written row that has to validate, as the user has too few rows of their own."""
+    TAUGHT = 13
+    """A real message that a teacher labelled."""
 
     def may(self, use: Use) -> bool:
         return use in USES[self]
 
 
+_LABELLED: Final = Use.TRAIN | Use.RECALL | Use.RANK
 USES: Final = {
-    Origin.DATA: Use.TRAIN | Use.RANK | Use.VALIDATE | Use.JUDGE,
-    Origin.VALIDATION: Use.TRAIN | Use.RANK | Use.VALIDATE | Use.JUDGE,
+    Origin.DATA: _LABELLED | Use.VALIDATE | Use.JUDGE,
+    Origin.VALIDATION: _LABELLED | Use.VALIDATE | Use.JUDGE,
     Origin.TEST: Use(0),
     Origin.SET_ASIDE: Use.CALIBRATE,
-    Origin.CHOSEN: Use.TRAIN | Use.RANK | Use.LIVE | Use.CARRY_OVER,
-    Origin.DRAWN: Use.TRAIN | Use.RANK | Use.LIVE | Use.JUDGE | Use.CARRY_OVER,
-    Origin.FIX: Use.TRAIN | Use.RANK | Use.CARRY_OVER,
+    Origin.CHOSEN: _LABELLED | Use.LIVE | Use.CARRY_OVER,
+    Origin.DRAWN: _LABELLED | Use.LIVE | Use.JUDGE | Use.CARRY_OVER,
+    Origin.FIX: _LABELLED | Use.CARRY_OVER,
     Origin.SAMPLE: Use.CALIBRATE | Use.LIVE | Use.JUDGE | Use.CARRY_OVER,
     Origin.MUST_PASS: Use(0),
-    Origin.TRAFFIC: Use.TRAIN | Use.RANK | Use.VALIDATE | Use.JUDGE | Use.LIVE,
+    Origin.TRAFFIC: _LABELLED | Use.VALIDATE | Use.JUDGE | Use.LIVE,
+    Origin.DESCRIPTION: Use.TRAIN,
+    Origin.WRITTEN: Use.TRAIN | Use.CARRY_OVER,
+    Origin.STAND_IN: Use.TRAIN | Use.RANK | Use.VALIDATE,
+    Origin.TAUGHT: Use.TRAIN | Use.CARRY_OVER,
 }
-REVIEWED: Final = Use.TRAIN | Use.CARRY_OVER
+REVIEWED: Final = Use.RECALL | Use.CARRY_OVER
 """What the rows of queues and fixes share."""
 FAIR_SAMPLE: Final = Use.LIVE | Use.JUDGE
 

@@ -64,6 +64,8 @@ class Fusion(Method):
     """The kernel's gamma."""
     smoothing: float = 0.1
     """The ridge penalty. Both have names of their own, as `kernel-ridge` searches other ranges."""
+    distrust: float = 5.0
+    """A teacher's rows get this many times the penalty."""
 
     encoding: str = "class-means"
     """One of `ENCODINGS`, or "ces"."""
@@ -180,7 +182,12 @@ class Fusion(Method):
 
     def head_settings(self, problem: Problem) -> Params:
         shares = self._shares(len(problem.train.inputs.widths) or 1)
-        return {"shares": shares, "gamma": self.sharpness, "ridge": self.smoothing}
+        return {
+            "shares": shares,
+            "gamma": self.sharpness,
+            "ridge": self.smoothing,
+            "distrust": self.distrust,
+        }
 
     def _shares(self, n_embedders: int) -> tuple[float, ...]:
         if self.only_embedder is None:

@@ -9,7 +9,7 @@ import numpy as np
 
 from oos_trainers.core.arrays import Ints, Mask
 from oos_trainers.core.component import Component
-from oos_trainers.core.origins import Use, may
+from oos_trainers.core.origins import Origin, Use, may
 from oos_trainers.core.rows import Inputs
 from oos_trainers.core.text import digests, twin_digests
 from oos_trainers.detectors.base import DetectorOutput
@@ -79,6 +79,11 @@ class FittedClassifier(Component, kind="fitted"):
         """Which texts are learnt texts, or their twins."""
         scored = self.left_out.keys[may(Use.TRAIN, self.left_out.origins)]
         return np.isin(self.keys(texts), np.append(self.trained_on, scored))
+
+    def has_label_for(self, texts: Sequence[str]) -> Mask:
+        """The same, without those that only a teacher labelled."""
+        taught = self.left_out.keys[self.left_out.origins == Origin.TAUGHT]
+        return self.has_learnt(texts) & ~np.isin(self.keys(texts), taught)
 
     def without_texts(self) -> Self:
         reader, speller = self.reader, self.reader.speller

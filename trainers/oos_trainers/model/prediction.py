@@ -62,7 +62,7 @@ class Prediction:
     reason : str
         What decided: `score`, `learnt` (the model has this very text as a row), `unreadable`,
         `declined` (as in "don't cancel it"), `protected`, `unsure` (under a named precision) or
-        `excluded` (by `only`).
+        `excluded` (by `only`). With a `SecondOpinion` it may be `teacher`.
     sure : bool
         Whether a program can act on the answer. Taken together, the sure labels are right with the
         model's precision, which is 0.9 unless one was named, and so are the sure rejections.

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from oos_trainers.core.arrays import Floats, Ints
 from oos_trainers.core.component import Component
-from oos_trainers.core.rows import Inputs, Rows
+from oos_trainers.core.origins import Origin
+from oos_trainers.core.rows import Example, Inputs, Rows
 from oos_trainers.model.prediction import Neighbour
 
 NEIGHBOURS: Final = 3
@@ -52,6 +53,11 @@ class StoredRows(Component, kind="stored-rows"):
                 Neighbour(self.texts[row], names[self.labels[row]], min(float(cosines[row]), 1.0))
                 for row in rows[np.argsort(-cosines[rows])]
             ]
+
+    def examples(self, classes: Sequence[str]) -> list[Example]:
+        names = [*classes, None]  # `OOS` indexes the last.
+        columns = zip(self.texts, self.labels.tolist(), self.origins.tolist(), strict=True)
+        return [Example(text, names[at], origin=Origin(origin)) for text, at, origin in columns]
 
     def rows(self) -> Rows:
         cleaned = unpacked(self.cleaned_utf8)

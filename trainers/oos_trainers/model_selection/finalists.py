@@ -1,4 +1,4 @@
-"""Weighs what tuned encoders gain against what they add to the cost of an answer."""
+"""Choices that need more than a lower loss: tuned encoders, and another trust in a teacher."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -6,11 +6,14 @@ from typing import Final
 
 import numpy as np
 
+from oos_trainers.core.origins import Use, may
+from oos_trainers.methods.fusion import Fusion
 from oos_trainers.metrics.intervals import leads_in_loss
 from oos_trainers.metrics.left_out import LeftOutScores
 from oos_trainers.metrics.objective import Objective
 from oos_trainers.model_selection.ensemble import is_tuned, pick_members, scores_together
-from oos_trainers.model_selection.trial import FinishedTrial
+from oos_trainers.model_selection.trial import FinishedTrial, run_trial
+from oos_trainers.training.blended_ridge import NO_TRUST
 from oos_trainers.training.problem import Problem
 
 MAX_TUNED_ENCODERS: Final = 3
@@ -50,9 +53,25 @@ def cheapest_of_the_best(by_cost: Sequence[Finalist], objective: Objective) -> F
     return next(f for f in by_cost if f is best or not _is_behind(f.scores, best.scores, objective))
 
 
-def _is_behind(scores: LeftOutScores, best: LeftOutScores, objective: Objective) -> bool:
+def screened_distrust(problem: Problem) -> float:
+    """How far to trust a teacher's rows: as usual, unless people's rows clearly say otherwise."""
+    if may(Use.RANK, problem.all_rows.origins).all():
+        return Fusion.distrust
+    usual, *others = (
+        run_trial(Fusion(distrust=each), problem, 0) for each in (Fusion.distrust, 1, 25, NO_TRUST)
+    )
+    best = min(others, key=lambda trial: trial.scores.loss(problem.objective))
+    is_clear = _is_behind(usual.scores, best.scores, problem.objective, errors=2)
+    return float((best if is_clear else usual).recipe.params["distrust"])
+
+
+def _is_behind(
+    scores: LeftOutScores, best: LeftOutScores, objective: Objective, errors: int = 1
+) -> bool:
     pairs = zip(best.parts_of_loss, scores.parts_of_loss, strict=True)
     leads = [
         share * leads_in_loss(ahead, behind, objective) for (share, ahead), (_, behind) in pairs
     ]
-    return bool(scores.loss(objective) - best.loss(objective) > np.sum(leads, axis=0).std())
+    return bool(
+        scores.loss(objective) - best.loss(objective) > errors * np.sum(leads, axis=0).std()
+    )

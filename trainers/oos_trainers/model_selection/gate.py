@@ -133,17 +133,19 @@ class Gate:
             return refusal
         judges = usable(Use.JUDGE, rows)
         texts, labels = texts_of(judges), labels_of(judges)
-        must_pass = [row for row in rows if row.origin is Origin.MUST_PASS]
         new, old = (_scored(m, texts, labels, challenger.classes) for m in (challenger, champion))
         unseen = ~np.isnan(new.oos_score + old.oos_score)
         return self.judge(
             Contender.of(challenger, new[unseen], list(compress(texts, unseen))),
             Contender.of(champion, old[unseen], list(compress(texts, unseen))),
             is_live=may(Use.LIVE, origins_of(judges))[unseen],
-            new_labels=int(np.sum(~champion.fitted.has_learnt(texts_of(usable(REVIEWED, rows))))),
+            new_labels=int(
+                np.sum(~champion.fitted.has_label_for(texts_of(usable(REVIEWED, rows))))
+            ),
             is_set_on_traffic=LiveEstimate.of(challenger.fitted.left_out) is not None,
             has_named_precision=bool(challenger.fitted.decision.precision_point),
-            merit=_merit(challenger, champion, must_pass, n_changed),
+            merit=_merit(challenger, champion, rows),
+            n_changed=n_changed,
         )
 
     def judge(
@@ -155,6 +157,7 @@ class Gate:
         is_set_on_traffic: bool = False,
         merit: str | None = None,
         has_named_precision: bool = False,
+        n_changed: int = 0,
     ) -> Verdict:
         """Promote a challenger that gains in one respect, and clearly loses in none.
 
@@ -162,6 +165,8 @@ class Gate:
         they judge. The others then only guard ISER, and decide what the live rows cannot. A `merit`
         is a gain that no rate shows.
         """
+        if n_changed:
+            merit = f"{n_changed} of the champion's rows were deleted or corrected"
         if len(new.scores.mislabelled) < MIN_IN_SCOPE_ROWS:
             if merit:
                 return Verdict(True, f"too few rows can compare the two, but {merit}")
@@ -171,6 +176,11 @@ class Gate:
                 "give --validation rows that neither has trained on",
             )
         isers = [float(each.scores.mislabelled.mean()) for each in (new, old)]
+        # The user wants a change shipped, so only a loss that is beyond doubt holds it back.
+        is_iser_clear = (
+            not n_changed
+            or np.mean(leads_in_iser(new.scores, old.scores) < 0) >= FEW_ROWS_CONFIDENCE
+        )
         # A named rate is the user's choice of threshold, which macro-F1 must not overrule.
         is_named = bool(new.target_rate or old.target_rate or has_named_precision)
         if is_live is not None and np.sum(is_live & ~new.scores.is_oos) >= MIN_IN_SCOPE_ROWS:
@@ -181,8 +191,12 @@ class Gate:
             if not (new_labels or any(each.is_better or each.is_worse for each in judged)):
                 judged += on_file
         else:
-            judged = self._comparisons(new, old, "rows", CONFIDENCE)
-            judged = judged[: 1 if is_named or is_set_on_traffic else 2]
+            judged = self._comparisons(
+                new, old, "rows", FEW_ROWS_CONFIDENCE if n_changed else CONFIDENCE
+            )
+            # With no out-of-scope row, macro-F1 favours whichever rejects less.
+            is_one_sided = n_changed and new.scores.is_oos.sum() < MIN_OOS_ROWS
+            judged = judged[: 1 if is_named or is_set_on_traffic or is_one_sided else 2]
 
         if old.target_rate and not new.target_rate and _breaks(new, old.target_rate):
             return Verdict(
@@ -190,7 +204,7 @@ class Gate:
             )
         if worse := next((each for each in judged if each.is_worse), None):
             return Verdict(False, f"{worse}, so it is worse; oos-search compare shows where")
-        if isers[0] > isers[1] + self.iser_tolerance + 1e-9:
+        if isers[0] > isers[1] + self.iser_tolerance + 1e-9 and is_iser_clear:
             figures = f"its ISER is {isers[0]:.3f}, and the champion's is {isers[1]:.3f}"
             return Verdict(
                 False,
@@ -256,17 +270,16 @@ def _for_precision(challenger: Model, champion: Model) -> Verdict | None:
     return None
 
 
-def _merit(
-    challenger: Model, champion: Model, must_pass: Sequence[Example], n_changed: int
-) -> str | None:
-    if n_changed:
-        return f"{n_changed} of the champion's rows were deleted or corrected"
+def _merit(challenger: Model, champion: Model, rows: Sequence[Example]) -> str | None:
     ours, theirs = (Goal.of(each.fitted).min_precision for each in (challenger, champion))
     if ours and ours != theirs:
         return f"it is set to a precision of {ours:g}"
     if newly := [n for n in challenger.fitted.protected if n not in champion.fitted.protected]:
         return f"it protects {newly[0]!r}"
-    if failed := wrong_answers(champion, must_pass):
+    written = [row.text for row in rows if row.origin in (Origin.WRITTEN, Origin.DESCRIPTION)]
+    if count := np.sum(~champion.fitted.has_learnt(written)):
+        return f"it has learnt {count} more written rows"
+    if failed := wrong_answers(champion, [row for row in rows if row.origin is Origin.MUST_PASS]):
         return f"the champion gets {len(failed)} of the rows that must pass wrong"
     return None
 

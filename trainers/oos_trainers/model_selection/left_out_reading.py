@@ -12,7 +12,7 @@ from typing import Final
 import numpy as np
 
 from oos_trainers.core.arrays import Ints
-from oos_trainers.core.origins import REVIEWED, Use, may
+from oos_trainers.core.origins import Origin, Use, may
 from oos_trainers.core.rows import (
     Example,
     Inputs,
@@ -105,15 +105,18 @@ class SampleReading:
         )
 
     def with_traffic(self, scores: LeftOutScores, messages: Sequence[str]) -> LeftOutScores:
-        """A reviewed text that came once stands for new texts, so it gets its left-out score.
+        """A taught text, or a reviewed one that came once, gets its left-out score.
 
         Any other learnt text will come again, and will then get its label.
         """
         if not messages:
             return replace(scores, traffic=None)
         keys, places = twin_digests(messages), np.arange(len(messages))
-        for row in np.flatnonzero(may(REVIEWED, scores.origins)):
-            if np.sum(is_same := keys == scores.keys[row]) == 1:
+        for row in np.flatnonzero(may(Use.TRAIN | Use.CARRY_OVER, scores.origins)):
+            if (
+                np.sum(is_same := keys == scores.keys[row]) == 1
+                or scores.origins[row] == Origin.TAUGHT
+            ):
                 places[is_same] = len(messages) + row
         return replace(
             scores, traffic=Scores.concatenate([self._read(messages), scores.rows])[places]

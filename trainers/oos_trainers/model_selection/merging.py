@@ -7,12 +7,15 @@ from typing import Final
 
 from oos_trainers.core.labels import WRITTEN_OOS_LABEL
 from oos_trainers.core.origins import FAIR_SAMPLE, REVIEWED, Origin, Use
-from oos_trainers.core.rows import Example, classes_of, keys_of, usable
+from oos_trainers.core.rows import Example, classes_of, keys_of, labels_of, usable
+from oos_trainers.errors import quoted
 from oos_trainers.model_selection.splits import Splits, without_twins
 
 SEEN, CARRIED, NEWLY_REVIEWED, NEW_IN_DATA = range(4)
 """Of the labels that one text has, the highest of these wins, and then the latest."""
 SHOWN_CONFLICTS: Final = 5
+MIN_CHECKED, MIN_AGREEMENT = 10, 0.4
+MAX_TAUGHT: Final = 3000
 
 
 def merged(
@@ -26,7 +29,11 @@ def merged(
     `batches` are the queues that were read for `reviewed`. A row that they no longer hold was
     deleted, and does not carry over.
     """
-    earlier = champion or Splits([])
+    earlier, of_teacher = (
+        champion or Splits([]),
+        [r for r in reviewed if not r.origin.may(Use.RECALL)],
+    )
+    reviewed = usable(Use.RECALL, reviewed)
     given = set(zip(keys_of(reviewed), (row.batch for row in reviewed), strict=True))
     held = earlier.reviewed
     carried = [
@@ -49,7 +56,7 @@ def merged(
 
     rows = [] if claims else files.rows
     for identity, row in zip(_identities(files.rows if claims else []), files.rows, strict=False):
-        if identity[0] not in claims or row.origin is Origin.MUST_PASS:
+        if identity[0] not in claims or row.origin in (Origin.MUST_PASS, Origin.DESCRIPTION):
             rows.append(row)
         elif row.origin is not Origin.TEST:
             is_new = identity not in seen and _may_be_new(row, champion)
@@ -87,7 +94,53 @@ def merged(
             f"{lost} of the champion's calibration rows are now in the data, and set no rate."
         )
     superseded = list(dict.fromkeys(superseded))
-    return replace(files, rows=rows + settled + fresh, superseded=superseded, warnings=warnings)
+    splits = replace(files, rows=rows + settled + fresh, superseded=superseded, warnings=warnings)
+    held = [
+        row
+        for row in usable(Use.TRAIN | Use.CARRY_OVER, earlier.rows)
+        if not row.origin.may(Use.RECALL)
+    ]
+    checked = [row for row in earlier.superseded or () if row.origin is Origin.TAUGHT]
+    return _with_teachers_rows(
+        splits, [r for r in held if r.batch not in batches] + of_teacher, checked
+    )
+
+
+def _with_teachers_rows(splits: Splits, rows: list[Example], checked: list[Example]) -> Splits:
+    """A person's label outranks a teacher's, which is then kept only to measure the teacher."""
+    if not (rows or checked):
+        return splits
+    own, known, warnings = set(keys_of(splits.rows)), {*splits.classes, None}, list(splits.warnings)
+    if unknown := sorted({str(row.label) for row in rows if row.label not in known}):
+        warnings.append(
+            f"A teacher's rows are passed over where the label is no class: {quoted(unknown)}."
+        )
+    latest = {key: row for key, row in zip(keys_of(rows), rows, strict=True) if row.label in known}
+    opinions = dict(zip(keys_of(checked), checked, strict=True)) | latest
+    checked = [row for key, row in opinions.items() if key in own and row.origin is Origin.TAUGHT]
+    rows = [row for key, row in latest.items() if key not in own]
+    written, taught = (
+        [r for r in rows if r.origin is kind] for kind in (Origin.WRITTEN, Origin.TAUGHT)
+    )
+    splits = replace(splits, superseded=[*(splits.superseded or ()), *checked])
+    agrees = [row.label == label for row, label in teachers_labels(splits, splits.reviewed)]
+    if len(agrees) >= MIN_CHECKED and sum(agrees) < MIN_AGREEMENT * len(agrees):
+        warnings.append(
+            f"The teacher agrees with only {sum(agrees)} of {len(agrees)} labels that a person "
+            "gave, so its labels are not learnt."
+        )
+        taught = []
+    if len(taught) > MAX_TAUGHT:
+        warnings.append(f"Of {len(taught)} taught rows, the last {MAX_TAUGHT} are learnt.")
+    return replace(splits, rows=splits.rows + written + taught[-MAX_TAUGHT:], warnings=warnings)
+
+
+def teachers_labels(splits: Splits, rows: Sequence[Example]) -> list[tuple[Example, str | None]]:
+    """Each of the rows that a teacher labelled too, with that label."""
+    taught = [row for row in splits.superseded or () if row.origin is Origin.TAUGHT]
+    label_of = dict(zip(keys_of(taught), labels_of(taught), strict=True))
+    keys = keys_of(rows) if taught else []
+    return [(row, label_of[key]) for row, key in zip(rows, keys, strict=False) if key in label_of]
 
 
 def _identities(rows: Sequence[Example]) -> Iterator[tuple[int, str | None, str | None]]:

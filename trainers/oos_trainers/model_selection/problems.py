@@ -28,10 +28,13 @@ def make_problem(
     as good a guide, so training rows become validation rows too. In the papers they do not, and no
     text is cleaned.
     """
-    reader = Reader() if as_in_papers else Reader.fit(splits.train, embedders[0])
+    reader = Reader() if as_in_papers else Reader.fit(splits.train or splits.made_up, embedders[0])
     train, validation = (
         reader.rows_to_learn(side, splits.classes, embedders)
-        for side in (splits.train, splits.validation + splits.reviewed)
+        for side in (
+            splits.train + splits.made_up,
+            splits.validation + splits.reviewed + splits.taught,
+        )
     )
     problem = Problem(
         splits.classes,

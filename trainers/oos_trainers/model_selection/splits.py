@@ -11,6 +11,7 @@ import numpy as np
 
 from oos_trainers.calibration.live import MIN_LABELS
 from oos_trainers.calibration.target_rate import TargetRate
+from oos_trainers.core.labels import spelt_out
 from oos_trainers.core.origins import FAIR_SAMPLE, REVIEWED, Origin, Use
 from oos_trainers.core.rows import (
     Example,
@@ -30,6 +31,8 @@ from oos_trainers.metrics.left_out import MIN_OOS_ROWS
 HELD_OUT_SHARE: Final = 0.15
 """The share of the in-scope rows that goes to validation. The same share goes to test."""
 MIN_GUARD_TEXTS: Final = 10
+MIN_OWN_ROWS: Final = 20
+"""With fewer of the user's rows to spare, written rows validate."""
 
 
 @dataclass(frozen=True)
@@ -50,7 +53,36 @@ class Splits:
 
     @cached_property
     def validation(self) -> list[Example]:
-        return [row for row in self.rows if row.side == "validation"]
+        return [row for row in self.rows if row.side == "validation"] + self._written[1]
+
+    @property
+    def made_up(self) -> list[Example]:
+        """The descriptions and the written rows that only train."""
+        return self.of(Origin.DESCRIPTION) + self._written[0]
+
+    @cached_property
+    def _written(self) -> tuple[list[Example], list[Example]]:
+        """The written rows that train, and those that validate for lack of the user's own.
+
+        An intent that has only a description also learns its name, as a second row.
+        """
+        written, own = (
+            self.of(Origin.WRITTEN),
+            [r for r in usable(Use.VALIDATE, self.rows) if r.label],
+        )
+        bare = sorted(set(classes_of(self.of(Origin.DESCRIPTION))) - set(classes_of(own + written)))
+        written += (Example(spelt_out(name), name, origin=Origin.WRITTEN) for name in bare)
+        if len(own) >= len(classes_of(own)) + MIN_OWN_ROWS:
+            return written, []
+        stand_ins = with_origin(Origin.STAND_IN, (row for row in written if row.label))
+        return [row for row in written if not row.label], stand_ins
+
+    @property
+    def taught(self) -> list[Example]:
+        return self.of(Origin.TAUGHT)
+
+    def of(self, origin: Origin) -> list[Example]:
+        return [row for row in self.rows if row.origin is origin]
 
     @cached_property
     def test(self) -> list[Example]:
@@ -67,11 +99,11 @@ class Splits:
 
     @property
     def must_pass(self) -> list[Example]:
-        return [row for row in self.rows if row.origin is Origin.MUST_PASS]
+        return self.of(Origin.MUST_PASS)
 
     @property
     def classes(self) -> tuple[str, ...]:
-        return classes_of(self.train + self.reviewed)
+        return classes_of(self.train + self.reviewed + self.of(Origin.DESCRIPTION))
 
     @property
     def n_messages(self) -> int:
@@ -85,7 +117,7 @@ class Splits:
     @property
     def has_users_texts(self) -> bool:
         """Whether any row is from outside the data files. Such rows are kept private."""
-        return bool(usable(Use.CARRY_OVER, self.rows))
+        return any(row.origin is not Origin.WRITTEN for row in usable(Use.CARRY_OVER, self.rows))
 
     @property
     def are_alike(self) -> bool:
@@ -100,6 +132,7 @@ def split(
     *,
     with_test: bool = True,
     is_traffic: bool = False,
+    descriptions: Sequence[Example] = (),
 ) -> Splits:
     """Use the splits that are given, and take the others from `data` by a hash that twins share."""
     validation = validation or [example for example in data if example.side == "validation"]
@@ -109,7 +142,9 @@ def split(
             "--data-is-traffic measures on the data's own rows. Give no validation rows."
         )
     data = [example for example in data if example.side in (None, "train")]
-    validation, test = (labelled_among(classes_of(data), side) for side in (validation, test))
+    validation, test = (
+        labelled_among(classes_of([*data, *descriptions]), side) for side in (validation, test)
+    )
     sides: dict[Side, list[Example]] = (
         {"train": data} if validation else sides_by_hash(data, with_test and not test, is_traffic)
     )
@@ -119,6 +154,7 @@ def split(
             *(Example(row.text, row.label, side, origin) for side in sides for row in sides[side]),
             *(Example(row.text, row.label, "validation", Origin.VALIDATION) for row in validation),
             *(Example(row.text, row.label, "test", Origin.TEST) for row in test),
+            *descriptions,
         ]
     )
     if labels_of(splits.validation).count(None) < MIN_OOS_ROWS:
@@ -139,7 +175,9 @@ def with_calibration_rows(splits: Splits, target_rate: TargetRate) -> Splits:
         splits = _with_all_oos_rows_held_out(splits)
     classes, trained = set(splits.classes), texts_of(splits.train + splits.reviewed)
     counted = [
-        row for row in splits.validation if (row.label not in classes) == target_rate.counts_oos
+        row
+        for row in splits.validation
+        if row.side and (row.label not in classes) == target_rate.counts_oos
     ]
     if not counted:  # Unseen classes will give an estimate.
         return splits
@@ -152,7 +190,7 @@ def with_calibration_rows(splits: Splits, target_rate: TargetRate) -> Splits:
     target_rate.require(len(eligible))
     taken = set(eligible[: max(target_rate.min_rows, len(counted) // 2, 1)])
     calibration = [row for row, key in zip(counted, hashes, strict=True) if key in taken]
-    kept = without_twins(splits.validation, calibration)
+    kept = without_twins([row for row in splits.rows if row.side == "validation"], calibration)
     others = [row for row in splits.rows if row.side != "validation"]
     return replace(splits, rows=others + kept + with_origin(Origin.SET_ASIDE, calibration))
 

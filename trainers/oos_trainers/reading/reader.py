@@ -10,6 +10,7 @@ import numpy as np
 
 from oos_trainers.core.arrays import Ints
 from oos_trainers.core.component import Component
+from oos_trainers.core.origins import Use, may
 from oos_trainers.core.rows import Example, Inputs, Rows, texts_of
 from oos_trainers.core.text import clean
 from oos_trainers.detectors.base import DetectorOutput
@@ -141,7 +142,7 @@ class Reader(Component, kind="reader"):
         return replace(
             self,
             speller=speller,
-            learnt=self.learnt.extended(rows),
+            learnt=self.learnt.extended(rows[may(Use.RECALL, rows.origins)]),
             habits=Habits.of(rows),
         )
 

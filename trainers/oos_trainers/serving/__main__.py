@@ -20,6 +20,15 @@ def main() -> None:
     parser.add_argument("--log", metavar="F.jsonl", help="append each text and its answer here")
     parser.add_argument("--threads", type=int, metavar="N", help="how many threads compute answers")
     parser.add_argument("--explain", action="store_true", help="let any client see learnt texts")
+    parser.add_argument("--teacher", metavar="MODEL", help="ask this language model when not sure")
+    parser.add_argument("--teacher-url", metavar="URL", help="its server [OpenAI's]")
+    parser.add_argument(
+        "--teacher-max-calls", type=int, metavar="N", help="stop asking after N calls"
+    )
+    parser.add_argument(
+        "--teacher-timeout", type=float, metavar="S", help="seconds to wait for it [5]"
+    )
+    parser.add_argument("--ask-share", type=float, metavar="X", help="ask about this share at most")
     given = vars(parser.parse_args())
     folder, options = given.pop("folder"), ServerOptions(**given)
     if not 0 <= options.port < 2**16 or (options.threads is not None and options.threads < 1):

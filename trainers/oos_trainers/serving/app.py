@@ -3,8 +3,10 @@
 import asyncio
 import secrets
 from collections.abc import AsyncIterator, Coroutine
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Annotated, Any, Final, TypeAlias
 
 from fastapi import Depends, FastAPI, HTTPException, Request, Response, status
@@ -22,6 +24,7 @@ from oos_trainers.serving.monitoring import Monitor
 from oos_trainers.serving.rasa import RANKING_LENGTH, ParseResult, button_payload, parse_result
 from oos_trainers.serving.served_model import Answers, ModelIdentity, ServedModel
 from oos_trainers.serving.traffic_log import TrafficLog
+from oos_trainers.teaching.second_opinion import Asker
 
 MAX_TEXTS: Final = 1000
 MAX_CHARACTERS: Final = 100_000
@@ -71,7 +74,11 @@ class Health(BaseModel):
 
 
 def make_app(
-    served: ServedModel, token: str | None, log: TrafficLog | None = None, may_explain: bool = False
+    served: ServedModel,
+    token: str | None,
+    log: TrafficLog | None = None,
+    may_explain: bool = False,
+    asker: Asker | None = None,
 ) -> FastAPI:
     """An explanation shows learnt texts, which may be other users' messages."""
 
@@ -82,7 +89,7 @@ def make_app(
 
     # FastAPI's docs pages are off, because they load their scripts from the internet.
     app = FastAPI(title="oos-search", docs_url=None, redoc_url=None, lifespan=lifespan)
-    batcher = Batcher(served)
+    batcher, waiting = Batcher(served), ThreadPoolExecutor(MAX_TEXTS)
     monitor = Monitor(served, batcher)
     app.add_middleware(RequestBodyLimitMiddleware, max_body_size=MAX_BYTES)
     app.add_middleware(monitor.middleware)
@@ -102,7 +109,16 @@ def make_app(
         ids = id if isinstance(id, list) else [id] * len(texts)
         if len(ids) != len(texts):
             raise InputError("Give one id, or one for each text.")
-        answers = await _unless_abandoned(request, batcher.answer(texts, **options))
+        model, top_k = served.current[1], options.pop("top_k")
+        answers = await _unless_abandoned(
+            request, batcher.answer(texts, top_k=None if asker else top_k, **options)
+        )
+        if asker:  # It waits on a thread of its own, so that it holds up no other request.
+            revise = partial(
+                asker.revised, model, answers.predictions, top_k, asker.teacher.timeout
+            )
+            predictions = await asyncio.get_running_loop().run_in_executor(waiting, revise)
+            answers = replace(answers, predictions=predictions)
         monitor.count(answers)
         if log:
             log.append(answers, ids)

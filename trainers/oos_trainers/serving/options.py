@@ -18,6 +18,11 @@ class ServerOptions:
     log: str | None
     threads: int | None
     explain: bool = False
+    teacher: str | None = None
+    teacher_url: str | None = None
+    teacher_max_calls: int | None = None
+    teacher_timeout: float | None = None
+    ask_share: float | None = None
 
     def apply(self) -> None:
         """Check the token, and set the threads. Call it before NumPy is imported."""

@@ -6,6 +6,7 @@ C_ij^2 / (C_ii + ridge). The queue takes the text that lowers the weighted sum o
 most, conditions on it, and repeats.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 from typing import Final
@@ -36,10 +37,13 @@ class QueuedText:
     is_drawn_at_random: bool
 
 
-def label_queue(traffic: ScoredTraffic, fitted: FittedClassifier, size: int) -> list[QueuedText]:
+def label_queue(
+    traffic: ScoredTraffic, fitted: FittedClassifier, size: int, disputed: Sequence[int] = ()
+) -> list[QueuedText]:
     """The two kinds of text take turns, so that a queue which is filled in part has both.
 
-    It is shorter if the traffic has too few new texts.
+    The chosen half is of `disputed` texts while there are any. The queue is shorter if the traffic
+    has too few new texts.
     """
     pool = traffic.sample(traffic.is_new, max(MAX_TRAFFIC, size))
     if not len(pool):
@@ -65,7 +69,13 @@ def label_queue(traffic: ScoredTraffic, fitted: FittedClassifier, size: int) -> 
     chosen: list[QueuedText] = []
     while len(chosen) < size - n_drawn and is_open.any():
         gains = np.square(covariance) @ weights / (covariance.diagonal() + RIDGE)
-        chosen.append(take(int(np.argmax(np.where(is_open, gains, -np.inf))), False))
+        preferred = is_open & np.isin(pool, disputed)
+        chosen.append(
+            take(
+                int(np.argmax(np.where(preferred if preferred.any() else is_open, gains, -np.inf))),
+                False,
+            )
+        )
     return [each for pair in zip_longest(chosen, drawn) for each in pair if each]
 
 

@@ -50,7 +50,7 @@ class ScoredTraffic:
             is_rejected=scores.is_rejected(fitted.threshold),
             is_ruled_out=scores.is_ruled_out,
             is_foreign=np.array([bool(speller and speller.is_foreign(text)) for text in distinct]),
-            is_new=~fitted.has_learnt(distinct),
+            is_new=~fitted.has_label_for(distinct),
         )
 
     def sample(self, among: Mask, most: int) -> Ints:

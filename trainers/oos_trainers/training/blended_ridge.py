@@ -24,6 +24,8 @@ from oos_trainers.training.problem import Problem
 
 SHRINKAGE_ROWS_SQUARED: Final = 15
 """Ridge regression gives a class of n rows about 1 / (1 + this / n^2) of a large class's output."""
+NO_TRUST: Final = 10_000
+"""With this many times the penalty, a row has no weight, and is no text's neighbour."""
 MIN_BOOSTED_ROWS: Final = 3
 """A smaller class is boosted as if it had this many rows. More would raise mostly its noise."""
 
@@ -41,7 +43,8 @@ class RidgeFit:
     class_cosines: Floats
     """The cosines between the classes' means in the kernel's feature space."""
     n_experts: int
-    ridge: float
+    ridges: Floats
+    """The penalty of each learnt row."""
     weights_without: dict[int, Floats]
     """The head's weights without each fold of classes."""
 
@@ -54,10 +57,11 @@ class RidgeFit:
 
 
 def fit_blended_ridge(
-    problem: Problem, *, shares: tuple[float, ...], gamma: float, ridge: float
+    problem: Problem, *, shares: tuple[float, ...], gamma: float, ridge: float, distrust: float = 1
 ) -> RidgeFit:
     learnt, validation = learnt_rows_of(problem), problem.validation
     labels, between = learnt.rows.labels, learnt.similarity(shares)
+    ridges = np.where(learnt.is_teachers, distrust * ridge, ridge).astype(np.float32)
     fold_of_label = np.append(problem.class_folds, -1)  # `OOS` indexes the last.
     shape = len(labels), problem.n_classes + 1
     weights, learnt_outputs, row_effect = (np.zeros(shape, np.float32) for _ in range(3))
@@ -65,17 +69,18 @@ def fit_blended_ridge(
     weights_without = {fold: np.zeros(shape, np.float32) for fold in scored_folds}
     for expert in learnt.experts:
         rows, cells = expert.rows, np.ix_(expert.rows, expert.labels)
-        factor = factor_of_inverse(kernel(between(rows, rows), gamma), ridge)
+        factor = factor_of_inverse(kernel(between(rows, rows), gamma), ridges[rows])
         targets = np.equal.outer(labels[rows], expert.labels).astype(np.float32)
         weights[cells] = solution = factor @ (factor.T @ targets)
         own_effect = _own_effect(factor, solution, learnt.twins[rows])
         learnt_outputs[cells], row_effect[cells] = (
             targets - own_effect,
-            own_effect - ridge * solution,
+            own_effect - ridges[rows, None] * solution,
         )
         for fold, without in weights_without.items():
             without[cells] = _weights_without(factor, solution, fold_of_label[labels[rows]] == fold)
-    head = BlendedRidge(learnt.views, learnt.rows.is_oos, shares, gamma, weights)
+    is_ignored = learnt.is_teachers & (distrust >= NO_TRUST)
+    head = BlendedRidge(learnt.views, learnt.rows.is_oos | is_ignored, shares, gamma, weights)
 
     alone, unseen = [], []
     for block in np.array_split(np.arange(len(validation)), 1 + len(validation) // head.block_rows):
@@ -102,12 +107,12 @@ def fit_blended_ridge(
         class_sizes=np.bincount(labels[labels != OOS]),
         class_cosines=_class_cosines(labels, gamma, between),
         n_experts=len(learnt.experts),
-        ridge=ridge,
+        ridges=ridges,
         weights_without=weights_without,
     )
 
 
-def factor_of_inverse(system: Floats, ridge: float) -> Floats:
+def factor_of_inverse(system: Floats, ridge: Floats) -> Floats:
     """U, from K, which is overwritten. It takes half the time of the whole inverse."""
     system[np.diag_indices_from(system)] += ridge
     # The system is symmetric, and its transpose has the memory order that LAPACK needs.

@@ -6,6 +6,7 @@ from typing import TypeAlias
 import numpy as np
 
 from oos_trainers.core.arrays import Floats, Ints
+from oos_trainers.core.origins import Use, may
 from oos_trainers.core.rows import Inputs
 from oos_trainers.features.views import Views, blend
 from oos_trainers.training.experts import MAX_OWN_ROWS, experts
@@ -38,6 +39,10 @@ class LearntRows:
         self.validation_twins: Ints = twins[len(rows) - len(problem.validation) :]
         self.validation_places: Ints = place[first[distinct]][len(rows) - len(problem.validation) :]
         """The index in `rows` of each validation row or its twin, or -1 if it is not learnt."""
+        is_own = may(Use.RANK, self.rows.origins)
+        has_own = np.isin(self.rows.labels, self.rows.labels[is_own]) | self.rows.is_oos
+        self.is_teachers = ~is_own & has_own
+        """Which rows count for less. A class that has no other rows needs them in full."""
         self.views = Views.fit(self.rows.inputs)
         self.experts = list(experts(self.rows, rng))
         every = np.arange(len(kept))

@@ -124,6 +124,7 @@ class Problem:
         order = np.argsort(digests(train.inputs.texts), kind="stable")
         labels, firsts = np.unique(train.labels[order], return_index=True)
         spare = np.delete(order, firsts[labels != OOS])
+        spare = spare[may(Use.VALIDATE, train.origins[spare])]
         is_moved = np.isin(np.arange(len(train)), spare[:room])
         moved = replace(
             self, train=train[:0], negatives=None, validation=self.validation + train[is_moved]

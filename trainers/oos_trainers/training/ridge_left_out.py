@@ -79,7 +79,7 @@ class RidgeLeftOut(LeftOutFits):
         found: list[tuple[Ints, Floats]] = []
         for expert in learnt.experts:
             system = kernel(between(expert.rows, expert.rows), head.gamma)
-            factor = factor_of_inverse(system, self.fit.ridge)
+            factor = factor_of_inverse(system, self.fit.ridges[expert.rows])
             is_scored = np.isin(learnt.twins[expert.rows], learnt.validation_twins)
             found.append((expert.rows[is_scored], factor[is_scored] @ factor.T))
         return found

@@ -8,12 +8,11 @@ from oos_search.data.formats.base import Format
 from oos_search.data.formats.corpora import (
     read_clinc,
     read_fasttext,
-    read_named_examples,
     read_nlpjs,
-    read_tag_patterns,
 )
 from oos_search.data.formats.dialogflow import read_dialogflow
 from oos_search.data.formats.dialogflow_cx import read_dialogflow_cx
+from oos_search.data.formats.intent_lists import INTENT_LISTS
 from oos_search.data.formats.rasa import read_rasa
 from oos_search.data.formats.watson import read_watson
 
@@ -25,10 +24,9 @@ FORMATS: Final[dict[str, Format]] = {
     "rasa": read_rasa,
     "luis": read_luis,
     "clu": read_clu,
-    "named-examples": read_named_examples,
+    **INTENT_LISTS,
     "watson-json": read_watson,
     "nlpjs": read_nlpjs,
-    "tag-patterns": read_tag_patterns,
     "clinc": read_clinc,
     "fasttext": read_fasttext,
 }

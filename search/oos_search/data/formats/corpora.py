@@ -1,9 +1,8 @@
-"""The layouts of data sets and libraries: CLINC150, lists of intents, NLP.js and fastText."""
+"""The layouts of data sets and libraries: CLINC150, NLP.js and fastText."""
 
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import chain
 from typing import Final
 
 from oos_search.data.bundle import Bundle
@@ -36,62 +35,6 @@ def _clinc_rows(source: Source) -> Iterator[Found]:
         for text, label in shaped(source.json.get(key, []), list[tuple[str, str]], source):
             yield Example(text, None if key.startswith("oos_") else label, side)
     yield from Record.model_validate(source.json).unread(str(source), harmless=sides)
-
-
-def _intents(source: Source, *keys: str) -> object:
-    """The document as an object with `intents`, or None if those lack any of the keys."""
-    document = {"intents": source.json} if isinstance(source.json, list) else source.json
-    intents = document.get("intents") if isinstance(document, dict) else None
-    return document if all(any_has(intents, key) for key in keys) else None
-
-
-class TaggedIntent(Record):
-    tag: str
-    patterns: list[str] | str
-
-
-class TaggedIntents(Record):
-    intents: list[TaggedIntent]
-
-
-def read_tag_patterns(files: Bundle) -> Export | None:
-    """The `intents.json` of most chatbot tutorials: each intent has a `tag` and `patterns`."""
-    if not (source := lone_json(files)) or not (document := _intents(source, "tag", "patterns")):
-        return None
-    examples = (
-        Example(text, intent.tag)
-        for intent in shaped(document, TaggedIntents, source).intents
-        for text in ([intent.patterns] if isinstance(intent.patterns, str) else intent.patterns)
-    )
-    return Export({None: examples})
-
-
-class NamedExample(Record):
-    text: str
-
-
-class NamedIntent(Record):
-    name: str
-    examples: list[str | NamedExample]
-
-
-class NamedIntents(Record):
-    intents: list[NamedIntent]
-
-
-def read_named_examples(files: Bundle) -> Export | None:
-    """Each intent has a `name` and `examples`."""
-    if not (source := lone_json(files)) or not (document := _intents(source, "name", "examples")):
-        return None
-    if any(_intents(source, key) for key in ("tag", "intent", "text")):  # Those are other layouts.
-        return None
-    found = shaped(document, NamedIntents, source)
-    examples = (
-        Example(each if isinstance(each, str) else each.text, intent.name)
-        for intent in found.intents
-        for each in intent.examples
-    )
-    return Export({None: chain(examples, found.unread(str(source), harmless=["entities"]))})
 
 
 class NlpjsIntent(Record):

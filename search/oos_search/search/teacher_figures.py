@@ -1,0 +1,64 @@
+"""What a teacher gave a search, how often it is right, and what asking it would gain."""
+
+from typing import Final
+
+import numpy as np
+
+from oos_search.results import TeacherFigures
+from oos_trainers.core.origins import Origin
+from oos_trainers.core.rows import OOS, class_indices, labels_of, texts_of
+from oos_trainers.model.model import Model
+from oos_trainers.model_selection.merging import MIN_CHECKED, teachers_labels
+from oos_trainers.model_selection.splits import Splits
+from oos_trainers.teaching.second_opinion import opinion_wins
+
+ASKED_SHARES: Final = (0, 0.1, 0.2, 0.3, 0.5, 1)
+
+
+def teacher_figures(model: Model, splits: Splits) -> TeacherFigures | None:
+    """The model must not have learnt the test rows. Live rows, if there are enough, measure."""
+    fitted, n_written = model.fitted, len(splits.of(Origin.WRITTEN))
+    checked = teachers_labels(splits, splits.of(Origin.DRAWN))
+    if len(checked) < MIN_CHECKED:
+        checked = teachers_labels(splits, splits.test)
+    if not (n_written or splits.taught or checked):
+        return None
+    figures = TeacherFigures(
+        written=n_written,
+        taught=len(splits.taught),
+        distrust=fitted.ensemble.recipes[0].params.get("distrust"),
+    )
+    if splits.taught:
+        taught = fitted.decision(fitted.left_out.rows[fitted.left_out.origins == Origin.TAUGHT])
+        figures.agreement = float(np.mean(taught.answers(model.threshold) == taught.labels))
+    if len(checked) < MIN_CHECKED:
+        return figures
+    rows = [row for row, _ in checked]
+    scores = model.score_unseen(texts_of(rows), labels_of(rows))
+    opinions, own = (
+        class_indices([label for _, label in checked], model.classes),
+        scores.answers(model.threshold),
+    )
+    names, confidences = (
+        [*model.classes, None],
+        np.array(fitted.decision.confidences(scores, scores)),
+    )
+    wins = map(
+        opinion_wins,
+        (model.classes[at] for at in scores.best_class),
+        own == OOS,
+        (names[at] for at in opinions),
+    )
+    together = np.where(list(wins), opinions, own)
+    order = np.argsort(confidences + ~scores.is_unsure)[: scores.is_unsure.sum()]
+    figures.checked, figures.errors_alone = len(rows), float(np.mean(opinions != scores.labels))
+    for share in ASKED_SHARES:
+        is_asked = np.isin(np.arange(len(rows)), order[: round(share * len(rows))])
+        figures.errors_by_share.append(
+            (
+                float(is_asked.mean()),
+                float(np.mean(np.where(is_asked, together, own) != scores.labels)),
+            )
+        )
+    figures.errors_by_share = sorted(set(figures.errors_by_share))
+    return figures
