@@ -125,7 +125,7 @@ def signs(data: Path, out: Path) -> dict[str, float]:
         model = day_one(splits, out)
         with (
             patch("oos_trainers.reading.reader.mark_doubts"),
-            patch("oos_trainers.metrics.scores.RIVAL_SHARE", 2),
+            patch("oos_trainers.model.decision.RIVAL_SHARE", 2),
         ):
             without = np.logical_and(*sure_and_right(model, splits.validation)).sum()
         kept = np.logical_and(*sure_and_right(model, splits.validation)).sum()

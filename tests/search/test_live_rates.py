@@ -101,6 +101,32 @@ def test_rows_that_came_in_no_queue_do_not_move_the_live_rates(weeks):
     )
 
 
+def test_a_launch_leads_with_the_two_figures_in_twenty_lines(weeks, cli):
+    printed = cli("status", weeks.queued[1]["search"])
+    assert (
+        len(printed.splitlines())
+        <= 20
+        < len(cli("status", weeks.queued[1]["search"], "--verbose").splitlines())
+    )
+    assert re.search(r"live traffic.*\n.* get an answer.\n.* of those answers are right", printed)
+    assert not any("Add some" in warning for warning in weeks.queued[1]["warnings"])
+
+
+def test_a_named_precision_carries_over_and_the_gate_keeps_it(launch, cli, tmp_path):
+    data, options = (
+        write_csv(tmp_path / "log.csv", REAL.to_numpy()),
+        {"name": "router", "trials": 2, "data_is_traffic": True},
+    )
+    plain = launch(data, **options).live
+    [named] = cli("calibrate", "router", "--min-precision", 0.95, "--json")
+    assert (
+        named["precision_point"]["is_held"]
+        and named["after"]["precision"]["value"] >= 0.95 > plain.precision
+    )
+    assert launch(data, **options).precision_point.least == 0.95
+    assert "--min-precision 0.95" in launch(data, no_carry_over=True, **options).model.reason
+
+
 def test_a_new_class_has_the_traffic_scored_again(weeks, cli, tmp_path):
     reference, old = "models:/weeks/3", oos_search.load(weeks.queued[1]["model"]["path"])
     rows = [(text, "weather") for text in TRAFFIC.text[TRAFFIC.label == "oos"][:12]]

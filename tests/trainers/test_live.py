@@ -11,6 +11,7 @@ from oos_trainers.core.origins import Origin
 from oos_trainers.core.rows import OOS
 from oos_trainers.metrics.left_out import LeftOutScores
 from oos_trainers.metrics.objective import Objective
+from oos_trainers.model.decision import Decision
 from tests.samples import labelled, left_out_scores
 
 IN_SCOPE, OUT_OF_SCOPE = norm(1, 1), norm(3, 1.3)
@@ -35,7 +36,7 @@ def test_the_rates_are_close_and_their_intervals_hold(monkeypatch):
     errors, held, worse = [], [], []
     for seed in range(30):
         threshold = (found := estimate(seed)).threshold(Objective.EER)
-        rates = found.rates(threshold)
+        rates = found.rates(Decision(threshold, 0))
         truth = {"far": OUT_OF_SCOPE.cdf(threshold), "frr": IN_SCOPE.sf(threshold)}
         errors += [abs(getattr(rates, name) - value) for name, value in truth.items()]
         held += [

@@ -92,9 +92,10 @@ class Goal:
         """Unless a rate is named too, a named precision alone decides how much is answered."""
         aim, scores = self.min_precision or DEFAULT_PRECISION, mix.texts.oos_score
         in_scope, right_class = confidence.chances(mix.texts)
+        decision = replace(decision, is_set_on_traffic=mix.is_live)
         is_alone = bool(self.min_precision and not self.target_rate)
         is_answered = (scores <= decision.threshold) | is_alone
-        is_clear = is_answered & ~mix.texts.has_doubtful_label
+        is_clear = is_answered & ~decision.doubts_label(mix.texts)
         label = mix.cut(in_scope * right_class, is_clear, aim, of_labels=True)
         if self.min_precision:
             is_answered = is_clear & (in_scope * right_class >= label.confidence)

@@ -32,7 +32,7 @@ PRIOR_PRECISION: Final = 0.01
 FAIR_ROWS_FOR_HALF: Final = 300
 """This many labels of a fair sample count as much as the logistic model, which may be wrong."""
 UNSEEN_SHARE: Final = 0.1
-RIGHT_CLASS_PRECISION: Final = 0.3
+RIGHT_CLASS_PRECISION: Final = 1.0
 RESAMPLES: Final = 200
 WIDENING: Final = 1.4
 """The bootstrap trusts the logistic model, so its intervals are stretched by this factor."""

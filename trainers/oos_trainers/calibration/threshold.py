@@ -6,6 +6,7 @@ from typing import Final
 import numpy as np
 
 from oos_trainers.core.arrays import Floats, Mask
+from oos_trainers.core.origins import Origin
 from oos_trainers.metrics.curve import ErrorCurve
 from oos_trainers.metrics.left_out import LeftOutScores
 from oos_trainers.metrics.objective import Objective
@@ -14,6 +15,8 @@ from oos_trainers.metrics.scores import LabelledScores
 PRIOR_FRR: Final = 0.15
 PRIOR_FRR_CLASSES: Final = 4
 """The prior FRR weighs as much as the FRR that was measured with this many unseen classes."""
+WRITTEN_FRR_FACTOR: Final = 2
+"""A teacher is asked for varied rows, which are about this much likelier to be rejected."""
 MIN_ORIGINAL_ROWS: Final = 20
 LOOKALIKE_DEVIATIONS: Final = 0.25
 
@@ -36,7 +39,10 @@ def operating_threshold(
             # A few classes may happen to be very easy or very hard to tell from the rest.
             weights = validation.class_scores.shape[1], PRIOR_FRR_CLASSES
             frr = float(np.average([frr, PRIOR_FRR], weights=weights))
-        if (
+        # With one for each class, they are only the intents' names.
+        if np.sum(scores.origins == Origin.STAND_IN) > validation.class_scores.shape[1]:
+            frr = min(WRITTEN_FRR_FACTOR * frr, 0.5) if objective is Objective.EER else frr
+        elif (
             is_original is not None
             and np.sum(is_original & ~validation.is_oos) >= MIN_ORIGINAL_ROWS
         ):

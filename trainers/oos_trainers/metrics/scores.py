@@ -97,7 +97,6 @@ class Reason(IntEnum):
         return self.name.lower().partition("_")[0]
 
 
-RIVAL_SHARE: Final = 0.6
 RULES_OUT: Final = np.isin(list(Reason), [Reason.LEARNT_AS_OOS, Reason.UNREADABLE, Reason.DECLINED])
 """For each reason, whether it rejects a text whatever the threshold."""
 
@@ -133,11 +132,6 @@ class Scores(Component, kind="scores"):
     @property
     def is_ruled_in(self) -> Mask:
         return np.equal(self.reasons, Reason.LEARNT)
-
-    @property
-    def has_doubtful_label(self) -> Mask:
-        """A close second class casts doubt on a label, and none on a rejection."""
-        return self.is_unsure | (second_share(self.class_scores) >= RIVAL_SHARE)
 
     @cached_property
     def ranking_score(self) -> Floats:

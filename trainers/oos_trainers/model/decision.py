@@ -8,10 +8,11 @@ import numpy as np
 from oos_trainers.core.arrays import Floats, Mask
 from oos_trainers.core.component import Component
 from oos_trainers.metrics.intervals import metrics_with_intervals
-from oos_trainers.metrics.scores import LabelledScores, Metrics, Reason, Scores
+from oos_trainers.metrics.scores import LabelledScores, Metrics, Reason, Scores, second_share
 from oos_trainers.model.confidence import Confidence
 
 DEFAULT_PRECISION: Final = 0.9
+RIVAL_SHARE: Final = 0.6
 MARGIN: Final = 1e-3
 """By how much a score that users see passes the one that a rule needs it to beat."""
 
@@ -85,6 +86,7 @@ class Decision(Component, kind="decision"):
     sure_label: float = DEFAULT_PRECISION
     """The least confidence of a label that is sure."""
     sure_rejection: float = DEFAULT_PRECISION
+    is_set_on_traffic: bool = False
     precision_point: PrecisionPoint | None = None
     """With one, a label under `sure_label`, or with a sign of doubt, is rejected."""
     allowed: Mask | None = None
@@ -103,7 +105,7 @@ class Decision(Component, kind="decision"):
         if self.confidence:
             in_scope, right_class = self.confidence.chances(scores)
             of_label, point = in_scope * right_class, self.precision_point
-            is_clear = ~scores.has_doubtful_label & (of_label >= self.sure_label)
+            is_clear = ~self.doubts_label(scores) & (of_label >= self.sure_label)
             if point:
                 reasons[is_scored & ~is_clear] = Reason.UNSURE
             if self.least_confidences is not None:
@@ -121,6 +123,12 @@ class Decision(Component, kind="decision"):
         rejecting = np.maximum(shown, max(self.top_score, self.threshold) + MARGIN)
         shown = np.where(scores.is_ruled_out, rejecting, shown)
         return replace(scores, oos_score=shown, is_unsure=~is_sure)
+
+    def doubts_label(self, scores: Scores) -> Mask:
+        """A close second class casts doubt on a label, and none on a rejection."""
+        if self.is_set_on_traffic:  # Its labels have taught the confidence what a lead is worth.
+            return scores.is_unsure
+        return scores.is_unsure | (second_share(scores.class_scores) >= RIVAL_SHARE)
 
     def _ranked(self, raw: ScoresT) -> ScoresT:
         """The label ranks first, and a rule is the reason only where it changed the answer.

@@ -8,7 +8,7 @@ from typing import Final, Self
 import numpy as np
 
 from oos_trainers.calibration.goal import Goal
-from oos_trainers.calibration.live import LiveEstimate, live_rates
+from oos_trainers.calibration.live import live_rates
 from oos_trainers.calibration.target_rate import TargetRate
 from oos_trainers.core.arrays import Floats, Mask
 from oos_trainers.core.origins import REVIEWED, Origin, Use, may
@@ -142,7 +142,7 @@ class Gate:
             new_labels=int(
                 np.sum(~champion.fitted.has_label_for(texts_of(usable(REVIEWED, rows))))
             ),
-            is_set_on_traffic=LiveEstimate.of(challenger.fitted.left_out) is not None,
+            is_set_on_traffic=challenger.fitted.decision.is_set_on_traffic,
             has_named_precision=bool(challenger.fitted.decision.precision_point),
             merit=_merit(challenger, champion, rows),
             n_changed=n_changed,
