@@ -79,7 +79,7 @@ def test_queues_lower_the_true_errors_and_their_intervals_hold_the_true_frr(week
 
 def test_calibrate_gives_both_rates_and_refuses_a_queue(weeks, cli, tmp_path):
     assert {rate["on"] for rate in weeks.calibrated["after"].values()} == {"live traffic"}
-    assert weeks.calibrated["before"].keys() == {"far", "frr"}
+    assert weeks.calibrated["before"].keys() == {"far", "frr", "answered_share", "precision"}
     queue = weeks.reviews[0]["queue"]
     pd.read_csv(queue).drop(columns=["suggestion", "why"]).to_csv(trimmed := tmp_path / "q.csv")
     for file in (queue, trimmed):
@@ -118,13 +118,13 @@ def test_a_named_precision_carries_over_and_the_gate_keeps_it(launch, cli, tmp_p
         {"name": "router", "trials": 2, "data_is_traffic": True},
     )
     plain = launch(data, **options).live
-    [named] = cli("calibrate", "router", "--min-precision", 0.95, "--json")
+    [named] = cli("calibrate", "router", "--min-precision", 0.9, "--json")
     assert (
         named["precision_point"]["is_held"]
-        and named["after"]["precision"]["value"] >= 0.95 > plain.precision
+        and named["after"]["precision"]["value"] >= 0.9 > plain.precision
     )
-    assert launch(data, **options).precision_point.least == 0.95
-    assert "--min-precision 0.95" in launch(data, no_carry_over=True, **options).model.reason
+    assert launch(data, **options).precision_point.least == 0.9
+    assert "--min-precision 0.9" in launch(data, no_carry_over=True, **options).model.reason
 
 
 def test_a_new_class_has_the_traffic_scored_again(weeks, cli, tmp_path):

@@ -81,7 +81,8 @@ def assert_answers(model, search):
     answers = map(asdict, model.predict(texts_of(search), explain=True))
     for found, pinned in zip(answers, search["predictions"], strict=True):
         if pinned["text"] not in MENDED:
-            assert_holds(found, pinned)
+            shortlist = {"shortlist": pinned["shortlist"][:5]} if pinned.get("shortlist") else {}
+            assert_holds(found, pinned | shortlist)
 
 
 def test_a_saved_model_gives_its_pinned_answers(release):

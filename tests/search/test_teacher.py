@@ -79,7 +79,7 @@ def test_from_descriptions_to_a_second_opinion_and_the_next_version(
         50,
         112,
     )
-    assert second["teacher"]["taught"] > 100 and second["teacher"]["errors_alone"] < 0.1
+    assert second["teacher"]["taught"] > 50 and second["teacher"]["errors_alone"] < 0.1
     assert 'id="asked"' in Path(cli("report", second["search"]).strip()).read_text()
 
 

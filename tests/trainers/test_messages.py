@@ -11,6 +11,7 @@ import pytest
 from oos_trainers.core.rows import Example
 from oos_trainers.estimator import OpenSetClassifier
 from oos_trainers.reading.refusals import affirmed
+from oos_trainers.reading.sentences import sentences
 from tests.samples import ROOT
 
 CASES = ROOT / "tests/cases/messages"
@@ -157,7 +158,6 @@ def test_only_a_refusal_is_turned_round(text, turned):
     [
         ("it broke. send a new one", ["it broke.", "send a new one"]),
         ("Excel: ask Mr. Lee, e.g. by mail", ["Excel: ask Mr. Lee, e.g. by mail"]),
-        ("取消订单。我要退款😀。", ["取消订单。", "我要退款😀。"]),
         (f"{'word ' * 12}end\nof it", [f"{'word ' * 12}end of it"]),
         ("stop it\n-- \nKim\nRefunds team", ["stop it"]),
         (
@@ -183,6 +183,11 @@ def test_only_a_refusal_is_turned_round(text, turned):
 def test_what_is_read_of_a_message(shop, message, expected):
     [read] = shop.fitted.read([message], shop.embedders)
     assert read.sentences == expected if expected is not ... else "stop my order" in read.body
+
+
+def test_sentences_are_cut_in_a_script_without_spaces(shop):
+    found = sentences("取消订单。我要退款😀。", shop.fitted.reader.speller)
+    assert list(found) == ["取消订单。", "我要退款😀。"]
 
 
 @pytest.mark.parametrize(

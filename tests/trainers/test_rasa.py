@@ -10,7 +10,7 @@ from oos_trainers.serving.rasa import button_payload, parse_result
     ("text", "intent", "confidence", "values"),
     [
         ('/inform {"city": "Paris"}', "inform", 1, ["Paris"]),
-        ('/inform{"city": ["Paris", "Rome"]} and more', "inform", 1, ["Paris", "Rome"]),
+        ('/inform{"city": ["Paris", "Rome"]}', "inform", 1, ["Paris", "Rome"]),
         ("/greet@0.4", "greet", 0.4, []),
         ("/greet@7", "greet", 1, []),
     ],

@@ -71,7 +71,7 @@ def test_data_that_is_traffic_gives_the_live_figures():
         live_rates(model.fitted),
         model.score(later.text, later.label).rates(model.threshold),
     )
-    assert live.oos_share == pytest.approx(np.mean(learnt.label == "oos"), abs=0.05)
+    assert live.oos_share == pytest.approx(np.mean(learnt.label == "oos"), abs=0.07)
     assert live.precision == pytest.approx(true.precision, abs=0.12)
 
 

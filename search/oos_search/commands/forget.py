@@ -142,6 +142,7 @@ class Forgetting:
         for file in self._client.list_artifacts(version.run_id):
             if file.is_dir or file.path.endswith(("rows.json", ".html")):
                 self._delete_artifact(run, file.path)
+        self._redact_version(str(version.number))  # MLflow keeps a deleted version's tags.
         self._client.delete_model_version(version.name, str(version.number))
 
     def _searches(self) -> Iterator[_Step]:
@@ -237,31 +238,32 @@ class Forgetting:
 
     def _redact_store(self) -> None:
         """A verdict quotes the row that must pass and failed, and descriptions quote verdicts."""
-        client, name = self._client, self._name
-
-        def redact(tags: dict[str, str], write: Callable[[str, str], object]) -> None:
-            for key, value in tags.items():
-                if self._traces.are_in(value):
-                    # An older record of a move of the champion is JSON, which ends in the verdict.
-                    move, found, _ = value.partition(', "reason": ')
-                    write(key, move + "}" if found else "(forgotten)")
-
+        client, name, redact = self._client, self._name, self._redact
         for run in self._own_runs():
             with suppress(MlflowException):  # A deleted run takes no tags.
                 redact(run.data.tags, partial(client.set_tag, run.info.run_id))
         for number in (str(v.number) for v in self._registry.versions() if v.name == name):
-            version = client.get_model_version(name, number)
-            redact(version.tags, partial(client.set_model_version_tag, name, number))
-            if self._traces.are_in(version.description or ""):
-                client.update_model_version(name, number, "(forgotten)")
-        redact(
-            client.get_registered_model(name).tags, partial(client.set_registered_model_tag, name)
-        )
+            self._redact_version(number)
+        model = client.get_registered_model(name)
+        redact(model.tags, partial(client.set_registered_model_tag, name))
         if experiment := client.get_experiment_by_name(name):
             redact(experiment.tags, partial(client.set_experiment_tag, experiment.experiment_id))
         if self._store.uri == self._space.database_uri:  # SQLite keeps old values in free pages.
             with closing(sqlite3.connect(self._space.database, timeout=60)) as database:
                 database.execute("VACUUM")
+
+    def _redact_version(self, number: str) -> None:
+        version = self._client.get_model_version(self._name, number)
+        self._redact(version.tags, partial(self._client.set_model_version_tag, self._name, number))
+        if self._traces.are_in(version.description or ""):
+            self._client.update_model_version(self._name, number, "(forgotten)")
+
+    def _redact(self, tags: dict[str, str], write: Callable[[str, str], object]) -> None:
+        for key, value in tags.items():
+            if self._traces.are_in(value):
+                # An older record of a move of the champion is JSON, which ends in the verdict.
+                move, found, _ = value.partition(', "reason": ')
+                write(key, move + "}" if found else "(forgotten)")
 
     def _files_left(self) -> Iterator[Path]:
         """Such as other models' searches, and what the user put in the workspace."""

@@ -188,7 +188,7 @@ class Reader:
         ):
             return
         columns = Column("description", "description"), self.columns[1]
-        with suppress(MissingColumnError):
+        with suppress(InputError):  # Reading the rows reports what is wrong with the file.
             table = self.table(source, columns)
             if not table.header(columns):
                 columns = columns[0], Column("label", "name")

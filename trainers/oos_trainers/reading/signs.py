@@ -65,12 +65,20 @@ def note_negations(messages: Sequence[Message]) -> None:
         messages[at].negated = negated_words(texts[at])
 
 
+def _negates_unusually(message: Message, habits: Habits) -> bool:
+    """A negation outside the request may take it back, whatever the class."""
+    main = message.main
+    return message.negated is not None and (
+        habits.is_unusual(message.negated, main.best_class) or not are_negated([main.cleaned])[0]
+    )
+
+
 def mark_doubts(messages: Sequence[Message], habits: Habits, speller: Speller | None) -> None:
     for message in messages:
         main = message.main
         if not (main.is_learnt and not message.parts) and (
             message.strays
-            or (message.negated is not None and habits.is_unusual(message.negated, main.best_class))
+            or _negates_unusually(message, habits)
             or any(
                 p.best_class != main.best_class and p.doubt() <= main.doubt() for p in message.parts
             )

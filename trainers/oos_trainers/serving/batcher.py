@@ -35,15 +35,8 @@ class _Request:
 
     @property
     def next_work(self) -> float:
-        return max(
-            [
-                1,
-                *(
-                    len(text) / TEXT_CHARACTERS
-                    for text in self.texts[self.n_taken : self.n_taken + 1]
-                ),
-            ]
-        )
+        following = self.texts[self.n_taken : self.n_taken + 1]
+        return max(1, sum(map(len, following)) / TEXT_CHARACTERS)
 
 
 class Batcher:
@@ -109,8 +102,8 @@ class Batcher:
             turn.setdefault(request, []).extend(
                 request.texts[request.n_taken : request.n_taken + 1]
             )
+            self._clock = max(self._clock, request.clock)
             request.clock, request.n_taken = clock, request.n_taken + 1
-            self._clock = max(self._clock, clock)
             if request.n_taken < len(request.texts):
                 heapq.heappush(waiting, (clock + request.next_work, place, request))
         return turn
