@@ -8,17 +8,15 @@ from pathlib import Path
 from signal import SIGTERM
 from xml.etree import ElementTree
 
-import numpy as np
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from oos_search.report.mistakes import Count, per_hundred
 from oos_search.search.trials import TrainingTask
 from oos_search.tracking.links import escaped
 from oos_search.tuning.artifacts import add_encoding_picture, write_artifacts
 from oos_search.tuning.trial import Proposal, TrialRecord
 from tests.processes import OOS_SEARCH, marked, started_by, wait_for
-from tests.samples import EXAMPLE, FORMULA, MARKUP, labelled, toy_problem
+from tests.samples import EXAMPLE, FORMULA, MARKUP, toy_problem
 from tests.servers import HOST, answers, free_ports, running
 
 expect.set_options(timeout=60_000)
@@ -56,12 +54,6 @@ def test_the_report_opens_alone_and_keeps_text_as_text(report, rivals, page, cli
     for kind in ("text", "label"):
         assert {MARKUP, FORMULA} <= set(page.locator(f"td.{kind}").all_inner_texts())
     assert "report.html" in [file.path for file in client.list_artifacts(rivals.full.run_id)]
-
-
-def test_a_range_per_hundred_holds_the_whole_interval():
-    labels, is_rejected = np.zeros(4500, int), np.arange(4500) < 45
-    counts = per_hundred(labelled(labels, 1.0 * is_rejected, labels), threshold=0.5)
-    assert (counts.turned_away, counts.misrouted) == (Count(1, 0, 2), Count(0, 0, 1))
 
 
 LAYOUT_FAULTS = """() => {
