@@ -17,7 +17,7 @@ from oos_trainers.methods.fusion import Fusion
 from oos_trainers.metrics.objective import Objective
 from oos_trainers.metrics.scores import LabelledScores
 from oos_trainers.model.model import Model, with_cache
-from oos_trainers.model_selection.final_fit import FinalFit
+from oos_trainers.model_selection.final_fit import EnsemblePlan, FinalFit
 from oos_trainers.model_selection.finalists import screened_distrust
 from oos_trainers.model_selection.problems import make_problem
 from oos_trainers.model_selection.splits import Splits
@@ -50,7 +50,10 @@ def fit_splits(splits: Splits, out: Path) -> Model:
     problem = make_problem(splits, embedders, Objective.EER)
     trial = run_trial(Fusion(distrust=screened_distrust(problem)), problem, seed=0)
     return Model(
-        embedders, FinalFit(problem, embedders, splits, Goal(Objective.EER)).finish([trial])
+        embedders,
+        FinalFit(problem, embedders, splits, Goal(Objective.EER)).fit(
+            EnsemblePlan.of([trial], problem)
+        ),
     )
 
 

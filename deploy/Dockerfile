@@ -24,23 +24,26 @@ RUN case "$VARIANT" in \
         *) echo "VARIANT must be cpu or cuda." >&2; exit 2 ;; \
     esac
 
-COPY . .
-RUN pip install --no-cache-dir -c constraints.txt ".[s3,server]"
+# The libraries have a layer of their own, which a change to the code leaves alone.
+COPY pyproject.toml ./
+RUN python -c 'import tomllib; project = tomllib.load(open("pyproject.toml", "rb"))["project"]; \
+extras = project["optional-dependencies"]; \
+print(*project["dependencies"], *extras["s3"], *extras["server"], sep="\n")' \
+    > requirements.txt && pip install --no-cache-dir -c constraints.txt -r requirements.txt
 
-# The presets' embedders, converted to ONNX, and those that are tuned again to take an adapter.
-# MORE_EMBEDDERS adds others, each as NAME or NAME@COMMIT.
+COPY . .
+RUN pip install --no-cache-dir --no-deps .
+
+# MORE_EMBEDDERS adds to the presets' embedders, each as NAME or NAME@COMMIT.
+# The two conversions of a tuned embedder have the same table of tokens, which is stored once.
 ARG MORE_EMBEDDERS=""
 ENV HF_HOME=/opt/huggingface XDG_CACHE_HOME=/opt/cache
-RUN python -c 'import sys; \
-from oos_search.settings.presets import PRESETS; \
-from oos_trainers.features.embedding import open_embedder; \
-from oos_trainers.features.encoder import Encoder; \
-lists = [each for p in PRESETS.values() for each in (p.english_embedders, p.other_embedders)]; \
-opened = lambda names: (open_embedder(*name.split("@")) for name in {*names, *sys.argv[1:]}); \
-all(opened(name for each in lists for name in each)); \
-all(Encoder(e.source, e.revision).opened for e in opened(each[0] for each in lists) if e.is_tunable)' \
-    $MORE_EMBEDDERS \
-    && chmod -R a+rX "$HF_HOME" "$XDG_CACHE_HOME"
+RUN python deploy/fetch_embedders.py $MORE_EMBEDDERS \
+    && chmod -R a+rX "$HF_HOME" "$XDG_CACHE_HOME" \
+    && hardlink --ignore-time --minimum-size 1M "$XDG_CACHE_HOME"
+
+# GKE mounts the GPU's driver here.
+ENV PATH=$PATH:/usr/local/nvidia/bin LD_LIBRARY_PATH=/usr/local/nvidia/lib:/usr/local/nvidia/lib64
 
 # What is written goes to /tmp, as the root file system is read-only in Kubernetes.
 # A Ray head posts one report even with usage stats off, unless it has nowhere to post it.

@@ -25,7 +25,10 @@ services:
   head:
     <<: *image
     # With no CPUs to offer, the head runs the controller and no trial.
-    command: ray start --head --block --num-cpus=0 --dashboard-host=0.0.0.0
+    # Ray's object store must fit in shm_size.
+    command: >-
+      ray start --head --block --num-cpus=0 --dashboard-host=0.0.0.0
+      --object-store-memory=1000000000
     environment:
       <<: *ray-token
       MLFLOW_TRACKING_URI: http://mlflow:5000
@@ -34,7 +37,7 @@ services:
     ports: ["127.0.0.1:8265:8265"]
     volumes: ["workspace:/workspace"]
     mem_limit: 8g
-    shm_size: 2g
+    shm_size: 1g
     healthcheck:
       <<: *patience
       test: wget -q -O /dev/null http://127.0.0.1:8265/api/gcs_healthz
@@ -43,7 +46,7 @@ services:
 
   worker:
     <<: *image
-    command: ray start --address=head:6379 --block --num-cpus=2
+    command: ray start --address=head:6379 --block --num-cpus=2 --object-store-memory=1000000000
     environment: *ray-token
     scale: 2
     mem_limit: 3g

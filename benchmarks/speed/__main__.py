@@ -7,10 +7,11 @@ import click
 
 from benchmarks.ledger import data_argument, out_option, remembered
 from benchmarks.speed.answering import predict, review
+from benchmarks.speed.commands import commands
 from benchmarks.speed.serving import serving
 from benchmarks.speed.training import scale, workers
 
-PARTS = {part.__name__: part for part in (predict, serving, workers, review, scale)}
+PARTS = {part.__name__: part for part in (commands, predict, serving, workers, review, scale)}
 
 
 @click.command(help=__doc__)

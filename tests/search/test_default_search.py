@@ -74,7 +74,7 @@ def test_the_result_has_the_winners_openness_curve(default):
 def test_new_topics_are_harder_than_learnt_ones_and_live_rates_are_not_known(default, cli, client):
     assert (default.live, default.new_topics.eer > default.validation.eer) == (None, True)
     assert client.get_run(default.run_id).data.metrics["new_topics_far"] == default.new_topics.far
-    printed = cli("status", default.search)
+    printed = cli("status", default.search, "--verbose")
     assert f"nobody has labelled: FAR {default.new_topics.far:.3f}" in printed
     assert "on live traffic are not known" in printed
 
@@ -116,8 +116,8 @@ def test_the_shipped_model_has_learnt_every_row_and_the_figures_are_from_before(
     fitted = oos_trainers.load(measured.model.path).fitted
     assert not fitted.has_learnt(texts_of(SPLITS.test)).any()
     assert fitted.has_learnt([f"{text} !" for text in texts_of(SPLITS.train)]).all()
-    assert "before its last fit" in cli("status", default.search)
-    assert "ms for a text" in cli("status", default.search)
+    assert "before its last fit" in cli("status", default.search, "--verbose")
+    assert "ms for a text" in cli("status", default.search, "--verbose")
 
 
 @pytest.mark.parametrize("case", ["emoji", "negation", "run-together"])

@@ -382,6 +382,8 @@ def test_a_job_runs_on_the_python_of_ray_and_not_on_that_of_the_path(copy, tmp_p
 def test_no_gpus_for_a_trial_means_none_for_the_controller_either(copy, monkeypatch):
     monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
     monkeypatch.setattr("torch.cuda.is_available", lambda: True)
+    monkeypatch.setattr("torch.cuda.get_device_capability", lambda: (9, 0))
+    monkeypatch.setattr("torch.cuda.get_arch_list", lambda: ["sm_90"])
     monkeypatch.setattr("shutil.which", lambda program: program)
     monkeypatch.setitem(computing.FLOWS, SearchSettings, lambda *_: device().type)
     folder = copy.search("new")

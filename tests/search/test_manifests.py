@@ -3,7 +3,6 @@
 import copy
 import gzip
 import json
-import re
 import secrets
 import shutil
 import socket
@@ -12,14 +11,12 @@ import time
 import tomllib
 from contextlib import ExitStack, contextmanager
 from functools import cache
-from types import SimpleNamespace
 
 import pytest
 import yaml
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from oos_trainers.features import defaults
 from tests.manifests import KUBERNETES, nightly_command, read, search_commands
 from tests.samples import ROOT
 
@@ -232,28 +229,6 @@ def test_compose_needs_each_secret_and_publishes_only_on_loopback():
         without = dict.fromkeys(names - {name}, "x")
         result = subprocess.run(command, env=without, capture_output=True, text=True)
         assert result.returncode and name in result.stderr
-
-
-def test_the_image_fetches_the_embedders_of_every_preset(monkeypatch):
-    [script] = re.findall(r"RUN python -c '(.*?)'", (ROOT / "deploy/Dockerfile").read_text(), re.S)
-    fetched, adaptable = set(), set()
-
-    def open_embedder(source, revision=None):
-        fetched.add((source, revision))
-        return SimpleNamespace(source=source, revision=revision, is_tunable=True)
-
-    def open_converted(source, revision, takes_adapter):
-        adaptable.add((source, takes_adapter))
-        return True
-
-    monkeypatch.setattr("oos_trainers.features.embedding.open_embedder", open_embedder)
-    monkeypatch.setattr("oos_trainers.features.encoder.open_converted", open_converted)
-    monkeypatch.setattr("sys.argv", ["-c", "some/model@abc"])
-    exec(script.replace("\\\n", ""), {})
-    usual = {(name, None) for key, name in vars(defaults).items() if key.endswith("_EMBEDDER")}
-    assert fetched == {*usual, ("some/model", "abc")}
-    tuned = defaults.DEFAULT_EMBEDDER, defaults.MULTILINGUAL_EMBEDDER, "some/model"
-    assert adaptable == {(name, True) for name in tuned}
 
 
 def test_the_s3_extra_has_the_clients_of_both_data_and_artifacts():

@@ -46,7 +46,7 @@ def test_the_report_opens_alone_and_keeps_text_as_text(report, rivals, page, cli
     assert (events, requested) == ([], [report.as_uri()])
     assert page.locator("script").count() == 0
     assert page.locator("figure > svg").count() == 5
-    assert f"{round(100 * rivals.full.test.far)} get an answer" in page.inner_text("#verdict")
+    assert f"{round(100 * rivals.full.test.answered_share)} % (" in page.inner_text("#verdict")
     assert "As more intents are unknown" in page.inner_text("body")
     assert "real requests" not in page.inner_text("#verdict")
     compared = page.locator("#comparisons th[scope=row]").all_inner_texts()

@@ -86,13 +86,15 @@ def test_the_presets_tune_last_and_only_where_it_is_quick_enough():
         assert tuned == proposals[len(proposals) - len(tuned) :]
         return [p.role for p in tuned]
 
-    problem = tunable([PROBLEM.train, PROBLEM.validation])
+    assert roles(tunable([PROBLEM.train, PROBLEM.validation])) == []
+    in_scope = PROBLEM.validation[~PROBLEM.validation.is_oos]
+    problem = tunable([PROBLEM.train, in_scope])
     assert roles(problem) == ["target"]
     assert roles(problem, preset="best") == ["target"] * 5 + ["sampled"] * 5
     assert roles(problem, preset="fast") == roles(problem, method="fusion") == []
     assert roles(replace(problem, guarded_class="in_scope")) == []
-    assert roles(tunable([PROBLEM.train, PROBLEM.validation], width=768)) == []
-    assert roles(tunable([clusters([0, 1, 2, 3] * 4000, 0), PROBLEM.validation])) == []
+    assert roles(tunable([PROBLEM.train, in_scope], width=768)) == []
+    assert roles(tunable([clusters([0, 1, 2, 3] * 4000, 0), in_scope])) == []
 
 
 def test_a_resumed_search_reads_its_screen_back(tmp_path):

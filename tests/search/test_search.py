@@ -79,7 +79,7 @@ def test_every_way_to_predict_agrees(searched, cli, client, workspace, monkeypat
 
 
 def test_the_summary_ends_with_the_next_command(searched, capsys):
-    show_result(searched, {"workspace": "a workspace"}, as_json=False)
+    show_result(searched, {"workspace": "a workspace"}, as_json=False, verbose=True)
     printed = capsys.readouterr().out
     assert re.search(r"softmax \(baseline\) +one-hot +0\.\d+", printed)
     assert f"{searched.test.eer:.3f} (" in printed

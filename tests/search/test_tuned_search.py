@@ -89,7 +89,8 @@ def test_an_export_answers_alike_with_no_torch(tuned, cli, tmp_path, flags):
     [expected] = load(tuned.model.path).predict(TEXTS[1:])
     tolerance = 0.1 if flags else 1e-4
     assert float(subprocess.check_output(command)) == pytest.approx(expected.oos_score, tolerance)
-    assert (len(tuned_head(tmp_path / "export").encoder.archive) < 40e6) == bool(flags)
+    size = sum(path.stat().st_size for path in (tmp_path / "export").rglob("*"))
+    assert size < (45e6 if flags else 110e6)  # It holds MiniLM once.
 
 
 def test_a_class_is_added_without_tuning_again(tuned, cli, workspace, tmp_path):
@@ -113,6 +114,7 @@ def test_a_resumed_search_keeps_its_adapters_and_learns_reviewed_rows(
         search(**options)
     trials = Workspace(workspace).find("interrupted").trials
     written = {path: path.stat().st_mtime_ns for path in trials.glob("*.json")}
+    monkeypatch.setattr("oos_search.search.last_fits.write_component", None)  # No fit is repeated.
     resumed = search(**options)
     assert written == {path: path.stat().st_mtime_ns for path in trials.glob("*.json")}
     assert tuned_head(resumed.model.path).adapter.any()

@@ -38,7 +38,12 @@ def fit(validation=VALIDATION, train=TRAIN, ngram_share=0):
 
 
 def shrink_experts(monkeypatch):
-    for name, value in (("MAX_ROWS", 140), ("MAX_OWN_ROWS", 50), ("SAMPLED_ROWS", 30)):
+    for name, value in (
+        ("MAX_ROWS_UNCUT", 140),
+        ("MAX_ROWS", 140),
+        ("MAX_OWN_ROWS", 50),
+        ("SAMPLED_ROWS", 30),
+    ):
         monkeypatch.setattr(experts, name, value)
 
 

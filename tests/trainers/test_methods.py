@@ -19,6 +19,7 @@ from oos_trainers.methods.table import METHODS
 from oos_trainers.model.ensemble import Scale
 from oos_trainers.model_selection.ensemble import refit
 from oos_trainers.model_selection.trial import trial_steps
+from oos_trainers.training.candidate import Preview
 from oos_trainers.training.svm import fit_centre_similarity
 from tests.samples import clusters, toy_problem
 
@@ -94,6 +95,19 @@ def test_it_is_scored_on_the_same_rows_as_all_others_and_can_be_fitted_again(nam
     inputs = PROBLEM.validation.inputs
     again = refit([trial.recipe], [Scale()], PROBLEM).classifier
     assert again(inputs).oos == pytest.approx(candidate.classifier(inputs).oos, abs=1e-5)
+
+
+def test_a_networks_trial_is_previewed_by_one_and_is_not_trained_again(monkeypatch):
+    steps = list(trial_steps(METHODS["random-encoding"](epochs=10), PROBLEM, 0, with_previews=True))
+    assert [isinstance(step, Preview) for step in steps] == [True] * 8 + [False] * 10
+    trial, _ = steps[-1]
+    with monkeypatch.context() as patch:
+        patch.setattr("oos_trainers.training.network.NetworkTrainer.train", None)
+        again = refit([trial.recipe], [Scale()], PROBLEM)
+        assert again.scores.unseen == pytest.approx(trial.scores.unseen)
+    assert again.classifier.recipes[0].kept == ()
+    fewer = refit([trial.recipe], [Scale()], PROBLEM.with_known_classes(np.arange(2)))
+    assert len(fewer.classifier.members[0].codes) == 2
 
 
 def test_a_retrained_method_scores_a_row_without_its_twins_and_a_class_without_its_fold():

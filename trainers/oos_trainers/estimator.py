@@ -31,7 +31,7 @@ from oos_trainers.metrics.objective import Objective
 from oos_trainers.metrics.scores import Scores
 from oos_trainers.model.model import Model, scores_of_texts, with_cache
 from oos_trainers.model.storage import export
-from oos_trainers.model_selection.final_fit import FinalFit
+from oos_trainers.model_selection.final_fit import EnsemblePlan, FinalFit
 from oos_trainers.model_selection.problems import equipped_for, make_problem
 from oos_trainers.model_selection.splits import split, with_calibration_rows
 from oos_trainers.model_selection.trial import run_trial
@@ -183,8 +183,8 @@ class OpenSetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             cached = [CachedEmbedder(each, Path(self.cache_dir or scratch)) for each in embedders]
             problem = make_problem(splits, cached, objective)
             problem = equipped_for([type(method)], problem, embedders[0])
-            final_fit = FinalFit(problem, cached, splits, goal)
-            fitted = final_fit.finish([run_trial(method, problem, seed)])
+            plan = EnsemblePlan.of([run_trial(method, problem, seed)], problem)
+            fitted = FinalFit(problem, cached, splits, goal).fit(plan)
         if (point := fitted.decision.precision_point) and not point.is_held:
             warnings.warn(f"{point}.", stacklevel=2)
         self.model_ = Model(embedders, fitted)

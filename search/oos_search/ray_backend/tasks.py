@@ -4,8 +4,8 @@ import math
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cache, partial
-from typing import Any, TypeVar
+from functools import lru_cache, partial
+from typing import Any, NamedTuple, TypeVar
 
 import ray
 
@@ -16,7 +16,6 @@ from oos_trainers.features.embedding import open_embedder
 
 T = TypeVar("T")
 R = TypeVar("R")
-_cached_embedder = cache(open_embedder)
 
 
 def _call(function: Callable[[T], R], item: T) -> R:
@@ -61,8 +60,27 @@ def map_here(
             break
 
 
-def _embed(source: str, revision: str | None, texts: list[str]) -> Floats:
-    return _cached_embedder(source, revision)(texts)
+class EmbedderName(NamedTuple):
+    source: str
+    revision: str | None
+    prompt: str
+
+    @classmethod
+    def of(cls, embedder: Embedder) -> "EmbedderName":
+        return cls(embedder.source, embedder.revision, embedder.task_prompt)
+
+
+@lru_cache(maxsize=1)
+def opened_on_worker(*names: EmbedderName) -> list[Embedder]:
+    """A worker keeps only those of its last task, as each can take a gigabyte."""
+    embedders = [open_embedder(name.source, name.revision) for name in names]
+    for embedder, name in zip(embedders, names, strict=True):
+        embedder.task_prompt = name.prompt
+    return embedders
+
+
+def _embed(name: EmbedderName, texts: list[str]) -> Floats:
+    return opened_on_worker(name)[0](texts)
 
 
 def embed_on_workers(
@@ -72,5 +90,5 @@ def embed_on_workers(
     if len(batches) < 2:  # Embedding here is faster than loading the embedder on a worker.
         yield from map(embedder, batches)
         return
-    embed = partial(_embed, embedder.source, embedder.revision)
+    embed = partial(_embed, EmbedderName.of(embedder))
     yield from map_on_workers(workers, embed, batches, uses_gpu=True)

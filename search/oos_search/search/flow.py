@@ -1,6 +1,6 @@
 """The steps of a search, in order:
 
-embed -> screen -> trials -> pick an ensemble -> set the threshold -> measure -> learn the test rows
+embed -> screen -> trials -> pick an ensemble -> fit it -> set the threshold -> measure
 """
 
 import math
@@ -20,6 +20,7 @@ from oos_search.results import Baseline, Refit, SearchResult, TrialCounts
 from oos_search.search.context import SearchContext
 from oos_search.search.costs import finalist_costs
 from oos_search.search.embedders import choose_embedders
+from oos_search.search.last_fits import LastFits
 from oos_search.search.plan import plan_trials, screen_encodings, screen_tuning
 from oos_search.search.teacher_figures import teacher_figures
 from oos_search.search.trials import TrainingTask
@@ -41,7 +42,7 @@ from oos_trainers.model.fitted import FittedClassifier
 from oos_trainers.model.model import Model
 from oos_trainers.model.storage import save
 from oos_trainers.model_selection.ensemble import refit
-from oos_trainers.model_selection.final_fit import FinalFit
+from oos_trainers.model_selection.final_fit import EnsemblePlan, FinalFit
 from oos_trainers.model_selection.openness import openness_curve
 from oos_trainers.model_selection.splits import Splits
 from oos_trainers.training.problem import Problem
@@ -72,26 +73,36 @@ def run_search(settings: SearchSettings, splits: Splits, context: SearchContext)
     if not trials.ranked:
         raise SearchFailedError(f"Every trial failed. See `oos-search logs {folder.id}`.")
 
+    # Every choice has been made. Only now are the test rows read.
     progress.stage("Finishing the winner")
-    members = trials.members
+    members, problems = trials.members, [problem]
+    winner = EnsemblePlan.of(list(map(trials.read, members)), problem)
+    test = features.rows(splits.test, problem) if splits.test else None
+    if test and may(Use.TRAIN, test.origins).all() and not settings.no_refit:
+        problems.append(problem.with_training_rows(test))
+    fits = LastFits.run(
+        winner, problems, settings.seed, features, partial(journal.last_fit, members)
+    )
     final_fit = FinalFit(problem, features.cached, splits, settings.goal)
-    measured = final_fit.finish(list(map(trials.read, members)))
+    measured = final_fit.decide(fits.ensembles[0], winner.reader)
     measured = replace(measured, optimism=trials.optimism(measured.left_out.measured))
 
-    # Every choice has been made. Only now are the test rows read.
     progress.stage("Measuring the winner")
     measured_model, test_scores = Model(tuple(features.cached), measured), None
     if splits.test:
         features.warn_of_long_texts(splits.test, "test")
         test_scores = measured_model.score(texts_of(splits.test), labels_of(splits.test))
         write_component(test_scores, folder.test_scores)
-    test = features.rows(splits.test, problem) if splits.test else None
 
     shipped, last_fit = measured, None
-    if test and may(Use.TRAIN, test.origins).all() and not settings.no_refit:
-        progress.stage("Fitting the winner on every row")
-        shipped = final_fit.with_rows(test, measured)
-        last_fit = Refit(rows=len(test), measured_threshold=measured.threshold)
+    if problems[1:]:  # It keeps the FRR on the validation rows, unless traffic sets it.
+        again = replace(
+            final_fit, problem=problems[1], goal=replace(final_fit.goal, earlier=measured)
+        )
+        shipped = replace(
+            again.decide(fits.ensembles[1], winner.reader), optimism=measured.optimism
+        )
+        last_fit = Refit(rows=len(splits.test), measured_threshold=measured.threshold)
 
     model = Model(features.embedders, shipped)
     write_encoding(problem.classes, shipped.ensemble.members[0].codes, folder.artifacts)
@@ -123,7 +134,7 @@ def run_search(settings: SearchSettings, splits: Splits, context: SearchContext)
         test=measured.decision.metrics(test_scores) if test_scores else None,
         live=live_rates(shipped),
         new_topics=_new_topics(measured),
-        openness=openness_curve(measured_model, problem, settings.seed),
+        openness=openness_curve(measured, fits.draws),
         refit=last_fit,
         threshold=shipped.threshold,
         operating_point=shipped.decision.operating_point,

@@ -26,6 +26,7 @@ from oos_trainers.methods.fusion import Fusion, portfolio
 from oos_trainers.methods.names import BASELINE, BASELINE_PARAMS
 from oos_trainers.methods.search_space import SearchSpace
 from oos_trainers.methods.table import METHODS
+from oos_trainers.metrics.left_out import MIN_OOS_ROWS
 from oos_trainers.model_selection.finalists import screened_distrust
 from oos_trainers.training.problem import FOLDS, Problem
 
@@ -115,6 +116,7 @@ def screen_tuning(
         or problem.encoder is None
         or problem.guarded_class is not None
         or problem.n_classes < FOLDS
+        or (problem.all_rows.is_oos.sum() >= MIN_OOS_ROWS and not preset.tunes_with_oos_rows)
         or inputs.widths[0] > preset.tuned_width
         or characters_read(inputs.texts) > preset.characters
     ):

@@ -35,7 +35,7 @@ class TrainingTask:
 
     def steps(self, proposal: Proposal) -> Iterator[Step]:
         problem, method = self.problem, METHODS[proposal.method](**proposal.params)
-        for step in trial_steps(method, problem, proposal.seed):
+        for step in trial_steps(method, problem, proposal.seed, not proposal.is_baseline):
             if isinstance(step, Preview):
                 metrics = step_metrics(step.scores, problem.objective)
                 tags = {"dimensions": str(step.codes.shape[1])}

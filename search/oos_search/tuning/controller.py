@@ -143,43 +143,39 @@ class _Proposer(Searcher):
 class _Scheduler(FIFOScheduler):
     """ASHA, keeping the better half of the sampled trials after 2, 4, 8... steps.
 
-    Previews compare only with previews, so they have rungs of their own. There are few of them, so
-    those of trials that are never stopped set the bar too.
+    Previews compare only with previews of the same method, so those have rungs of their own. There
+    are few of them, so those of trials that are never stopped set the bar too.
     """
 
     def __init__(self, deadline: float, halving: bool, earlier: Sequence[TrialRecord]) -> None:
         super().__init__()  # type: ignore[no-untyped-call]
         self._deadline, self._halving = deadline, halving
         self._previewed: set[str] = set()
-        self._asha = {
-            is_preview: ASHAScheduler(
-                "steps", "best_loss", "min", 10**6, grace_period=FIRST_RUNG, reduction_factor=2
-            )
-            for is_preview in (False, True)
-        }
+        self._asha: dict[str | None, ASHAScheduler] = {}
+        self._entered: set[tuple[str | None, str]] = set()
         for record in earlier:  # A resumed search keeps its rungs.
             self._replay(record)
 
     def _replay(self, record: TrialRecord) -> None:
         trial: Any = SimpleNamespace(trial_id=f"earlier-{record.proposal.number}")
-        self._enter(trial)
         judged = record.history[: record.previews or None]
         for steps, loss in enumerate(accumulate((m["loss"] for m in judged), min), start=1):
             result = {"steps": steps, "best_loss": loss, "is_preview": record.previews > 0}
             self._judge(trial, record.proposal, result)
 
-    def _enter(self, trial: Trial) -> None:
-        for asha in self._asha.values():
-            asha.on_trial_add(_NO_CONTROLLER, trial)
-
     def _judge(self, trial: Trial, proposal: Proposal, result: dict[str, Any]) -> str:
         if not (self._halving and (proposal.is_sampled or result["is_preview"])):
             return self.CONTINUE
-        verdict = self._asha[result["is_preview"]].on_trial_result(_NO_CONTROLLER, trial, result)
+        kind = proposal.method if result["is_preview"] else None
+        if kind not in self._asha:
+            self._asha[kind] = ASHAScheduler(
+                "steps", "best_loss", "min", 10**6, grace_period=FIRST_RUNG, reduction_factor=2
+            )
+        if (kind, trial.trial_id) not in self._entered:
+            self._entered.add((kind, trial.trial_id))
+            self._asha[kind].on_trial_add(_NO_CONTROLLER, trial)
+        verdict = self._asha[kind].on_trial_result(_NO_CONTROLLER, trial, result)
         return verdict if proposal.is_sampled else self.CONTINUE
-
-    def on_trial_add(self, tune_controller: Any, trial: Trial) -> None:
-        self._enter(trial)
 
     def choose_trial_to_run(self, tune_controller: Any) -> Trial | None:
         # An idle actor goes to the newest trial. Tune would give it to one whose own actor is

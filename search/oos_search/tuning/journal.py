@@ -3,6 +3,7 @@
 trials/0007.json         the record, written last
 trials/0007/             its artifacts
 trials/0007.safetensors  its recipe and scores, if it can still be part of the winner
+trials/.7+9-*            the fits of an ensemble of those trials, until the search is published
 """
 
 from collections import Counter
@@ -78,6 +79,11 @@ class Journal:
 
     def kept(self, record: TrialRecord) -> Path:
         return self._path(record, ".safetensors")
+
+    def last_fit(self, members: Sequence[TrialRecord], name: str) -> Path:
+        """The name is hidden, so that a cluster's job does not send the file home."""
+        numbers = "+".join(str(record.proposal.number) for record in members)
+        return self._folder / f".{numbers}-{name}.safetensors"
 
     def artifacts(self, record: TrialRecord) -> Path:
         return self._path(record, "")

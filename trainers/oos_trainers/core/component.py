@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from safetensors import safe_open
 from safetensors.numpy import save
 
+from oos_trainers.core.files import write_atomically
 from oos_trainers.core.kinds import MODULE_OF_KIND
 
 FORMAT: Final = 5
@@ -69,7 +70,7 @@ def write_component(component: Component, path: Path) -> None:
 
     # One key, because safetensors writes several in a random order.
     header = json.dumps({"format": FORMAT, "root": flatten(component)})
-    path.write_bytes(save(arrays, metadata={"tree": header}))
+    write_atomically(path, save(arrays, metadata={"tree": header}))
 
 
 def read_component(

@@ -25,6 +25,7 @@ _PLAIN_LETTERS: Final = str.maketrans(
 )
 _EMOJI_MODIFIERS: Final = re.compile("[\U0001f3fb-\U0001f3ff\ufe0e\ufe0f]|\u200d[\u2640\u2642]")
 _PUNCTUATION_IN_WORDS: Final = re.compile("[.,:;'_\u00b7\u2018\u2019]")
+_PLAIN_WORDS: Final = re.compile("[a-z0-9 ]*+[.?!]*+")
 _SYMBOL_RUN: Final = re.compile(r"([^\w\x00-\x7f])(?: ?\1)*")
 
 
@@ -56,6 +57,8 @@ def clean(text: str) -> str:
 
     Skin tones and genders are dropped, and an emoji that is repeated counts once.
     """
+    if text.isascii():
+        return normalise(text)
     plain = _EMOJI_MODIFIERS.sub("", normalise(text))
     return " ".join(_SYMBOL_RUN.sub(_emoji_name, plain).split())
 
@@ -81,6 +84,8 @@ def well_formed(text: str) -> str:
 
 def words(text: str) -> list[str]:
     """Split into words by Unicode's rules, or by ICU's dictionaries for scripts without spaces."""
+    if _PLAIN_WORDS.fullmatch(text):  # Setting ICU up takes ten times as long.
+        return text.rstrip(".?!").split()
     return [piece for piece in WordBreaker(text, "und") if any(map(str.isalnum, piece))]
 
 

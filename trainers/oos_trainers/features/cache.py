@@ -1,4 +1,4 @@
-"""Embeddings on disk, so that each text is embedded once."""
+"""Embeddings on disk or in memory, so that each text is embedded once."""
 
 import hashlib
 import sqlite3
@@ -16,7 +16,47 @@ FORMAT: Final = 1
 TEXTS_A_COMMIT: Final = 512
 
 
-class CachedEmbedder(Embedder):
+def remembering(
+    encode: Callable[[list[str]], Floats], at_hand: Iterable[tuple[str, Floats]] = ()
+) -> Callable[[list[str]], Floats]:
+    known = dict(at_hand)
+
+    def vectors(texts: list[str]) -> Floats:
+        if new := [text for text in dict.fromkeys(texts) if text not in known]:
+            known.update(zip(new, encode(new), strict=True))
+        return np.stack([known[text] for text in texts])
+
+    return vectors
+
+
+class _Wrapper(Embedder):
+    def __init__(self, embedder: Embedder) -> None:
+        super().__init__(embedder.source, embedder.revision)
+        self.task_prompt, self._embedder = embedder.task_prompt, embedder
+
+    def whole_words(self) -> list[str]:
+        return self._embedder.whole_words()
+
+    def save(self, folder: Path) -> None:
+        self._embedder.save(folder)
+
+    def export(self, folder: Path) -> None:
+        self._embedder.export(folder)
+
+
+class RememberingEmbedder(_Wrapper):
+    """It starts with the vectors of some cleaned texts, and keeps those that it computes."""
+
+    def __init__(self, embedder: Embedder, cleaned: Sequence[str], vectors: Floats) -> None:
+        super().__init__(embedder)
+        prompted = (self.task_prompt + text for text in cleaned)
+        self._vectors = remembering(embedder, zip(prompted, vectors, strict=True))
+
+    def __call__(self, texts: list[str]) -> Floats:
+        return self._vectors(texts)
+
+
+class CachedEmbedder(_Wrapper):
     """An embedder with an SQLite cache, which concurrent searches can share."""
 
     def __init__(
@@ -27,10 +67,9 @@ class CachedEmbedder(Embedder):
         run: Callable[[Embedder, Sequence[list[str]]], Iterable[Floats]] = map,
     ) -> None:
         """`run` maps the embedder over batches of texts, in this process or on workers."""
-        super().__init__(embedder.source, embedder.revision)
-        self.task_prompt = embedder.task_prompt
+        super().__init__(embedder)
         self.fingerprint = embedder.fingerprint
-        self._embedder, self._report, self._run = embedder, report, run
+        self._report, self._run = report, run
         self._path = folder / f"v{FORMAT}-{embedder.fingerprint}.sqlite"
 
     def __call__(self, texts: list[str]) -> Floats:
@@ -52,15 +91,6 @@ class CachedEmbedder(Embedder):
         with suppress(sqlite3.DatabaseError, OSError), self._opened() as database:
             return sum(not _find(database, text) for text in distinct)
         return len(distinct)
-
-    def whole_words(self) -> list[str]:
-        return self._embedder.whole_words()
-
-    def save(self, folder: Path) -> None:
-        self._embedder.save(folder)
-
-    def export(self, folder: Path) -> None:
-        self._embedder.export(folder)
 
     @contextmanager
     def _opened(self) -> Iterator[sqlite3.Connection]:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Final, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,8 @@ from oos_trainers.features.archives import unzipped, zipped
 from oos_trainers.features.converted import open_converted
 from oos_trainers.features.embedder import Embedder
 from oos_trainers.features.onnx_embedder import OnnxEmbedder
+
+PROBE: Final = "is this the same embedder?"
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,8 @@ class Encoder(Component, kind="encoder"):
     """Its folder, as a zip archive."""
     takes_adapter: bool = True
     """If not, the archive has the tuned weights themselves."""
+    is_first_embedder: bool = False
+    """In an export, the model's first embedder takes the adapters, so its weights are held once."""
 
     def __call__(self, texts: list[str], adapter: Floats | None) -> Floats:
         return encoded(self.opened, self.prompt, texts, adapter)
@@ -50,7 +54,21 @@ class Encoder(Component, kind="encoder"):
 
     def holding(self, embedder: Embedder) -> Self:
         archive = np.frombuffer(zipped(embedder.export), np.uint8)
-        return replace(self, source=self.source if self.revision else "", archive=archive)
+        source = self.source if self.revision else ""
+        return replace(self, source=source, archive=archive, is_first_embedder=False)
+
+    def can_replace(self, embedder: Embedder) -> bool:
+        """Whether, with no adapter, it is that embedder."""
+        if not (self.takes_adapter and isinstance(self.opened, OnnxEmbedder)):
+            return False
+        own, other = (unit_length(each([PROBE])) for each in (self.opened, embedder))
+        return own.shape == other.shape and np.allclose(own, other, atol=1e-3)
+
+    def running_on(self, embedder: Embedder) -> Self:
+        source = self.source if self.revision else ""
+        encoder = replace(self, source=source, archive=None, is_first_embedder=True)
+        vars(encoder)["opened"] = embedder
+        return encoder
 
     def __getstate__(self) -> dict[str, Any]:
         """Pickle only the fields, and not the loaded encoder."""

@@ -19,6 +19,8 @@ WINDOW: Final = 4000
 MAX_GRAMS: Final = 300
 """A text keeps only its highest-weighted n-grams, or comparing documents would take minutes."""
 
+COMMON_SHARE: Final = 0.02
+
 Unit: TypeAlias = Literal["characters", "folded-characters", "words"]
 
 
@@ -55,8 +57,12 @@ class Ngrams(Component, kind="ngrams"):
         return np.stack([self._products(grams, weights) for grams, weights in weighted])
 
     def cosines_between(self, rows: Ints, columns: Ints) -> Floats:
-        index = self._index
-        return (index[:, rows].T.tocsr() @ index[:, columns]).toarray()
+        """Most of the work is in a few common n-grams, which are far quicker as dense columns."""
+        index, is_common = self._index, np.diff(self.starts) > COMMON_SHARE * self.n_rows
+        common, rare = index[is_common].toarray(), index[~is_common]
+        cosines = (rare[:, rows].T.tocsr() @ rare[:, columns]).toarray()
+        cosines += common[:, rows].T @ common[:, columns]
+        return cosines
 
     def _products(self, grams: Ints, weights: Floats) -> Floats:
         """SciPy's indexing takes longer to check its arguments than this takes."""

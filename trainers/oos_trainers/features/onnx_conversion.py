@@ -1,5 +1,6 @@
 """Converts a sentence-transformers model to ONNX, and checks the result against torch."""
 
+import math
 import warnings
 from contextlib import nullcontext
 from dataclasses import replace
@@ -7,7 +8,9 @@ from pathlib import Path
 from typing import Final
 
 import numpy as np
+import onnx
 import torch
+from onnx.external_data_helper import set_external_data
 from tokenizers import Tokenizer
 from torch import Tensor, nn
 
@@ -22,6 +25,7 @@ from oos_trainers.features.onnx_embedder import (
     ADAPTER,
     GRAPH,
     SETTINGS,
+    TABLE,
     TOKENIZER,
     OnnxEmbedder,
     OnnxSettings,
@@ -89,11 +93,21 @@ def convert(
             dynamic_axes={name: {0: "texts", 1: "tokens"} for name in names},
             dynamo=False,
         )
+    _move_table_out(folder)
     converted, expected = OnnxEmbedder(folder), vectors(original, CHECKED_TEXTS)
     together, alone = vectors(converted, CHECKED_TEXTS), vectors(converted, CHECKED_TEXTS[1:2])
     errors = np.append(together - expected, alone - expected[1])
     if not np.abs(errors).max() <= TOLERANCE:
         raise ValueError(f"its vectors differ from torch's by {np.abs(errors).max():.2g}")
+
+
+def _move_table_out(folder: Path) -> None:
+    """ONNX Runtime maps such a file, so the vectors of tokens that never come take no memory."""
+    graph = onnx.load(folder / GRAPH, load_external_data=False)
+    table = max(graph.graph.initializer, key=lambda each: math.prod(each.dims))
+    if table.HasField("raw_data"):  # In a model of over 2 GB it has a file already.
+        set_external_data(table, TABLE)
+        onnx.save(graph, folder / GRAPH)
 
 
 def quantised(embedder: Embedder) -> Embedder:
@@ -107,7 +121,7 @@ def quantised(embedder: Embedder) -> Embedder:
             raise InputError(f"{embedder.source} does not convert to ONNX. Export without --int8.")
         # Seven bits of range, because some processors overflow on all eight.
         quantize_dynamic(folder / GRAPH, folder / GRAPH, per_channel=True, reduce_range=True)
-        for path in folder.iterdir():  # A model of over 2 GB had its weights in files of their own.
+        for path in folder.iterdir():  # The new graph holds all of its weights.
             if path.name not in (GRAPH, SETTINGS, TOKENIZER):
                 path.unlink()
         replace(OnnxSettings.read(folder), is_int8=True).write(folder)

@@ -1,6 +1,7 @@
 """An embedder on ONNX Runtime, which needs no torch.
 
 model.onnx      token ids and an attention mask in, sentence embeddings out
+table.bin       the tokens' vectors, unless the graph holds them
 tokenizer.json  the tokenizer, with its truncation
 onnx.json       the folder's format, and `OnnxSettings`
 """
@@ -27,6 +28,7 @@ import onnxruntime
 
 FORMAT: Final = 1
 GRAPH: Final = "model.onnx"
+TABLE: Final = "table.bin"
 TOKENIZER: Final = "tokenizer.json"
 SETTINGS: Final = "onnx.json"
 ADAPTER: Final = "adapter"
@@ -77,9 +79,11 @@ class OnnxEmbedder(Embedder):
         self._session = onnxruntime.InferenceSession(
             folder / GRAPH, options, providers=["CPUExecutionProvider"]
         )
+        adapters = (each for each in self._session.get_inputs() if each.name == ADAPTER)
+        self._no_adapter = {each.name: np.zeros(each.shape, np.float32) for each in adapters}
 
     def __call__(self, texts: list[str]) -> Floats:
-        return self._vectors(texts, {})
+        return self._vectors(texts, self._no_adapter)
 
     def adapted(self, texts: list[str], adapter: Floats) -> Floats:
         return self._vectors(texts, {ADAPTER: np.asarray(adapter, np.float32)})

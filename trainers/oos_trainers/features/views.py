@@ -1,6 +1,6 @@
 """The views through which a text is compared with learnt rows."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -32,39 +32,34 @@ class Views(Component, kind="views"):
         ngrams = Ngrams.fit(texts), Ngrams.fit(texts, "words")
         return cls(inputs.vectors, widths, *ngrams, are_negated(texts))
 
-    def similarities(self, inputs: Inputs) -> list[Floats]:
-        """For each view, the similarity of each text to each row, shaped (texts, rows)."""
-        return [
-            *self._cosines(inputs.vectors, self.vectors),
-            self.ngrams.cosines(inputs.cleaned),
-            self.words.cosines(inputs.cleaned),
-            _agreement(are_negated(inputs.cleaned), self.is_negated),
-        ]
+    def similarities(self, inputs: Inputs) -> Floats:
+        """The similarity of each text to each row, shaped (views, texts, rows)."""
+        found = self._of_embedders(inputs.vectors, self.vectors)
+        found[-3] = self.ngrams.cosines(inputs.cleaned)
+        found[-2] = self.words.cosines(inputs.cleaned)
+        found[-1] = np.equal.outer(are_negated(inputs.cleaned), self.is_negated)
+        return found
 
-    def similarities_between(self, rows: Ints, columns: Ints) -> list[Floats]:
+    def similarities_between(self, rows: Ints, columns: Ints) -> Floats:
         """The same, for some of its own rows against others."""
-        return [
-            *self._cosines(self.vectors[rows], self.vectors[columns]),
-            self.ngrams.cosines_between(rows, columns),
-            self.words.cosines_between(rows, columns),
-            _agreement(self.is_negated[rows], self.is_negated[columns]),
-        ]
+        found = self._of_embedders(self.vectors[rows], self.vectors[columns])
+        found[-3] = self.ngrams.cosines_between(rows, columns)
+        found[-2] = self.words.cosines_between(rows, columns)
+        found[-1] = np.equal.outer(self.is_negated[rows], self.is_negated[columns])
+        return found
 
-    def _cosines(self, vectors: Floats, others: Floats) -> Iterator[Floats]:
-        ends = np.cumsum(self.widths)
-        for start, end in zip(ends - self.widths, ends, strict=True):
+    def _of_embedders(self, vectors: Floats, others: Floats) -> Floats:
+        """Their cosines, with room for the three other views."""
+        count, start = len(self.widths), 0
+        found = np.empty((count + 3, len(vectors), len(others)), np.float32)
+        for view, width in enumerate(self.widths):
+            own, start = slice(start, start + width), start + width
             # Joining k embedders scaled the unit vectors of each by 1 / sqrt(k).
-            yield (len(ends) * vectors[:, start:end]) @ others[:, start:end].T
+            np.matmul(count * vectors[:, own], others[:, own].T, out=found[view])
+        return found
 
 
-def blend(similarities: Sequence[Floats], shares: Sequence[float]) -> Floats:
-    """The weighted sum of the views' similarities, as a new array."""
-    total = np.zeros_like(similarities[0])
-    for similarity, share in zip(similarities, shares, strict=True):
-        if share:
-            total += share * similarity
-    return total
-
-
-def _agreement(flags: Mask, others: Mask) -> Floats:
-    return np.equal.outer(flags, others).astype(np.float32)
+def blend(similarities: Floats, shares: Sequence[float]) -> Floats:
+    """The weighted sum of the views' similarities."""
+    total = np.array(shares, np.float32) @ similarities.reshape(len(shares), -1)
+    return total.reshape(similarities.shape[1:])

@@ -11,6 +11,7 @@ from oos_trainers.core.arrays import Floats, Ints, Mask
 from oos_trainers.core.component import Component
 from oos_trainers.core.rows import Inputs
 from oos_trainers.features.embedder import Embedder
+from oos_trainers.features.encoder import Encoder
 
 Layer: TypeAlias = Literal["hidden", "outputs"]
 
@@ -53,8 +54,8 @@ class Head(Component, ABC):
         """The most rows to give it at once. That bounds its memory, and its detector's."""
         return 2048
 
-    def exported(self) -> Self:
-        """The same head, in the form that needs the fewest libraries."""
+    def with_encoder(self, encoder: Encoder) -> Self:
+        """The same head, with another form of its tuned encoder, if it has one."""
         return self
 
     def opened_beside(self, embedder: Embedder) -> Self:

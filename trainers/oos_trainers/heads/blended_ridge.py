@@ -1,6 +1,5 @@
 """Kernel ridge regression on a blend of views, with out of scope as one more class."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Final
 
@@ -37,7 +36,7 @@ class BlendedRidge(Head, kind="blended-ridge"):
     def __call__(self, inputs: Inputs) -> Activations:
         return self.from_similarities(self.views.similarities(inputs))
 
-    def from_similarities(self, similarities: Sequence[Floats]) -> Activations:
+    def from_similarities(self, similarities: Floats) -> Activations:
         similarity = blend(similarities, self.shares)
         outputs = kernel(similarity, self.gamma) @ self.weights
         return Activations(nearest(similarity, passed_over=self.is_oos), outputs)

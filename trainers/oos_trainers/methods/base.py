@@ -69,7 +69,9 @@ class Method(ABC):
         for step, classifier in enumerate(self.fit(whole, seed)):
             yield Candidate(classifier, partial(fits_at, step))
 
-    def steps(self, problem: Problem, seed: int) -> Iterator[Preview | Candidate[Classifier]]:
+    def steps(
+        self, problem: Problem, seed: int, with_previews: bool = False
+    ) -> Iterator[Preview | Candidate[Classifier]]:
         """What a trial reports: its candidates, after any previews."""
         return self.candidates(problem, seed)
 

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from functools import partial
+from itertools import islice
+from typing import Final, Self
 
 from oos_trainers.core.arrays import Floats
 from oos_trainers.core.geometry import class_means
@@ -17,14 +19,19 @@ from oos_trainers.heads.network import Network
 from oos_trainers.methods.base import STEPS, Method, Params
 from oos_trainers.methods.search_space import SearchSpace, suggest_screened_codes
 from oos_trainers.model.classifier import Classifier
-from oos_trainers.training.candidate import Candidate
+from oos_trainers.model.ensemble import Recipe
+from oos_trainers.training.candidate import Candidate, CrossFits, Preview, TrainedFolds
 from oos_trainers.training.network import (
     LossGradient,
     NetworkTrainer,
     cross_entropy_gradient,
     squared_error_gradient,
 )
+from oos_trainers.training.previews import fold_previews
 from oos_trainers.training.problem import Problem
+
+PREVIEWS: Final = 8
+"""ASHA halves the trials three times in so many steps."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,6 +56,29 @@ class NetworkMethod(Method):
     def uses_gpu(self) -> bool:
         return True
 
+    def steps(
+        self, problem: Problem, seed: int, with_previews: bool = False
+    ) -> Iterator[Preview | Candidate[Classifier]]:
+        """Left-out scores take nine networks, so ASHA first judges a trial by one."""
+        if with_previews:
+            previews = islice(fold_previews(self.fit, problem, seed), PREVIEWS)
+            yield from map(partial(Preview, self.codes(problem, seed)), previews)
+        for step in self.candidates(problem, seed):
+            assert isinstance(step.left_out, CrossFits)
+            trained = TrainedFolds.of(step.classifier, step.left_out)
+            yield replace(trained.candidate(problem), kept=(trained,), start_codes=step.start_codes)
+
+    def refit(self, problem: Problem, recipe: Recipe) -> Candidate[Classifier]:
+        match recipe.kept:
+            case [TrainedFolds() as trained] if trained.problem_digest == problem.digest:
+                return trained.candidate(problem)
+            case _:
+                return super().refit(problem, recipe)
+
+    def codes(self, problem: Problem, seed: int) -> Floats:
+        """The targets that it starts with."""
+        return one_hot(problem.n_classes)
+
     def trainer(self, rows: Rows, outputs: int, seed: int) -> NetworkTrainer:
         return NetworkTrainer(
             rows,
@@ -66,9 +96,10 @@ class NetworkMethod(Method):
         for _ in range(STEPS):
             yield trainer.train(self.epochs // STEPS, codes, loss_gradient)
 
-    def fit_toward(self, codes: Floats, rows: Rows, seed: int) -> Iterator[Classifier]:
+    def fit(self, problem: Problem, seed: int) -> Iterator[Classifier]:
         """Regress onto the codes with squared error, and score by the distance to the nearest."""
-        for network in self.networks(rows, codes, squared_error_gradient, seed):
+        codes = self.codes(problem, seed)
+        for network in self.networks(problem.train, codes, squared_error_gradient, seed):
             yield Classifier(codes, network, DistanceRule(codes))
 
 
@@ -79,7 +110,7 @@ class Softmax(NetworkMethod):
     name = "softmax"
 
     def fit(self, problem: Problem, seed: int) -> Iterator[Classifier]:
-        codes = one_hot(problem.n_classes)
+        codes = self.codes(problem, seed)
         for network in self.networks(problem.train, codes, cross_entropy_gradient, seed):
             yield Classifier(codes, network, SoftmaxRule())
 
@@ -91,7 +122,7 @@ class Max(NetworkMethod):
     name = "max"
 
     def fit(self, problem: Problem, seed: int) -> Iterator[Classifier]:
-        for classifier in self.fit_toward(one_hot(problem.n_classes), problem.train, seed):
+        for classifier in super().fit(problem, seed):
             yield replace(classifier, detector=MaxRule())
 
 
@@ -100,9 +131,6 @@ class OneHotDistance(NetworkMethod):
     """Rejects a text whose output is far from every one-hot vector."""
 
     name = "one-hot-distance"
-
-    def fit(self, problem: Problem, seed: int) -> Iterator[Classifier]:
-        return self.fit_toward(one_hot(problem.n_classes), problem.train, seed)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -124,9 +152,8 @@ class RandomEncoding(NetworkMethod):
     def to_compare(cls, screened: Sequence[ScreenedEncoding]) -> list[Self]:
         return [cls(dimensions=screened[0].dimensions, code_seed=screened[0].seed)]
 
-    def fit(self, problem: Problem, seed: int) -> Iterator[Classifier]:
-        codes = random_codes_for(problem, self.dimensions, self.code_seed)
-        return self.fit_toward(codes, problem.train, seed)
+    def codes(self, problem: Problem, seed: int) -> Floats:
+        return random_codes_for(problem, self.dimensions, self.code_seed)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -138,10 +165,9 @@ class WordGraph(NetworkMethod):
     hidden: int = 800
     dimensions: int = 200
 
-    def fit(self, problem: Problem, seed: int) -> Iterator[Classifier]:
+    def codes(self, problem: Problem, seed: int) -> Floats:
         rows = problem.train
-        codes = word_graph_codes(rows.inputs.cleaned, rows.labels, self.dimensions, seed)
-        return self.fit_toward(codes, rows, seed)
+        return word_graph_codes(rows.inputs.cleaned, rows.labels, self.dimensions, seed)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -176,16 +202,16 @@ class ClassEncodingSearch(NetworkMethod):
         return params | super().suggest(space)
 
     def candidates(self, problem: Problem, seed: int) -> Iterator[Candidate[Classifier]]:
-        start = self._start(problem)
+        start = self.codes(problem, seed)
         return (replace(step, start_codes=start) for step in super().candidates(problem, seed))
 
-    def _start(self, problem: Problem) -> Floats:
+    def codes(self, problem: Problem, seed: int) -> Floats:
         if self.code_seed is None:
             return one_hot(problem.n_classes)
         return random_codes_for(problem, self.dimensions or problem.n_classes, self.code_seed)
 
     def fit(self, problem: Problem, seed: int) -> Iterator[Classifier]:
-        rows, codes = problem.train, self._start(problem)
+        rows, codes = problem.train, self.codes(problem, seed)
         trainer = self.trainer(rows, codes.shape[1], seed)
         # A warm-started network needs fewer epochs, because the codes move only a little.
         epochs = self.epochs if self.restart_weights else self.epochs // 5

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import TYPE_CHECKING, Final, Self
 
 import numpy as np
@@ -14,6 +15,7 @@ from oos_trainers.encodings.codes import random_codes_for
 from oos_trainers.encodings.screen import ScreenedEncoding
 from oos_trainers.encodings.targets import STRETCHES, TARGETS, next_targets, start_targets
 from oos_trainers.errors import InputError
+from oos_trainers.features.cache import remembering
 from oos_trainers.heads.tuned import Tuned, joined
 from oos_trainers.methods.base import Params
 from oos_trainers.methods.fusion import Fusion
@@ -87,14 +89,16 @@ class FineTune(Fusion):
     def uses_gpu(self) -> bool:
         return True
 
-    def steps(self, problem: Problem, seed: int) -> Iterator[Preview | Candidate[Classifier]]:
+    def steps(
+        self, problem: Problem, seed: int, with_previews: bool = False
+    ) -> Iterator[Preview | Candidate[Classifier]]:
         """The adapter that ships is tuned last, so a trial that ASHA stops never pays for it."""
         from oos_trainers.training.encoder import TrainableEncoder  # It imports torch.
 
         if problem.encoder is None:
             raise ValueError("Fine-tuning needs a problem with an encoder.")
         encoder = TrainableEncoder.of(problem.encoder)
-        frozen = _remembering(encoder, None)
+        frozen = remembering(lambda texts: encoder(texts, None))
         in_scope = problem.all_rows[~problem.all_rows.is_oos]
         start = self._start_targets(problem, in_scope, frozen)
 
@@ -103,8 +107,9 @@ class FineTune(Fusion):
             return self._stages(encoder, rows, targets, len(in_scope), seed)
 
         folds = zip(*(stages(rows_of_adapter(problem, n)) for n in range(FOLDS)), strict=True)
-        for _ in range(STRETCHES - 1):
-            yield Preview(start, preview_scores(problem, encoder, next(folds)))
+        for stretch in islice(folds, STRETCHES - 1):
+            if with_previews:
+                yield Preview(start, preview_scores(problem, encoder, stretch))
         by_fold = tuple(stage.adapter.astype(np.float16) for stage in next(folds))
         *_, last = stages(in_scope)
         adapters = Adapters(last.adapter, by_fold, last.targets)
@@ -162,7 +167,7 @@ class FineTune(Fusion):
         assert problem.encoder, "The callers have checked."
 
         def tune_with(adapter: Floats) -> Callable[[Inputs], Inputs]:
-            vectors = _remembering(encode, adapter)
+            vectors = remembering(lambda texts: encode(texts, adapter))
             return lambda inputs: joined(inputs, vectors(inputs.cleaned), self.tuned_share)
 
         tunes = list(map(tune_with, adapters.by_fold))
@@ -182,17 +187,3 @@ class FineTune(Fusion):
         head = Tuned(problem.encoder, adapters.whole, self.tuned_share, fit.head)
         classifier = Classifier(adapters.targets, head, read.classifier.detector)
         return Candidate(classifier, fit_left_out, (adapters,))
-
-
-def _remembering(
-    encode: Callable[..., Floats], adapter: Floats | None
-) -> Callable[[list[str]], Floats]:
-    """Embed each text only once."""
-    known: dict[str, Floats] = {}
-
-    def vectors(texts: list[str]) -> Floats:
-        if new := [text for text in dict.fromkeys(texts) if text not in known]:
-            known.update(zip(new, encode(new, adapter), strict=True))
-        return np.stack([known[text] for text in texts])
-
-    return vectors

@@ -200,7 +200,7 @@ class Fusion(Method):
 
     def _codes(self, encoding: str, fit: RidgeFit, problem: Problem) -> Floats:
         match encoding:
-            case "class-means" if fit.n_experts > 1:
+            case "class-means" if len(fit.inverse_rows) > 1:
                 # Separate experts' outputs do not sum to 1. A direction that all codes share would
                 # turn that error into distance, so it is taken out.
                 return class_mean_codes(centred_cosines(fit.class_cosines))

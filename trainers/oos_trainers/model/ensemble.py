@@ -58,7 +58,7 @@ class Ensemble(Component, kind="ensemble"):
 
     def _outputs(self, inputs: Inputs) -> Iterator[DetectorOutput]:
         """Comparing a text with the learnt rows is most of the work, so it is done once."""
-        similarities: dict[int, list[Floats]] = {}
+        similarities: dict[int, Floats] = {}
         for member in self.members:
             if isinstance(head := member.head, BlendedRidge):
                 if id(head.views) not in similarities:

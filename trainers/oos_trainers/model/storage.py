@@ -26,6 +26,7 @@ from oos_trainers.errors import InputError, OutageError, first_line
 from oos_trainers.features.embedder import Embedder
 from oos_trainers.features.embedding import embed, open_embedder
 from oos_trainers.heads.base import Head
+from oos_trainers.heads.tuned import tuned_encoder
 from oos_trainers.model.fitted import FittedClassifier
 from oos_trainers.model.migrations import migrated
 from oos_trainers.model.model import Model
@@ -38,13 +39,18 @@ FITTED: Final = "fitted.safetensors"
 
 def save(model: Model, folder: Path, *, with_embedders: bool = False) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    fitted = model.fitted
-    if with_embedders or not model.embedders[0].revision:  # A local folder may not last.
-        fitted = _with_heads(fitted, lambda head: head.exported())
+    fitted, (first, *others) = model.fitted, model.embedders
+    encoder = tuned_encoder(member.head for member in fitted.ensemble.members)
+    if with_embedders and encoder and encoder.can_replace(first):
+        prompt, first = first.task_prompt, encoder.opened
+        first.task_prompt, shared = prompt, encoder.running_on(first)
+        fitted = _with_heads(fitted, lambda head: head.with_encoder(shared))
+    elif encoder and (with_embedders or not first.revision):  # A local folder may not last.
+        fitted = _with_heads(fitted, lambda head: head.with_encoder(encoder.exported))
     write_component(fitted, folder / FITTED)
     embedders = [
         _save_embedder(embedder, folder / f"embedder-{index}", with_embedders)
-        for index, embedder in enumerate(model.embedders)
+        for index, embedder in enumerate((first, *others))
     ]
     needed = sorted({name for embedder in model.embedders for name in embedder.requirements})
     files = sorted(path for path in folder.rglob("*") if path.is_file() and path.name != MANIFEST)

@@ -18,7 +18,7 @@ from oos_trainers.metrics.objective import Objective
 from oos_trainers.metrics.scores import LabelledScores
 from oos_trainers.model.ensemble import Ensemble, Recipe, Scale, mean_output, weighted_mean
 from oos_trainers.model_selection.trial import FinishedTrial
-from oos_trainers.training.candidate import Candidate, LeftOutFits
+from oos_trainers.training.candidate import Candidate, LeftOutFits, TrainedFolds
 from oos_trainers.training.problem import Problem
 
 MAX_CHANGES: Final = 4
@@ -103,7 +103,10 @@ def refit(
     """Fit an ensemble on the problem of its trials, or on one with other rows or classes."""
     members = [METHODS[recipe.method](**recipe.params).refit(problem, recipe) for recipe in recipes]
     classifiers = tuple(member.classifier for member in members)
-    kept = (replace(r, kept=r.kept or m.kept) for r, m in zip(recipes, members, strict=True))
+    kept = (
+        replace(r, kept=tuple(k for k in r.kept or m.kept if not isinstance(k, TrainedFolds)))
+        for r, m in zip(recipes, members, strict=True)
+    )
     return Candidate(
         Ensemble(classifiers, tuple(scales), tuple(kept)),
         lambda: _AveragedFits(problem, [member.left_out for member in members], scales),
@@ -118,8 +121,9 @@ class _AveragedFits(LeftOutFits):
     def without_rows(self, fold: int, inputs: Inputs, rows: Ints) -> DetectorOutput:
         return mean_output((m.without_rows(fold, inputs, rows) for m in self.members), self.scales)
 
-    def without_classes(self, fold: int, inputs: Inputs) -> DetectorOutput:
-        return mean_output((m.without_classes(fold, inputs) for m in self.members), self.scales)
+    def without_classes(self, fold: int, inputs: Inputs, rows: Ints) -> DetectorOutput:
+        outputs = (member.without_classes(fold, inputs, rows) for member in self.members)
+        return mean_output(outputs, self.scales)
 
 
 def optimism(winner: LabelledScores, unpicked_error: float, objective: Objective) -> float:

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Final
+from typing import Final, Self
 
 import numpy as np
 
 from oos_trainers.calibration.goal import Goal
 from oos_trainers.core.arrays import Mask
-from oos_trainers.core.rows import Rows
+from oos_trainers.core.component import Component
 from oos_trainers.core.text import twin_digests
 from oos_trainers.features.embedder import Embedder
 from oos_trainers.features.ngrams import Ngrams
@@ -23,11 +23,37 @@ from oos_trainers.model_selection.splits import Splits
 from oos_trainers.model_selection.trial import FinishedTrial
 from oos_trainers.reading.reader import Reader
 from oos_trainers.training.experts import MAX_OWN_ROWS
-from oos_trainers.training.learnt_rows import learnt_rows_of
+from oos_trainers.training.learnt_rows import distinct_rows
 from oos_trainers.training.problem import Problem
 
 REWORDING: Final = 0.7
 """Two texts whose n-grams have this cosine say the same thing in nearly the same words."""
+
+
+@dataclass(frozen=True)
+class LearntEnsemble(Component, kind="learnt-ensemble"):
+    ensemble: Ensemble
+    scores: LeftOutScores
+
+
+@dataclass(frozen=True)
+class EnsemblePlan:
+    """All that a search has chosen. Fitting it is most of the work, which any worker can do."""
+
+    recipes: Sequence[Recipe]
+    scales: Sequence[Scale]
+    reader: Reader
+
+    @classmethod
+    def of(cls, trials: Sequence[FinishedTrial], problem: Problem) -> Self:
+        spread = float(scores_together(trials).validation.in_scope_scores.std())
+        recipes = [trial.recipe for trial in trials]
+        return cls(recipes, scales_of(trials), replace(problem.reader, spread=spread))
+
+    def learn(self, problem: Problem, embedders: Sequence[Embedder]) -> LearntEnsemble:
+        candidate = refit(self.recipes, self.scales, problem)
+        scores = LeftOutReading(problem, self.reader, embedders).scores(candidate.left_out)
+        return LearntEnsemble(candidate.classifier, scores)
 
 
 @dataclass(frozen=True)
@@ -38,26 +64,11 @@ class FinalFit:
     """Its calibration rows and its traffic set the threshold. They neither train nor pick."""
     goal: Goal
 
-    def finish(self, trials: Sequence[FinishedTrial]) -> FittedClassifier:
-        spread = float(scores_together(trials).validation.in_scope_scores.std())
-        recipes = [trial.recipe for trial in trials]
-        return self.fit(recipes, scales_of(trials), replace(self.problem.reader, spread=spread))
+    def fit(self, plan: EnsemblePlan) -> FittedClassifier:
+        return self.decide(plan.learn(self.problem, self.embedders), plan.reader)
 
-    def with_rows(self, rows: Rows, finished: FittedClassifier) -> FittedClassifier:
-        """Learn `rows` too, and keep the FRR on the validation rows, unless traffic sets it."""
-        problem = self.problem.with_training_rows(rows)
-        again = replace(self, problem=problem, goal=replace(self.goal, earlier=finished))
-        fitted = again.fit(finished.ensemble.recipes, finished.ensemble.scales, finished.reader)
-        return replace(fitted, optimism=finished.optimism)
-
-    def fit(
-        self, recipes: Sequence[Recipe], scales: Sequence[Scale], reader: Reader
-    ) -> FittedClassifier:
-        candidate = refit(recipes, scales, self.problem)
-        reading = LeftOutReading(self.problem, reader, self.embedders)
-        return self.decide(candidate.classifier, reading.scores(candidate.left_out), reader)
-
-    def decide(self, ensemble: Ensemble, scores: LeftOutScores, reader: Reader) -> FittedClassifier:
+    def decide(self, learnt: LearntEnsemble, reader: Reader) -> FittedClassifier:
+        ensemble, scores = learnt.ensemble, learnt.scores
         problem, classes = self.problem, self.problem.users_classes
         reader = reader.taught(problem.as_labelled(problem.all_rows))
         samples = SampleReading(reader, ensemble, classes, self.embedders)
@@ -87,7 +98,8 @@ def _are_original(problem: Problem) -> Mask:
 
 def _rows_to_store(problem: Problem, ensemble: Ensemble) -> StoredRows:
     """Those of `fusion` are its head's own, so that their vectors are stored once."""
-    has_ridge = any(isinstance(member.head, BlendedRidge) for member in ensemble.members)
-    return StoredRows.of(
-        problem.as_labelled(learnt_rows_of(problem).rows if has_ridge else problem.all_rows)
-    )
+    rows, heads = problem.all_rows, (member.head for member in ensemble.members)
+    if ridge := next((head for head in heads if isinstance(head, BlendedRidge)), None):
+        rows = rows[distinct_rows(problem)]
+        rows = replace(rows, inputs=replace(rows.inputs, vectors=ridge.views.vectors))
+    return StoredRows.of(problem.as_labelled(rows))

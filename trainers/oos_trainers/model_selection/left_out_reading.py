@@ -6,7 +6,7 @@ parts and put to the rules, by a reader that has not learnt it.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Final
 
 import numpy as np
@@ -23,6 +23,7 @@ from oos_trainers.core.rows import (
 )
 from oos_trainers.core.text import twin_digests
 from oos_trainers.detectors.base import DetectorOutput
+from oos_trainers.features.cache import RememberingEmbedder
 from oos_trainers.features.embedder import Embedder
 from oos_trainers.metrics.left_out import LeftOutScores
 from oos_trainers.metrics.scores import LabelledScores, Scores
@@ -45,10 +46,6 @@ class LeftOutReading:
 
     def scores(self, fits: LeftOutFits) -> LeftOutScores:
         problem, rows = self.problem, self.problem.as_labelled(self.problem.validation)
-
-        def without_classes(fold: int, inputs: Inputs, _: Ints) -> DetectorOutput:
-            return fits.without_classes(fold, inputs)
-
         by_rows = [
             self.read(at, problem.without_rows(fold), partial(fits.without_rows, fold)).against(
                 rows.labels[at]
@@ -57,7 +54,7 @@ class LeftOutReading:
         ]
         by_classes = [
             self.read(
-                at, problem.without_classes(fold), partial(without_classes, fold)
+                at, problem.without_classes(fold), partial(fits.without_classes, fold)
             ).ranking_score
             for fold, at in problem.rows_by_class_fold.items()
         ]
@@ -74,10 +71,18 @@ class LeftOutReading:
 
         texts = self.problem.validation.inputs.texts
         blocks = (
-            reader.read([texts[at] for at in block], self.embedders, partial(scored, block))
+            reader.read([texts[at] for at in block], self._remembering, partial(scored, block))
             for block in np.array_split(rows, 1 + len(rows) // BLOCK_ROWS)
         )
         return scores_of([message.main for messages in blocks for message in messages])
+
+    @cached_property
+    def _remembering(self) -> list[Embedder]:
+        """Most texts are read as they were learnt, and the rows have those vectors."""
+        inputs = self.problem.validation.inputs
+        vectors = np.hsplit(inputs.vectors, np.cumsum(inputs.widths[:-1], dtype=int))
+        pairs = zip(self.embedders, vectors, strict=True)
+        return [RememberingEmbedder(each, inputs.cleaned, own) for each, own in pairs]
 
 
 @dataclass(frozen=True)

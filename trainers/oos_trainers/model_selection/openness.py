@@ -1,17 +1,21 @@
 """How a model's error rates change as more of the classes are unknown to it."""
 
 import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from statistics import fmean
 from typing import Final
 
 import numpy as np
 
 from oos_trainers.calibration.threshold import threshold_with_same_frr
+from oos_trainers.core.arrays import Mask
+from oos_trainers.features.embedder import Embedder
 from oos_trainers.methods.table import METHODS
 from oos_trainers.metrics.scores import LabelledScores, OpennessPoint
-from oos_trainers.model.ensemble import Ensemble, Recipe, Scale
-from oos_trainers.model.model import Model
+from oos_trainers.model.fitted import FittedClassifier
 from oos_trainers.model_selection.ensemble import refit
+from oos_trainers.model_selection.final_fit import EnsemblePlan
 from oos_trainers.model_selection.left_out_reading import LeftOutReading
 from oos_trainers.training.problem import FOLDS, Problem
 
@@ -24,47 +28,58 @@ def openness(known: int, classes: int, has_oos_rows: bool) -> float:
     return 1 - math.sqrt(2 * known / (known + classes + has_oos_rows))
 
 
-def openness_curve(model: Model, problem: Problem, seed: int) -> list[OpennessPoint]:
-    """The model as it is, if it has out-of-scope rows, and then fitted on fewer of its classes."""
-    if problem.guarded_class is not None:
+@dataclass(frozen=True)
+class Draw:
+    """A fit on `size` random classes, without one fold of rows."""
+
+    size: int
+    seed: int
+
+    def is_scored(self, problem: Problem) -> Mask:
+        return np.asarray((problem.row_folds == self.seed % FOLDS) & problem.counts_in_rates)
+
+    def scores(
+        self, plan: EnsemblePlan, problem: Problem, embedders: Sequence[Embedder]
+    ) -> LabelledScores:
+        """Of all classes' rows in that fold. A tuned encoder has seen them, and takes no part."""
+        known = np.sort(
+            np.random.default_rng(self.seed).permutation(problem.n_classes)[: self.size]
+        )
+        is_scored, members = self.is_scored(problem), zip(plan.recipes, plan.scales, strict=True)
+        frozen = (each for each in members if not METHODS[each[0].method].uses_encoder)
+        recipes, scales = zip(*frozen, strict=True)
+        smaller = problem.leaving_out(is_scored).with_known_classes(known)
+        ensemble = refit(recipes, scales, smaller).classifier
+        reading = LeftOutReading(problem, plan.reader, embedders)
+        scores = reading.read(np.flatnonzero(is_scored), smaller, lambda texts, _: ensemble(texts))
+        return scores.against(problem.validation[is_scored].with_known_classes(known).labels)
+
+
+def openness_draws(plan: EnsemblePlan, problem: Problem, seed: int) -> list[Draw]:
+    if problem.guarded_class or all(METHODS[each.method].uses_encoder for each in plan.recipes):
         return []
-    fitted, problem, n_classes = model.fitted, problem.sample(seed), problem.n_classes
-    has_oos_rows = not fitted.left_out.lacks_oos_rows
-    rates = {n_classes: [fitted.validation.rates(fitted.threshold)] if has_oos_rows else []}
-    for size in sorted({max(2, int(share * n_classes)) for share in KNOWN_SHARES} - {n_classes}):
-        draws = (_scores_of_draw(model, problem, size, seed + draw) for draw in range(DRAWS))
-        rates[size] = [
-            scores.rates(threshold_with_same_frr(scores, fitted.validation, fitted.threshold))
-            for scores in draws
-            if scores and scores.has_both_kinds
-        ]
+    sizes = {max(2, int(share * problem.n_classes)) for share in KNOWN_SHARES} - {problem.n_classes}
+    draws = (Draw(size, seed + n) for size in sorted(sizes, reverse=True) for n in range(DRAWS))
+    return [draw for draw in draws if draw.is_scored(problem).any()]
+
+
+def openness_curve(
+    fitted: FittedClassifier, draws: Mapping[Draw, LabelledScores]
+) -> list[OpennessPoint]:
+    """The model as it is, if it has out-of-scope rows, and then fitted on fewer of its classes."""
+    n_classes, has_oos_rows = len(fitted.classes), not fitted.left_out.lacks_oos_rows
+    is_measured = has_oos_rows and n_classes > 1
+    rates = {n_classes: [fitted.validation.rates(fitted.threshold)]} if is_measured else {}
+    for draw, scores in draws.items():
+        if scores.has_both_kinds:
+            threshold = threshold_with_same_frr(scores, fitted.validation, fitted.threshold)
+            rates.setdefault(draw.size, []).append(scores.rates(threshold))
     return [
         OpennessPoint(
             openness=openness(size, n_classes, has_oos_rows),
             known_share=size / n_classes,
-            eer=fmean(each.rates()["eer"] for each in rates[size]),
-            macro_f1=fmean(each.macro_f1 for each in rates[size]),
+            eer=fmean(each.rates()["eer"] for each in found),
+            macro_f1=fmean(each.macro_f1 for each in found),
         )
-        for size in sorted(rates, reverse=True)
-        if rates[size]
+        for size, found in rates.items()
     ]
-
-
-def _scores_of_draw(model: Model, problem: Problem, size: int, seed: int) -> LabelledScores | None:
-    """Fit on `size` random classes without one fold of rows, and score all classes' rows in it."""
-    known = np.sort(np.random.default_rng(seed).permutation(problem.n_classes)[:size])
-    is_scored = (problem.row_folds == seed % FOLDS) & problem.counts_in_rates
-    if not (is_scored.any() and (members := _frozen_members(model.fitted.ensemble))):
-        return None
-    recipes, scales = zip(*members, strict=True)
-    fitted, smaller = model.fitted, problem.leaving_out(is_scored).with_known_classes(known)
-    ensemble = refit(recipes, scales, smaller).classifier
-    reading = LeftOutReading(problem, fitted.reader, model.embedders)
-    scores = reading.read(np.flatnonzero(is_scored), smaller, lambda inputs, _: ensemble(inputs))
-    return scores.against(problem.validation[is_scored].with_known_classes(known).labels)
-
-
-def _frozen_members(ensemble: Ensemble) -> list[tuple[Recipe, Scale]]:
-    """A tuned encoder has seen the classes that are to be hidden, so it takes no part."""
-    members = zip(ensemble.recipes, ensemble.scales, strict=True)
-    return [each for each in members if not METHODS[each[0].method].uses_encoder]

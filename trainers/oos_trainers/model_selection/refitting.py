@@ -14,16 +14,15 @@ from oos_trainers.detectors.base import IncrementalDetector
 from oos_trainers.errors import InputError
 from oos_trainers.features.embedder import Embedder
 from oos_trainers.features.embedding import embed
-from oos_trainers.features.encoder import Encoder
 from oos_trainers.heads.cnn import Cnn
-from oos_trainers.heads.tuned import Tuned
+from oos_trainers.heads.tuned import tuned_encoder
 from oos_trainers.methods.table import METHODS
 from oos_trainers.metrics.left_out import LeftOutScores
 from oos_trainers.metrics.objective import Objective
 from oos_trainers.model.ensemble import Ensemble
 from oos_trainers.model.fitted import FittedClassifier
 from oos_trainers.model.model import Model
-from oos_trainers.model_selection.final_fit import FinalFit
+from oos_trainers.model_selection.final_fit import EnsemblePlan, FinalFit, LearntEnsemble
 from oos_trainers.model_selection.problems import equipped_for
 from oos_trainers.model_selection.splits import Splits
 from oos_trainers.reading.filler import Filler
@@ -88,7 +87,7 @@ def with_embedders(model: Model, change: Callable[[Embedder], Embedder]) -> Mode
     """Change each embedder, and the tuned encoders' base, into one that is nearly the same."""
     if not (stored := model.fitted.stored_rows):
         raise InputError("This model does not hold its texts, so it cannot be scored again.")
-    encoder = _tuned_encoder(model.fitted.ensemble)
+    encoder = tuned_encoder(member.head for member in model.fitted.ensemble.members)
     if encoder and not model.fitted.ensemble.recipes:
         raise InputError("This tuned model cannot be scored again. One from a new search can.")
     embedders, rows = tuple(map(change, model.embedders)), stored.rows()
@@ -98,10 +97,6 @@ def with_embedders(model: Model, change: Callable[[Embedder], Embedder]) -> Mode
     # The texts of its calibration rows and its traffic are not at hand, so only its FRR is kept.
     goal = replace(Goal.of(model.fitted), target_rate=None)
     return Model(embedders, _refitted(Model(embedders, model.fitted), problem, Splits([]), goal))
-
-
-def _tuned_encoder(ensemble: Ensemble) -> Encoder | None:
-    return next((m.head.encoder for m in ensemble.members if isinstance(m.head, Tuned)), None)
 
 
 def _stored_problem(fitted: FittedClassifier, rows: Rows) -> Problem:
@@ -114,7 +109,7 @@ def _stored_problem(fitted: FittedClassifier, rows: Rows) -> Problem:
         rows[was_scored],
         Objective.EER,
         word_vectors=next((head.words for head in heads if isinstance(head, Cnn)), None),
-        encoder=_tuned_encoder(fitted.ensemble),
+        encoder=tuned_encoder(heads),
     )
     return problem.with_training_rows(rows[~was_scored])
 
@@ -127,19 +122,14 @@ def _refitted(model: Model, problem: Problem, splits: Splits, goal: Goal) -> Fit
         problem = equipped_for([METHODS[r.method] for r in recipes], problem, model.embedders[0])
         if len(old.classes) == 1:  # The clusters change with the rows, and so must their codes.
             problem, recipes = clustered(problem), tuple(replace(r, kept=()) for r in recipes)
-        fitted = FinalFit(problem, model.embedders, splits, goal).fit(
-            recipes, ensemble.scales, old.reader
-        )
+        learnt = EnsemblePlan(recipes, ensemble.scales, old.reader).learn(problem, model.embedders)
     else:
-        ensemble, rows = (
-            _with_extended_detector(ensemble, problem, len(old.classes)),
-            problem.validation,
-        )
+        ensemble = _with_extended_detector(ensemble, problem, len(old.classes))
+        rows = problem.validation
         keys = twin_digests(rows.inputs.texts)
         scores = LeftOutScores(ensemble.score(rows), old.left_out.unseen, rows.origins, keys)
-        fitted = FinalFit(problem, model.embedders, splits, goal).decide(
-            ensemble, scores, old.reader
-        )
+        learnt = LearntEnsemble(ensemble, scores)
+    fitted = FinalFit(problem, model.embedders, splits, goal).decide(learnt, old.reader)
     if named.target_rate:
         with suppress(InputError):
             fitted = replace(fitted, decision=named.fit(fitted.left_out, fitted.classes))

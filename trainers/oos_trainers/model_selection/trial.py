@@ -24,10 +24,10 @@ class FinishedTrial(Component, kind="finished-trial"):
 
 
 def trial_steps(
-    method: Method, problem: Problem, seed: int
+    method: Method, problem: Problem, seed: int, with_previews: bool = False
 ) -> Iterator[Preview | tuple[FinishedTrial, Candidate[Classifier]]]:
     numbers = count()
-    for step in method.steps(problem, seed):
+    for step in method.steps(problem, seed, with_previews):
         if isinstance(step, Preview):
             yield step
         else:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 from typing import Self
 
 import numpy as np
@@ -40,12 +41,14 @@ class LearntTexts(Component, kind="learnt-texts"):
         counts = Counter(digest for digest, _ in new)
         label_of = self._label_of | dict(new)
         kept = sorted(digest for digest in label_of if counts[digest] < 2)
-        in_scope = rows[~rows.is_oos].inputs.texts
+        in_scope = list(compress(rows.inputs.texts, ~rows.is_oos))
+        unreadable = list(filter(is_unreadable, in_scope))
+        with_symbols = [*unreadable, *(text for text in in_scope if not text.isascii())]
         return type(self)(
             np.array(kept, np.uint64),
             np.array([label_of[digest] for digest in kept], np.int64),
-            "".join(sorted(set(self.taught_symbols).union(*map(taught_symbols, in_scope)))),
-            np.union1d(self.readable, digests(filter(is_unreadable, in_scope))),
+            "".join(sorted(set(self.taught_symbols).union(*map(taught_symbols, with_symbols)))),
+            np.union1d(self.readable, digests(unreadable)),
         )
 
     def is_unreadable(self, text: str) -> bool:

@@ -12,7 +12,7 @@ from oos_trainers.core.component import Component
 from oos_trainers.core.rows import Rows
 from oos_trainers.core.text import checksums, is_among, words
 from oos_trainers.features.negation import are_negated, negated_words
-from oos_trainers.reading.message import Message
+from oos_trainers.reading.message import Message, Reading
 from oos_trainers.reading.spelling import Speller
 
 MIN_SHARE: Final = 0.15
@@ -67,10 +67,11 @@ def note_negations(messages: Sequence[Message]) -> None:
 
 def _negates_unusually(message: Message, habits: Habits) -> bool:
     """A negation outside the request may take it back, whatever the class."""
-    main = message.main
-    return message.negated is not None and (
-        habits.is_unusual(message.negated, main.best_class) or not are_negated([main.cleaned])[0]
-    )
+    if message.negated is None:
+        return False
+    request = min(message.parts, key=Reading.doubt, default=message.main)
+    is_outside = not are_negated([request.cleaned])[0]
+    return is_outside or habits.is_unusual(message.negated, message.main.best_class)
 
 
 def mark_doubts(messages: Sequence[Message], habits: Habits, speller: Speller | None) -> None:

@@ -2,16 +2,15 @@
 
 Let M = K + ridge I and W = M^-1 Y. Had a block B of rows been left out, the weights would be
 W - (M^-1)_B E, where E = ((M^-1)_BB)^-1 W_B, and the outputs on B would be Y_B - E. So one inverse
-serves to leave out each row, and each fold of classes. Only its triangular factor U is needed,
-where M^-1 = U U^T.
+serves to leave out each row, and each fold of classes.
 """
 
 from dataclasses import dataclass
 from typing import Final
 
 import numpy as np
-from scipy.linalg import cholesky
-from scipy.linalg.lapack import strtri
+from scipy.linalg import cho_solve, cholesky
+from scipy.linalg.lapack import spotri
 
 from oos_trainers.core.arrays import Floats, Ints, Mask
 from oos_trainers.core.rows import OOS
@@ -42,9 +41,8 @@ class RidgeFit:
     class_sizes: Ints
     class_cosines: Floats
     """The cosines between the classes' means in the kernel's feature space."""
-    n_experts: int
-    ridges: Floats
-    """The penalty of each learnt row."""
+    inverse_rows: list[tuple[Ints, Floats]]
+    """For each expert, the learnt rows that may be left out, and their rows of M^-1."""
     weights_without: dict[int, Floats]
     """The head's weights without each fold of classes."""
 
@@ -67,18 +65,21 @@ def fit_blended_ridge(
     weights, learnt_outputs, row_effect = (np.zeros(shape, np.float32) for _ in range(3))
     scored_folds = set(fold_of_label[validation.labels].tolist()) - {-1}
     weights_without = {fold: np.zeros(shape, np.float32) for fold in scored_folds}
+    is_scored, inverse_rows = np.isin(learnt.twins, learnt.validation_twins), []
     for expert in learnt.experts:
         rows, cells = expert.rows, np.ix_(expert.rows, expert.labels)
-        factor = factor_of_inverse(kernel(between(rows, rows), gamma), ridges[rows])
         targets = np.equal.outer(labels[rows], expert.labels).astype(np.float32)
-        weights[cells] = solution = factor @ (factor.T @ targets)
-        own_effect = _own_effect(factor, solution, learnt.twins[rows])
+        solution, inverse = _solved(kernel(between(rows, rows), gamma), ridges[rows], targets)
+        weights[cells], own_effect = solution, _own_effect(inverse, solution, learnt.twins[rows])
+        inverse_rows.append((rows[is_scored[rows]], inverse[is_scored[rows]]))
         learnt_outputs[cells], row_effect[cells] = (
             targets - own_effect,
             own_effect - ridges[rows, None] * solution,
         )
         for fold, without in weights_without.items():
-            without[cells] = _weights_without(factor, solution, fold_of_label[labels[rows]] == fold)
+            without[cells] = _weights_without(
+                inverse, solution, fold_of_label[labels[rows]] == fold
+            )
     is_ignored = learnt.is_teachers & (distrust >= NO_TRUST)
     head = BlendedRidge(learnt.views, learnt.rows.is_oos | is_ignored, shares, gamma, weights)
 
@@ -106,36 +107,36 @@ def fit_blended_ridge(
         learnt_outputs=learnt_outputs,
         class_sizes=np.bincount(labels[labels != OOS]),
         class_cosines=_class_cosines(labels, gamma, between),
-        n_experts=len(learnt.experts),
-        ridges=ridges,
+        inverse_rows=inverse_rows,
         weights_without=weights_without,
     )
 
 
-def factor_of_inverse(system: Floats, ridge: Floats) -> Floats:
-    """U, from K, which is overwritten. It takes half the time of the whole inverse."""
-    system[np.diag_indices_from(system)] += ridge
+def _solved(system: Floats, ridges: Floats, targets: Floats) -> tuple[Floats, Floats]:
+    """W and M^-1, from K, which is overwritten."""
+    system[np.diag_indices_from(system)] += ridges
     # The system is symmetric, and its transpose has the memory order that LAPACK needs.
     lower = cholesky(system.T, lower=True, overwrite_a=True, check_finite=False)
-    inverse, _ = strtri(lower, lower=True, overwrite_c=True)
-    return np.asarray(inverse.T)
+    solution = cho_solve((lower, True), targets, check_finite=False)
+    half = spotri(lower, lower=True, overwrite_c=True)[0].T
+    half[np.diag_indices_from(half)] /= 2
+    return solution, half + half.T
 
 
-def _own_effect(factor: Floats, solution: Floats, block_of_row: Ints) -> Floats:
+def _own_effect(inverse: Floats, solution: Floats, block_of_row: Ints) -> Floats:
     """E, for each block B of rows that share a number."""
-    effect = solution / np.einsum("ij,ij->i", factor, factor)[:, None]
+    effect = solution / inverse.diagonal()[:, None]
     numbers, sizes = np.unique(block_of_row, return_counts=True)
     for number in numbers[sizes > 1]:
         block = np.flatnonzero(block_of_row == number)
-        rows = factor[block]
-        effect[block] = np.linalg.solve(rows @ rows.T, solution[block])
+        effect[block] = np.linalg.solve(inverse[np.ix_(block, block)], solution[block])
     return np.asarray(effect)
 
 
-def _weights_without(factor: Floats, solution: Floats, is_left_out: Mask) -> Floats:
-    rows = factor[is_left_out]
-    effect = np.linalg.solve(rows @ rows.T, solution[is_left_out])
-    return np.asarray((solution - factor @ (rows.T @ effect)) * ~is_left_out[:, None])
+def _weights_without(inverse: Floats, solution: Floats, is_left_out: Mask) -> Floats:
+    rows = inverse[is_left_out]
+    effect = np.linalg.solve(rows[:, is_left_out], solution[is_left_out])
+    return np.asarray((solution - rows.T @ effect) * ~is_left_out[:, None])
 
 
 def _class_cosines(labels: Ints, gamma: float, between: Similarity) -> Floats:

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Generic, TypeVar
+from typing import Generic, Self, TypeVar
 
 import numpy as np
 
@@ -32,8 +32,8 @@ class LeftOutFits(ABC):
         """Each input comes from one of the validation `rows`, which are all in this fold."""
 
     @abstractmethod
-    def without_classes(self, fold: int, inputs: Inputs) -> DetectorOutput:
-        """There are scores only for the classes of the other folds."""
+    def without_classes(self, fold: int, inputs: Inputs, rows: Ints) -> DetectorOutput:
+        """The rows' classes are in this fold. There are scores only for the other folds'."""
 
     def scores(self) -> LeftOutScores:
         """The scores of the validation rows themselves."""
@@ -43,7 +43,7 @@ class LeftOutFits(ABC):
             for fold, at in self.problem.rows_by_fold.items()
         ]
         by_classes = [
-            self.without_classes(fold, rows.inputs[at]).oos
+            self.without_classes(fold, rows.inputs[at], at).oos
             for fold, at in self.problem.rows_by_class_fold.items()
         ]
         return from_folds(self.problem, by_rows, by_classes)
@@ -88,8 +88,28 @@ class CrossFits(LeftOutFits):
     def without_rows(self, fold: int, inputs: Inputs, rows: Ints) -> DetectorOutput:
         return self.by_rows[fold](inputs)
 
-    def without_classes(self, fold: int, inputs: Inputs) -> DetectorOutput:
+    def without_classes(self, fold: int, inputs: Inputs, rows: Ints) -> DetectorOutput:
         return self.by_classes[fold](inputs)
+
+
+@dataclass(frozen=True)
+class TrainedFolds(Component, kind="trained-folds"):
+    """A trial's classifiers, which spare the search from training them again. No model has them."""
+
+    whole: Classifier
+    by_rows: tuple[Classifier, ...]
+    by_classes: tuple[Classifier, ...]
+    problem_digest: str
+
+    @classmethod
+    def of(cls, whole: Classifier, fits: CrossFits) -> Self:
+        folds = tuple(fits.by_rows.values()), tuple(fits.by_classes.values())
+        return cls(whole, *folds, fits.problem.digest)
+
+    def candidate(self, problem: Problem) -> Candidate[Classifier]:
+        by_rows = dict(zip(problem.rows_by_fold, self.by_rows, strict=True))
+        by_classes = dict(zip(problem.rows_by_class_fold, self.by_classes, strict=True))
+        return Candidate(self.whole, lambda: CrossFits(problem, by_rows, by_classes))
 
 
 def cross_fitted(

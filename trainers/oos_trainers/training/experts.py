@@ -15,6 +15,8 @@ from oos_trainers.core.arrays import Floats, Ints
 from oos_trainers.core.geometry import class_means
 from oos_trainers.core.rows import OOS, Rows
 
+MAX_ROWS_UNCUT: Final = 6000
+"""Up to this size, one system costs less than the experts that would replace it."""
 MAX_ROWS: Final = 4096
 MAX_OWN_ROWS: Final = 2048
 SAMPLED_ROWS: Final = 768
@@ -33,7 +35,7 @@ class Expert:
 def experts(rows: Rows, rng: np.random.Generator) -> Iterator[Expert]:
     """Divide the classes among experts. No class may have more than `MAX_OWN_ROWS` rows."""
     labels, sizes = np.unique(rows.labels, return_counts=True)
-    if len(rows) <= MAX_ROWS:
+    if len(rows) <= MAX_ROWS_UNCUT:
         yield Expert(labels, np.arange(len(rows)))
         return
     vectors, is_class = rows.inputs.vectors, labels != OOS

@@ -16,20 +16,27 @@ Similarity: TypeAlias = Callable[[Ints, Ints], Floats]
 """Gives the blended similarity of some rows to others, which must be in ascending order."""
 
 
-class LearntRows:
-    """The distinct training and validation rows of a problem, at most `MAX_OWN_ROWS` of a class.
+def distinct_rows(problem: Problem) -> Ints:
+    """The positions in `all_rows` of those to learn: at most `MAX_OWN_ROWS` of a class."""
+    first, rng = np.unique(_first_of_twins(problem)), np.random.default_rng(0)
+    labels = problem.all_rows.labels[first]
+    of_each_class = (rng.permutation(first[labels == label]) for label in np.unique(labels))
+    return np.sort(np.concatenate([each[:MAX_OWN_ROWS] for each in of_each_class]))
 
-    Twins of one label are learnt once, and twins of several labels are left out together.
-    """
+
+def _first_of_twins(problem: Problem) -> Ints:
+    """For each of `all_rows`, the position of its first twin with the same label."""
+    pairs = np.column_stack([problem.all_rows.labels, problem.twins.view(np.int64)])
+    _, first, distinct = np.unique(pairs, axis=0, return_index=True, return_inverse=True)
+    return np.asarray(first[distinct])
+
+
+class LearntRows:
+    """Twins of one label are learnt once, and twins of several labels are left out together."""
 
     def __init__(self, problem: Problem) -> None:
-        rows, rng = problem.all_rows, np.random.default_rng(0)
-        twins = np.unique(problem.twins, return_inverse=True)[1]
-        pairs = np.column_stack([rows.labels, twins])
-        _, first, distinct = np.unique(pairs, axis=0, return_index=True, return_inverse=True)
-        labels = rows.labels[first]
-        of_each_class = (rng.permutation(first[labels == label]) for label in np.unique(labels))
-        kept = np.sort(np.concatenate([each[:MAX_OWN_ROWS] for each in of_each_class]))
+        rows, kept = problem.all_rows, distinct_rows(problem)
+        twins, first = np.unique(problem.twins, return_inverse=True)[1], _first_of_twins(problem)
         place = np.full(len(rows), -1)
         place[kept] = np.arange(len(kept))
 
@@ -37,24 +44,24 @@ class LearntRows:
         self.twins: Ints = twins[kept]
         """For each row, a number that it shares with its twins."""
         self.validation_twins: Ints = twins[len(rows) - len(problem.validation) :]
-        self.validation_places: Ints = place[first[distinct]][len(rows) - len(problem.validation) :]
+        self.validation_places: Ints = place[first][len(rows) - len(problem.validation) :]
         """The index in `rows` of each validation row or its twin, or -1 if it is not learnt."""
         is_own = may(Use.RANK, self.rows.origins)
         has_own = np.isin(self.rows.labels, self.rows.labels[is_own]) | self.rows.is_oos
         self.is_teachers = ~is_own & has_own
         """Which rows count for less. A class that has no other rows needs them in full."""
         self.views = Views.fit(self.rows.inputs)
-        self.experts = list(experts(self.rows, rng))
+        self.experts = list(experts(self.rows, np.random.default_rng(0)))
         every = np.arange(len(kept))
         self._similarities = (
             self.views.similarities_between(every, every) if len(self.experts) == 1 else None
         )
-        self._last: tuple[Inputs, list[Floats]] | None = None
+        self._last: tuple[list[str], Floats] | None = None
 
-    def similarities_to(self, inputs: Inputs) -> list[Floats]:
-        """Each member of an ensemble asks about the same inputs in turn, so the last are kept."""
-        if self._last is None or self._last[0] is not inputs:
-            self._last = inputs, self.views.similarities(inputs)
+    def similarities_to(self, inputs: Inputs) -> Floats:
+        """Each member of an ensemble asks about the same texts in turn, so the last are kept."""
+        if self._last is None or self._last[0] != inputs.cleaned:
+            self._last = inputs.cleaned, self.views.similarities(inputs)
         return self._last[1]
 
     def similarity(self, shares: Sequence[float]) -> Similarity:

@@ -1,14 +1,16 @@
-"""A quick measure of the folds' adapters while they are still learning."""
+"""Quick measures of networks and adapters while they are still learning."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Final, TypeAlias
 
 import numpy as np
 
 from oos_trainers.core.arrays import Floats, Ints
+from oos_trainers.core.origins import Use, may
 from oos_trainers.detectors.base import DetectorOutput
 from oos_trainers.metrics.left_out import LeftOutScores
+from oos_trainers.model.classifier import Classifier
 from oos_trainers.training.problem import Problem
 from oos_trainers.training.tuned_left_out import adapter_folds
 
@@ -25,6 +27,24 @@ class Stage:
     adapter: Floats
     targets: Floats
     classes: Ints
+
+
+def fold_previews(
+    fit: Callable[[Problem, int], Iterator[Classifier]], problem: Problem, seed: int
+) -> Iterator[LeftOutScores]:
+    """Train once, without one fold of classes and half of the validation rows."""
+    known, is_scored = np.flatnonzero(problem.class_folds), problem.row_folds % 2 == 0
+    rows = problem.validation
+    is_unseen = ~rows.is_oos & ~np.isin(rows.labels, known)
+    scored = rows[is_scored & ~is_unseen].with_known_classes(known)
+    if (
+        len(known) > 1
+        and is_unseen.any()
+        and may(Use.VALIDATE, scored[~scored.is_oos].origins).any()
+    ):
+        for classifier in fit(problem.leaving_out(is_scored).with_known_classes(known), seed):
+            unseen = classifier(rows[is_unseen].inputs).oos
+            yield LeftOutScores(classifier.score(scored), unseen, scored.origins)
 
 
 def preview_scores(problem: Problem, encode: Encode, stages: Sequence[Stage]) -> LeftOutScores:

@@ -1,5 +1,6 @@
 """What a method may learn from. Test rows are not part of it, so no method can see them."""
 
+import zlib
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -71,6 +72,12 @@ class Problem:
     def twins(self) -> Ints:
         """For each of `all_rows`, the digest that it shares with its twins."""
         return twin_digests(self.all_rows.inputs.cleaned)
+
+    @cached_property
+    def digest(self) -> str:
+        """It tells apart problems with other rows, labels or splits."""
+        rows = self.twins.tobytes() + self.all_rows.labels.tobytes()
+        return f"{len(self.validation)}-{zlib.crc32(rows):08x}"
 
     @property
     def counts_in_rates(self) -> Mask:

@@ -90,5 +90,5 @@ class TunedLeftOut(LeftOutFits):
         order = np.argsort(np.argsort(folds, kind="stable"))
         return DetectorOutput(found.classes[order], found.oos[order])
 
-    def without_classes(self, fold: int, inputs: Inputs) -> DetectorOutput:
-        return self.by_fold[fold].without_classes(fold, self.tunes[fold](inputs))
+    def without_classes(self, fold: int, inputs: Inputs, rows: Ints) -> DetectorOutput:
+        return self.by_fold[fold].without_classes(fold, self.tunes[fold](inputs), rows)
