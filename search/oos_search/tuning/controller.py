@@ -144,7 +144,8 @@ class _Scheduler(FIFOScheduler):
     """ASHA, keeping the better half of the sampled trials after 2, 4, 8... steps.
 
     Previews compare only with previews of the same method, so those have rungs of their own. There
-    are few of them, so those of trials that are never stopped set the bar too.
+    are few of them, so those of trials that are never stopped set the bar too. What follows them is
+    dear, so only the best quarter goes on, after 2 previews and after 8.
     """
 
     def __init__(self, deadline: float, halving: bool, earlier: Sequence[TrialRecord]) -> None:
@@ -169,7 +170,12 @@ class _Scheduler(FIFOScheduler):
         kind = proposal.method if result["is_preview"] else None
         if kind not in self._asha:
             self._asha[kind] = ASHAScheduler(
-                "steps", "best_loss", "min", 10**6, grace_period=FIRST_RUNG, reduction_factor=2
+                "steps",
+                "best_loss",
+                "min",
+                10**6,
+                grace_period=FIRST_RUNG,
+                reduction_factor=4 if kind else 2,
             )
         if (kind, trial.trial_id) not in self._entered:
             self._entered.add((kind, trial.trial_id))

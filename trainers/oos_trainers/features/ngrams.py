@@ -1,5 +1,6 @@
 """N-grams, which capture what an embedder misses: misspellings, jargon and the order of words."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -92,7 +93,8 @@ def _counted_grams(text: str, unit: Unit) -> tuple[Ints, Ints]:
         grams = [checksum(gram) % BUCKETS for gram in (*found, *map(" ".join, pairs))]
     else:
         grams = [gram for word in found for gram in _character_grams(word)]
-    return np.unique(np.array(grams, dtype=np.int32), return_counts=True)
+    distinct = sorted(counts := Counter(grams))  # `np.unique` is slower on so few.
+    return np.array(distinct, np.int32), np.array([counts[gram] for gram in distinct], np.int64)
 
 
 @lru_cache(maxsize=50_000)

@@ -31,7 +31,7 @@ from oos_trainers.training.previews import fold_previews
 from oos_trainers.training.problem import Problem
 
 PREVIEWS: Final = 8
-"""ASHA halves the trials three times in so many steps."""
+"""ASHA judges a trial after the second preview, and after the eighth."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -135,7 +135,8 @@ def _own_effect(inverse: Floats, solution: Floats, block_of_row: Ints) -> Floats
 
 def _weights_without(inverse: Floats, solution: Floats, is_left_out: Mask) -> Floats:
     rows = inverse[is_left_out]
-    effect = np.linalg.solve(rows[:, is_left_out], solution[is_left_out])
+    block = cholesky(rows.compress(is_left_out, axis=1), check_finite=False)
+    effect = cho_solve((block, False), solution[is_left_out], check_finite=False)
     return np.asarray((solution - rows.T @ effect) * ~is_left_out[:, None])
 
 

@@ -70,7 +70,8 @@ class LearntRows:
         blended = blend(self._similarities, shares)
 
         def between(rows: Ints, columns: Ints) -> Floats:
-            return blended[rows] if len(columns) == len(blended) else blended[rows][:, columns]
+            some = blended.take(rows, axis=0)
+            return some if len(columns) == len(blended) else some.take(columns, axis=1)
 
         return between
 
