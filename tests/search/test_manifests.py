@@ -1,4 +1,4 @@
-"""The files in deploy/, as far as they can be checked without a container engine."""
+"""The files in deploy/, as far as they can be checked with no container."""
 
 import copy
 import gzip

@@ -113,7 +113,9 @@ def test_runs_and_versions_say_who_won(rivals, children, client):
 @pytest.mark.parametrize(("method", "said"), [("ces", "kept its start"), ("fusion", "moved")])
 def test_a_ces_trial_says_and_shows_what_it_changed(method, said, tmp_path):
     proposal = Proposal(1, method, {"epochs": 10} if method == "ces" else {"encoding": "ces"}, 0)
-    step = next(TrainingTask(toy_problem(spread=0.4)).steps(proposal))
+    step = next(
+        s for s in TrainingTask(toy_problem(spread=0.4)).steps(proposal) if not s.is_preview
+    )
     write_artifacts(TrialRecord(proposal, "completed", [step.metrics], 0, 0), [step], tmp_path)
     add_encoding_picture(tmp_path)
     picture = (tmp_path / "encoding.svg").read_text()
