@@ -5,8 +5,10 @@ import os
 import re
 import secrets
 import subprocess
+import tempfile
 import time
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 
 import yaml
 
@@ -98,9 +100,15 @@ class Pod:
         self.container["image"] = image
         limits = self.container["resources"]["limits"]
         limits["cpu"] = min(limits.get("cpu", 2), 2)
+        self._scratch = ExitStack()
         for volume in self._spec["volumes"]:
             if claim := volume.get("persistentVolumeClaim"):
                 claim["claimName"] = f"{PROJECT}-pods"
+            else:  # Only root could write to Podman's emptyDir.
+                place = "/dev/shm" if volume.pop("emptyDir") else None
+                path = self._scratch.enter_context(tempfile.TemporaryDirectory(dir=place))
+                Path(path).chmod(0o1777)
+                volume["hostPath"] = {"path": path, "type": "Directory"}
 
     def __enter__(self):
         labels = {"batch.kubernetes.io/job-name": self._job}
@@ -125,6 +133,7 @@ class Pod:
     def __exit__(self, *_):
         print(self.logs()[-2000:])
         podman("pod", "rm", "--force", "--time=0", self._name)
+        self._scratch.close()
 
     def logs(self):
         return subprocess.getoutput(f"podman logs {self.id}")
