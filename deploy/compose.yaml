@@ -49,7 +49,7 @@ services:
     command: ray start --address=head:6379 --block --num-cpus=2 --object-store-memory=1000000000
     environment: *ray-token
     scale: 2
-    mem_limit: 3g
+    mem_limit: 9g # 4 GB for each of two processes, and the object store.
     shm_size: 1g
     depends_on:
       head: {condition: service_healthy}

@@ -48,10 +48,10 @@ spec:
             - name: OOS_WORKERS
               valueFrom:
                 resourceFieldRef: {resource: limits.cpu}
-          # 7 GB for the controller and its embedders, 1 GB for each trial and 1 GB for Ray's object store.
+          # 4 GB for the controller and each of three last fits at most, and 1 GB for Ray's object store.
           resources:
             requests: {cpu: 4, memory: 12Gi}
-            limits: {cpu: 4, memory: 12Gi}
+            limits: {cpu: 4, memory: 17Gi}
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true

@@ -88,10 +88,10 @@ spec:
               - name: worker
                 image: oos-search
                 envFrom: *settings
-                # 1 CPU and 2 GB for each of two trials, and 1 GB for Ray.
+                # 1 CPU and 4 GB for each of two trials, and 1 GB for Ray.
                 resources:
                   requests: {cpu: 2, memory: 5Gi}
-                  limits: {cpu: 2, memory: 5Gi}
+                  limits: {cpu: 2, memory: 9Gi}
                 securityContext: *container-security
                 volumeMounts: [*tmp-mount]
             volumes: [*tmp]

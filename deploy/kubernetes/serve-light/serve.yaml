@@ -33,7 +33,7 @@ spec:
           lifecycle:
             preStop:
               sleep: {seconds: 5}
-          # Enough for all-MiniLM-L6-v2 and its tuned copy. Add 1 GiB for each larger embedder.
+          # Enough for either MiniLM, tuned or not. Add 1 GiB for each further embedder.
           resources:
             requests: {cpu: 1, memory: 768Mi}
             limits: {cpu: 1, memory: 1Gi}

@@ -1,12 +1,13 @@
 """The fits that follow the trials. Large ones run on the workers, and each is done only once."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Final, Self, TypeAlias
 
 from oos_search.ray_backend.tasks import EmbedderName, map_on_workers, opened_on_worker
+from oos_search.ray_backend.workers import is_ray_job
 from oos_search.search.context import Features
 from oos_trainers.core.component import Component, read_component, write_component
 from oos_trainers.features.embedder import Embedder
@@ -51,7 +52,9 @@ class LastFits:
         results: Iterable[Component] = (fits[path](features.cached) for path in missing)
         if work >= LARGE_WORK:
             run = partial(_fit_on_worker, fits, list(map(EmbedderName.of, features.embedders)))
-            results = map_on_workers(features.workers, run, missing)
+            # Each worker opens the embedders, so one machine runs few fits at a time.
+            workers = features.workers if is_ray_job() else replace(features.workers, count=2)
+            results = map_on_workers(workers, run, missing)
         for path, result in zip(missing, results, strict=True):
             write_component(result, path)
         return cls(
