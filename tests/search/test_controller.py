@@ -83,6 +83,8 @@ def test_previews_are_halved_only_against_previews_and_are_no_result():
     [alone] = run(["bad"], earlier=[scores], previews=4)
     assert (alone.state, alone.has_result, alone.best_step) == ("completed", True, 4)
     target = replace(scores, proposal=replace(scores.proposal, role="target"), previews=4)
+    assert run(["bad"], earlier=[target], previews=4)[0].state == "completed"  # Another method's.
+    target = replace(target, proposal=replace(target.proposal, method="bad"))
     [beaten] = run(["bad"], earlier=[target], previews=4)
     assert (beaten.state, beaten.has_result, beaten.previews) == ("stopped_early", False, 2)
 

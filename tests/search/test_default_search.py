@@ -76,7 +76,7 @@ def test_new_topics_are_harder_than_learnt_ones_and_live_rates_are_not_known(def
     assert client.get_run(default.run_id).data.metrics["new_topics_far"] == default.new_topics.far
     printed = cli("status", default.search, "--verbose")
     assert f"nobody has labelled: FAR {default.new_topics.far:.3f}" in printed
-    assert "on live traffic are not known" in printed
+    assert "Real traffic has another mix" in printed
 
 
 @pytest.mark.slow
