@@ -48,7 +48,7 @@ def test_the_report_opens_alone_and_keeps_text_as_text(report, rivals, page, cli
     assert page.locator("figure > svg").count() == 5
     assert f"{round(100 * rivals.full.test.answered_share)} % (" in page.inner_text("#verdict")
     assert "As more intents are unknown" in page.inner_text("body")
-    assert "real requests" not in page.inner_text("#verdict")
+    assert "on live messages are not known" in page.inner_text("#verdict")
     compared = page.locator("#comparisons th[scope=row]").all_inner_texts()
     assert compared == ["softmax (baseline)", "kernel-ridge", "random-encoding"]
     for kind in ("text", "label"):
