@@ -37,7 +37,8 @@ def test_every_trial_is_a_run_with_figures_and_an_encoding(searched, client, chi
     assert len(runs) == sum(dict(searched.trials).values()) == 6
     assert runs[0].data.tags["kind"] == "baseline"
     for run in runs:
-        assert {"far", "frr", "eer", "iser", "auroc"} <= run.data.metrics.keys()
+        names = {name.removeprefix("preview_") for name in run.data.metrics}
+        assert {"far", "frr", "eer", "iser", "auroc"} <= names
         path = client.download_artifacts(run.info.run_id, "encoding.json", tmp_path)
         encoding = json.loads(Path(path).read_bytes())
         assert encoding["classes"] == list(SPLITS.classes)

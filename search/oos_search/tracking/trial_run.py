@@ -21,10 +21,11 @@ CLASSIFIER_TAGS: Final = ("dimensions", "head", "detector", "ces")
 def trial_name(record: TrialRecord, role: str = "") -> str:
     """The UI's list shows only the start of a name, so the EER and the encoding come first."""
     proposal, name = record.proposal, f"{record.proposal.number:03} {record.proposal.method}"
-    if not (record.tags and len(record.history) > record.previews):
+    if not (record.tags and record.history):
         return name
+    eer = f"{record.metrics['eer']:.3f}" if len(record.history) > record.previews else "stopped"
     note = f" ({KEPT_ITS_START})" if record.tags.get("ces") == KEPT_ITS_START else ""
-    start = f"{record.metrics['eer']:.3f} {trial_description(proposal.method, proposal.params)}"
+    start = f"{eer} {trial_description(proposal.method, proposal.params)}"
     return f"{'★ ' * (role == 'winner')}{start}: {name} {role}".strip() + note
 
 
@@ -67,8 +68,9 @@ def trial_metrics(record: TrialRecord) -> list[Metric]:
         previews, others = history[: record.previews], history[record.previews :]
         steps = *best_so_far(previews), *best_so_far(others)
         history = [{name: step[name] for name in CURVES} for step in steps]
-        if len(history) > record.previews:  # A preview's figures must not rank among results.
-            result = record.metrics | {"best_step": record.best_step + 1}
+        result = record.metrics | {"best_step": record.best_step + 1}
+        if not others:  # A preview's figures must not rank among results.
+            result = {f"preview_{name}": value for name, value in record.metrics.items()}
     elif history:  # A sweep's draw has a step for each setting of a grid, and none is the best.
         result = {f"mean_{name}": fmean(step[name] for step in history) for name in history[0]}
     curves = [
