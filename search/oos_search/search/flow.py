@@ -152,9 +152,8 @@ def _check(problem: Problem, settings: SearchSettings, splits: Splits, progress:
         )
     if not has_gensim():
         progress.warn("gensim is not installed, so the search passes over word-graph encodings.")
-    if (
-        is_oos := problem.validation.is_oos[problem.counts_in_rates]
-    ).sum() < MIN_OOS_ROWS and not settings.data_is_traffic:
+    is_oos = problem.validation.is_oos[problem.counts_in_rates]
+    if is_oos.sum() < MIN_OOS_ROWS and not settings.data_is_traffic:
         progress.warn(
             "The data has too few out-of-scope rows, so each class is left out once to stand in "
             "for them. The validation FAR is then an estimate."

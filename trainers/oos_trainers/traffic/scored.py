@@ -12,6 +12,7 @@ from oos_trainers.core.arrays import Floats, Ints, Mask
 from oos_trainers.core.rows import Inputs
 from oos_trainers.core.text import is_unreadable, twin_digests
 from oos_trainers.features.ngrams import Ngrams
+from oos_trainers.features.views import blend
 from oos_trainers.metrics.scores import Scores
 from oos_trainers.model.model import Model, read_blocks
 from oos_trainers.reading.message import inputs_of, scores_of
@@ -65,4 +66,5 @@ def similarities(inputs: Inputs, ngram_share: float) -> Floats:
     """The blend of the embeddings' and the character n-grams' cosines, for every pair of texts."""
     every = np.arange(len(inputs))
     ngrams = Ngrams.fit(inputs.cleaned).cosines_between(every, every)
-    return (1 - ngram_share) * (inputs.vectors @ inputs.vectors.T) + ngram_share * ngrams
+    views = np.stack([inputs.vectors @ inputs.vectors.T, ngrams])
+    return blend(views, [1 - ngram_share, ngram_share])
