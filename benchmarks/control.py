@@ -58,7 +58,7 @@ def protection(splits: Splits, out: Path) -> dict[str, float]:
     goal = Goal(protected=model.classes[::PROTECTED_SHARE], earlier=model.fitted)
     fitted = replace(model.fitted, decision=goal.fit(model.fitted.left_out, model.classes))
     before, after = (scores(each, splits.test) for each in (model, replace(model, fitted=fitted)))
-    old, new = (each.answers(model.threshold) for each in (before, after))
+    old, new = (each.answers(model.threshold)[:, 0] for each in (before, after))
     is_protected = np.isin(old, np.arange(len(model.classes))[::PROTECTED_SHARE])
     return {
         "right answers kept": np.mean((new == old)[is_protected & (old == before.labels)]),

@@ -31,7 +31,8 @@ from benchmarks.protocols import HINT3
 from benchmarks.timing import python_named_by, run_launch, wall_seconds
 from oos_search.data.reading import Reader
 from oos_search.settings.presets import PRESETS
-from oos_trainers.core.rows import OOS, class_indices, classes_of, labels_of, texts_of
+from oos_trainers.core.label_sets import OOS
+from oos_trainers.core.rows import class_sets, classes_of, labels_of, texts_of
 from oos_trainers.features.defaults import DEFAULT_EMBEDDER
 from oos_trainers.metrics.curve import ErrorCurve
 
@@ -50,7 +51,9 @@ def searched(preset: str, files: dict[str, Path], folder: Path) -> dict[str, flo
 
 def scripted(tool: str, files: dict[str, Path], folder: Path) -> dict[str, float]:
     train, test = (Reader().read(str(files[side])).examples for side in ("data", "test"))
-    learnt, labels = (class_indices(labels_of(rows), classes_of(train)) for rows in (train, test))
+    learnt, labels = (
+        class_sets(labels_of(rows), classes_of(train))[:, 0] for rows in (train, test)
+    )
     rows = {"texts": texts_of(train), "labels": learnt.tolist(), "test": texts_of(test)}
     (folder / "rows.json").write_text(json.dumps(rows))
 

@@ -62,7 +62,7 @@ def in_the_loop(files: dict[str, Path], out: Path) -> Rows:
             held.rates(decision.threshold).precision,
             decision.precision_point.is_held,
         )
-        is_kept = (held.answers(decision.threshold) == held.labels)[~held.is_oos]
+        is_kept = held.is_right(decision.threshold)[~held.is_oos]
         found.append(
             {
                 "true precision": true.precision,

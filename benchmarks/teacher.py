@@ -34,7 +34,7 @@ Table = dict[str, dict[str, float]]
 
 def figures(model: Model, test: list[Example]) -> dict[str, float]:
     scored = scores(model, test)
-    rates, wrong = scored.rates(model.threshold), scored.answers(model.threshold) != scored.labels
+    rates, wrong = scored.rates(model.threshold), ~scored.is_right(model.threshold)
     found = {name: getattr(rates, name) for name in ("eer", "iser", "far", "frr")}
     found |= {"the worse": max(rates.far, rates.frr), "wrong decisions": float(wrong.mean())}
     if live := live_rates(model.fitted):

@@ -3,6 +3,8 @@
 import json
 import zipfile
 
+import openpyxl
+
 from oos_trainers.core.rows import Example
 
 GREET, ORDER = ["hi: there", "no"], ["two pizzas please", "[this] one"]
@@ -111,4 +113,14 @@ def write_zip(path, files):
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, content in files.items():
             archive.writestr(name, as_text(content).encode(errors="surrogatepass"))
+    return str(path)
+
+
+def write_workbook(path, **sheets):
+    book = openpyxl.Workbook()
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(path)
     return str(path)

@@ -3,6 +3,7 @@
 import csv
 from dataclasses import replace
 from pathlib import Path
+from random import Random
 
 import numpy as np
 from tokenizers import Tokenizer, models, pre_tokenizers
@@ -10,7 +11,9 @@ from tokenizers import Tokenizer, models, pre_tokenizers
 from oos_search.data import reading
 from oos_trainers import Model
 from oos_trainers.core.geometry import unit_length
-from oos_trainers.core.rows import OOS, Inputs, Rows
+from oos_trainers.core.label_sets import OOS
+from oos_trainers.core.labels import label_of
+from oos_trainers.core.rows import Example, Inputs, Rows
 from oos_trainers.core.text import digests, twin_digests
 from oos_trainers.detectors.distance import DistanceRule
 from oos_trainers.encodings.codes import one_hot
@@ -106,3 +109,12 @@ def model_of(classifier, embedders, classes, threshold, trained, validated, vali
         twin_digests(trained),
     )
     return Model(tuple(embedders), fitted)
+
+
+def with_pairs(rows, count):
+    """The rows, with some joined in pairs. None is used twice, which would flatter a model."""
+    known = Random(0).sample([row for row in rows if row.label], 2 * count)
+    return [row for row in rows if row not in known] + [
+        Example(f"{one.text} and {other.text}", label_of([one.label, other.label]))
+        for one, other in zip(known[::2], known[1::2], strict=True)
+    ]

@@ -11,10 +11,13 @@ import tempfile
 import time
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from signal import SIGTERM
 from urllib.parse import quote
 
 import pytest
 import requests
+
+from tests.processes import marked
 
 START_SERVER = Path(__file__).parents[1] / "mlflow" / "start-server"
 HOST = "127.0.0.1"
@@ -202,3 +205,12 @@ def running(command, log, ready, stop, **options):
         with suppress(ProcessLookupError):
             os.killpg(process.pid, signal.SIGKILL)
         process.wait()
+
+
+@contextmanager
+def server(command, health, folder, **variables):
+    [port] = free_ports(1)
+    url = f"http://{HOST}:{port}"
+    command, environment = [*command, f"--port={port}"], marked(folder, **variables)
+    with running(command, folder / "log", answers(url + health), SIGTERM, env=environment):
+        yield url

@@ -7,6 +7,7 @@ from typing import Any, Literal, TypeAlias
 from pydantic import BaseModel
 
 from oos_trainers.calibration.protection import ProtectionCost
+from oos_trainers.core.labels import Label, as_text
 from oos_trainers.metrics.intervals import Lead
 from oos_trainers.metrics.scores import Interval, LiveRates, Metrics, NewTopics, OpennessPoint
 from oos_trainers.model.decision import OperatingPoint, PrecisionPoint
@@ -131,16 +132,17 @@ class Contradiction(BaseModel):
     """A new row, and a learnt row that says nearly the same under another label."""
 
     text: str
-    label: str | None
+    label: Label
     learnt_text: str
-    learnt_label: str | None
+    learnt_label: Label
     is_replaced: bool
 
     def __str__(self) -> str:
         fate = "It is replaced." if self.is_replaced else "It stays: give it too, if it is wrong."
+        new, learnt = (as_text(each, "out of scope") for each in (self.label, self.learnt_label))
         return (
-            f"{self.text[:80]!r} ({self.label or 'out of scope'}) contradicts the learnt row "
-            f"{self.learnt_text[:80]!r} ({self.learnt_label or 'out of scope'}). {fate}"
+            f"{self.text[:80]!r} ({new}) contradicts the learnt row "
+            f"{self.learnt_text[:80]!r} ({learnt}). {fate}"
         )
 
 

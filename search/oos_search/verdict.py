@@ -26,8 +26,12 @@ def in_plain_words(figures: Metrics | LiveRates, texts: str) -> Iterator[str]:
     yield f"Of {texts}:"
     if figures.answered_share is not None:
         yield f"{count('answered_share')} get an answer."
+    micro_f1 = figures.micro_f1 if isinstance(figures, Metrics) else None
     if figures.precision is not None:
-        yield f"{count('precision')} of those answers are right."
+        right = "are right" if micro_f1 is None else "have all their labels right"
+        yield f"{count('precision')} of those answers {right}."
+    if micro_f1 is not None:
+        yield f"{count('micro_f1')} is the micro-F1, which counts each missing or wrong label."
     if figures.sure_share is not None:
         sure = f"{100 * figures.sure_share:.0f} %"
         yield f"{sure} are answered or rejected so surely that a program can act on it."

@@ -14,7 +14,16 @@ from oos_search.settings.base import Settings
 from oos_trainers import InputError
 from oos_trainers.core.rows import Example
 from oos_trainers.features.defaults import DEFAULT_EMBEDDER, MULTILINGUAL_EMBEDDER, usual_embedder
-from tests.exports import BOT, BUNDLES, FILES, RASA, UTTERANCES, write_folder, write_zip
+from tests.exports import (
+    BOT,
+    BUNDLES,
+    FILES,
+    RASA,
+    UTTERANCES,
+    write_folder,
+    write_workbook,
+    write_zip,
+)
 from tests.samples import ROOT
 
 REAL = ROOT.parent / "shared" / "formats"
@@ -22,16 +31,6 @@ REAL = ROOT.parent / "shared" / "formats"
 
 def write(folder, name, content):
     return f"{write_folder(folder, {name: content})}/{name}"
-
-
-def write_workbook(path, **sheets):
-    book = openpyxl.Workbook()
-    for name, rows in sheets.items():
-        sheet = book.create_sheet(name)
-        for row in rows:
-            sheet.append(row)
-    book.save(path)
-    return str(path)
 
 
 @pytest.mark.parametrize(("kind", "name", "content"), FILES, ids=[file[1] for file in FILES])

@@ -47,7 +47,9 @@ ROWS = Reader().read(str(CASES / "fasttext.txt")).examples
 CLEAN = {
     name: text_files(CASES / name)
     for name, expected in EXPECTED.items()
-    if "or_names" not in expected and not name.endswith(".parquet")
+    if "or_names" not in expected
+    and expected["classes"] > 1
+    and not name.endswith((".parquet", ".xlsx"))
 }
 CLEAN |= {name: {name: as_text(content)} for _, name, content in FILES}
 CLEAN |= {"lex": {f"lex/{name}": as_text(content) for name, content in BUNDLES["lex"].items()}}
@@ -118,13 +120,6 @@ def read(tmp_path, name, content):
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        (
-            "a.jsonl",
-            {"text": "hi", "label": ["a", "b"]},
-            "line 1 .* multi-label data is not supported",
-        ),
-        ("a.csv", "text,labels\nhi,\"['a', 'b']\"", "multi-label"),
-        ("a.txt", "__label__a __label__b hi", "multi-label"),
         ("a.json", {"intents": [{"name": "a", "phrases": ["hi"]}]}, "layouts are read: .*NLP.js"),
         ("a.txt", "just some\nlines", "layouts are read"),
         ("a.yml", "name: a", "layouts are read"),

@@ -7,9 +7,7 @@ import sys
 import tomllib
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from itertools import cycle, islice
-from signal import SIGTERM
 
 import pytest
 import requests
@@ -19,7 +17,7 @@ from oos_trainers.serving.app import MAX_BYTES, MAX_TEXTS
 from oos_trainers.serving.options import listening
 from tests.processes import OOS_SEARCH, marked, wait_for
 from tests.samples import ROOT, SPLITS
-from tests.servers import HOST, answers, free_ports, running
+from tests.servers import HOST, server
 
 TEXTS = [f"{row.text} {n}" for n, row in enumerate(islice(cycle(SPLITS.test), 498))] + ["", "=1+1"]
 TOKEN = {"Authorization": "Bearer s3cret"}
@@ -31,15 +29,6 @@ print(json.dumps([dataclasses.asdict(prediction) for prediction in predictions])
 heavy = {"ray", "optuna", "mlflow", "oos_search", "torch", "transformers", "pandas"}
 assert not heavy & set(sys.modules)
 """
-
-
-@contextmanager
-def server(command, health, folder, **variables):
-    [port] = free_ports(1)
-    url = f"http://{HOST}:{port}"
-    command, environment = [*command, f"--port={port}"], marked(folder, **variables)
-    with running(command, folder / "log", answers(url + health), SIGTERM, env=environment):
-        yield url
 
 
 @pytest.fixture(scope="module")

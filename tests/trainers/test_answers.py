@@ -9,8 +9,8 @@ import pytest
 import oos_trainers
 from oos_search.commands.export import export_model
 from oos_trainers.calibration.confidence import fit_confidence
+from oos_trainers.core.label_sets import OOS
 from oos_trainers.core.origins import Origin
-from oos_trainers.core.rows import OOS
 from oos_trainers.detectors.base import DetectorOutput
 from oos_trainers.errors import InputError
 from oos_trainers.estimator import OpenSetClassifier
@@ -43,7 +43,7 @@ def simulated(seed, count=4000):
 def test_confidence_is_calibrated_at_any_threshold_and_shortlists_cover(threshold):
     confidence, fresh = fit_confidence(left_out_scores(simulated(0))), simulated(1)
     chances, labels = confidence(fresh, fresh.is_rejected(threshold)), fresh.labels
-    is_right = fresh.answers(threshold) == labels
+    is_right = fresh.answers(threshold)[:, 0] == labels
     for fifth in np.array_split(np.argsort(chances), 5):
         assert chances[fifth].mean() == pytest.approx(is_right[fifth].mean(), abs=0.05)
     gaps = fresh.class_scores.max(axis=1) - fresh.class_scores[np.arange(len(labels)), labels]

@@ -6,7 +6,7 @@ from scipy.optimize import brentq
 from sklearn.metrics import f1_score, roc_auc_score, roc_curve
 
 from oos_trainers.calibration.threshold import threshold_for_objective
-from oos_trainers.core.rows import OOS
+from oos_trainers.core.label_sets import OOS
 from oos_trainers.metrics.curve import ErrorCurve
 from oos_trainers.metrics.f1 import macro_f1
 from oos_trainers.metrics.intervals import leads_over, rate_intervals

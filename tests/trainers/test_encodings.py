@@ -8,7 +8,8 @@ import pytest
 import torch
 from scipy.spatial.distance import pdist, squareform
 
-from oos_trainers.core.rows import OOS, Inputs, Rows
+from oos_trainers.core.label_sets import OOS
+from oos_trainers.core.rows import Inputs, Rows
 from oos_trainers.core.text import normalise, words
 from oos_trainers.encodings.ces import SHARPNESS, push_apart, ranking_gradient
 from oos_trainers.encodings.codes import random_codes

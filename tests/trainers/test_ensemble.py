@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from oos_trainers.core.component import read_component, write_component
-from oos_trainers.core.rows import OOS
+from oos_trainers.core.label_sets import OOS
 from oos_trainers.features.views import Views
 from oos_trainers.methods.closed_form import Knn
 from oos_trainers.methods.fusion import Fusion

@@ -5,7 +5,8 @@ import pytest
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.metrics.pairwise import rbf_kernel
 
-from oos_trainers.core.rows import OOS, Inputs, Rows
+from oos_trainers.core.label_sets import OOS
+from oos_trainers.core.rows import Inputs, Rows
 from oos_trainers.encodings.codes import class_mean_codes, random_codes_for
 from oos_trainers.features.ngrams import Ngrams
 from oos_trainers.methods.fusion import ENCODINGS, Fusion

@@ -6,7 +6,8 @@ import pytest
 from scipy.stats import binomtest
 
 from oos_trainers.calibration.target_rate import TargetRate
-from oos_trainers.core.rows import OOS, Example
+from oos_trainers.core.label_sets import OOS
+from oos_trainers.core.rows import Example
 from oos_trainers.metrics.intervals import (
     RESAMPLES,
     metrics_with_intervals,

@@ -6,7 +6,7 @@ from collections import deque
 import numpy as np
 import pytest
 
-from oos_trainers.core.rows import Rows, class_indices
+from oos_trainers.core.rows import Rows, class_sets
 from oos_trainers.core.text import normalise, words
 from oos_trainers.features.embedding import embed
 from oos_trainers.features.encoder import Encoder
@@ -32,7 +32,7 @@ UNREADABLE = ["", "   ", "???", "xqzt vvbn kkrp"]
 def problem(embedder):
     def rows(pairs):
         texts, labels = zip(*pairs, strict=True)
-        return Rows(embed(texts, [embedder]), class_indices(labels, CLASSES))
+        return Rows(embed(texts, [embedder]), class_sets(labels, CLASSES))
 
     train = rows((text, label) for label in TEXTS for text in TEXTS[label])
     validation = rows([("well yes", "yes"), ("a recipe for soup", None)])

@@ -7,8 +7,8 @@ from scipy.stats import norm
 from oos_trainers.calibration import live
 from oos_trainers.calibration.live import LiveEstimate
 from oos_trainers.calibration.threshold import operating_threshold
+from oos_trainers.core.label_sets import OOS
 from oos_trainers.core.origins import Origin
-from oos_trainers.core.rows import OOS
 from oos_trainers.metrics.left_out import LeftOutScores
 from oos_trainers.metrics.objective import Objective
 from oos_trainers.model.decision import Decision

@@ -10,8 +10,8 @@ from oos_trainers import InputError, OpenSetClassifier
 from oos_trainers.calibration.goal import Goal
 from oos_trainers.calibration.live import live_rates
 from oos_trainers.calibration.target_rate import TargetRate
+from oos_trainers.core.label_sets import OOS
 from oos_trainers.core.origins import Origin
-from oos_trainers.core.rows import OOS
 from oos_trainers.metrics.left_out import LeftOutScores
 from oos_trainers.metrics.objective import Objective
 from oos_trainers.metrics.scores import Scores
@@ -46,7 +46,7 @@ def test_a_named_precision_is_held_on_new_texts_and_sure_answers_are_right():
     for seed in range(8):
         decision = decided(traffic(seed, 400), min_precision=0.85)
         shown = decision(fresh)
-        is_right = shown.answers(decision.threshold) == shown.labels
+        is_right = shown.is_right(decision.threshold)
         assert decision.precision_point.is_held
         assert (
             shown.is_rejected(decision.threshold) == (shown.oos_score > decision.threshold)

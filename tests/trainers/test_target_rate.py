@@ -3,7 +3,7 @@ import pytest
 
 from oos_trainers import InputError
 from oos_trainers.calibration.target_rate import TargetRate
-from oos_trainers.core.rows import OOS
+from oos_trainers.core.label_sets import OOS
 from tests.samples import labelled
 
 

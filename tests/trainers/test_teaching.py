@@ -24,7 +24,7 @@ def model():
 
 
 def labels(teacher, text="my bike will not unlock"):
-    return label_texts(teacher, [text], lambda _: [Intent("pricing")])
+    return label_texts(teacher, [text], lambda _: [Intent("pricing")], several_labels=False)
 
 
 def test_another_server_gets_none_of_openais_secrets_and_needs_no_schema(monkeypatch):

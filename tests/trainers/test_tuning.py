@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from oos_trainers.core.geometry import unit_length
-from oos_trainers.core.rows import OOS
+from oos_trainers.core.label_sets import OOS
 from oos_trainers.encodings.codes import random_codes
 from oos_trainers.encodings.linear_outputs import LinearOutputs
 from oos_trainers.encodings.targets import TARGETS, next_targets, screen_targets, start_targets

@@ -4,6 +4,7 @@ import os
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields
+from operator import eq
 from pathlib import Path
 from statistics import mode
 from tempfile import TemporaryDirectory
@@ -17,8 +18,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from oos_trainers.calibration.goal import Goal
 from oos_trainers.calibration.target_rate import TargetRate
-from oos_trainers.core.labels import WRITTEN_OOS_LABEL, means_out_of_scope
-from oos_trainers.core.rows import IN_SCOPE, Example, class_indices, classes_of
+from oos_trainers.core.labels import WRITTEN_OOS_LABEL, label_of, means_out_of_scope, names_in
+from oos_trainers.core.rows import IN_SCOPE, Example, class_sets, classes_of
 from oos_trainers.core.validation import check_same_length, checked_labels, checked_texts
 from oos_trainers.errors import InputError, quoted
 from oos_trainers.features.cache import CachedEmbedder
@@ -26,12 +27,13 @@ from oos_trainers.features.defaults import DEFAULT_EMBEDDER
 from oos_trainers.features.embedding import open_embedder
 from oos_trainers.methods.base import Method
 from oos_trainers.methods.names import DEFAULT_METHOD
-from oos_trainers.methods.table import METHODS
+from oos_trainers.methods.table import METHODS, check_can_learn
 from oos_trainers.metrics.objective import Objective
 from oos_trainers.metrics.scores import Scores
 from oos_trainers.model.model import Model, scores_of_texts, with_cache
 from oos_trainers.model.storage import export
 from oos_trainers.model_selection.final_fit import EnsemblePlan, FinalFit
+from oos_trainers.model_selection.multilabel import MultilabelAnswers, as_lists, matrix_columns
 from oos_trainers.model_selection.problems import equipped_for, make_problem
 from oos_trainers.model_selection.splits import split, with_calibration_rows
 from oos_trainers.model_selection.trial import run_trial
@@ -77,7 +79,8 @@ class OpenSetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     model_ : Model
         The fitted model, as `load` would give it.
     classes_ : ndarray
-        The labels that `predict` can give: those of the classes, and `oos_label_`.
+        The labels that `predict` can give: those of the classes, and `oos_label_`. If `y` had
+        several labels for a text, a rejected one gets none, and `oos_label_` is not among them.
     oos_label_ : str or int
         The label of a rejected text: `oos_label`, as the labels of `fit` spell it.
 
@@ -136,7 +139,8 @@ class OpenSetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             The texts.
         y : list, array or Series, optional
             The label of each text. Out-of-scope rows are welcome, but not needed. With no labels,
-            the model is a guard, whose one class is "in_scope".
+            the model is a guard, whose one class is "in_scope". For several labels a text, give
+            a list for each text, or an indicator matrix. A text with none is out of scope.
         X_val, y_val : list, array or Series, optional
             Validation rows. Without them, 15 % of the in-scope rows and all the out-of-scope rows
             are taken for validation.
@@ -150,19 +154,21 @@ class OpenSetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         target_rate, seed = TargetRate.of(self.max_frr, self.max_far), self._seed()
         goal = Goal(objective, target_rate, min_precision=self.min_precision)
         texts = checked_texts(X)
-        labels = [IN_SCOPE] * len(texts) if y is None else checked_labels(y)
-        oos_label = self._oos_label_among(labels)
+        labels = [IN_SCOPE] * len(texts) if y is None else checked_labels(as_lists(y))
+        every = [each for label in labels for each in names_in(label)]
+        oos_label = self._oos_label_among(every)
         if (X_val is None) != (y_val is None):
             raise InputError("Give both X_val and y_val, or neither.")
         validation = None
         if X_val is not None and y_val is not None:
-            validation = self._examples(X_val, y_val, oos_label)
+            validation = self._examples(X_val, as_lists(y_val), oos_label)
         splits = split(
             self._examples(texts, labels, oos_label),
             validation,
             with_test=False,
             is_traffic=self.data_is_traffic,
         )
+        check_can_learn([method], splits.rows)
         if unknown := sorted(set(classes_of(splits.validation)) - set(splits.classes)):
             message = (
                 f"These labels of y_val are not in y, and count as out of scope: {quoted(unknown)}."
@@ -189,8 +195,15 @@ class OpenSetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             warnings.warn(f"{point}.", stacklevel=2)
         self.model_ = Model(embedders, fitted)
         self.oos_label_ = oos_label
-        classes = {oos_label, *(label for label in labels if str(label) in splits.classes)}
-        self.classes_ = _label_array(sorted(classes, key=_numbers_first))
+        classes = {label for label in every if str(label) in splits.classes}
+        self._multilabel = None
+        if any(isinstance(label, tuple) for label in labels):
+            columns = matrix_columns(y)
+            ordered = columns or sorted(classes, key=_numbers_first)
+            self._multilabel = MultilabelAnswers.fit(fitted, ordered, is_matrix=bool(columns))
+        else:
+            ordered = sorted({oos_label, *classes}, key=_numbers_first)
+        self.classes_ = _label_array(ordered)
         return self
 
     def predict(self, X: Iterable[str]) -> NDArray[Any]:
@@ -204,8 +217,12 @@ class OpenSetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         Returns
         -------
         ndarray
-            The label of each text, and `oos_label_` for a text that is rejected.
+            The label of each text, and `oos_label_` for a text that is rejected. If `y` had
+            lists of labels, or was an indicator matrix, the answers have that form.
         """
+        check_is_fitted(self)
+        if self._multilabel:
+            return self._multilabel.answers(self._scores(X))
         predictions = self._model().predict(X, top_k=1)
         as_given: dict[str | None, Any] = {str(label): label for label in self.classes_.tolist()}
         labels = [as_given.get(prediction.label, self.oos_label_) for prediction in predictions]
@@ -224,9 +241,12 @@ class OpenSetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         ndarray
             Shaped (texts, labels), in the order of `classes_`. Each row sums to 1, and is largest
             for the label that `predict` gives. `cross_val_predict` numbers the labels, so give it
-            numbered ones, and the out-of-scope number as `oos_label`.
+            numbered ones, and the out-of-scope number as `oos_label`. With several labels a text,
+            each chance stands alone, and is above a half for the labels that `predict` gives.
         """
         scores, decision = self._scores(X), self.model_.fitted.decision
+        if self._multilabel:
+            return self._multilabel.chances(scores).astype(np.float64)
         assert decision.confidence, "Every model that is fitted today has one."
         chances = decision.confidence.probabilities(scores, scores.is_rejected(decision.threshold))
         return chances[:, self._columns()].astype(np.float64)
@@ -243,15 +263,44 @@ class OpenSetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         -------
         ndarray
             Shaped (texts, labels), in the order of `classes_`. A guard has two labels, and so gives
-            one score for each text, which is above 0 for `classes_[1]`.
+            one score for each text, which is above 0 for `classes_[1]`. With several labels a
+            text, each of them scores above 0.
         """
         scores = self._scores(X)
+        if self._multilabel:
+            return self._multilabel.margins(scores).astype(np.float64)
         # A text at the threshold is accepted, so rejecting must score a little less there.
         rejecting = scores.class_scores.max(axis=1) + (
             scores.oos_score - self.model_.threshold - 1e-9
         )
         every = np.column_stack([scores.class_scores, rejecting])[:, self._columns()]
         return np.asarray(every[:, 1] - every[:, 0] if len(self.classes_) == 2 else every, float)
+
+    def score(self, X: Iterable[str], y: Any, sample_weight: Any = None) -> float:
+        """Measure the share of the texts whose answer is wholly right.
+
+        Parameters
+        ----------
+        X : list, array or Series of str
+            The texts.
+        y : list, array or Series
+            Their labels, in any form that `fit` takes.
+        sample_weight : array, optional
+            A weight for each text.
+
+        Returns
+        -------
+        float
+            The accuracy.
+        """
+        predicted = self.predict(texts := checked_texts(X))
+        answers = (
+            [self.classes_[row > 0] for row in predicted] if predicted.ndim == 2 else predicted
+        )
+        right, given = (
+            self._examples(texts, each, self.oos_label_) for each in (as_lists(y), answers)
+        )
+        return float(np.average(list(map(eq, right, given)), weights=sample_weight))
 
     def oos_score(self, X: Iterable[str]) -> NDArray[np.float64]:
         """Score how far out of scope each text is.
@@ -294,7 +343,7 @@ class OpenSetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def _columns(self) -> list[int]:
         """The model's index of each of `classes_`. `OOS` indexes the last column."""
         names = [None if label == self.oos_label_ else str(label) for label in self.classes_]
-        return list(class_indices(names, self.model_.classes).tolist())
+        return list(class_sets(names, self.model_.classes)[:, 0].tolist())
 
     def _oos_label_among(self, labels: Sequence[Any]) -> Any:
         if self.oos_label != WRITTEN_OOS_LABEL:
@@ -316,10 +365,11 @@ class OpenSetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         is_default = self.oos_label == WRITTEN_OOS_LABEL
         name_of = {
             label: str(label)
-            for label in set(labels) - {oos_label}
+            for label in {each for label in labels for each in names_in(label)} - {oos_label}
             if not (is_default and means_out_of_scope(str(label), ()))
         }
-        return list(map(Example, texts, map(name_of.get, labels)))
+        names = ((name_of[each] for each in names_in(label) if each in name_of) for label in labels)
+        return list(map(Example, texts, map(label_of, names)))
 
     def _checked_method(self) -> Method:
         if self.method not in METHODS:

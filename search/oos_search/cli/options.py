@@ -47,6 +47,11 @@ labelled_file = together(
         help="The label column's name or, if there is no header, its number from 1.",
     ),
     click.option(
+        "--label-separator",
+        metavar="C",
+        help="What stands between the labels of a text that has several, such as ',' or '+'.",
+    ),
+    click.option(
         "--oos-label",
         metavar="L",
         multiple=True,

@@ -9,6 +9,7 @@ import click
 
 from oos_search.cli import options
 from oos_search.workspace.layout import Workspace
+from oos_trainers.core.labels import as_text
 
 
 @click.command()
@@ -35,7 +36,7 @@ def check(embeddings: bool, as_json: bool, **given: Any) -> None:
         show_table(["class", "overlaps with", "neighbours shared"], pairs)
     if found.mislabelled:
         rows = [
-            [row.place.rpartition(", ")[2], row.text[:200], row.label, row.neighbours]
+            [row.place.rpartition(", ")[2], row.text[:200], as_text(row.label), row.neighbours]
             for row in found.mislabelled
         ]
         show_table(["doubtful", "text", "label", "likelier label"], rows)

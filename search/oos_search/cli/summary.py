@@ -23,6 +23,12 @@ from oos_trainers.methods.names import trial_description
 from oos_trainers.metrics.scores import LiveRates, Metrics
 
 RATES: Final = ("answered_share", "precision", "eer", "far", "frr", "iser", "auroc")
+TITLES: Final = {
+    "answered_share": "answered",
+    "precision": "right answers",
+    "micro_f1": "micro-F1",
+    "exact_share": "wholly right",
+}
 LEADERBOARD_COLUMNS: Final = {"loss": "loss", "eer": "EER", "iser": "ISER", "auroc": "AUROC"}
 """None depends on a threshold, because only the winner's threshold is ever set for use."""
 
@@ -193,7 +199,9 @@ def _show_link(result: Result) -> None:
 
 
 def show_figures(columns: Mapping[str, Metrics]) -> None:
-    rows = [[_title(rate), *(_with_interval(f, rate) for f in columns.values())] for rate in RATES]
+    has_several = any(figures.micro_f1 is not None for figures in columns.values())
+    rates = RATES + ("micro_f1", "exact_share") * has_several
+    rows = [[_title(rate), *(_with_interval(f, rate) for f in columns.values())] for rate in rates]
     rows.append(["macro-F1", *(f"{figures.macro_f1:.3f}" for figures in columns.values())])
     rows.append(
         ["rows", *(f"{f.rows - f.oos_rows} in, {f.oos_rows} out" for f in columns.values())]
@@ -255,7 +263,7 @@ def _show_lead(result: SearchResult) -> None:
 
 
 def _title(rate: str) -> str:
-    return {"answered_share": "answered", "precision": "right answers"}.get(rate, rate.upper())
+    return TITLES.get(rate, rate.upper())
 
 
 def _with_interval(figures: Metrics | LiveRates, rate: str) -> str:

@@ -13,9 +13,9 @@ from oos_trainers.model.prediction import Prediction
 def show_predictions(predictions: Sequence[Prediction]) -> None:
     rows = []
     for p in predictions:
-        answer = p.label or f"out of scope (nearest: {p.ranking[0].label})"
-        if p.label and p.shortlist and len(p.shortlist) > 1:
-            answer += f" (or {', '.join(p.shortlist[1:4])})"
+        answer = " | ".join(p.labels) or f"out of scope (nearest: {p.ranking[0].label})"
+        if p.label and (others := [name for name in p.shortlist or () if name not in p.labels]):
+            answer += f" (or {', '.join(others[:3])})"
         confidence = "-" if p.confidence is None else f"{p.confidence:.2f}"
         confidence = "teacher" if p.reason == "teacher" else confidence + ", sure" * p.sure
         rows.append([p.text, answer, confidence, f"{p.oos_score:.3f}"])

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import starmap
+from itertools import product, starmap
 from typing import Final
 
 import numpy as np
@@ -16,7 +16,9 @@ from oos_search.data.source import Source
 from oos_search.process.library_output import library_output_to
 from oos_search.settings.base import Settings
 from oos_search.workspace.layout import Workspace
-from oos_trainers.core.rows import Example, Rows, classes_of, labels_of
+from oos_trainers.core.label_sets import unpadded
+from oos_trainers.core.labels import Label
+from oos_trainers.core.rows import Example, Rows, classes_of, named
 from oos_trainers.core.text import clean
 from oos_trainers.errors import InputError, quoted
 from oos_trainers.features.cache import CachedEmbedder
@@ -41,7 +43,7 @@ class Overlap(BaseModel):
 
 class Suspect(BaseModel):
     text: str
-    label: str
+    label: Label
     neighbours: str
     """The likelier label, by the rows that are like it."""
     place: str
@@ -62,6 +64,7 @@ class Checked(BaseModel):
     """The number of in-scope rows as read, including duplicates."""
     oos_rows: int
     descriptions: int
+    rows_with_several_labels: int
     rows_by_class: dict[str, int]
     warnings: list[str]
     passed_over: list[PassedOver]
@@ -87,7 +90,8 @@ def check_data(settings: Settings, with_embeddings: bool) -> Checked:
         descriptions=len(input_files.data.descriptions),
         rows=len(labelled),
         oos_rows=len(input_files.data.examples) - len(labelled),
-        rows_by_class=dict(Counter(map(str, labels_of(labelled))).most_common()),
+        rows_with_several_labels=sum(bool(row.classes[1:]) for row in labelled),
+        rows_by_class=dict(Counter(name for row in labelled for name in row.classes).most_common()),
         warnings=warnings,
         passed_over=input_files.data.passed_over[:1000],
     )
@@ -101,7 +105,9 @@ def check_data(settings: Settings, with_embeddings: bool) -> Checked:
 def _compare_rows(
     checked: Checked, data: FileContents, embedders: Sequence[str], settings: Settings
 ) -> None:
-    places = {(row.text, row.label): data.places[row] for row in data.examples if row.label}
+    places: dict[tuple[str, Label], str] = {
+        (row.text, row.label): data.places[row] for row in data.examples if row.label
+    }
     examples = list(starmap(Example, places))
     classes = classes_of(examples)
     limits.FUSION_WEIGHTS.check(len(examples) * len(classes), "For --embeddings, the data")
@@ -116,9 +122,9 @@ def _compare_rows(
         for one, other, share in nearest.overlaps()
     ]
     left_out = LeftOutOutputs(rows, classes)
-    checked.mislabelled = []
+    checked.mislabelled, labels = [], named(left_out.rows.label_sets, classes)
     for row, other in left_out.doubtful():
-        text, label = left_out.rows.inputs.texts[row], classes[left_out.rows.labels[row]]
+        text, label = left_out.rows.inputs.texts[row], labels[row]
         checked.mislabelled.append(
             Suspect(text=text, label=label, neighbours=classes[other], place=places[text, label])
         )
@@ -148,17 +154,18 @@ class NearestNeighbours:
         for block in np.array_split(np.arange(len(rows)), 1 + len(rows) ** 2 // BLOCK_ELEMENTS):
             similarity = vectors[block] @ vectors.T
             similarity[np.arange(len(block)), block] = -np.inf
-            nearest.append(rows.labels[np.argpartition(-similarity, count, axis=1)[:, :count]])
-        self._labels: list[int] = rows.labels.tolist()
-        self._neighbour_labels: list[list[int]] = np.concatenate(nearest).tolist()
-        self._sizes = Counter(self._labels)
+            nearest.append(np.argpartition(-similarity, count, axis=1)[:, :count])
+        self._labels = list(map(set, unpadded(rows.label_sets)))
+        self._neighbours: list[list[int]] = np.concatenate(nearest).tolist()
+        self._sizes = Counter(label for labels in self._labels for label in labels)
 
     def overlaps(self) -> list[tuple[int, int, float]]:
         """Find pairs of classes that are often each other's neighbours, largest overlap first."""
         links = Counter(
             (own, other)
-            for own, neighbours in zip(self._labels, self._neighbour_labels, strict=True)
-            for other in neighbours
+            for labels, neighbours in zip(self._labels, self._neighbours, strict=True)
+            for row in neighbours
+            for own, other in product(labels - self._labels[row], self._labels[row] - labels)
         )
         shares = {pair: n / (NEIGHBOURS * self._sizes[pair[0]]) for pair, n in links.items()}
         pairs = [(a, b, min(s, shares.get((b, a), 0))) for (a, b), s in shares.items() if a < b]

@@ -7,8 +7,9 @@ import numpy as np
 from pydantic import BaseModel
 
 from oos_search.data.faults import unknown_labels
-from oos_trainers.core.labels import WRITTEN_OOS_LABEL
-from oos_trainers.core.rows import Example, labelled_among, texts_of
+from oos_search.data.labels import labelled_for
+from oos_trainers.core.labels import WRITTEN_OOS_LABEL, Label, label_of, names_in
+from oos_trainers.core.rows import Example, texts_of
 from oos_trainers.model.model import Model
 
 
@@ -16,9 +17,9 @@ class Change(BaseModel):
     """A text on which exactly one of the two models is right. None means out of scope."""
 
     text: str
-    label: str | None
-    before: str | None
-    after: str | None
+    label: Label
+    before: Label
+    after: Label
 
 
 class ClassChanges(BaseModel):
@@ -39,16 +40,18 @@ class Comparison(BaseModel):
 def compare_models(before: Model, after: Model, examples: Sequence[Example]) -> Comparison:
     """A label that neither model has counts as out of scope."""
     texts, classes = texts_of(examples), list({*before.classes, *after.classes})
-    examples = labelled_among(classes, examples)
-    answers = ([prediction.label for prediction in m.predict(texts)] for m in (before, after))
+    has_several = any(model.fitted.reader.has_several_labels for model in (before, after))
+    examples = labelled_for(classes, has_several, examples)
+    answers = ([label_of(each.labels) for each in m.predict(texts)] for m in (before, after))
     rows = [
-        Change(text=row.text, label=row.label if row.label in classes else None, before=a, after=b)
+        Change(text=row.text, label=label_of(set(row.classes) & set(classes)), before=a, after=b)
         for row, a, b in zip(examples, *answers, strict=True)
     ]
     fixed = [row for row in rows if row.before != row.label == row.after]
     broken = [row for row in rows if row.before == row.label != row.after]
     sizes, gains, losses = (
-        Counter(row.label or WRITTEN_OOS_LABEL for row in each) for each in (rows, fixed, broken)
+        Counter(name for row in each for name in names_in(row.label or WRITTEN_OOS_LABEL))
+        for each in (rows, fixed, broken)
     )
     changed = sorted(gains | losses, key=lambda label: (gains[label] - losses[label], label))
     warnings = list(unknown_labels(examples, classes, "compared"))

@@ -5,10 +5,11 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from oos_search.data.faults import unknown_labels
+from oos_search.data.labels import labelled_for
 from oos_search.data.spreadsheet import write_table
 from oos_search.process.progress import Progress
-from oos_trainers.core.labels import WRITTEN_OOS_LABEL
-from oos_trainers.core.rows import OOS, Example, labels_of, texts_of
+from oos_trainers.core.labels import as_text
+from oos_trainers.core.rows import Example, labels_of, named, texts_of
 from oos_trainers.metrics.f1 import ClassMetrics, metrics_by_class
 from oos_trainers.metrics.scores import LabelledScores, Metrics
 from oos_trainers.model.model import Model
@@ -26,6 +27,7 @@ def evaluate_model(
 ) -> Evaluated:
     """The model's error rates at its own threshold. Its wrong answers go to `errors_file`."""
     progress = Progress()
+    examples = labelled_for(model.classes, model.fitted.reader.has_several_labels, examples)
     for fault in unknown_labels(examples, model.classes, "evaluated"):
         progress.warn(fault)
     texts, fitted = texts_of(examples), model.fitted
@@ -39,7 +41,9 @@ def evaluate_model(
         write_table(errors_file, header, _errors(model, examples, scores))
     return Evaluated(
         **dict(fitted.decision.metrics(scores)),
-        by_class=metrics_by_class(scores.labels, scores.answers(model.threshold), model.classes),
+        by_class=metrics_by_class(
+            scores.label_sets, scores.answers(model.threshold), model.classes
+        ),
         wrong=wrong_answers(model, examples) if must_pass else None,
     )
 
@@ -47,11 +51,12 @@ def evaluate_model(
 def _errors(
     model: Model, examples: Sequence[Example], scores: LabelledScores
 ) -> Iterator[tuple[object, ...]]:
-    answers = scores.answers(model.threshold)
-    for row in np.flatnonzero(answers != scores.labels).tolist():
+    answers = named(scores.answers(model.threshold), model.classes)
+    for row in np.flatnonzero(~scores.is_right(model.threshold)).tolist():
         example, nearest = examples[row], model.classes[scores.best_class[row]]
-        answer, error = nearest, "false acceptance" if scores.is_oos[row] else "wrong class"
-        if answers[row] == OOS:
-            answer, error = WRITTEN_OOS_LABEL, "false rejection"
-        label, score = example.label or WRITTEN_OOS_LABEL, round(float(scores.oos_score[row]), 4)
-        yield example.text, label, answer, error, nearest, score
+        error = "false acceptance" if scores.is_oos[row] else "wrong class"
+        error, score = (
+            error if answers[row] else "false rejection",
+            round(float(scores.oos_score[row]), 4),
+        )
+        yield example.text, as_text(example.label), as_text(answers[row]), error, nearest, score

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from oos_search.data.spreadsheet import write_table
-from oos_trainers.core.labels import WRITTEN_OOS_LABEL
+from oos_trainers.core.labels import WRITTEN_OOS_LABEL, as_text
 from oos_trainers.model.prediction import Prediction
 
 
@@ -20,6 +20,7 @@ def write_predictions(location: str, predictions: Sequence[Prediction]) -> None:
         "reason",
         "sure",
         "unhandled",
+        "labels",
     ]
     if any(prediction.nearest for prediction in predictions):
         header += ["nearest_text", "nearest_label"]
@@ -39,6 +40,7 @@ def _row(answer: Prediction) -> list[object]:
         answer.reason,
         answer.sure,
         " | ".join(answer.unhandled),
+        as_text(answer.labels),
     ]
     if answer.nearest:
         row += [answer.nearest[0].text, answer.nearest[0].label or WRITTEN_OOS_LABEL]

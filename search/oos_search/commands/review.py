@@ -36,7 +36,7 @@ from oos_search.tracking.trial_run import metrics
 from oos_search.workspace import records
 from oos_search.workspace.layout import Workspace
 from oos_trainers.calibration.live import LiveEstimate
-from oos_trainers.core.labels import WRITTEN_OOS_LABEL
+from oos_trainers.core.labels import Label, as_text
 from oos_trainers.core.rows import Example
 from oos_trainers.core.stamps import unique_stamp
 from oos_trainers.core.text import twin_digests
@@ -106,12 +106,8 @@ def review(
         )
     traffic = ScoredTraffic.of(model, texts)
     opinions = _opinions(teacher, traffic, model) if teacher else {}
-    own = [
-        None if out else model.classes[at]
-        for out, at in zip(traffic.is_rejected, traffic.best_class, strict=True)
-    ]
     disputed = {
-        at: label or WRITTEN_OOS_LABEL for at, label in opinions.items() if label != own[at]
+        at: as_text(label) for at, label in opinions.items() if label != traffic.answers[at]
     }
     found, queued = (
         topics(traffic, model.fitted),
@@ -154,7 +150,7 @@ def review(
             taught, [Example(traffic.inputs.texts[at], label) for at, label in opinions.items()]
         )
     name = Path(reference).resolve().name if is_folder(reference) else reference
-    shown = {"review": result, "name": name, "queue": rows, "classes": model.classes}
+    shown = {"review": result, "name": name, "queue": rows, "fitted": model.fitted}
     files = {
         PAGE: render(PAGE, **shown, risk=FALSE_ALARM_RATE).encode(),
         QUEUE: table_bytes(QUEUE_COLUMNS, rows),
@@ -165,12 +161,16 @@ def review(
     return result
 
 
-def _opinions(teacher: Teacher, traffic: ScoredTraffic, model: Model) -> dict[int, str | None]:
+def _opinions(teacher: Teacher, traffic: ScoredTraffic, model: Model) -> dict[int, Label]:
     """The teacher's labels for a sample of the new texts, by their positions in the traffic."""
     stored, asked = model.fitted.stored_rows, traffic.sample(traffic.is_new, MAX_ASKED).tolist()
     known = intents_of(stored.examples(model.classes) if stored else ())
     intents = [known.get(name, Intent(name)) for name in model.classes]
-    labels = label_texts(teacher, [traffic.inputs.texts[at] for at in asked], lambda _: intents)
+    texts, has_several = (
+        [traffic.inputs.texts[at] for at in asked],
+        model.fitted.reader.has_several_labels,
+    )
+    labels = label_texts(teacher, texts, lambda _: intents, has_several)
     return {asked[place]: label for place, label in labels.items()}
 
 
@@ -230,12 +230,12 @@ def _queue_row(
         traffic.inputs.texts[queued.position],
         model.classes[traffic.best_class[queued.position]],
     )
-    suggestion, why = nearest, "Accepted."
+    suggestion, why = as_text(traffic.answers[queued.position]), "Accepted."
     if topic := topic_of.get(text):
         suggestion = "_".join(topic.keywords[:2]) or "new_intent"
         why = f"A new intent? {topic.size} rejected texts are like it; nearest class: {nearest}."
     elif traffic.is_rejected[queued.position]:
-        suggestion, why = WRITTEN_OOS_LABEL, f"Rejected; the nearest class is {nearest}."
+        why = f"Rejected; the nearest class is {nearest}."
     if queued.position in disputed:
         why += f" The teacher says {disputed[queued.position]}."
     if queued.similar and not topic:

@@ -1,7 +1,8 @@
-"""Collects the JSON, YAML and Markdown files of a folder or zip, without unpacking to disk."""
+"""Collects the JSON, YAML and Markdown files of a folder or archive, without unpacking to disk."""
 
 import io
 import os
+import tarfile
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -15,13 +16,14 @@ from oos_search.data.source import Source
 from oos_trainers.errors import InputError, first_line
 
 SUFFIXES: Final = (".json", ".yml", ".yaml", ".md")
+TARS: Final = (".tar", ".tgz")
 NEVER_DATA: Final = ("__MACOSX", "node_modules", "site-packages")
 
 Bundle: TypeAlias = dict[PurePosixPath, Source]
 
 
 def is_bundle(source: Source) -> bool:
-    return Path(source.location).expanduser().is_dir() or source.suffix == ".zip"
+    return Path(source.location).expanduser().is_dir() or source.suffix in (".zip", *TARS)
 
 
 def files_of(source: Source) -> Bundle:
@@ -33,7 +35,20 @@ def files_of(source: Source) -> Bundle:
         return dict(sorted(_in_folder(folder), key=itemgetter(0)))
     if source.suffix == ".zip":
         return dict(sorted(_in_archive(source), key=itemgetter(0)))
+    if source.suffix in TARS:
+        return dict(sorted(_in_tar(source), key=itemgetter(0)))
     return {PurePosixPath(source.stem + source.suffix): source}
+
+
+def root_in(files: Bundle, name: str, pattern: str) -> tuple[PurePosixPath, Source] | None:
+    """Find the one file of this name beside which some file matches `pattern`, and its folder."""
+    roots = {path.parents[pattern.count("/")] for path in files if path.match(pattern)}
+    found = [
+        (p.parent, source) for p, source in files.items() if p.name == name and p.parent in roots
+    ]
+    if len(found) > 1:
+        raise InputError(f"{found[0][1]} and {found[1][1]} are two agents. Give one.")
+    return next(iter(found), None)
 
 
 @contextmanager
@@ -65,6 +80,20 @@ def _in_archive(source: Source) -> Iterator[tuple[PurePosixPath, Source]]:
         limits.BYTES.check(sum(entry.file_size for entry in wanted), source)
         for entry in wanted:
             yield paths[entry], Source(f"{source}/{paths[entry]}", unpack(opened, entry))
+
+
+def _in_tar(source: Source) -> Iterator[tuple[PurePosixPath, Source]]:
+    size = 0
+    try:
+        with tarfile.open(fileobj=io.BytesIO(source.content), mode="r:") as opened:
+            for count, entry in enumerate(opened, start=1):
+                limits.FILES.check(count, source)
+                if _is_wanted(path := PurePosixPath(entry.name)) and entry.isfile():
+                    limits.BYTES.check(size := size + entry.size, source)
+                    content = file.read() if (file := opened.extractfile(entry)) else b""
+                    yield path, Source(f"{source}/{path}", content)
+    except tarfile.TarError as error:
+        raise InputError(f"Cannot unpack {source} ({first_line(error)}). Save it again.") from None
 
 
 def _in_folder(folder: Path) -> Iterator[tuple[PurePosixPath, Source]]:

@@ -3,9 +3,11 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations
+from statistics import mode
 from typing import Final
 
-from oos_trainers.core.labels import OOS_LABELS, folded, is_one_slip_from
+from oos_search.data.labels import separator_in
+from oos_trainers.core.labels import OOS_LABELS, as_text, folded, is_one_slip_from
 from oos_trainers.core.rows import Example, classes_of, labelled_among, labels_of
 from oos_trainers.core.text import normalise
 from oos_trainers.errors import quoted
@@ -22,7 +24,7 @@ def faults_of_rows(data: Sequence[Example], examples: Sequence[Example]) -> Iter
 
     `data` has the rows of the main file. `examples` has the rows of all files, including those.
     """
-    sizes = Counter(label for label in labels_of(data) if label is not None)
+    sizes = Counter(name for row in data for name in row.classes)
     if tiny := sorted(label for label, size in sizes.items() if size < TINY_CLASS):
         yield f"Classes with fewer than {TINY_CLASS} rows are learnt badly: {quoted(tiny)}."
 
@@ -31,7 +33,9 @@ def faults_of_rows(data: Sequence[Example], examples: Sequence[Example]) -> Iter
         shown = "; ".join(quoted(sorted(labels)) for labels in list(duplicates.values())[:5])
         yield f"Labels that differ only in case or spacing are different classes: {shown}."
 
-    pairs = ((normalise(row.text), row.label or "out of scope") for row in examples)
+    yield from lists_in_labels(classes_of(examples), classes_of(examples))
+
+    pairs = ((normalise(row.text), as_text(row.label, "out of scope")) for row in examples)
     if conflicts := _ambiguous(pairs):
         text, labels = next(iter(conflicts.items()))
         yield (
@@ -57,7 +61,7 @@ def lack_of_oos_rows(splits: Splits) -> Iterator[str]:
         return
     side, measured = ("test", splits.test) if splits.test else ("validation", splits.validation)
     classes = set(splits.classes)
-    if (n_oos := sum(label not in classes for label in labels_of(measured))) < USABLE_OOS_ROWS:
+    if (n_oos := sum(not row.is_among(classes) for row in measured)) < USABLE_OOS_ROWS:
         effect = "FAR cannot be measured"
         if n_oos:
             low, high = rate_intervals({"far": 0.2}, n_oos, n_oos)["far"]
@@ -70,9 +74,20 @@ def unknown_labels(examples: Sequence[Example], classes: Sequence[str], side: st
         yield f"These {side} labels were not trained, and count as out of scope: {quoted(unknown)}."
 
 
+def lists_in_labels(labels: Iterable[str], classes: Iterable[str]) -> Iterator[str]:
+    known = set(map(folded, classes))
+    found = {label: mark for label in labels if (mark := separator_in(label, known))}
+    if found:
+        yield (
+            f"These labels look like lists of other labels, and each is a class of its own: "
+            f"{quoted(found)}. If they are lists, give --label-separator {mode(found.values())!r}."
+        )
+
+
 def slips_in_labels(rows: Sequence[Example], classes: Sequence[str]) -> Iterator[str]:
     """Warn of each label that is not among `classes`, but nearly is."""
     new = [label for label in classes_of(rows) if label not in classes]
+    yield from lists_in_labels(new, classes)
     for position, label in enumerate(new):
         others = (*classes, *new[:position], *OOS_LABELS)
         if near := next((other for other in others if is_one_slip_from(label, other)), None):

@@ -32,6 +32,7 @@ YAML_ALIASES: Final = Limit(100, "YAML aliases", "Write their values out")
 NESTING: Final = Limit(100, "levels of nesting", "Check that it is the right file")
 CHARACTERS: Final = Limit(1_000_000, "characters in a text", "Shorten it")
 LABEL_CHARACTERS: Final = Limit(1_000, "characters in a label", "Check --label-column")
+LABELS_A_ROW: Final = Limit(100, "labels in a row", "Check --label-column")
 CLASSES: Final = Limit(5_000, "classes", "Check --label-column")
 
 _SMALLER: Final = "Give a sample of the rows, or choose another --method"

@@ -23,7 +23,14 @@ class PassedOver:
         return f"{self.place} ({self.content[:40]!r})" if self.content else self.place
 
 
-Found: TypeAlias = Example | PassedOver
+@dataclass(frozen=True)
+class Note:
+    """A warning about how a file was read."""
+
+    text: str
+
+
+Found: TypeAlias = Example | PassedOver | Note
 
 
 def warnings_of(passed_over: Iterable[PassedOver]) -> Iterator[str]:

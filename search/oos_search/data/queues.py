@@ -7,6 +7,7 @@ from typing import Final
 
 from oos_search.data.faults import slips_in_labels
 from oos_search.data.folders import files_under
+from oos_search.data.labels import label_in_cell, labelled_for
 from oos_search.data.passed_over import PassedOver, warnings_of
 from oos_search.data.reading import NO_TEXT, Reader
 from oos_search.data.source import Source, absolute
@@ -18,7 +19,7 @@ from oos_search.workspace.layout import Workspace
 from oos_trainers.calibration.live import MIN_LABELS
 from oos_trainers.core.labels import WRITTEN_OOS_LABEL
 from oos_trainers.core.origins import Origin, Use
-from oos_trainers.core.rows import Example, classes_of, labelled_among, usable
+from oos_trainers.core.rows import Example, classes_of, have_several_labels, usable
 from oos_trainers.errors import InputError, quoted
 from oos_trainers.model_selection.merging import merged
 from oos_trainers.model_selection.splits import Splits, check_splits
@@ -64,14 +65,14 @@ def read_queue(reader: Reader, location: str, workspace: Workspace) -> Queue:
     by_line = {line: [*map(unguarded, cells), "", ""][:4] for line, cells in table.select(columns)}
     rows, passed_over = list(by_line.values()), table.passed_over
     passed_over += [
-        PassedOver(f"{source}, line {line}", NO_TEXT, label)
+        PassedOver(table.place(line), NO_TEXT, label)
         for line, (text, label, *_) in by_line.items()
         if label and not text
     ]
     labelled = [row for row in rows if row[0] and row[1]]
     # The queue suggests "oos", whatever the data calls its out-of-scope rows.
     names = (*reader.oos_label, WRITTEN_OOS_LABEL) if reader.oos_label else ()
-    typed = (Example(text, label) for text, label, *_ in labelled)
+    typed = (Example(text, label_in_cell(label, str(source))) for text, label, *_ in labelled)
     examples = replace(reader, oos_label=names).cleaned(typed, source).examples
 
     reviews = {each.lower() for *_, each in labelled if _REVIEW.fullmatch(each)}
@@ -125,7 +126,8 @@ def with_queues(
     splits: Splits, champion: Splits | None, queues: Sequence[Queue], workspace: Workspace
 ) -> Splits:
     """The newest review's traffic counts."""
-    given = labelled_among(splits.classes, (row for queue in queues for row in queue.rows))
+    has_several = have_several_labels(splits.rows + (champion.rows if champion else []))
+    given = labelled_for(splits.classes, has_several, (row for each in queues for row in each.rows))
     rows = usable(Use.RECALL, given)
     warnings = [
         *splits.warnings,

@@ -9,16 +9,17 @@ from typing import Final, NamedTuple, TypeAlias
 from oos_search.data import limits
 from oos_search.data.bundle import files_of, is_bundle
 from oos_search.data.formats import FORMATS
-from oos_search.data.formats.base import Export, any_has
-from oos_search.data.labels import single_label
+from oos_search.data.formats.base import Export
+from oos_search.data.labels import label_in_cell
 from oos_search.data.languages import choose_language
-from oos_search.data.passed_over import Found, PassedOver, warnings_of
+from oos_search.data.nodes import Node
+from oos_search.data.passed_over import Found, Note, PassedOver, warnings_of
 from oos_search.data.source import Source
 from oos_search.data.tables import TABLES
 from oos_search.data.tables.delimited import read_delimited
 from oos_search.data.tables.table import Column, MissingColumnError, Row, Table, Wanted
-from oos_search.data.unlabelled import are_plain_lines, may_hold_labels, plain_lines
-from oos_trainers.core.labels import means_out_of_scope
+from oos_search.data.unlabelled import are_plain_lines, plain_lines
+from oos_trainers.core.labels import Label, as_text, label_of, means_out_of_scope, names_in
 from oos_trainers.core.origins import Origin
 from oos_trainers.core.rows import IN_SCOPE, Example, Side, classes_of, labels_of, texts_of
 from oos_trainers.core.text import well_formed
@@ -27,7 +28,9 @@ from oos_trainers.errors import InputError
 LAYOUTS: Final = (
     "These layouts are read: a table with a text and a label column (CSV, TSV, Excel, Parquet, "
     "JSON or JSON lines); Rasa (YAML, Markdown or JSON); Dialogflow ES or CX; Lex V2; Alexa; "
-    "Watson; LUIS; Azure CLU; NLP.js; tags and patterns; names and examples; CLINC150; fastText."
+    "Watson; LUIS; Azure CLU; Botpress; NLP.js; semantic-router; Label Studio; chat JSON lines; "
+    "tags and patterns; names and examples; CLINC150; fastText; a workbook with a sheet or a "
+    "column for each intent."
 )
 SNIFFED_BYTES: Final = 5000
 NO_TEXT: Final = "with a label and no text"
@@ -55,6 +58,7 @@ class Cleaned(NamedTuple):
     examples: list[Example]
     passed_over: list[PassedOver]
     places: dict[Example, str]
+    notes: list[str]
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,6 +75,7 @@ class Reader:
     oos_label: Sequence[str] = ()
     language: str | None = None
     sheet: str | None = None
+    label_separator: str | None = None
 
     def read(
         self,
@@ -94,9 +99,9 @@ class Reader:
             raise InputError(f"{source} has no rows. Give it a row for each text.{why}")
         language = choose_language(found, self.language, export.default_language, source)
 
-        examples, passed_over, places = found[language]
+        examples, passed_over, places, notes = found[language]
         passed_over += unread + others
-        notes = list(warnings_of(passed_over))
+        notes += warnings_of(passed_over)
         if len(found) > 1 and not self.language:
             languages = ", ".join(
                 sorted(other or "no language" for other in found.keys() - {language})
@@ -119,13 +124,13 @@ class Reader:
         Return them with warnings about what was not read.
         """
         source = Source(location)
-        if _recognise(source) and not (source.suffix == ".json" and any_has(source.json, "text")):
+        if _recognise(source) and not (source.suffix == ".json" and Node.of(source).has("[].text")):
             contents = self.read(location)
             return texts_of(contents.examples), contents.notes
         if source.suffix in TABLES or self.text_column:
             table = self.table(source, self.columns[:1])
             texts = [_text(text, source) for text in table.cells_of(self.columns[0])]
-            return texts, list(warnings_of(table.passed_over))
+            return texts, [*table.notes, *warnings_of(table.passed_over)]
         limits.ROWS.check(source.text.count("\n"), source)
         return [_text(line, source) for _, line in source.lines()], []
 
@@ -163,22 +168,23 @@ class Reader:
         is_unlabelled = (
             may_lack_labels
             and all(means_out_of_scope(cell, self.oos_label) for cell in cells)
-            and not may_hold_labels(table, columns)
+            and not table.may_hold_labels(columns)
         )
         for line, (text, cell) in rows:
-            place = f"{source}, line {line}"
+            place = table.place(line)
             if not text:
                 yield from (
                     [] if cell in labels_of(described) else [PassedOver(place, NO_TEXT, cell)]
                 )
-            elif (label := single_label(cell, place)) or is_unlabelled:
-                yield _TableRow(text, label or IN_SCOPE, place=place)
+            elif (label := label_in_cell(cell, place)) != "" or is_unlabelled:
+                yield _TableRow(text, IN_SCOPE if label == "" else label, place=place)
             else:
                 raise InputError(
                     f"{place}: {text[:40]!r} has no label. "
                     "Give it one ('oos' if it is out of scope, or 'in_scope' for a guard)."
                 )
         yield from table.passed_over
+        yield from map(Note, table.notes)
 
     def _descriptions(self, source: Source) -> Iterator[Example]:
         """A column `description` describes the intents, unless it differs from row to row."""
@@ -198,7 +204,10 @@ class Reader:
                 )
                 if len({label for _, label in pairs}) == len(pairs):
                     yield from (
-                        Example(text, label, origin=Origin.DESCRIPTION) for text, label in pairs
+                        Example(text, name, origin=Origin.DESCRIPTION)
+                        for text, cell in pairs
+                        if isinstance(name := label_in_cell(cell, str(source)), str)
+                        and not [*self._cut(name)][1:]
                     )
 
     def _texts_alone(self, source: Source) -> tuple[Table, list[Row]] | None:
@@ -206,7 +215,7 @@ class Reader:
         columns = self.columns[:1]
         with suppress(MissingColumnError):
             table = self.table(source, columns)
-            if not may_hold_labels(table, columns):
+            if not table.may_hold_labels(columns):
                 return table, [Row(line, [text, ""]) for line, (text,) in table.select(columns)]
         return None
 
@@ -214,26 +223,40 @@ class Reader:
         """Every reader's rows pass through here. Each becomes an example, is counted, or raises."""
 
         @cache
-        def clean_label(label: str | None) -> str | None:
-            if label is None:
-                return None
-            limits.LABEL_CHARACTERS.check(len(label), source)
-            return None if means_out_of_scope(label, self.oos_label) else _text(label, source)
+        def clean_label(label: Label) -> Label:
+            """A label that is out of scope adds nothing to a row's others."""
+            names = [part for name in names_in(label) for part in self._cut(name.strip())]
+            limits.LABELS_A_ROW.check(len(set(names)), source)
+            limits.LABEL_CHARACTERS.check(max(map(len, names), default=0), source)
+            if label is not None and not names:
+                return ""
+            return label_of(
+                well_formed(n) for n in names if not means_out_of_scope(n, self.oos_label)
+            )
 
-        examples, passed_over, places = [], [], dict[Example, str]()
+        examples, passed_over, places, notes = [], [], dict[Example, str](), []
         for number, row in enumerate(rows, start=1):
             limits.ROWS.check(number, source)
             if isinstance(row, PassedOver):
                 passed_over.append(row)
+            elif isinstance(row, Note):
+                notes.append(row.text)
             elif not (text := _text(row.text, source)):
-                passed_over.append(PassedOver(f"{source}, row {number}", NO_TEXT, row.label or ""))
+                passed_over.append(
+                    PassedOver(f"{source}, row {number}", NO_TEXT, as_text(row.label, ""))
+                )
             elif (label := clean_label(row.label)) == "":
                 raise InputError(f"{source}: {text[:40]!r} has no label. Give it one.")
             else:
                 examples.append(Example(text, label, row.side, row.origin))
                 place = row.place if isinstance(row, _TableRow) else f"{source}, example {number}"
                 places.setdefault(examples[-1], place)
-        return Cleaned(examples, passed_over, places)
+        return Cleaned(examples, passed_over, places, notes)
+
+    def _cut(self, name: str) -> Iterable[str]:
+        if not self.label_separator or means_out_of_scope(name, self.oos_label):
+            return filter(None, [name])
+        return filter(None, map(str.strip, name.split(self.label_separator)))
 
 
 def _recognise(source: Source) -> Recognised | None:

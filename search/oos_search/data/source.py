@@ -107,7 +107,7 @@ class Source:
             limits.YAML_NODES.check(nodes, self)
 
     def _fetch(self) -> bytes:
-        compression = None if self.suffix == ".zip" else "infer"
+        compression = {".zip": None, ".tgz": "gzip"}.get(self.suffix, "infer")
 
         def read() -> bytes:
             with fsspec.open(self.location, compression=compression, expand=False) as file:

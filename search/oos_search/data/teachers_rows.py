@@ -1,5 +1,6 @@
 """A teacher's rows as files: those that are given, and those that a launch asks it for."""
 
+import json
 from pathlib import Path
 from typing import Final
 
@@ -9,9 +10,16 @@ from oos_search.data.reading import Reader
 from oos_search.data.source import absolute
 from oos_search.data.spreadsheet import table_bytes, unguarded
 from oos_search.data.traffic import teachers_answers
-from oos_trainers.core.labels import WRITTEN_OOS_LABEL
+from oos_trainers.core.labels import WRITTEN_OOS_LABEL, as_text, label_of
 from oos_trainers.core.origins import Origin
-from oos_trainers.core.rows import Example, classes_of, keys_of, texts_of, with_origin
+from oos_trainers.core.rows import (
+    Example,
+    classes_of,
+    have_several_labels,
+    keys_of,
+    texts_of,
+    with_origin,
+)
 from oos_trainers.errors import OutageError
 from oos_trainers.model_selection.splits import Splits, without_twins
 from oos_trainers.teaching.intents import intents_of
@@ -28,9 +36,9 @@ def read_teachers_rows(reader: Reader, location: str, origin: Origin) -> Queue:
     batch, (rows, notes) = absolute(location), teachers_answers(location)
     if rows is None:
         names = (*reader.oos_label, WRITTEN_OOS_LABEL) if reader.oos_label else ()
-        contents = Reader(oos_label=names).read(location)
+        contents = Reader(oos_label=names, label_separator=reader.label_separator).read(location)
         rows = [
-            Example(unguarded(row.text), row.label and unguarded(row.label))
+            Example(unguarded(row.text), label_of(map(unguarded, row.classes)))
             for row in contents.examples
         ]
         # A log is rotated, so only a file replaces what it held before.
@@ -41,8 +49,13 @@ def read_teachers_rows(reader: Reader, location: str, origin: Origin) -> Queue:
 def write_teachers_rows(path: Path, rows: list[Example]) -> None:
     write_file(
         str(path),
-        table_bytes(("text", "label"), [(r.text, r.label or WRITTEN_OOS_LABEL) for r in rows]),
+        table_bytes(("text", "label"), [(row.text, _cell(row)) for row in rows]),
     )
+
+
+def _cell(row: Example) -> str:
+    """A list reads back as it was, whatever marks its labels hold."""
+    return json.dumps(row.label, ensure_ascii=False) if row.classes[1:] else as_text(row.label)
 
 
 def consult(teacher: Teacher, splits: Splits, folder: Path) -> tuple[list[str], list[Queue]]:
@@ -66,7 +79,9 @@ def consult(teacher: Teacher, splits: Splits, folder: Path) -> tuple[list[str], 
     keys = set(keys_of(people))
     opinions = [row for row, key in zip(opinions, keys_of(opinions), strict=True) if key in keys]
     texts = texts_of(without_twins(people, opinions))
-    labels = label_texts(teacher, texts, lambda _: list(intents.values()))
+    labels = label_texts(
+        teacher, texts, lambda _: list(intents.values()), have_several_labels(splits.rows)
+    )
     opinions += [Example(texts[at], label) for at, label in labels.items()]
     if opinions:
         write_teachers_rows(files[Origin.TAUGHT], opinions)

@@ -11,6 +11,7 @@ from oos_search.data.folders import files_under
 from oos_search.data.passed_over import PassedOver, warnings_of
 from oos_search.data.reading import Reader
 from oos_search.data.source import Source
+from oos_trainers.core.labels import label_of, names_in
 from oos_trainers.core.rows import Example
 from oos_trainers.core.text import well_formed
 from oos_trainers.errors import InputError
@@ -59,7 +60,8 @@ def teachers_answers(location: str) -> tuple[list[Example] | None, list[str]]:
     for line in (line for log in logs for line in log.content.splitlines() if b'"teacher"' in line):
         with suppress(ValueError, KeyError, TypeError, RecursionError):
             if (logged := json.loads(line))["reason"] == "teacher" and (text := _text_of(line)):
-                rows.append(Example(well_formed(text), logged["label"]))
+                label = label_of(logged.get("labels") or names_in(logged["label"]))
+                rows.append(Example(well_formed(text), label))
     return rows, [] if rows else [f"{Source(location)} holds no answer of a teacher yet."]
 
 

@@ -1,36 +1,20 @@
-"""Tells a file that has no labels from one whose labels were not recognised.
+"""Tells a file of plain lines from one whose labels were not recognised.
 
 Taking the second for the first would train a guard, in silence, where intents were wanted.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import islice
 from typing import Final
 
 from oos_search.data.source import Source
 from oos_search.data.tables.delimited import SAMPLE_ROWS, SEPARATORS
-from oos_search.data.tables.table import MAX_TITLE_ROWS, USUAL_NAMES, Column, Table
+from oos_search.data.tables.table import MAX_TITLE_ROWS, USUAL_NAMES
 
-_ID: Final = re.compile(r"[\w:./+-]*\d[\w:./+-]*(?: [\d:.+]+)?")
 _HEADING: Final = re.compile(r"#+ ?\w.*|\[.*\]")
 _COLUMN_NAMES: Final = {name for names in USUAL_NAMES.values() for name in names}
 _MARKS: Final = (*(re.escape(each) for each in SEPARATORS), "^[\\w-]+:", "  ")
-
-
-def may_hold_labels(table: Table, columns: Sequence[Column]) -> bool:
-    """Whether any other column holds more than ids or times, which have digits and never repeat."""
-    if table.has_nested_columns or not (header := table.header(columns)):
-        return True
-    body = [cells for line, cells in table.rows if line > header.line and cells != header.cells]
-    known = {at for column in columns for at in column.positions_in(header)}
-    others = (
-        [cells[at] for cells in body if any(cells[at : at + 1])]
-        for at in set(range(len(header.cells))) - known
-    )
-    return any(
-        len(set(cells)) < len(cells) or not all(map(_ID.fullmatch, cells)) for cells in others
-    )
 
 
 def are_plain_lines(source: Source) -> bool:

@@ -8,6 +8,7 @@ from oos_search.settings.search import SearchSettings
 from oos_search.workspace.layout import Workspace
 from oos_trainers.calibration.goal import Goal
 from oos_trainers.calibration.protection import check_protected
+from oos_trainers.core.labels import label_of
 from oos_trainers.core.origins import Origin, Use
 from oos_trainers.core.rows import classes_of, usable
 from oos_trainers.model.fitted import FittedClassifier
@@ -32,8 +33,11 @@ def carried_over(
         # Two bots whose files are both called train.csv get the same name, and share nothing else.
         if 2 * len(gone) <= len(old_classes):
             settings = _with_goal_of(fitted, settings)
-            # A class that has left the data takes its rows with it.
-            earlier = replace(rows, rows=[row for row in rows.rows if row.label not in gone])
+            # A class that has left the data takes with it the rows that have no other.
+            staying = (row for row in rows.rows if not row.label or set(row.classes) - gone)
+            earlier = replace(
+                rows, rows=[replace(r, label=label_of(set(r.classes) - gone)) for r in staying]
+            )
         elif rows.has_users_texts or fitted.decision.operating_point or fitted.protected:
             notes.append("Nothing carries over: the data lacks most of the champion's classes.")
     splits, kept = (

@@ -7,6 +7,7 @@ from typing import Final
 import numpy as np
 
 from oos_search.data.faults import faults_of_rows, slips_in_labels
+from oos_search.data.labels import labelled_for
 from oos_search.data.queues import with_messages
 from oos_search.registry.promotion import Promotion
 from oos_search.registry.versions import Registry
@@ -19,7 +20,8 @@ from oos_trainers.core.rows import (
     Example,
     Rows,
     classes_of,
-    labelled_among,
+    have_several_labels,
+    named,
     usable,
     with_origin,
 )
@@ -32,7 +34,7 @@ from oos_trainers.model.fitted import FittedClassifier
 from oos_trainers.model.model import Model, with_cache
 from oos_trainers.model_selection.merging import merged
 from oos_trainers.model_selection.refitting import with_new_rows
-from oos_trainers.model_selection.splits import sides_by_hash, without_twins
+from oos_trainers.model_selection.splits import name_rows, sides_by_hash, without_twins
 
 SHOWN: Final = 10
 CONTRADICTING: Final = 0.9
@@ -44,7 +46,10 @@ def add_rows(store: Store, reference: str, examples: Sequence[Example]) -> Added
     registry = Registry(store)
     old = registry.find(reference)
     model, record = registry.model(old), registry.record(old)
-    examples = with_origin(Origin.FIX, labelled_among(model.classes, examples), unique_stamp())
+    had_several = model.fitted.reader.has_several_labels
+    examples = with_origin(
+        Origin.FIX, labelled_for(model.classes, had_several, examples), unique_stamp()
+    )
     added = _new_names(examples, model)
     classes = (*model.classes, *added)
 
@@ -60,10 +65,13 @@ def add_rows(store: Store, reference: str, examples: Sequence[Example]) -> Added
 
     # A fix that corrects a queue's row is still that row. Some rows of a new class measure it.
     fixed = without_twins(splits.reviewed, without_twins(splits.reviewed, examples))
-    held_out = sides_by_hash([r for r in examples if r.label in added], with_test=False)[
+    held_out = sides_by_hash([r for r in examples if r.is_among(added)], with_test=False)[
         "validation"
     ]
     fixed = without_twins(fixed, held_out) + with_origin(Origin.VALIDATION, held_out)
+    if had_several or have_several_labels(examples):
+        names = name_rows(added if had_several else classes)
+        fixed += without_twins(names, [*fixed, *splits.rows])
     cached = with_cache(model, store.workspace.embeddings)
     new = model.fitted.reader.rows_to_learn(fixed, classes, cached.embedders)
     goal, warnings = Goal.of(model.fitted, record.objective), []
@@ -121,7 +129,12 @@ def _new_names(examples: Sequence[Example], model: Model) -> tuple[str, ...]:
 
 
 def _faults(examples: Sequence[Example], model: Model) -> Iterator[str]:
-    of_new_classes = [row for row in examples if row.label not in model.classes]
+    of_new_classes = [
+        Example(row.text, name)
+        for row in examples
+        for name in row.classes
+        if name not in model.classes
+    ]
     yield from faults_of_rows(of_new_classes, examples)
     yield from slips_in_labels(examples, model.classes)
 
@@ -129,17 +142,19 @@ def _faults(examples: Sequence[Example], model: Model) -> Iterator[str]:
 def _contradictions(model: Model, new: Rows, classes: Sequence[str]) -> Iterator[Contradiction]:
     if not (stored := model.fitted.stored_rows):
         return
-    names = [*classes, None]  # `OOS` indexes the last.
+    new = new[new.origins != Origin.WRITTEN]
+    labels, learnt = named(new.label_sets, classes), named(stored.label_sets, classes)
     twins = twin_digests(new.inputs.texts)
     stored_twins = twin_digests(stored.texts)
     for row, text in enumerate(new.inputs.texts):
         is_twin = stored_twins == twins[row]
         is_alike = is_twin | (stored.vectors @ new.inputs.vectors[row] >= CONTRADICTING)
-        for other in np.flatnonzero(is_alike & (stored.labels != new.labels[row])):
-            yield Contradiction(
-                text=text,
-                label=names[new.labels[row]],
-                learnt_text=stored.texts[other],
-                learnt_label=names[stored.labels[other]],
-                is_replaced=bool(is_twin[other]),
-            )
+        for other in np.flatnonzero(is_alike):
+            if learnt[other] != labels[row]:
+                yield Contradiction(
+                    text=text,
+                    label=labels[row],
+                    learnt_text=stored.texts[other],
+                    learnt_label=learnt[other],
+                    is_replaced=bool(is_twin[other]),
+                )

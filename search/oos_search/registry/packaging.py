@@ -54,6 +54,7 @@ SIGNATURE: Final = ModelSignature(
             ColSpec("string", "reason"),
             ColSpec("boolean", "sure"),
             ColSpec(Array(DataType.string), "unhandled"),
+            ColSpec(Array(DataType.string), "labels"),
         ]
     ),
 )

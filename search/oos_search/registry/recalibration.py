@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import compress
 
 from oos_search.data.faults import unknown_labels
+from oos_search.data.labels import labelled_for
 from oos_search.registry.promotion import Promotion
 from oos_search.registry.versions import Registry
 from oos_search.results import MeasuredRate, Recalibrated
@@ -14,7 +15,7 @@ from oos_trainers.calibration.live import LiveEstimate
 from oos_trainers.calibration.protection import protection_costs
 from oos_trainers.calibration.target_rate import TargetRate
 from oos_trainers.core.origins import Use
-from oos_trainers.core.rows import Example, labelled_among, texts_of
+from oos_trainers.core.rows import Example, texts_of
 from oos_trainers.errors import InputError, quoted
 from oos_trainers.metrics.intervals import metrics_with_intervals
 from oos_trainers.metrics.scores import LiveRates, Metrics
@@ -40,9 +41,9 @@ def recalibrate(
     fitted, record, goal = model.fitted, registry.record(old), Goal.of(model.fitted)
     scores = fitted.left_out
     if examples:
-        examples = labelled_among(model.classes, examples)
+        examples = labelled_for(model.classes, fitted.reader.has_several_labels, examples)
         fresh = list(compress(examples, ~fitted.has_learnt(texts_of(examples))))
-        kinds = [row.label not in model.classes for row in fresh]
+        kinds = [not row.is_among(model.classes) for row in fresh]
         if target_rate:
             target_rate.require(kinds.count(target_rate.counts_oos))
         elif len(set(kinds)) < 2:

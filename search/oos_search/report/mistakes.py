@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from typing import Any, Final
 
-import numpy as np
 import pandas as pd
 
+from oos_trainers.core.labels import as_text
+from oos_trainers.core.rows import named
 from oos_trainers.metrics.scores import LabelledScores
 
 SHOWN: Final = 10
@@ -16,12 +17,11 @@ class Mistakes:
     def __init__(
         self, texts: Sequence[str], scored: LabelledScores, classes: Sequence[str], threshold: float
     ) -> None:
-        names = np.array(classes, dtype=object)
         rows = pd.DataFrame(
             {
                 "text": texts,
-                "label": names[scored.labels],
-                "answer": names[scored.best_class],
+                "label": list(map(as_text, named(scored.label_sets, classes))),
+                "answer": list(map(as_text, named(scored.class_sets, classes))),
                 "score": scored.oos_score,
             }
         )

@@ -181,7 +181,10 @@ def _baseline(
     ahead, behind = winner.left_out.measured, trial.scores.measured
     if test and winner_on_test:
         scores = refit([trial.recipe], [Scale()], problem).classifier(test.inputs)
-        on_test = scores.of_users_classes(winner.classes).against(problem.as_labelled(test).labels)
+        on_test = scores.of_users_classes(winner.classes).against(
+            problem.as_labelled(test).label_sets
+        )
+        on_test = on_test.with_classes_from(trial.scores.label_cut)
         threshold = threshold_with_same_frr(behind, ahead, winner.threshold)
         metrics = metrics_with_intervals(on_test, threshold)
         if on_test.has_both_kinds:

@@ -33,6 +33,8 @@ from oos_trainers.training.problem import FOLDS, Problem
 SMALL_ROWS: Final = 2500
 """With more rows than this, a preset samples fewer trials in proportion."""
 SAMPLED_TARGETS: Final = 3
+MANY_LABELS: Final = 1.2
+"""From this mean number of labels in a row, an encoder gains by learning to keep them apart."""
 
 
 def screen_encodings(
@@ -62,7 +64,12 @@ def plan_trials(
     Tuning takes longest, so a search that is cut short loses only that.
     """
     n_embedders, preset = len(problem.train.inputs.widths) or 1, PRESETS[settings.preset]
-    opening = list(_opening(settings.methods, screened, n_embedders))
+    has_several = problem.all_rows.has_several_labels
+    opening = [
+        (role, method)
+        for role, method in _opening(settings.methods, screened, n_embedders)
+        if method.suits_several_labels or not has_several
+    ]
     work = fmean(METHODS[name].work for name in settings.methods)
     size = max(1, len(problem.all_rows) / SMALL_ROWS)
     first_tuned = len(opening) + math.ceil(max(0, preset.trials - len(opening)) / work / size)
@@ -81,7 +88,11 @@ def plan_trials(
             method: Method = FineTune(**FineTune.suggest(space))
         else:
             kind = METHODS[trial.suggest_categorical("method", settings.methods)]
-            method = kind(**kind.suggest(SearchSpace(trial, screened, n_embedders)))
+            method = kind(
+                **kind.suggest(
+                    SearchSpace(trial, screened, n_embedders, has_several_labels=has_several)
+                )
+            )
         return propose(number, trusting(method), settings.seed + number, draws=trial.params)
 
     fixed = [
@@ -111,12 +122,13 @@ def screen_tuning(
     adapters that give the left-out scores would be too unlike the one that ships.
     """
     preset, inputs = PRESETS[settings.preset], problem.all_rows.inputs
+    pays = problem.all_rows.is_oos.sum() < MIN_OOS_ROWS or problem.labels_a_row >= MANY_LABELS
     if (
         settings.contending_methods == settings.methods
         or problem.encoder is None
         or problem.guarded_class is not None
         or problem.n_classes < FOLDS
-        or (problem.all_rows.is_oos.sum() >= MIN_OOS_ROWS and not preset.tunes_with_oos_rows)
+        or not (pays or preset.always_tunes)
         or inputs.widths[0] > preset.tuned_width
         or characters_read(inputs.texts) > preset.characters
     ):

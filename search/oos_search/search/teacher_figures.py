@@ -5,8 +5,9 @@ from typing import Final
 import numpy as np
 
 from oos_search.results import TeacherFigures
+from oos_trainers.core.label_sets import are_equal
 from oos_trainers.core.origins import Origin
-from oos_trainers.core.rows import OOS, class_indices, labels_of, texts_of
+from oos_trainers.core.rows import class_sets, labels_of, named, texts_of
 from oos_trainers.model.model import Model
 from oos_trainers.model_selection.merging import MIN_CHECKED, teachers_labels
 from oos_trainers.model_selection.splits import Splits
@@ -30,34 +31,28 @@ def teacher_figures(model: Model, splits: Splits) -> TeacherFigures | None:
     )
     if splits.taught:
         taught = fitted.decision(fitted.left_out.rows[fitted.left_out.origins == Origin.TAUGHT])
-        figures.agreement = float(np.mean(taught.answers(model.threshold) == taught.labels))
+        figures.agreement = float(np.mean(taught.is_right(model.threshold)))
     if len(checked) < MIN_CHECKED:
         return figures
     rows = [row for row, _ in checked]
     scores = model.score_unseen(texts_of(rows), labels_of(rows))
-    opinions, own = (
-        class_indices([label for _, label in checked], model.classes),
-        scores.answers(model.threshold),
+    opinions = class_sets([label for _, label in checked], model.classes)
+    is_teacher_right, is_model_right = (
+        are_equal(opinions, scores.label_sets),
+        scores.is_right(model.threshold),
     )
-    names, confidences = (
-        [*model.classes, None],
-        np.array(fitted.decision.confidences(scores, scores)),
-    )
-    wins = map(
-        opinion_wins,
-        (model.classes[at] for at in scores.best_class),
-        own == OOS,
-        (names[at] for at in opinions),
-    )
-    together = np.where(list(wins), opinions, own)
+    best = (model.classes[at] for at in scores.best_class)
+    is_rejected = scores.is_rejected(model.threshold)
+    wins = list(map(opinion_wins, best, is_rejected, named(opinions, model.classes)))
+    confidences = np.array(fitted.decision.confidences(scores, scores))
     order = np.argsort(confidences + ~scores.is_unsure)[: scores.is_unsure.sum()]
-    figures.checked, figures.errors_alone = len(rows), float(np.mean(opinions != scores.labels))
+    figures.checked, figures.errors_alone = len(rows), float(np.mean(~is_teacher_right))
     for share in ASKED_SHARES:
         is_asked = np.isin(np.arange(len(rows)), order[: round(share * len(rows))])
         figures.errors_by_share.append(
             (
                 float(is_asked.mean()),
-                float(np.mean(np.where(is_asked, together, own) != scores.labels)),
+                float(np.mean(~np.where(is_asked & wins, is_teacher_right, is_model_right))),
             )
         )
     figures.errors_by_share = sorted(set(figures.errors_by_share))

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Mapping
+from dataclasses import fields
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Self
 
@@ -28,6 +29,7 @@ from oos_search.settings.fields import (
     with_config,
 )
 from oos_search.workspace.layout import is_server
+from oos_trainers.core.rows import have_several_labels
 from oos_trainers.errors import InputError
 from oos_trainers.metrics.objective import Objective
 from oos_trainers.model_selection.splits import Splits
@@ -47,6 +49,7 @@ class Settings(BaseModel):
     test: Location | None = None
     text_column: str | None = None
     label_column: str | None = None
+    label_separator: Annotated[str, Field(min_length=1)] | None = None
     oos_label: Names = ()
     language: str | None = None
     sheet: str | None = None
@@ -92,15 +95,18 @@ class Settings(BaseModel):
 
     @property
     def reader(self) -> Reader:
-        return Reader(
-            self.text_column, self.label_column, self.oos_label, self.language, self.sheet
-        )
+        return Reader(**{field.name: getattr(self, field.name) for field in fields(Reader)})
 
     def input_files(self) -> InputFiles:
         return InputFiles.read(self.reader, self.data, self.validation, self.test)
 
     def splits(self) -> Splits:
-        return self.input_files().splits()
+        if have_several_labels((splits := self.input_files().splits()).rows):
+            raise InputError(
+                "A sweep repeats a paper's study, whose methods cannot learn rows with several "
+                "labels. `launch` compares the encodings and the detectors on such rows."
+            )
+        return splits
 
     @field_validator("name")
     @classmethod

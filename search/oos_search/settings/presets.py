@@ -37,8 +37,8 @@ class Preset:
     """How many more trials tune it, with sampled settings."""
     tuned_width: float = math.inf
     """The widest embedding whose encoder is tuned. mpnet would take eight times as long."""
-    tunes_with_oos_rows: bool = True
-    """With out-of-scope rows to learn from, tuning gains almost nothing."""
+    always_tunes: bool = True
+    """With one label a row and out-of-scope rows to learn from, tuning gains almost nothing."""
     embedder_gain: float = 0.03
     """The share by which one more embedder must lower the loss, to be worth its cost."""
 
@@ -62,7 +62,7 @@ PRESETS: Final = {
         characters=300_000,
         targets=1,
         tuned_width=512,
-        tunes_with_oos_rows=False,
+        always_tunes=False,
     ),
     "best": Preset(
         trials=400,

@@ -27,8 +27,8 @@ from oos_search.workspace.layout import Workspace
 from oos_trainers.calibration.goal import Goal
 from oos_trainers.calibration.target_rate import TargetRate
 from oos_trainers.core.optional import NO_GENSIM, has_gensim
-from oos_trainers.core.origins import Origin
-from oos_trainers.core.rows import IN_SCOPE, with_origin
+from oos_trainers.core.origins import Origin, Use
+from oos_trainers.core.rows import IN_SCOPE, usable, with_origin
 from oos_trainers.errors import InputError
 from oos_trainers.methods.names import BASELINE, DEFAULT_METHOD, TUNING_METHOD
 from oos_trainers.model_selection.gate import ISER_TOLERANCE
@@ -71,6 +71,7 @@ class SearchSettings(Settings):
         splits = self.input_files().splits(self.data_is_traffic)
         if {DEFAULT_METHOD, TUNING_METHOD}.intersection(self.methods):
             limits.check_for_fusion(splits, Source(self.data))
+        self._check_methods(splits)
         is_guard = splits.classes == (IN_SCOPE,)
         files = [self.reader.read(file, may_lack_labels=is_guard) for file in self.must_pass]
         must_pass = with_origin(Origin.MUST_PASS, (row for file in files for row in file.examples))
@@ -90,6 +91,7 @@ class SearchSettings(Settings):
             notes, asked = consult(teacher, people, workspace.teacher(self.model_name))
             splits, queues = replace(splits, warnings=splits.warnings + notes), queues + asked
         splits = with_queues(splits, champion, queues, workspace)
+        self._check_methods(splits)
         splits = replace(splits, warnings=[*splits.warnings, *lack_of_oos_rows(splits)])
         if splits.calibration:
             return splits
@@ -99,6 +101,14 @@ class SearchSettings(Settings):
         if self.target_rate:
             self.target_rate.require(splits.n_messages)
         return splits
+
+    def _check_methods(self, splits: Splits) -> None:
+        if self.method:
+            from oos_trainers.methods.table import METHODS, check_can_learn
+
+            check_can_learn(
+                (METHODS[name]() for name in self.method), usable(Use.TRAIN, splits.rows)
+            )
 
     def arguments(self) -> list[str]:
         """What repeats this search from any folder, apart from its queues and what carries over."""

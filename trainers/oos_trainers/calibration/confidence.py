@@ -39,9 +39,9 @@ def fit_confidence(scores: LeftOutScores) -> Confidence:
 
     scales = (
         normal_scale(np.append(oos_score, live.oos_score[~live.is_ruled_out])),
-        normal_scale(best_lead(known.class_scores)),
+        normal_scale(best_lead(known.class_scores, scores.label_cut)),
     )
-    unfitted = Confidence(*scales, np.empty(0), np.empty(0), None)
+    unfitted = Confidence(*scales, np.empty(0), np.empty(0), None, scores.label_cut)
 
     is_in_scope, live_known = np.arange(len(oos_score)) < n_known, live[~live.is_oos]
     in_scope = logistic_weights(
@@ -58,13 +58,15 @@ def fit_confidence(scores: LeftOutScores) -> Confidence:
     )
     gaps = [gap for gap in map(_shortlist_gap, (live_known, known)) if gap is not None]
     # Unseen classes have no lead, and a learnt topic's is misleadingly small, so it gets no weight.
-    return Confidence(*scales, np.append(in_scope, 0), right, max(gaps, default=None))
+    return Confidence(
+        *scales, np.append(in_scope, 0), right, max(gaps, default=None), scores.label_cut
+    )
 
 
 def _shortlist_gap(in_scope: LabelledScores) -> float | None:
     """The conformal quantile of how far the right class lies behind the best one."""
     scores, count = in_scope.class_scores, len(in_scope.labels)
-    gaps = np.sort(scores.max(axis=1) - scores[np.arange(count), in_scope.labels])
+    gaps = np.sort(scores.max(axis=1) - in_scope.least_own_scores)
     rank = math.ceil(round(COVERAGE * (count + 1), 9))
     return float(gaps[rank - 1]) if rank <= count else None
 

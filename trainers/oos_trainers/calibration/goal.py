@@ -76,7 +76,9 @@ class Goal:
         is_known = not self.earlier or self.earlier.decision.confidence
         confidence = fit_confidence(scores) if is_known else None
         top_score = float(scores.validation.oos_score.max())
-        decision = Decision(threshold, top_score, confidence, operating_point=point)
+        decision = Decision(
+            threshold, top_score, confidence, operating_point=point, label_cut=scores.label_cut
+        )
         if confidence:
             decision = self._with_sure_cuts(decision, confidence, Mix.of(scores, confidence))
         elif self.min_precision:

@@ -139,7 +139,7 @@ class LiveEstimate:
         return Draw(
             np.append(mass, of_labels[self.is_fair]),
             np.append(oos, fair.is_oos),
-            np.append((1 - oos) * right, fair.best_class == fair.labels),
+            np.append((1 - oos) * right, fair.has_right_classes),
         )
 
     @cached_property

@@ -13,7 +13,7 @@ import numpy as np
 from oos_trainers.calibration.confidence import ASSUMED_OOS_SHARE
 from oos_trainers.calibration.live import Draw, LiveEstimate, bootstrap_weights, widened
 from oos_trainers.core.arrays import Floats, Mask
-from oos_trainers.core.rows import OOS
+from oos_trainers.core.label_sets import OOS
 from oos_trainers.metrics.left_out import LeftOutScores
 from oos_trainers.metrics.scores import LabelledScores, Reason, Scores
 from oos_trainers.model.confidence import Confidence
@@ -61,7 +61,7 @@ class Mix:
                 live.texts, [live.draw(rng, confidence) for rng in rngs], len(live.is_fair), True
             )
         rows, mass = _with_stand_ins(scores)
-        oos, right = 1.0 * rows.is_oos, 1.0 * (rows.best_class == rows.labels)
+        oos, right = 1.0 * rows.is_oos, 1.0 * rows.has_right_classes
         draws = [Draw(mass * bootstrap_weights(rng, len(mass)), oos, right) for rng in rngs]
         return cls(rows, draws, len(scores.validation.labels), False)
 

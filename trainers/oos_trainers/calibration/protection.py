@@ -47,13 +47,13 @@ def least_confidences(
     if not decision.confidence:
         raise InputError("This model gives no confidence, which --protect needs. Search again.")
     rows = left_out[~left_out.is_oos]
-    is_right = rows.answers(decision.threshold) == rows.labels
+    is_right = rows.is_right(decision.threshold)
     right = rows[is_right] if is_right.any() else rows
     confidences = decision.confidence.of_label(right)
     overall = np.quantile(confidences, LOST_SHARE)
 
     def least(label: str) -> float:
-        own = confidences[right.labels == classes.index(label)]
+        own = confidences[(right.label_sets == classes.index(label)).any(axis=1)]
         quantiles = np.quantile(own, LOST_SHARE) if len(own) else overall, overall
         return float(np.average(quantiles, weights=[len(own), PRIOR_ROWS]))
 
@@ -66,14 +66,16 @@ def protection_costs(fitted: FittedClassifier) -> list[ProtectionCost]:
 
     def cost(label: str, least: float) -> ProtectionCost:
         index = fitted.classes.index(label)
-        is_own = rows.labels == index
+        is_own, had, has = (
+            (sets == index).any(axis=1) for sets in (rows.label_sets, before, after)
+        )
         return ProtectionCost(
             label=label,
             min_confidence=least,
-            right_before=int(np.sum(before[is_own] == index)),
-            right=int(np.sum(after[is_own] == index)),
-            wrong_before=int(np.sum(before[~is_own] == index)),
-            wrong=int(np.sum(after[~is_own] == index)),
+            right_before=int(np.sum(had & is_own)),
+            right=int(np.sum(has & is_own)),
+            wrong_before=int(np.sum(had & ~is_own)),
+            wrong=int(np.sum(has & ~is_own)),
         )
 
     return [cost(label, least) for label, least in fitted.protected.items()]

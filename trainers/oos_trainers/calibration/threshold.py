@@ -11,6 +11,7 @@ from oos_trainers.metrics.curve import ErrorCurve
 from oos_trainers.metrics.left_out import LeftOutScores
 from oos_trainers.metrics.objective import Objective
 from oos_trainers.metrics.scores import LabelledScores
+from oos_trainers.training.problem import are_in_one_fold
 
 PRIOR_FRR: Final = 0.15
 PRIOR_FRR_CLASSES: Final = 4
@@ -60,7 +61,7 @@ def _without_lookalikes(scores: LeftOutScores) -> LeftOutScores:
 
     It is no new topic, and a threshold that caught it would reject most requests too.
     """
-    known = scores.validation[~scores.validation.is_oos]
+    known = scores.validation[are_in_one_fold(scores.validation.label_sets)]
     if len(known.labels) != len(scores.unseen):
         return scores
     rise, least = (

@@ -15,7 +15,7 @@ from safetensors.numpy import save
 from oos_trainers.core.files import write_atomically
 from oos_trainers.core.kinds import MODULE_OF_KIND
 
-FORMAT: Final = 5
+FORMAT: Final = 6
 Arrays: TypeAlias = dict[str, NDArray[Any]]
 
 _CLASS_OF_KIND: Final[dict[str, type["Component"]]] = {}

@@ -1,14 +1,34 @@
 """Labels as their owners mean them."""
 
 import re
-from collections.abc import Sequence
-from typing import Final
+from collections.abc import Iterable, Sequence
+from typing import Final, TypeAlias
 
 from oos_trainers.core.text import normalise
 
 OOS_LABELS: Final = ("oos", "out_of_scope", "nlu_fallback", "no_nodes_detected")
 WRITTEN_OOS_LABEL: Final = "oos"
 """The label of an out-of-scope text in the tables that the product writes."""
+LABEL_JOINER: Final = " | "
+"""What stands between several labels in those tables."""
+
+Label: TypeAlias = str | tuple[str, ...] | None
+"""A text's class, or its several classes in sorted order, or None if it is out of scope."""
+
+
+def label_of(names: Iterable[str]) -> Label:
+    distinct = sorted(set(names))
+    return tuple(distinct) if distinct[1:] else next(iter(distinct), None)
+
+
+def names_in(label: str | Iterable[str] | None) -> tuple[str, ...]:
+    if label is None:
+        return ()
+    return tuple(label) if isinstance(label, Iterable) and not isinstance(label, str) else (label,)
+
+
+def as_text(label: str | Iterable[str] | None, out_of_scope: str = WRITTEN_OOS_LABEL) -> str:
+    return LABEL_JOINER.join(names_in(label)) or out_of_scope
 
 
 def folded(name: str) -> str:

@@ -1,19 +1,27 @@
 """Labelled texts, before and after they are embedded."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Final, Literal, Self, TypeAlias
 
 import numpy as np
 
 from oos_trainers.core.arrays import Floats, Ints, Mask
-from oos_trainers.core.labels import means_out_of_scope
+from oos_trainers.core.label_sets import (
+    OOS,
+    as_sets,
+    has_several,
+    in_order,
+    padded,
+    pairs,
+    stacked,
+    unpadded,
+)
+from oos_trainers.core.labels import Label, label_of, means_out_of_scope, names_in
 from oos_trainers.core.origins import Origin, Use
 from oos_trainers.core.text import twin_digests
 
 Side: TypeAlias = Literal["train", "validation", "test"]
-OOS: Final = -1
-"""The class index of an out-of-scope row."""
 IN_SCOPE: Final = "in_scope"
 """The one class of a guard that was given no labels."""
 
@@ -21,20 +29,27 @@ IN_SCOPE: Final = "in_scope"
 @dataclass(frozen=True, slots=True)
 class Example:
     text: str
-    label: str | None
-    """None means out of scope."""
+    label: Label
     side: Side | None = None
     """The split that the data file, or else `split`, assigns the row to."""
     origin: Origin = Origin.DATA
     batch: str = ""
     """For a reviewed row, the review, the file or the `add-class` that it came with."""
 
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return names_in(self.label)
+
+    def is_among(self, classes: Collection[str]) -> bool:
+        """Whether it is in scope for a model of these classes."""
+        return any(name in classes for name in self.classes)
+
 
 def texts_of(examples: Iterable[Example]) -> list[str]:
     return [example.text for example in examples]
 
 
-def labels_of(examples: Iterable[Example]) -> list[str | None]:
+def labels_of(examples: Iterable[Example]) -> list[Label]:
     return [example.label for example in examples]
 
 
@@ -57,7 +72,11 @@ def with_origin(origin: Origin, examples: Iterable[Example], batch: str = "") ->
 
 def classes_of(examples: Iterable[Example]) -> tuple[str, ...]:
     """Return the distinct classes, sorted so that class indices do not depend on row order."""
-    return tuple(sorted({example.label for example in examples if example.label is not None}))
+    return tuple(sorted({name for example in examples for name in example.classes}))
+
+
+def have_several_labels(examples: Iterable[Example]) -> bool:
+    return any(isinstance(example.label, tuple) for example in examples)
 
 
 @dataclass(frozen=True)
@@ -95,52 +114,74 @@ class Inputs:
 
 @dataclass(frozen=True)
 class Rows:
-    """Inputs with the class index of each, or `OOS`, and with its origin."""
+    """Inputs with the classes of each, and with its origin."""
 
     inputs: Inputs
-    labels: Ints
+    label_sets: Ints
     origins: Ints = field(default_factory=lambda: np.array([Origin.DATA], np.uint8))
     """A single one stands for every row."""
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "label_sets", as_sets(self.label_sets))
         object.__setattr__(self, "origins", np.broadcast_to(self.origins, len(self)))
 
     def __len__(self) -> int:
-        return len(self.labels)
+        return len(self.label_sets)
 
     def __getitem__(self, which: Ints | Mask | slice) -> Self:
-        return type(self)(self.inputs[which], self.labels[which], self.origins[which])
+        return type(self)(self.inputs[which], self.label_sets[which], self.origins[which])
+
+    @property
+    def labels(self) -> Ints:
+        """Each row's first class, or `OOS`."""
+        return self.label_sets[:, 0]
+
+    @property
+    def has_several_labels(self) -> bool:
+        return bool(has_several(self.label_sets).any())
+
+    def one_for_each_label(self) -> Self:
+        """A row with several labels is repeated, with one of them each time."""
+        rows, labels = pairs(self.label_sets)
+        return replace(self[rows], label_sets=labels)
 
     @property
     def is_oos(self) -> Mask:
         return np.equal(self.labels, OOS)
 
     def with_known_classes(self, known: Ints) -> Self:
-        """Relabel each row by its class's position in the sorted `known`, or else as `OOS`."""
-        positions = np.searchsorted(known, self.labels)
-        return replace(self, labels=np.where(np.isin(self.labels, known), positions, OOS))
+        """Number the classes by their positions in the sorted `known`. Rows lose any other."""
+        positions, is_known = (
+            np.searchsorted(known, self.label_sets),
+            np.isin(self.label_sets, known),
+        )
+        return replace(self, label_sets=in_order(np.where(is_known, positions, OOS)))
 
     def __add__(self, other: Self) -> Self:
         return type(self)(
             Inputs.concatenate([self.inputs, other.inputs]),
-            np.concatenate([self.labels, other.labels]),
+            stacked([self.label_sets, other.label_sets]),
             np.concatenate([self.origins, other.origins]),
         )
 
 
-def label_among(classes: Sequence[str], label: str | None) -> str | None:
+def label_among(classes: Sequence[str], label: Label) -> Label:
     """To a guard that was given no labels, every intent is its one class."""
     if label is None or len(classes) != 1 or IN_SCOPE not in classes:
         return label
-    return None if means_out_of_scope(label, ()) else IN_SCOPE
+    return None if all(means_out_of_scope(name, ()) for name in names_in(label)) else IN_SCOPE
 
 
 def labelled_among(classes: Sequence[str], examples: Iterable[Example]) -> list[Example]:
     return [replace(row, label=label_among(classes, row.label)) for row in examples]
 
 
-def class_indices(labels: Sequence[str | None], classes: Sequence[str]) -> Ints:
-    """The index of each label in `classes`. Any other label is `OOS`."""
-    labels = [label_among(classes, label) for label in labels]
-    index_of: dict[str | None, int] = {name: index for index, name in enumerate(classes)}
-    return np.array([index_of.get(label, OOS) for label in labels], dtype=np.int64)
+def class_sets(labels: Iterable[Label], classes: Sequence[str]) -> Ints:
+    """The indices of each label's names in `classes`. Any other name is dropped."""
+    index_of = {name: index for index, name in enumerate(classes)}
+    names = (names_in(label_among(classes, label)) for label in labels)
+    return padded([{index_of[name] for name in each if name in index_of} for each in names])
+
+
+def named(label_sets: Ints, classes: Sequence[str]) -> list[Label]:
+    return [label_of(classes[index] for index in each) for each in unpadded(label_sets)]

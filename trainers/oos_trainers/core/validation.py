@@ -1,12 +1,14 @@
 """Checks of what Python callers pass in."""
 
 from collections.abc import Iterable, Mapping, Sized
-from typing import Any
+from typing import Any, Final
 
 import numpy as np
 
 from oos_trainers.core.text import well_formed
 from oos_trainers.errors import InputError
+
+LISTS: Final = (list, tuple, set, frozenset, np.ndarray)
 
 
 def checked_texts(texts: Iterable[str]) -> list[str]:
@@ -31,20 +33,27 @@ def checked_texts(texts: Iterable[str]) -> list[str]:
 
 
 def checked_labels(labels: Iterable[Any]) -> list[Any]:
-    """Take strings or numbers, and return them as Python's own types."""
+    """Take strings or numbers, or lists of them, and return them as Python's own types."""
     if isinstance(labels, str | Mapping) or getattr(labels, "ndim", 1) != 1:
         raise InputError(
             'The labels must be one-dimensional. Give one column, such as table["label"].'
         )
-    checked = [label.item() if isinstance(label, np.generic) else label for label in labels]
-    for position, label in enumerate(checked):
-        # Only NaN differs from itself.
-        if not isinstance(label, str | int | float) or label != label:
-            raise InputError(
-                f"The label at position {position} is {label!r:.40}. Give each text one label, "
-                "which is oos_label if the text is out of scope."
-            )
-    return [int(label) if isinstance(label, bool) else label for label in checked]
+    return [
+        tuple(_checked_label(each, position) for each in label)
+        if isinstance(label, LISTS)
+        else _checked_label(label, position)
+        for position, label in enumerate(labels)
+    ]
+
+
+def _checked_label(label: Any, position: int) -> Any:
+    label = label.item() if isinstance(label, np.generic) else label
+    if not isinstance(label, str | int | float) or label != label:  # Only NaN differs from itself.
+        raise InputError(
+            f"The label at position {position} is {label!r:.40}. Give each text a label or a list "
+            "of labels, and oos_label if the text is out of scope."
+        )
+    return int(label) if isinstance(label, bool) else label
 
 
 def check_same_length(texts: Sized, labels: Sized) -> None:

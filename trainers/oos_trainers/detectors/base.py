@@ -33,8 +33,8 @@ class DetectorOutput:
             self if classes[1:] else type(self)(self.classes.max(axis=1, keepdims=True), self.oos)
         )
 
-    def against(self, labels: Ints) -> LabelledScores:
-        return Scores.of_classifier(self.classes.astype(np.float32), self.oos).against(labels)
+    def against(self, label_sets: Ints) -> LabelledScores:
+        return Scores.of_classifier(self.classes.astype(np.float32), self.oos).against(label_sets)
 
 
 class Detector(Component, ABC):

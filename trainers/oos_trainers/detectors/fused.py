@@ -42,6 +42,9 @@ class FusedScores(Detector, kind="fused-scores"):
     oos_weight: float
     far_weight: float = 0.0
     far_from: float = 0.0
+    adds_codes: bool = False
+    """Whether a text may have several classes. Its z R is then a sum of codes, and is near none of
+    them. So the second score is minus its length, which is 0 where no class applies."""
 
     def with_known_classes(self, known: Ints) -> Self:
         return replace(self, codes=self.codes[known], boosts=self.boosts[known])
@@ -69,9 +72,12 @@ class FusedScores(Detector, kind="fused-scores"):
     def _scores(self, activations: Activations) -> Floats:
         outputs = self._evened(activations.outputs[:, :-1].astype(np.float64))
         margin = self.oos_weight * activations.outputs[:, -1] - outputs.max(axis=1)
-        to_codes = distances(outputs @ self.codes, self.codes)
+        if self.adds_codes:
+            by_codes = -np.sqrt(np.linalg.norm(clear_outputs(outputs) @ self.codes, axis=1))
+        else:
+            by_codes = distances(outputs @ self.codes, self.codes).min(axis=1)
         to_rows = 1 - activations.hidden[:, : self.neighbours].mean(axis=1)
-        return np.column_stack([margin, to_codes.min(axis=1), to_rows])
+        return np.column_stack([margin, by_codes, to_rows])
 
     def _evened(self, outputs: Floats) -> Floats:
         """Where a tiny class is the best, make the outputs look as if it were of the usual size."""
@@ -80,3 +86,8 @@ class FusedScores(Detector, kind="fused-scores"):
         evened = outputs / boost[:, None]
         evened[rows, best] = np.maximum(top, np.minimum(top * boost, BOOST_LIMIT))
         return np.asarray(evened)
+
+
+def clear_outputs(outputs: Floats) -> Floats:
+    """Squared, so that the many small outputs of a strange text do not add up to a class."""
+    return np.asarray(np.square(outputs.clip(0, 1)))

@@ -48,12 +48,13 @@ def descend(start: Floats, outputs: LinearOutputs, anchor: float) -> Iterator[Fl
 def ranking_gradient(codes: Floats, outputs: LinearOutputs) -> Floats:
     """The gradient in `codes` of the mean sigmoid(SHARPNESS (s_in - s_out) / std(s)) over pairs.
 
-    A row's score s is its distance to the nearest code.
+    A row's score s is its distance to the nearest code or, where codes add up, minus its length.
     """
     is_oos, differences = outputs.is_oos, outputs.mix.copy()
-    differences[np.arange(len(is_oos)), outputs.nearest_codes(codes)[1]] -= 1
-    offsets = differences @ codes
-    scores = np.linalg.norm(offsets, axis=1)
+    if not outputs.adds_codes:
+        differences[np.arange(len(is_oos)), outputs.nearest_codes(codes)[1]] -= 1
+    offsets, sign = differences @ codes, -1 if outputs.adds_codes else 1
+    scores = sign * np.linalg.norm(offsets, axis=1)
     spread = max(float(scores.std()), 1e-9)
     standardised = (scores - scores.mean()) / spread
 
@@ -62,4 +63,4 @@ def ranking_gradient(codes: Floats, outputs: LinearOutputs) -> Floats:
     by_score = np.empty_like(scores)
     by_score[~is_oos], by_score[is_oos] = slopes.sum(axis=1), -slopes.sum(axis=0)
     by_score -= standardised * np.mean(by_score * standardised)  # A score also moves the spread.
-    return np.asarray(differences.T @ (by_score[:, None] / spread * unit_length(offsets)))
+    return np.asarray(sign * differences.T @ (by_score[:, None] / spread * unit_length(offsets)))

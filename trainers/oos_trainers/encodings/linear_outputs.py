@@ -11,7 +11,9 @@ from typing import Self
 import numpy as np
 
 from oos_trainers.core.arrays import Floats, Ints, Mask
-from oos_trainers.core.rows import OOS, Rows
+from oos_trainers.core.label_sets import OOS
+from oos_trainers.core.rows import Rows
+from oos_trainers.detectors.fused import clear_outputs
 from oos_trainers.heads.base import Head
 from oos_trainers.training.blended_ridge import RidgeFit
 from oos_trainers.training.problem import Problem
@@ -23,6 +25,8 @@ class LinearOutputs:
     labels: Ints
     is_absent: Mask
     """For each row, the classes that were left out of the fit that gave its outputs."""
+    adds_codes: bool = False
+    """Whether rows have several classes, and so are scored as `FusedScores` then does."""
 
     @classmethod
     def of_head(cls, head: Head, rows: Rows) -> Self:
@@ -31,16 +35,26 @@ class LinearOutputs:
 
     @classmethod
     def left_out(cls, fit: RidgeFit, problem: Problem) -> Self:
-        """The validation rows of `fusion`, and then its rows of unseen classes as out of scope."""
-        labels, folds = problem.validation.labels, problem.unseen_folds
+        """The validation rows of `fusion`, and then its rows of unseen classes as out of scope.
+
+        A row with several classes is judged by the one with the largest output.
+        """
+        sets, folds = problem.validation.label_sets, problem.unseen_folds
+        mix = np.concatenate([fit.validation.outputs, fit.unseen.outputs])[:, :-1]
+        own = np.where(sets == OOS, -np.inf, np.take_along_axis(mix[: len(sets)], sets, axis=1))
+        labels = sets[np.arange(len(sets)), own.argmax(axis=1)]
+        adds_codes = problem.all_rows.has_several_labels
         return cls(
-            np.concatenate([fit.validation.outputs, fit.unseen.outputs])[:, :-1],
+            clear_outputs(mix) if adds_codes else mix,
             np.append(labels, np.full(len(folds), OOS)),
             np.equal.outer(np.append(np.full(len(labels), -1), folds), problem.class_folds),
+            adds_codes,
         )
 
     def __getitem__(self, which: Ints | Mask) -> Self:
-        return type(self)(self.mix[which], self.labels[which], self.is_absent[which])
+        return type(self)(
+            self.mix[which], self.labels[which], self.is_absent[which], self.adds_codes
+        )
 
     @property
     def is_oos(self) -> Mask:
@@ -54,7 +68,7 @@ class LinearOutputs:
     def nearest_codes(self, codes: Floats) -> tuple[Floats, Ints]:
         """For each row, the squared distance to the nearest code, and that code's class.
 
-        `codes` is (..., classes, N).
+        `codes` is (..., classes, N). With `adds_codes`, it is minus the output's squared length.
         """
         (n_classes, size), transposed = codes.shape[-2:], np.swapaxes(codes, -1, -2)
         # The two orders give the same product, at different costs.
@@ -64,6 +78,8 @@ class LinearOutputs:
             else self.mix @ codes @ transposed
         )
         own_lengths = np.einsum("...ij,ij->...i", to_codes, self.mix)
+        if self.adds_codes:
+            return -own_lengths, np.broadcast_to(self.mix.argmax(axis=1), own_lengths.shape)
         to_codes *= -2
         to_codes += np.sum(codes**2, axis=-1)[..., None, :]
         to_codes += self._barrier

@@ -58,10 +58,10 @@ def screen_targets(
     """
     width = (problem.train.inputs.widths or [None])[0]  # The first embedder is the one to tune.
     validation = problem.validation
-    scored = unit_length((validation + validation[~validation.is_oos]).inputs.vectors[:, :width])
+    scored = unit_length((validation + validation[problem.can_be_unseen]).inputs.vectors[:, :width])
     folds = np.append(adapter_folds(problem), problem.unseen_folds)
     means_by_fold = []
-    for rows in (rows_of_adapter(problem, fold) for fold in range(FOLDS)):
+    for rows in (rows_of_adapter(problem, fold).one_for_each_label() for fold in range(FOLDS)):
         means = class_means(unit_length(rows.inputs.vectors[:, :width]), rows.labels)
         means_by_fold.append((np.unique(rows.labels), means))
 

@@ -10,7 +10,7 @@ from oos_trainers.core.rows import (
     Example,
     Inputs,
     Rows,
-    class_indices,
+    class_sets,
     labels_of,
     origins_of,
     texts_of,
@@ -66,4 +66,4 @@ def embed_examples(
     cleaner: Callable[[str], str] | None = None,
 ) -> Rows:
     inputs = embed(texts_of(examples), embedders, cleaner)
-    return Rows(inputs, class_indices(labels_of(examples), classes), origins_of(examples))
+    return Rows(inputs, class_sets(labels_of(examples), classes), origins_of(examples))

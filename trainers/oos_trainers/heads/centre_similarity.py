@@ -38,12 +38,20 @@ class CentreSimilarity(Head, kind="centre-similarity"):
 
     def similarities(self, counts: csr_array) -> Iterator[Floats]:
         for selected, centre in zip(self.chosen, self.centres, strict=True):
-            vectors = unit_length(counts[:, selected].toarray() * self.idf[selected])
-            cosine, gaps = vectors @ centre, np.abs(vectors - centre)
-            squares = np.sum(vectors**2, axis=1) + 1
-            gower, lorentzian = 1 - gaps.mean(axis=1), 1 - np.log1p(gaps).mean(axis=1)
-            dice, jaccard = 2 * cosine / squares, cosine / (squares - cosine)
-            yield np.column_stack([cosine, gower, lorentzian, dice, jaccard])
+            weighted = (counts[:, selected] * self.idf[selected]).tocsr()
+            blocks = (
+                weighted[at : at + self.block_rows]
+                for at in range(0, counts.shape[0], self.block_rows)
+            )
+            yield np.concatenate([_similarities(unit_length(b.toarray()), centre) for b in blocks])
+
+
+def _similarities(vectors: Floats, centre: Floats) -> Floats:
+    cosine, gaps = vectors @ centre, np.abs(vectors - centre)
+    squares = np.sum(vectors**2, axis=1) + 1
+    gower, lorentzian = 1 - gaps.mean(axis=1), 1 - np.log1p(gaps).mean(axis=1)
+    dice, jaccard = 2 * cosine / squares, cosine / (squares - cosine)
+    return np.column_stack([cosine, gower, lorentzian, dice, jaccard])
 
 
 def word_counts(texts: Sequence[str], vocabulary: Sequence[str]) -> csr_array:

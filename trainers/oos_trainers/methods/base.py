@@ -51,6 +51,11 @@ class Method(ABC):
         """Whether it trains on a GPU if it is given one."""
         return False
 
+    @property
+    def suits_several_labels(self) -> bool:
+        """Whether a row may have more than one class."""
+        return False
+
     @abstractmethod
     def fit(self, problem: Problem, seed: int) -> Iterator[Classifier]:
         """Learn the training rows, and yield a classifier after each step."""

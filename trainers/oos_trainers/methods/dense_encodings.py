@@ -109,6 +109,10 @@ class Softmax(NetworkMethod):
 
     name = "softmax"
 
+    @property
+    def suits_several_labels(self) -> bool:
+        return True
+
     def fit(self, problem: Problem, seed: int) -> Iterator[Classifier]:
         codes = self.codes(problem, seed)
         for network in self.networks(problem.train, codes, cross_entropy_gradient, seed):

@@ -130,6 +130,7 @@ class FineTune(Fusion):
     def _start_targets(
         self, problem: Problem, rows: Rows, frozen: Callable[[list[str]], Floats]
     ) -> Floats:
+        rows = rows.one_for_each_label()
         classes = np.unique(rows.labels)
         few = rows[
             np.concatenate([np.flatnonzero(rows.labels == n)[:ROWS_A_MEAN] for n in classes])
@@ -145,7 +146,7 @@ class FineTune(Fusion):
         from oos_trainers.training.encoder import AdapterTrainer
 
         steps = math.ceil(self.passes * min(n_rows, MAX_ROWS_A_PASS) / BATCH / STRETCHES)
-        classes = np.unique(rows.labels)
+        classes = np.unique(rows.one_for_each_label().labels)
         trainer = AdapterTrainer(
             encoder,
             rows.with_known_classes(classes),

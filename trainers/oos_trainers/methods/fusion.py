@@ -9,8 +9,8 @@ from typing import Final, Self
 import numpy as np
 
 from oos_trainers.core.arrays import Floats, Ints
+from oos_trainers.core.label_sets import OOS, pairs
 from oos_trainers.core.optional import has_gensim
-from oos_trainers.core.rows import OOS
 from oos_trainers.detectors.fused import FusedScores
 from oos_trainers.detectors.openmax import OpenMax
 from oos_trainers.encodings.ces import descend
@@ -110,7 +110,8 @@ class Fusion(Method):
             choices = [None, *range(space.n_embedders)]
             params["only_embedder"] = space.suggest_categorical("only_embedder", choices)
         # One draw, so that OpenMax gets as many of the random trials as one encoding does.
-        rule = space.suggest_categorical("rule", [*_usable_encodings(), "ces", "openmax"])
+        openmax = [] if space.has_several_labels else ["openmax"]
+        rule = space.suggest_categorical("rule", [*_usable_encodings(), "ces", *openmax])
         if rule == "openmax":
             return params | {"encoding": "one-hot", "detector": rule} | suggest_openmax(space)
         params |= {
@@ -138,6 +139,11 @@ class Fusion(Method):
             *([cls(encoding="word-graph")] if has_gensim() else []),
             *(cls(encoding="one-hot", detector="openmax", tail_size=size) for size in (5, 80)),
         ]
+
+    @property
+    def suits_several_labels(self) -> bool:
+        """To OpenMax, a text with two classes is an outlier of both."""
+        return self.detector != "openmax"
 
     def fit(self, problem: Problem, seed: int) -> Iterator[Classifier]:
         """The detector is scaled on left-out rows, so training rows serve as validation rows."""
@@ -168,7 +174,12 @@ class Fusion(Method):
         if (known := problem.class_positions) is not None:
             detectors = [detector.with_known_classes(known) for detector in detectors]
         extended = [
-            replace(each, codes=extended_codes(each.codes, fit.class_cosines), boosts=fit.boosts)
+            replace(
+                each,
+                codes=extended_codes(each.codes, fit.class_cosines),
+                boosts=fit.boosts,
+                adds_codes=problem.all_rows.has_several_labels,
+            )
             for each in detectors
         ]
         return _candidate(fit, problem, extended)
@@ -181,11 +192,12 @@ class Fusion(Method):
         return fit_blended_ridge(problem, **settings)
 
     def head_settings(self, problem: Problem) -> Params:
-        shares = self._shares(len(problem.train.inputs.widths) or 1)
+        """The more labels a row has, the flatter the kernel, so that a text's parts add up."""
+        shares, count = self._shares(len(problem.train.inputs.widths) or 1), problem.labels_a_row
         return {
             "shares": shares,
-            "gamma": self.sharpness,
-            "ridge": self.smoothing,
+            "gamma": self.sharpness / count,
+            "ridge": self.smoothing / count**2,
             "distrust": self.distrust,
         }
 
@@ -225,6 +237,7 @@ class Fusion(Method):
             fit.boosts,
             self.oos_weight,
             self.far_weight,
+            adds_codes=problem.all_rows.has_several_labels,
         )
         return detector.standardised(fit.validation[~problem.validation.is_oos])
 
@@ -247,12 +260,12 @@ class Fusion(Method):
     def _openmax(self, fit: RidgeFit, problem: Problem) -> Candidate[Classifier]:
         """Fit the tails on left-out outputs, as a learnt row's own are almost its target."""
         learnt = learnt_rows_of(problem)
-        labels, places = learnt.rows.labels, learnt.validation_places
+        (positions, labels), places = pairs(learnt.rows.label_sets), learnt.validation_places
 
         def fit_without(rows: Ints) -> OpenMax:
-            is_used = ~np.isin(np.arange(len(labels)), rows)
+            is_used = ~np.isin(positions, rows)
             is_used = (is_used | ~np.isin(labels, labels[is_used])) & (labels != OOS)
-            outputs, tail = fit.learnt_outputs[is_used, :-1], self.tail_size
+            outputs, tail = fit.learnt_outputs[positions[is_used], :-1], self.tail_size
             return OpenMax.fit(
                 outputs, labels[is_used], tail_size=tail, alpha=self.alpha, scale=LOGIT_SCALE
             )
@@ -289,7 +302,7 @@ def _default_head(problem: Problem) -> RidgeFit:
 @once_per_problem
 def _word_graph_codes(problem: Problem) -> Floats:
     """They take ten times as long as the head, so all trials share one seed."""
-    rows = problem.all_rows[~problem.all_rows.is_oos]
+    rows = problem.all_rows[~problem.all_rows.is_oos].one_for_each_label()
     return word_graph_codes(rows.inputs.cleaned, rows.labels, WORD_GRAPH_DIMENSIONS, seed=0)
 
 

@@ -32,11 +32,12 @@ class SearchSpace:
         screened: Sequence[ScreenedEncoding] = (),
         n_embedders: int = 1,
         targets: Sequence[str] = TARGETS,
+        has_several_labels: bool = False,
     ) -> None:
         self.suggest_float = sampler.suggest_float
         self.suggest_int = sampler.suggest_int
         self.suggest_categorical = sampler.suggest_categorical
-        self.n_embedders = n_embedders
+        self.n_embedders, self.has_several_labels = n_embedders, has_several_labels
         self.screened = screened
         """The random encodings that the screen has evaluated, best first."""
         self.targets = targets

@@ -1,8 +1,11 @@
 """Every method that a search can try. To add one, write its class and list it here."""
 
+from collections.abc import Iterable
 from pkgutil import resolve_name
 from typing import Final
 
+from oos_trainers.core.rows import Example, have_several_labels
+from oos_trainers.errors import InputError
 from oos_trainers.methods.base import Method
 
 _CLASSES: Final = (
@@ -30,3 +33,13 @@ METHODS: Final[dict[str, type[Method]]] = {
     method.name: method
     for method in (resolve_name(f"{__package__}.{entry.replace('.', ':')}") for entry in _CLASSES)
 }
+
+
+def check_can_learn(methods: Iterable[Method], examples: Iterable[Example]) -> None:
+    unable = [method.name for method in methods if not method.suits_several_labels]
+    if unable and have_several_labels(examples):
+        able = ", ".join(name for name, kind in METHODS.items() if kind().suits_several_labels)
+        raise InputError(
+            f"{unable[0]} cannot learn rows with several labels. With their default settings, "
+            f"these methods can: {able}."
+        )

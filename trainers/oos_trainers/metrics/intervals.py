@@ -10,7 +10,7 @@ import numpy as np
 
 from oos_trainers.core.arrays import Floats, Ints, Mask
 from oos_trainers.metrics.curve import ErrorCurve
-from oos_trainers.metrics.f1 import macro_f1_of_labels
+from oos_trainers.metrics.f1 import pooled_f1
 from oos_trainers.metrics.objective import ISER_WEIGHT, Objective
 from oos_trainers.metrics.scores import Interval, LabelledScores, Metrics
 
@@ -38,7 +38,12 @@ def metrics_with_intervals(scored: LabelledScores, threshold: float) -> Metrics:
     """Compute the metrics. FAR, FRR and ISER get Wilson intervals, EER and AUROC bootstrap ones."""
     metrics = scored.rates(threshold)
     metrics.intervals = rate_intervals(metrics.rates(), metrics.rows, metrics.oos_rows)
-    metrics.intervals |= answer_intervals(metrics)
+    metrics.intervals |= _answer_intervals(metrics)
+    if metrics.exact_share is not None:
+        metrics.intervals |= {
+            "micro_f1": percentile_interval(resampled_f1(scored, threshold, pooled_f1)),
+            "exact_share": wilson_interval(metrics.exact_share, metrics.rows),
+        }
     if scored.has_both_kinds:
         eers, aurocs = _bootstrap(scored, lambda curves: np.stack([curves.eer(), curves.auroc()]))
         metrics.intervals |= {
@@ -48,7 +53,7 @@ def metrics_with_intervals(scored: LabelledScores, threshold: float) -> Metrics:
     return metrics
 
 
-def answer_intervals(metrics: Metrics) -> dict[str, Interval]:
+def _answer_intervals(metrics: Metrics) -> dict[str, Interval]:
     answered = round(metrics.rows * (metrics.answered_share or 0))
     counts = {"answered_share": metrics.rows, "precision": answered}
     return {name: wilson_interval(getattr(metrics, name), n) for name, n in counts.items() if n}
@@ -83,12 +88,21 @@ def leads_in_objective(
 
 def leads_in_loss(ahead: LabelledScores, behind: LabelledScores, objective: Objective) -> Floats:
     areas = [_bootstrap(each, partial(objective.loss, iser=0.0)) for each in (ahead, behind)]
-    return areas[1] - areas[0] + ISER_WEIGHT * leads_in_iser(ahead, behind)
+    return (
+        areas[1]
+        - areas[0]
+        + ISER_WEIGHT * _in_scope_means(behind.label_errors - ahead.label_errors, ahead)
+    )
 
 
 def leads_in_iser(ahead: LabelledScores, behind: LabelledScores) -> Floats:
-    gains, inside = np.zeros(len(ahead.labels)), ~ahead.is_oos
-    gains[inside] = behind.mislabelled.astype(float) - ahead.mislabelled
+    return _in_scope_means(behind.mislabelled.astype(float) - ahead.mislabelled, ahead)
+
+
+def _in_scope_means(values: Floats, scored: LabelledScores) -> Floats:
+    """The mean, in each bootstrap sample, of a value for each in-scope row."""
+    gains, inside = np.zeros(len(scored.labels)), ~scored.is_oos
+    gains[inside] = values
     return np.concatenate([gains[rows[:, inside]].mean(axis=1) for rows in _resamples(~inside)])
 
 
@@ -96,11 +110,13 @@ def resampled_errors(scores: LabelledScores, objective: Objective) -> Floats:
     return _bootstrap(scores, objective.error)
 
 
-def resampled_macro_f1(scores: LabelledScores, threshold: float) -> Floats:
-    """Macro-F1 on each bootstrap sample. All scores of the same rows get the same samples."""
+def resampled_f1(
+    scores: LabelledScores, threshold: float, f1: Callable[[Ints, Ints], float]
+) -> Floats:
+    """An F-score on each bootstrap sample. All scores of the same rows get the same samples."""
     answers = scores.answers(threshold)
     samples = (rows for block in _resamples(scores.is_oos) for rows in block)
-    return np.array([macro_f1_of_labels(scores.labels[rows], answers[rows]) for rows in samples])
+    return np.array([f1(scores.label_sets[rows], answers[rows]) for rows in samples])
 
 
 def _bootstrap(scored: LabelledScores, statistic: Callable[[ErrorCurve], Floats]) -> Floats:

@@ -8,8 +8,9 @@ import numpy as np
 
 from oos_trainers.core.arrays import Floats, Ints, Mask
 from oos_trainers.core.component import Component
+from oos_trainers.core.label_sets import OOS
 from oos_trainers.core.origins import REVIEWED, Use, may
-from oos_trainers.core.rows import OOS
+from oos_trainers.metrics.label_cut import best_label_cut
 from oos_trainers.metrics.objective import Objective
 from oos_trainers.metrics.scores import LabelledScores, Scores
 
@@ -22,9 +23,10 @@ class LeftOutScores(Component, kind="left-out-scores"):
     rows: LabelledScores
     """The score of each validation, reviewed or calibration row, by a fit that lacks the row."""
     unseen: Floats
-    """The score of each in-scope validation row, from a fit that left its whole class out.
+    """The score of each in-scope validation row, from a fit that left its whole classes out.
 
-    The row then plays an out-of-scope topic that nobody has labelled. It may be empty.
+    The row then plays an out-of-scope topic that nobody has labelled. A row whose classes no fit
+    lacks together has none, so it may be empty.
     """
     origins: Ints
     """Of `rows`."""
@@ -32,6 +34,14 @@ class LeftOutScores(Component, kind="left-out-scores"):
     """The twin digests of the texts of `rows`. A trial has none."""
     traffic: Scores | None = None
     """The scores of a random sample of live messages."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "rows", self.rows.with_classes_from(self.label_cut))
+
+    @cached_property
+    def label_cut(self) -> float | None:
+        """The class score from which a further class applies. `rows` have those classes."""
+        return best_label_cut(self.usable(Use.RANK))
 
     def usable(self, use: Use) -> LabelledScores:
         return self.rows[may(use, self.origins)]

@@ -32,7 +32,7 @@ class Classifier(Component, kind="classifier"):
         return Activations.concatenate(list(self._blocks(inputs)))
 
     def score(self, rows: Rows) -> LabelledScores:
-        return self(rows.inputs).against(rows.labels)
+        return self(rows.inputs).against(rows.label_sets)
 
     def _blocks(self, inputs: Inputs) -> Iterator[Activations]:
         return map(self.head, inputs.blocks(self.head.block_rows))

@@ -39,6 +39,8 @@ class Confidence(Component, kind="confidence"):
     right_class_weights: Floats
     shortlist_gap: float | None
     """A class is shortlisted if it is this close to the best. None means too few rows to tell."""
+    label_cut: float | None = None
+    """With one, an answer is right only if it has all of a text's classes, and no other."""
 
     def __call__(self, scores: Scores, is_rejected: Mask) -> Floats:
         in_scope, right_class = self.chances(scores)
@@ -82,7 +84,7 @@ class Confidence(Component, kind="confidence"):
         return in_scope, _sigmoid(features @ self.right_class_weights)
 
     def features(self, scores: Scores) -> Floats:
-        lead = self.lead_scale(best_lead(scores.class_scores))
+        lead = self.lead_scale(best_lead(scores.class_scores, self.label_cut))
         return np.column_stack([self.score_features(scores.oos_score), lead])
 
     def score_features(self, oos_score: Floats) -> Floats:
@@ -90,10 +92,12 @@ class Confidence(Component, kind="confidence"):
         return np.column_stack([np.ones_like(score), score, np.maximum(score - 0.5, 0)])
 
 
-def best_lead(class_scores: Floats) -> Floats:
-    """The best class's score minus the second best's."""
-    ordered = np.sort(class_scores, axis=1)
-    return np.asarray(ordered[:, -1] - ordered[:, -min(2, ordered.shape[1])])
+def best_lead(class_scores: Floats, label_cut: float | None) -> Floats:
+    """The least change of a score that changes the classes. With no cut, it is the best's lead."""
+    ordered, cut = np.sort(class_scores, axis=1), np.inf if label_cut is None else label_cut
+    best, second = ordered[:, -1], ordered[:, -min(2, ordered.shape[1])]
+    to_cut = np.abs(ordered[:, :-1] - cut).min(axis=1, initial=np.inf)
+    return np.asarray(np.minimum(np.where(second < cut, best - second, np.inf), to_cut))
 
 
 def _sigmoid(logits: Floats) -> Floats:

@@ -7,6 +7,7 @@ import numpy as np
 
 from oos_trainers.core.arrays import Floats, Mask
 from oos_trainers.core.component import Component
+from oos_trainers.core.label_sets import OOS, in_order
 from oos_trainers.metrics.intervals import metrics_with_intervals
 from oos_trainers.metrics.scores import LabelledScores, Metrics, Reason, Scores, second_share
 from oos_trainers.model.confidence import Confidence
@@ -89,6 +90,8 @@ class Decision(Component, kind="decision"):
     is_set_on_traffic: bool = False
     precision_point: PrecisionPoint | None = None
     """With one, a label under `sure_label`, or with a sign of doubt, is rejected."""
+    label_cut: float | None = None
+    """A class with this score applies, beside the best. None means that a text gets one label."""
     allowed: Mask | None = None
     """The classes that a caller limits the answers to. No stored model has any."""
 
@@ -99,6 +102,7 @@ class Decision(Component, kind="decision"):
         and that its label ranks first. This is the one place that makes that true.
         """
         scores = self._ranked(raw)
+        further = scores.further_classes
         is_accepted = ~raw.is_rejected(self.threshold)
         reasons, is_scored = scores.reasons, is_accepted & (raw.reasons == Reason.SCORE)
         is_sure = (raw.reasons != Reason.DECLINED) & (raw.reasons != Reason.SCORE) & ~raw.is_unsure
@@ -112,44 +116,57 @@ class Decision(Component, kind="decision"):
                 reasons[is_scored & (of_label < self.least_confidences[scores.best_class])] = (
                     Reason.PROTECTED
                 )
+                is_weak = is_scored[:, None] & (of_label[:, None] < self.least_confidences[further])
+                is_clear &= ~(is_weak & (further != OOS)).any(axis=1)
+                further = in_order(np.where(is_weak, OOS, further))
             is_answered = is_scored & (reasons == Reason.SCORE)
             is_sure |= is_answered & is_clear & (not point or point.is_held)
             is_sure |= ~(is_answered | raw.is_unsure) & (1 - in_scope >= self.sure_rejection)
         if self.allowed is not None:
             reasons[is_accepted & ~self.allowed[scores.best_class]] = Reason.EXCLUDED
+            further = in_order(np.where(self.allowed[further], further, OOS))
 
         shown = np.where(raw.is_ruled_in, np.minimum(raw.oos_score, self.threshold), raw.oos_score)
         shown[is_accepted & (reasons > Reason.DECLINED)] = self.threshold + MARGIN
         rejecting = np.maximum(shown, max(self.top_score, self.threshold) + MARGIN)
         shown = np.where(scores.is_ruled_out, rejecting, shown)
-        return replace(scores, oos_score=shown, is_unsure=~is_sure)
+        return replace(scores, oos_score=shown, is_unsure=~is_sure, further_classes=further)
 
     def doubts_label(self, scores: Scores) -> Mask:
         """A close second class casts doubt on a label, and none on a rejection."""
-        if self.is_set_on_traffic:  # Its labels have taught the confidence what a lead is worth.
+        # Labelled traffic has taught the confidence what a lead is worth, and with a cut, a close
+        # second class may simply apply too.
+        if self.is_set_on_traffic or self.label_cut is not None:
             return scores.is_unsure
         return scores.is_unsure | (second_share(scores.class_scores) >= RIVAL_SHARE)
 
     def _ranked(self, raw: ScoresT) -> ScoresT:
         """The label ranks first, and a rule is the reason only where it changed the answer.
 
-        An allowed class that is on the shortlist takes the place of a best class that is not.
+        An allowed class that applies, or is on the shortlist, takes the place of a best class that
+        is not allowed.
         """
+        raw = raw.with_classes_from(self.label_cut)
         classes, best, is_unsure = raw.class_scores.copy(), raw.best_class, raw.is_unsure
         rows = np.arange(len(best))
         if self.allowed is not None and self.confidence:
             allowed = np.where(self.allowed, classes, -np.inf).argmax(axis=1)
             is_near = self.confidence.is_shortlisted(classes)[rows, allowed] & ~raw.is_ruled_in
-            best, is_unsure = (
-                np.where(is_near, allowed, best),
-                is_unsure | (is_near & (allowed != best)),
-            )
+            applies = (raw.further_classes == allowed[:, None]).any(axis=1)
+            is_unsure = is_unsure | (is_near & ~applies & (allowed != best))
+            best = np.where(is_near | applies, allowed, best)
+        further = np.where(raw.further_classes == best[:, None], OOS, raw.further_classes)
         is_behind = best != classes.argmax(axis=1)
         classes[rows[is_behind], best[is_behind]] = classes[is_behind].max(axis=1) + MARGIN
         is_idle = (raw.reasons == Reason.DECLINED) & (raw.oos_score > self.threshold)
         reasons = np.where(is_idle, Reason.SCORE, raw.reasons).astype(np.uint8)
         return replace(
-            raw, best_class=best, class_scores=classes, reasons=reasons, is_unsure=is_unsure
+            raw,
+            best_class=best,
+            further_classes=in_order(further),
+            class_scores=classes,
+            reasons=reasons,
+            is_unsure=is_unsure,
         )
 
     def confidences(self, raw: Scores, shown: Scores) -> list[float | None]:
@@ -167,7 +184,8 @@ class Decision(Component, kind="decision"):
         ):
             return None
         is_listed = self.confidence.is_shortlisted(known.class_scores)
-        return float(is_listed[np.arange(len(known.labels)), known.labels].mean())
+        is_held = np.take_along_axis(is_listed, known.label_sets, axis=1)
+        return float((is_held | (known.label_sets == OOS)).all(axis=1).mean())
 
     def metrics(self, shown: LabelledScores) -> Metrics:
         """All the figures of rows that it has decided on."""

@@ -54,7 +54,7 @@ class Ensemble(Component, kind="ensemble"):
         )
 
     def score(self, rows: Rows) -> LabelledScores:
-        return self(rows.inputs).against(rows.labels)
+        return self(rows.inputs).against(rows.label_sets)
 
     def _outputs(self, inputs: Inputs) -> Iterator[DetectorOutput]:
         """Comparing a text with the learnt rows is most of the work, so it is done once."""

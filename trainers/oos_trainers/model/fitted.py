@@ -14,9 +14,9 @@ from oos_trainers.core.rows import Inputs
 from oos_trainers.core.text import digests, twin_digests
 from oos_trainers.detectors.base import DetectorOutput
 from oos_trainers.features.embedder import Embedder
-from oos_trainers.metrics.intervals import answer_intervals, metrics_with_intervals
+from oos_trainers.metrics.intervals import metrics_with_intervals
 from oos_trainers.metrics.left_out import LeftOutScores
-from oos_trainers.metrics.scores import LabelledScores, Metrics
+from oos_trainers.metrics.scores import OF_THE_MIX, LabelledScores, Metrics
 from oos_trainers.model.decision import Decision
 from oos_trainers.model.ensemble import Ensemble
 from oos_trainers.model.stored_rows import StoredRows
@@ -60,10 +60,10 @@ class FittedClassifier(Component, kind="fitted"):
             return metrics
         stand_ins = replace(self.left_out, rows=self.decision(self.left_out.rows)).measured
         estimated = metrics_with_intervals(stand_ins, self.threshold)
-        of_mix = metrics.model_dump(
-            include={"answered_share", "precision", "sure_share", "shortlist_coverage"}
-        )
-        intervals = estimated.intervals | answer_intervals(metrics)
+        of_mix = metrics.model_dump(include=OF_THE_MIX)
+        intervals = estimated.intervals | {
+            name: interval for name, interval in metrics.intervals.items() if name in OF_THE_MIX
+        }
         return estimated.model_copy(update=of_mix | {"intervals": intervals})
 
     def read(self, texts: Sequence[str], embedders: Sequence[Embedder]) -> list[Message]:

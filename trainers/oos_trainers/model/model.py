@@ -9,7 +9,9 @@ from typing import Final
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from oos_trainers.core.rows import class_indices
+from oos_trainers.core.label_sets import unpadded
+from oos_trainers.core.labels import Label
+from oos_trainers.core.rows import class_sets
 from oos_trainers.core.validation import check_same_length, checked_texts
 from oos_trainers.errors import InputError, quoted
 from oos_trainers.features.cache import CachedEmbedder
@@ -112,7 +114,7 @@ class Model:
             for prediction in model._predictions(block, messages, top_k, explain)
         ]
 
-    def score(self, texts: Sequence[str], labels: Sequence[str | None]) -> LabelledScores:
+    def score(self, texts: Sequence[str], labels: Sequence[Label]) -> LabelledScores:
         """Score labelled texts, to measure the model's error rates.
 
         Parameters
@@ -121,6 +123,7 @@ class Model:
             The texts.
         labels : list, array or Series of str or None
             The true label of each text. None, or a label not in `classes`, means out of scope.
+            A text with several labels has a list of them.
 
         Returns
         -------
@@ -128,11 +131,12 @@ class Model:
             An object that offers:
 
             - `labels`: each text's true index in `classes`, or -1 if it is out of scope.
+              `label_sets` has all of a text's indices, in a row that is filled up with -1.
             - `best_class`: the index of each text's best class, whatever the threshold.
             - `oos_score`: each text's out-of-scope score. Larger is more out of scope.
             - `curve.eer()`: the equal error rate. It needs in-scope and out-of-scope texts.
             - `rates(threshold)`: the metrics at a threshold, as the attributes `far`, `frr`,
-              `iser`, `eer`, `auroc`, `macro_f1` and `pooled_f1`.
+              `iser`, `eer`, `auroc`, `macro_f1`, `pooled_f1`, `micro_f1` and `exact_share`.
 
         Examples
         --------
@@ -150,9 +154,9 @@ class Model:
         """
         texts = checked_texts(texts)
         check_same_length(texts, labels)
-        return scores_of_texts(self, texts).against(class_indices(labels, self.classes))
+        return scores_of_texts(self, texts).against(class_sets(labels, self.classes))
 
-    def score_unseen(self, texts: Sequence[str], labels: Sequence[str | None]) -> LabelledScores:
+    def score_unseen(self, texts: Sequence[str], labels: Sequence[Label]) -> LabelledScores:
         """Score labelled texts out of sample, even if the model has seen some of them.
 
         A validation or reviewed text gets its stored out-of-sample score, and a training text gets
@@ -164,6 +168,7 @@ class Model:
             The texts.
         labels : list, array or Series of str or None
             The true label of each text. None, or a label not in `classes`, means out of scope.
+            A text with several labels has a list of them.
 
         Returns
         -------
@@ -189,7 +194,7 @@ class Model:
         ]
         is_trained = np.isin(keys, self.fitted.trained_on)
         oos_score = np.where(is_trained, np.nan, scored.oos_score)
-        return replace(scored, labels=current.labels, oos_score=oos_score)
+        return replace(scored, label_sets=current.label_sets, oos_score=oos_score)
 
     def _limited_to(self, only: Iterable[str]) -> "Model":
         labels = [only] if isinstance(only, str) else list(map(str, only))
@@ -218,6 +223,7 @@ class Model:
             list(stored.nearest([m.vector for m in mains], self.classes)) if stored else unknown
         )
 
+        applying = unpadded(scores.answers(self.threshold))
         for row, order in enumerate(np.argsort(-scores.class_scores, axis=1, kind="stable")):
             order = order if decision.allowed is None else order[decision.allowed[order]]
             ordered = scores.class_scores[row, order]
@@ -228,7 +234,8 @@ class Model:
             found = (
                 [] if rejected[row] else self._requests(messages[row], names[0], confidences[row])
             )
-            unhandled = _unhandled(messages[row], found)
+            unhandled = _unhandled(messages[row], found, applying[row])
+            ranked = sorted(applying[row], key=lambda at: -scores.class_scores[row, at])
             yield Prediction(
                 texts[row],
                 label=None if rejected[row] else names[0],
@@ -243,6 +250,7 @@ class Model:
                 reason=Reason(scores.reasons[row]).public_name,
                 sure=not scores.is_unsure[row],
                 unhandled=unhandled,
+                labels=[self.classes[index] for index in ranked],
             )
 
     def _requests(
@@ -266,11 +274,13 @@ class Model:
         )
 
 
-def _unhandled(message: Message, requests: list[Request]) -> list[str]:
+def _unhandled(message: Message, requests: list[Request], classes: Sequence[int]) -> list[str]:
     if not requests:
         return list(filter(str.strip, message.sentences)) if message.has_request else []
     answered = [request.text for request in requests] if requests[1:] else []
-    strays = (part.text for part in message.strays)
+    strays = (
+        part.text for part in message.strays if not (classes[1:] and part.best_class in classes)
+    )
     left = [text for text in strays if not any(text in each or each in text for each in answered)]
     return [text for text in left if sum(text in other for other in left) == 1]
 

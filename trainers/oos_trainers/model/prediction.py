@@ -13,7 +13,10 @@ class Ranked:
 
 @dataclass(frozen=True)
 class Neighbour:
-    """A row that the model learnt. Its label is None if it is out of scope."""
+    """A row that the model learnt. Its label is None if it is out of scope.
+
+    The labels of a row that has several are joined by " | ".
+    """
 
     text: str
     label: str | None
@@ -68,6 +71,9 @@ class Prediction:
         model's precision, which is 0.9 unless one was named, and so are the sure rejections.
     unhandled : list of str
         The parts of the text that are neither filler nor answered.
+    labels : list of str
+        Every class that applies, best first, so `label` is the first. There is more than one only
+        if the model learnt rows with several labels. It is empty if the text is rejected.
 
     Examples
     --------
@@ -92,3 +98,4 @@ class Prediction:
     reason: str = "score"
     sure: bool = False
     unhandled: list[str] = field(default_factory=list)
+    labels: list[str] = field(default_factory=list)

@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 
 from oos_trainers.core.arrays import Floats, Ints
 from oos_trainers.core.component import Component
+from oos_trainers.core.labels import as_text
 from oos_trainers.core.origins import Origin
-from oos_trainers.core.rows import Example, Inputs, Rows
+from oos_trainers.core.rows import Example, Inputs, Rows, named
 from oos_trainers.model.prediction import Neighbour
 
 NEIGHBOURS: Final = 3
@@ -25,7 +26,7 @@ class StoredRows(Component, kind="stored-rows"):
     """The texts as they were typed. An array holds more than the header of a file can."""
     cleaned_utf8: NDArray[np.uint8]
     """The texts as they were embedded."""
-    labels: Ints
+    label_sets: Ints
     origins: Ints
     vectors: Floats
     widths: tuple[int, ...]
@@ -34,7 +35,7 @@ class StoredRows(Component, kind="stored-rows"):
     def of(cls, rows: Rows) -> Self:
         inputs = rows.inputs
         texts = packed(inputs.texts), packed(inputs.cleaned)
-        return cls(*texts, rows.labels, rows.origins, inputs.vectors, inputs.widths)
+        return cls(*texts, rows.label_sets, rows.origins, inputs.vectors, inputs.widths)
 
     @cached_property
     def texts(self) -> list[str]:
@@ -44,25 +45,30 @@ class StoredRows(Component, kind="stored-rows"):
         self, vectors: Sequence[Floats], classes: Sequence[str]
     ) -> Iterator[list[Neighbour]]:
         """For each vector, the rows with the largest cosines."""
-        names = [*classes, None]  # `OOS` indexes the last.
-        count = min(NEIGHBOURS, len(self.labels))
+        count = min(NEIGHBOURS, len(self.label_sets))
         for vector in vectors:
             cosines = self.vectors @ vector
             rows = np.argpartition(-cosines, count - 1)[:count]
+            rows = rows[np.argsort(-cosines[rows])]
             yield [
-                Neighbour(self.texts[row], names[self.labels[row]], min(float(cosines[row]), 1.0))
-                for row in rows[np.argsort(-cosines[rows])]
+                Neighbour(
+                    self.texts[row],
+                    as_text(label) if label else None,
+                    min(float(cosines[row]), 1.0),
+                )
+                for row, label in zip(rows, named(self.label_sets[rows], classes), strict=True)
             ]
 
     def examples(self, classes: Sequence[str]) -> list[Example]:
-        names = [*classes, None]  # `OOS` indexes the last.
-        columns = zip(self.texts, self.labels.tolist(), self.origins.tolist(), strict=True)
-        return [Example(text, names[at], origin=Origin(origin)) for text, at, origin in columns]
+        columns = zip(
+            self.texts, named(self.label_sets, classes), self.origins.tolist(), strict=True
+        )
+        return [Example(text, label, origin=Origin(origin)) for text, label, origin in columns]
 
     def rows(self) -> Rows:
         cleaned = unpacked(self.cleaned_utf8)
         inputs = Inputs(self.texts, self.vectors, cleaned, self.widths)
-        return Rows(inputs, self.labels, self.origins)
+        return Rows(inputs, self.label_sets, self.origins)
 
 
 def packed(texts: Iterable[str]) -> NDArray[np.uint8]:

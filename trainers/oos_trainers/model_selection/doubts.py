@@ -4,6 +4,7 @@ from typing import Final
 
 import numpy as np
 
+from oos_trainers.core.label_sets import to_mask
 from oos_trainers.core.rows import Rows
 from oos_trainers.methods.fusion import Fusion
 from oos_trainers.metrics.objective import Objective
@@ -25,20 +26,20 @@ class LeftOutOutputs:
         self.rows = learnt_rows_of(problem).rows
         """The rows that were judged. Of twins with one label there is only the first."""
         self._outputs = fit.learnt_outputs[:, :-1] * fit.boosts
+        self._is_own = to_mask(self.rows.label_sets, np.arange(len(classes)))
 
     def doubtful(self) -> list[tuple[int, int]]:
         """The position and the likelier class of each doubtful row, the most doubtful first."""
-        labels = self.rows.labels
-        is_own = np.equal.outer(labels, np.arange(self._outputs.shape[1]))
+        is_own = self._is_own
         others = np.where(is_own, -np.inf, self._outputs)
-        doubts = others.max(axis=1) - OWN_WEIGHT * self._outputs[is_own]
+        doubts = others.max(axis=1) - OWN_WEIGHT * np.mean(self._outputs, axis=1, where=is_own)
         # The only row of a class has nothing to agree with.
-        doubts[np.bincount(labels)[labels] < 2] = 0
+        doubts[is_own[:, is_own.sum(axis=0) < 2].any(axis=1)] = 0
         order = np.argsort(-doubts, kind="stable")[: np.sum(doubts > MIN_DOUBT)]
         return list(zip(order.tolist(), others[order].argmax(axis=1).tolist(), strict=True))
 
     def recalls(self) -> list[float]:
-        """For each class, the share of its rows whose best class it is."""
-        labels = self.rows.labels
-        is_right = self._outputs.argmax(axis=1) == labels
-        return list((np.bincount(labels, is_right) / np.bincount(labels)).tolist())
+        """For each class, the share of its rows whose best class it is, or among whose best."""
+        ranks = np.argsort(np.argsort(-self._outputs, axis=1, kind="stable"), axis=1)
+        is_right = self._is_own & (ranks < self._is_own.sum(axis=1, keepdims=True))
+        return list((is_right.sum(axis=0) / self._is_own.sum(axis=0)).tolist())

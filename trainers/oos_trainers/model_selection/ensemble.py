@@ -93,7 +93,7 @@ def averaged(members: Sequence[LeftOutScores], scales: Sequence[Scale]) -> LeftO
     """The scores that an `Ensemble` of these members would give."""
     outputs = (DetectorOutput(m.rows.class_scores, m.rows.oos_score) for m in members)
     unseen = [scale.oos(member.unseen) for member, scale in zip(members, scales, strict=True)]
-    rows = mean_output(outputs, scales).against(members[0].rows.labels)
+    rows = mean_output(outputs, scales).against(members[0].rows.label_sets)
     return LeftOutScores(rows, weighted_mean(unseen, scales), members[0].origins)
 
 

@@ -11,22 +11,24 @@ from oos_trainers.calibration.goal import Goal
 from oos_trainers.calibration.live import live_rates
 from oos_trainers.calibration.target_rate import TargetRate
 from oos_trainers.core.arrays import Floats, Mask
+from oos_trainers.core.label_sets import OOS, in_order
+from oos_trainers.core.labels import Label, as_text, label_of
 from oos_trainers.core.origins import REVIEWED, Origin, Use, may
 from oos_trainers.core.rows import (
     Example,
-    class_indices,
+    class_sets,
     labelled_among,
     labels_of,
     origins_of,
     texts_of,
     usable,
 )
-from oos_trainers.metrics.f1 import macro_f1_of_labels
+from oos_trainers.metrics.f1 import macro_f1_of_labels, pooled_f1
 from oos_trainers.metrics.intervals import (
     leads_in_iser,
     leads_in_objective,
     rate_intervals,
-    resampled_macro_f1,
+    resampled_f1,
 )
 from oos_trainers.metrics.left_out import MIN_OOS_ROWS
 from oos_trainers.metrics.objective import Objective
@@ -53,11 +55,11 @@ class Verdict:
 @dataclass(frozen=True)
 class WrongAnswer:
     text: str
-    label: str | None
-    answer: str | None
+    label: Label
+    answer: Label
 
     def __str__(self) -> str:
-        answer, label = (each or "out of scope" for each in (self.answer, self.label))
+        answer, label = (as_text(each, "out of scope") for each in (self.answer, self.label))
         return f"{self.text[:80]!r} gets {answer}, and should get {label}"
 
 
@@ -234,15 +236,19 @@ class Gate:
             name = self.objective.upper()
             leads = leads_in_objective(new.scores, old.scores, self.objective)
             errors = [float(self.objective.error(each.scores.curve)) for each in pair]
-        f1 = [macro_f1_of_labels(e.scores.labels, e.scores.answers(e.threshold)) for e in pair]
-        ahead, behind = (resampled_macro_f1(each.scores, each.threshold) for each in pair)
+        is_set_valued = any(each.scores.has_several_labels for each in pair)
+        f1_name, f1_of = (
+            ("micro-F1", pooled_f1) if is_set_valued else ("macro-F1", macro_f1_of_labels)
+        )
+        f1 = [f1_of(each.scores.label_sets, each.scores.answers(each.threshold)) for each in pair]
+        ahead, behind = (resampled_f1(each.scores, each.threshold, f1_of) for each in pair)
         handicap = max(0, new.optimism - old.optimism)
         return [
             _Comparison(
                 name, errors[0], errors[1], rows, _handicapped(leads, handicap), confidence
             ),
             _Comparison(
-                "macro-F1", f1[0], f1[1], rows, _handicapped(ahead - behind, handicap), confidence
+                f1_name, f1[0], f1[1], rows, _handicapped(ahead - behind, handicap), confidence
             ),
         ]
 
@@ -250,7 +256,7 @@ class Gate:
 def wrong_answers(model: Model, rows: Sequence[Example]) -> list[WrongAnswer]:
     """Each row whose answer is not its label. So is every row of a class that the model lacks."""
     rows = labelled_among(model.classes, rows)
-    answers = (prediction.label for prediction in model.predict(texts_of(rows), top_k=1))
+    answers = (label_of(each.labels) for each in model.predict(texts_of(rows), top_k=1))
     pairs = zip(rows, answers, strict=True)
     return [WrongAnswer(row.text, row.label, got) for row, got in pairs if got != row.label]
 
@@ -296,7 +302,7 @@ def _breaks(contender: Contender, target_rate: TargetRate) -> bool:
 
 
 def _scored(
-    model: Model, texts: Sequence[str], labels: Sequence[str | None], classes: Sequence[str]
+    model: Model, texts: Sequence[str], labels: Sequence[Label], classes: Sequence[str]
 ) -> LabelledScores:
     """Return out-of-sample scores, with class indices that refer to `classes`."""
     # Protection and precision are the owner's choices, so their cost is held against neither model.
@@ -305,5 +311,7 @@ def _scored(
         decision=replace(model.fitted.decision, least_confidences=None, precision_point=None),
     )
     own = replace(model, fitted=fitted).score_unseen(texts, labels)
-    best_class = class_indices(model.classes, classes)[own.best_class]
-    return replace(own, labels=class_indices(labels, classes), best_class=best_class)
+    indices = np.append(class_sets(model.classes, classes), OOS)
+    further = in_order(indices[own.further_classes])
+    own = replace(own, best_class=indices[own.best_class], further_classes=further)
+    return own.against(class_sets(labels, classes))

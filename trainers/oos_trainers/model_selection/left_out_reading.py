@@ -16,7 +16,7 @@ from oos_trainers.core.origins import Origin, Use, may
 from oos_trainers.core.rows import (
     Example,
     Inputs,
-    class_indices,
+    class_sets,
     labels_of,
     origins_of,
     texts_of,
@@ -48,7 +48,7 @@ class LeftOutReading:
         problem, rows = self.problem, self.problem.as_labelled(self.problem.validation)
         by_rows = [
             self.read(at, problem.without_rows(fold), partial(fits.without_rows, fold)).against(
-                rows.labels[at]
+                rows.label_sets[at]
             )
             for fold, at in problem.rows_by_fold.items()
         ]
@@ -101,7 +101,7 @@ class SampleReading:
         is_kept = ~may(Use.CALIBRATE, scores.origins)
         parts, texts = [scores.rows[is_kept]], texts_of(rows)
         if rows:
-            parts.append(self._read(texts).against(class_indices(labels_of(rows), self.classes)))
+            parts.append(self._read(texts).against(class_sets(labels_of(rows), self.classes)))
         return replace(
             scores,
             rows=LabelledScores.concatenate(parts),

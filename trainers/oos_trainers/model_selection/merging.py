@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Final
 
-from oos_trainers.core.labels import WRITTEN_OOS_LABEL
+from oos_trainers.core.labels import Label, as_text
 from oos_trainers.core.origins import FAIR_SAMPLE, REVIEWED, Origin, Use
 from oos_trainers.core.rows import Example, classes_of, keys_of, labels_of, usable
 from oos_trainers.errors import quoted
@@ -110,12 +110,16 @@ def _with_teachers_rows(splits: Splits, rows: list[Example], checked: list[Examp
     """A person's label outranks a teacher's, which is then kept only to measure the teacher."""
     if not (rows or checked):
         return splits
-    own, known, warnings = set(keys_of(splits.rows)), {*splits.classes, None}, list(splits.warnings)
-    if unknown := sorted({str(row.label) for row in rows if row.label not in known}):
+    own, known, warnings = set(keys_of(splits.rows)), set(splits.classes), list(splits.warnings)
+    if unknown := sorted(set(classes_of(rows)) - known):
         warnings.append(
             f"A teacher's rows are passed over where the label is no class: {quoted(unknown)}."
         )
-    latest = {key: row for key, row in zip(keys_of(rows), rows, strict=True) if row.label in known}
+    latest = {
+        key: row
+        for key, row in zip(keys_of(rows), rows, strict=True)
+        if known.issuperset(row.classes)
+    }
     opinions = dict(zip(keys_of(checked), checked, strict=True)) | latest
     checked = [row for key, row in opinions.items() if key in own and row.origin is Origin.TAUGHT]
     rows = [row for key, row in latest.items() if key not in own]
@@ -135,7 +139,7 @@ def _with_teachers_rows(splits: Splits, rows: list[Example], checked: list[Examp
     return replace(splits, rows=splits.rows + written + taught[-MAX_TAUGHT:], warnings=warnings)
 
 
-def teachers_labels(splits: Splits, rows: Sequence[Example]) -> list[tuple[Example, str | None]]:
+def teachers_labels(splits: Splits, rows: Sequence[Example]) -> list[tuple[Example, Label]]:
     """Each of the rows that a teacher labelled too, with that label."""
     taught = [row for row in splits.superseded or () if row.origin is Origin.TAUGHT]
     label_of = dict(zip(keys_of(taught), labels_of(taught), strict=True))
@@ -143,7 +147,7 @@ def teachers_labels(splits: Splits, rows: Sequence[Example]) -> list[tuple[Examp
     return [(row, label_of[key]) for row, key in zip(rows, keys, strict=False) if key in label_of]
 
 
-def _identities(rows: Sequence[Example]) -> Iterator[tuple[int, str | None, str | None]]:
+def _identities(rows: Sequence[Example]) -> Iterator[tuple[int, Label, str | None]]:
     """A row's key and label, and its batch unless it is from the data files."""
     for row, key in zip(rows, keys_of(rows), strict=True):
         yield key, row.label, row.batch if row.origin.may(Use.CARRY_OVER) else None
@@ -152,14 +156,14 @@ def _identities(rows: Sequence[Example]) -> Iterator[tuple[int, str | None, str 
 def _may_be_new(row: Example, champion: Splits | None) -> bool:
     """Where the champion's record does not say what gave way, only a new class is surely new."""
     if not champion or champion.superseded is None:
-        return bool(champion and row.label and row.label not in classes_of(champion.rows))
+        return bool(champion and set(row.classes) - set(classes_of(champion.rows)))
     return True
 
 
 def _conflict_warnings(conflicts: Sequence[tuple[Example, Example]]) -> Iterator[str]:
     def shown(row: Example) -> str:
         place = "a queue or a fix" if row.origin.may(Use.CARRY_OVER) else "the data"
-        return f"{row.label or WRITTEN_OOS_LABEL!r}, as in {place}"
+        return f"{as_text(row.label)!r}, as in {place}"
 
     for winner, loser in conflicts[:SHOWN_CONFLICTS]:
         yield (

@@ -52,7 +52,7 @@ class Draw:
         ensemble = refit(recipes, scales, smaller).classifier
         reading = LeftOutReading(problem, plan.reader, embedders)
         scores = reading.read(np.flatnonzero(is_scored), smaller, lambda texts, _: ensemble(texts))
-        return scores.against(problem.validation[is_scored].with_known_classes(known).labels)
+        return scores.against(problem.validation[is_scored].with_known_classes(known).label_sets)
 
 
 def openness_draws(plan: EnsemblePlan, problem: Problem, seed: int) -> list[Draw]:

@@ -7,8 +7,9 @@ from dataclasses import replace
 import numpy as np
 
 from oos_trainers.calibration.goal import Goal
+from oos_trainers.core.label_sets import has_several
 from oos_trainers.core.origins import Origin
-from oos_trainers.core.rows import Example, Rows
+from oos_trainers.core.rows import Example, Rows, named
 from oos_trainers.core.text import clean, twin_digests
 from oos_trainers.detectors.base import IncrementalDetector
 from oos_trainers.errors import InputError
@@ -38,21 +39,32 @@ def with_new_rows(
     `splits` has the model's calibration rows and traffic, which are scored again.
     """
     old = model.fitted
+    methods = (METHODS[recipe.method]() for recipe in old.ensemble.recipes)
+    if new.has_several_labels and {method.suits_several_labels for method in methods} != {True}:
+        raise InputError(
+            "This model cannot learn rows with several labels. Put them in its data, and launch "
+            "again with the default method."
+        )
     if old.stored_rows:
         rows = old.stored_rows.rows()
     else:
         rows = old.reader.rows_to_learn(splits.validation, classes, model.embedders)
-    label_of = dict(zip(twin_digests(new.inputs.texts), new.labels, strict=True))
+    place_of = {key: place for place, key in enumerate(twin_digests(new.inputs.texts))}
     keys = twin_digests(rows.inputs.texts)
-    is_replaced = np.isin(keys, list(label_of))
-    labels = np.array([label_of[key] for key in keys[is_replaced]], np.int64)
-    reader, rows = old.reader.taught(replace(rows[is_replaced], labels=labels)), rows[~is_replaced]
-    if old.stored_rows and (emptied := set(range(len(classes))) - {*rows.labels, *new.labels}):
+    is_replaced = np.isin(keys, list(place_of))
+    labels = new.label_sets[[place_of[key] for key in keys[is_replaced]]]
+    reader, rows = (
+        old.reader.taught(replace(rows[is_replaced], label_sets=labels)),
+        rows[~is_replaced],
+    )
+    if old.stored_rows and (emptied := set(range(len(classes))) - {*(rows + new).label_sets.flat}):
         raise InputError(f"The class {classes[emptied.pop()]!r} would have no row left. Add one.")
-    # A fix was picked because it was answered wrongly, so it gets no left-out score.
-    is_fix = new.origins == Origin.FIX
-    problem = _stored_problem(old, rows).with_training_rows(new[is_fix])
-    problem = replace(problem, classes=classes, validation=problem.validation + new[~is_fix])
+    # A fix was picked because it was answered wrongly, so it gets no left-out score. One with
+    # several labels needs it, as it may be the only row to show when a further label applies.
+    is_fix = (new.origins == Origin.FIX) & ~has_several(new.label_sets)
+    is_trained = is_fix | (new.origins == Origin.WRITTEN)
+    problem = _stored_problem(old, rows).with_training_rows(new[is_trained])
+    problem = replace(problem, classes=classes, validation=problem.validation + new[~is_trained])
     return _refitted(replace(model, fitted=replace(old, reader=reader)), problem, splits, goal)
 
 
@@ -63,12 +75,11 @@ def without_rows(model: Model, keys: set[int], splits: Splits, goal: Goal) -> Fi
         raise InputError("Its format does not record how it was fitted.")
     rows = old.stored_rows.rows()
     rows = rows[~np.isin(twin_digests(rows.inputs.texts), gone)]
-    if emptied := set(range(len(old.classes))) - set(rows.labels):
+    if emptied := set(range(len(old.classes))) - set(rows.label_sets.flat):
         raise InputError(f"The class {old.classes[emptied.pop()]!r} would have no row left.")
     reader = old.reader.untaught()
     if reader.speller and reader.filler:
-        names = [*old.classes, None]  # `OOS` indexes the last.
-        examples = list(map(Example, rows.inputs.texts, (names[label] for label in rows.labels)))
+        examples = list(map(Example, rows.inputs.texts, named(rows.label_sets, old.classes)))
         reader = replace(reader, filler=Filler.fit(examples, model.embedders[0], reader.speller))
     recipes = (
         replace(r, kept=()) if METHODS[r.method].uses_encoder else r for r in old.ensemble.recipes

@@ -1,7 +1,7 @@
 """The rows of a search, each with its origin, and their cut into training, validation and test."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress
@@ -17,6 +17,7 @@ from oos_trainers.core.rows import (
     Example,
     Side,
     classes_of,
+    have_several_labels,
     keys_of,
     labelled_among,
     labels_of,
@@ -64,14 +65,17 @@ class Splits:
     def _written(self) -> tuple[list[Example], list[Example]]:
         """The written rows that train, and those that validate for lack of the user's own.
 
-        An intent that has only a description also learns its name, as a second row.
+        An intent that has only a description also learns its name, as a second row. So do all
+        intents if rows have several labels, since a name shows its intent apart from the others.
         """
         written, own = (
             self.of(Origin.WRITTEN),
             [r for r in usable(Use.VALIDATE, self.rows) if r.label],
         )
         bare = sorted(set(classes_of(self.of(Origin.DESCRIPTION))) - set(classes_of(own + written)))
-        written += (Example(spelt_out(name), name, origin=Origin.WRITTEN) for name in bare)
+        written += name_rows(bare)
+        if have_several_labels(self.train + self.reviewed):
+            written += name_rows(sorted(set(self.classes) - set(bare)))
         if len(own) >= len(classes_of(own)) + MIN_OWN_ROWS:
             return written, []
         stand_ins = with_origin(Origin.STAND_IN, (row for row in written if row.label))
@@ -123,6 +127,10 @@ class Splits:
     def are_alike(self) -> bool:
         """Whether the training and validation rows are samples of one file."""
         return all(row.origin is not Origin.VALIDATION for row in self.validation)
+
+
+def name_rows(classes: Iterable[str]) -> list[Example]:
+    return [Example(spelt_out(name), name, origin=Origin.WRITTEN) for name in classes]
 
 
 def split(
@@ -177,7 +185,7 @@ def with_calibration_rows(splits: Splits, target_rate: TargetRate) -> Splits:
     counted = [
         row
         for row in splits.validation
-        if row.side and (row.label not in classes) == target_rate.counts_oos
+        if row.side and row.is_among(classes) != target_rate.counts_oos
     ]
     if not counted:  # Unseen classes will give an estimate.
         return splits
@@ -215,13 +223,15 @@ def sides_by_hash(
     side_of = {position: _side(position, with_test) for position in positions}
 
     # A class with no training row gets the row whose hash came closest, and its twins.
-    trained = {row.label for row, at in zip(data, positions, strict=True) if side_of[at] == "train"}
+    trained = set(
+        classes_of(row for row, at in zip(data, positions, strict=True) if side_of[at] == "train")
+    )
     for example, position in sorted(
         zip(data, positions, strict=True), key=lambda it: abs(it[1] - 0.5)
     ):
-        if example.label is not None and example.label not in trained:
+        if not trained.issuperset(example.classes):
             side_of[position] = "train"
-            trained.add(example.label)
+            trained.update(example.classes)
 
     if not any(
         row.label and side_of[at] == "validation" for row, at in zip(data, positions, strict=True)
@@ -245,7 +255,10 @@ def _fallback_validation_row(
     It is the row nearest to the validation range whose class keeps another training row.
     """
     trained = {
-        (row.label, at) for row, at in zip(data, positions, strict=True) if side_of[at] == "train"
+        (name, at)
+        for row, at in zip(data, positions, strict=True)
+        if side_of[at] == "train"
+        for name in row.classes
     }
     sizes = Counter(label for label, _ in trained)
     needed = {at for label, at in trained if sizes[label] == 1}
@@ -269,7 +282,7 @@ def check_splits(splits: Splits) -> None:
                 f"The rows have only one class, and {len(texts)} different texts to learn. "
                 f"A guard needs {MIN_GUARD_TEXTS}. Add texts, or another class."
             )
-    if not any(example.label in classes for example in splits.validation):
+    if not any(example.is_among(classes) for example in splits.validation):
         raise InputError(
             "No validation row belongs to a trained class. Add more rows, or give --validation "
             "a file whose labels are spelt as in the training rows."

@@ -9,6 +9,7 @@ from oos_trainers.core.component import Component
 from oos_trainers.methods.base import Method
 from oos_trainers.metrics.left_out import LeftOutScores
 from oos_trainers.metrics.objective import Objective
+from oos_trainers.metrics.scores import OF_THE_MIX
 from oos_trainers.model.classifier import Classifier
 from oos_trainers.model.ensemble import Recipe
 from oos_trainers.training.candidate import Candidate, Preview
@@ -44,8 +45,10 @@ def run_trial(method: Method, problem: Problem, seed: int) -> FinishedTrial:
 def step_metrics(scores: LeftOutScores, objective: Objective) -> dict[str, float]:
     """The loss, the threshold that the objective asks for, and the rates at that threshold."""
     loss, threshold = scores.loss(objective), operating_threshold(scores, objective)
-    # These two depend on the mix of rows, which unseen classes distort.
-    rates = scores.measured.rates(threshold).model_copy(
-        update={"answered_share": None, "precision": None}
-    )
+    rates = scores.measured.rates(threshold)
+    if scores.lacks_oos_rows:
+        rates = rates.model_copy(
+            update=scores.validation.rates(threshold).model_dump(include=OF_THE_MIX)
+        )
+    rates.answered_share = rates.precision = None  # They are for the model that ships to report.
     return {"loss": loss, "threshold": threshold, **rates.rates()}

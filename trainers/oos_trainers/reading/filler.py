@@ -109,7 +109,8 @@ def drop_filler(messages: Sequence[Message], filler: Filler, embedder: Embedder)
         is_kept[np.argmin(kinds @ [1, 1, SIGNATURE_WEIGHT])] |= not message.has_request
         polite = compress(message.sentences, is_kept | (kinds.argmax(axis=1) == CLOSING))
         with_closing = " ".join(_without(each, OPENING) for each in polite)
-        message.sentences = list(compress(found, is_kept))
+        own_words, message.sentences = message.body, list(compress(found, is_kept))
+        message.with_filler = own_words if own_words != message.body else ""
         if with_closing != message.body and is_short(message) and "\n" not in message.text:
             message.with_closing = with_closing
 

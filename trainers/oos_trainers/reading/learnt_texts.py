@@ -11,7 +11,8 @@ import numpy as np
 
 from oos_trainers.core.arrays import Ints
 from oos_trainers.core.component import Component
-from oos_trainers.core.rows import OOS, Rows
+from oos_trainers.core.label_sets import padded, unpadded
+from oos_trainers.core.rows import Rows
 from oos_trainers.core.text import clean, digests, is_emoji, is_unreadable, symbols
 from oos_trainers.metrics.scores import Reason
 from oos_trainers.reading.message import Reading
@@ -23,7 +24,7 @@ class LearntTexts(Component, kind="learnt-texts"):
 
     digests: Ints
     """The digests of the whole, cleaned texts that were learnt under exactly one label."""
-    labels: Ints
+    label_sets: Ints
     taught_symbols: str
     """The symbols that mean something in scope: see `taught_symbols`."""
     readable: Ints
@@ -32,12 +33,12 @@ class LearntTexts(Component, kind="learnt-texts"):
     @classmethod
     def empty(cls) -> Self:
         nothing = np.empty(0, np.uint64)
-        return cls(nothing, np.empty(0, np.int64), "", nothing)
+        return cls(nothing, padded([]), "", nothing)
 
     def extended(self, rows: Rows) -> Self:
         """Add rows. Where a text is known already, the new label replaces the old one."""
         wholes = digests(map(clean, rows.inputs.texts))
-        new = set(zip(wholes.tolist(), rows.labels.tolist(), strict=True))
+        new = set(zip(wholes.tolist(), unpadded(rows.label_sets), strict=True))
         counts = Counter(digest for digest, _ in new)
         label_of = self._label_of | dict(new)
         kept = sorted(digest for digest in label_of if counts[digest] < 2)
@@ -46,7 +47,7 @@ class LearntTexts(Component, kind="learnt-texts"):
         with_symbols = [*unreadable, *(text for text in in_scope if not text.isascii())]
         return type(self)(
             np.array(kept, np.uint64),
-            np.array([label_of[digest] for digest in kept], np.int64),
+            padded([label_of[digest] for digest in kept]),
             "".join(sorted(set(self.taught_symbols).union(*map(taught_symbols, with_symbols)))),
             np.union1d(self.readable, digests(unreadable)),
         )
@@ -63,13 +64,12 @@ class LearntTexts(Component, kind="learnt-texts"):
         """The reading with the label of this text, if that was learnt."""
         if (label := self._label_of.get(int(digests([cleaned])[0]))) is None:
             return reading
-        if label == OOS:
-            return replace(reading, reason=Reason.LEARNT_AS_OOS, learnt_class=None)
-        return replace(reading, reason=Reason.LEARNT, learnt_class=label)
+        reason = Reason.LEARNT if label else Reason.LEARNT_AS_OOS
+        return replace(reading, reason=reason, learnt_classes=label)
 
     @cached_property
-    def _label_of(self) -> dict[int, int]:
-        return dict(zip(self.digests.tolist(), self.labels.tolist(), strict=True))
+    def _label_of(self) -> dict[int, tuple[int, ...]]:
+        return dict(zip(self.digests.tolist(), unpadded(self.label_sets), strict=True))
 
 
 def taught_symbols(in_scope_text: str) -> set[str]:

@@ -7,6 +7,7 @@ from typing import TypeAlias
 import numpy as np
 
 from oos_trainers.core.arrays import Floats
+from oos_trainers.core.label_sets import padded
 from oos_trainers.core.rows import Inputs
 from oos_trainers.metrics.scores import RULES_OUT, Reason, Scores
 
@@ -21,12 +22,14 @@ class Reading:
     class_scores: Floats
     oos_score: float
     reason: Reason = Reason.SCORE
-    learnt_class: int | None = None
+    learnt_classes: tuple[int, ...] = ()
     has_sign_of_doubt: bool = False
 
     @property
     def best_class(self) -> int:
-        return int(self.class_scores.argmax()) if self.learnt_class is None else self.learnt_class
+        if self.learnt_classes:
+            return max(self.learnt_classes, key=self.class_scores.__getitem__)
+        return int(self.class_scores.argmax())
 
     @property
     def is_learnt(self) -> bool:
@@ -56,6 +59,8 @@ class Message:
     """The quoted mails and the logs that were set aside."""
     has_request: bool = True
     """False if all of it is filler."""
+    with_filler: str = ""
+    """Its own words, if any filler was dropped from them."""
     with_closing: str = ""
     """A short reply together with the thanks or the goodbye that was dropped from it."""
     negated: set[str] | None = None
@@ -84,6 +89,9 @@ def scores_of(readings: Sequence[Reading]) -> Scores:
         np.array([each.class_scores for each in readings]),
         np.array([each.reason for each in readings], np.uint8),
         np.array([each.has_sign_of_doubt for each in readings]),
+        further_classes=padded(
+            [set(each.learnt_classes) - {each.best_class} for each in readings], 0
+        ),
     )
 
 

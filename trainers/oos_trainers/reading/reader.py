@@ -25,6 +25,7 @@ from oos_trainers.reading.pasted import set_aside_pasted
 from oos_trainers.reading.refusals import drop_declined
 from oos_trainers.reading.requests import (
     choose_main,
+    pool_classes,
     score_clauses,
     score_sentences,
     weigh_closings,
@@ -52,6 +53,8 @@ class Reader(Component, kind="reader"):
     habits: Habits = field(default_factory=Habits)
     spread: float = 1.0
     """The standard deviation of in-scope texts' scores."""
+    has_several_labels: bool = False
+    """Whether any learnt row has."""
 
     @classmethod
     def fit(cls, examples: Sequence[Example], embedder: Embedder) -> Self:
@@ -75,7 +78,9 @@ class Reader(Component, kind="reader"):
             score_sentences(undecided, score)
             score_clauses(undecided, score, self.filler)
             choose_main(undecided, self.filler, self.spread)
-        mark_doubts(messages, self.habits, self.speller)
+            if self.has_several_labels:
+                pool_classes(undecided, score)
+        mark_doubts(messages, self.habits, self.speller, self.has_several_labels)
         return messages
 
     def _own_words(self, texts: Sequence[str], embedder: Embedder) -> list[Message]:
@@ -132,7 +137,7 @@ class Reader(Component, kind="reader"):
         ):  # Their words show which sentences of a long row matter.
             reader = replace(self, speller=self.speller.extended(list(map(clean, short))))
         messages = zip(examples, reader._own_words(texts, embedders[0]), strict=True)
-        bodies = [replace(row, text=_text_to_learn(message)) for row, message in messages]
+        bodies = [replace(row, text=_text_to_learn(message, row)) for row, message in messages]
         rows = embed_examples(bodies, classes, embedders, clean if self.speller else None)
         return replace(rows, inputs=replace(rows.inputs, texts=texts))
 
@@ -144,6 +149,7 @@ class Reader(Component, kind="reader"):
             speller=speller,
             learnt=self.learnt.extended(rows[may(Use.RECALL, rows.origins)]),
             habits=Habits.of(rows),
+            has_several_labels=rows.has_several_labels,
         )
 
     def untaught(self) -> Self:
@@ -151,8 +157,10 @@ class Reader(Component, kind="reader"):
         return replace(self, speller=speller, learnt=LearntTexts.empty())
 
 
-def _text_to_learn(message: Message) -> str:
+def _text_to_learn(message: Message, row: Example) -> str:
     """Where the steps left little or nothing of a row, its label is about more than that rest."""
     if not message.has_request or (message.pasted and is_short(message)):
         return message.text
+    if row.classes[1:]:  # One of them may be for a greeting.
+        return message.with_filler or message.body
     return message.with_closing or message.body

@@ -54,7 +54,7 @@ def drop_declined(messages: Sequence[Message], score: Score) -> None:
             rests = (each.replace(clause, "").strip() for each in message.sentences)
             kept = list(filter(None, rests))
             message.sentences, message.is_declined = kept or [clause], not kept
-            message.with_closing = ""
+            message.with_filler = message.with_closing = ""
 
 
 def _refusing_clauses(message: Message) -> Iterator[str]:

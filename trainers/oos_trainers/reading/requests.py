@@ -76,6 +76,20 @@ def choose_main(messages: Sequence[Message], filler: Filler, spread: float) -> N
         message.main, message.parts = main, sorted(sure, key=lambda p: whole.text.find(p.text))
 
 
+def pool_classes(messages: Sequence[Message], score: Score) -> None:
+    """Where a text may have several labels, each request adds its best class to the whole's.
+
+    A request's other classes count for half, as it lacks its context.
+    """
+    cut = [m for m in messages if (m.parts or m.with_filler) and not m.main.is_learnt]
+    for message, whole in zip(cut, score([(m, m.with_filler or m.body) for m in cut]), strict=True):
+        parts = [message.main, *message.parts]
+        top = np.max([each.class_scores for each in (whole, *parts)], axis=0)
+        pooled, best = (top + whole.class_scores) / 2, [each.best_class for each in parts]
+        pooled[best] = top[best]
+        message.main = replace(message.main, class_scores=pooled)
+
+
 def requests_of(message: Message, is_accepted: Callable[[Reading], bool]) -> list[Reading]:
     """The requests of an accepted message: one for each class, the main one's included."""
     accepted = list(filter(is_accepted, message.parts))

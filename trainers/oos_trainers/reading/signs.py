@@ -33,6 +33,7 @@ class Habits(Component, kind="habits"):
 
     @classmethod
     def of(cls, rows: Rows) -> Self:
+        rows = rows.one_for_each_label()
         labels = np.unique(rows.labels[~rows.is_oos]).tolist()
         texts = {
             n: rows[np.flatnonzero(rows.labels == n)[:ROWS_A_CLASS]].inputs.cleaned for n in labels
@@ -74,15 +75,24 @@ def _negates_unusually(message: Message, habits: Habits) -> bool:
     return is_outside or habits.is_unusual(message.negated, message.main.best_class)
 
 
-def mark_doubts(messages: Sequence[Message], habits: Habits, speller: Speller | None) -> None:
+def _has_other_request(message: Message, has_several_labels: bool) -> bool:
+    """With several labels to give, only a part that no class fits is left unanswered."""
+    if has_several_labels:
+        return any(part not in message.parts for part in message.strays)
+    main, parts = message.main, message.parts
+    return bool(message.strays) or any(
+        p.best_class != main.best_class and p.doubt() <= main.doubt() for p in parts
+    )
+
+
+def mark_doubts(
+    messages: Sequence[Message], habits: Habits, speller: Speller | None, has_several_labels: bool
+) -> None:
     for message in messages:
         main = message.main
         if not (main.is_learnt and not message.parts) and (
-            message.strays
+            _has_other_request(message, has_several_labels)
             or _negates_unusually(message, habits)
-            or any(
-                p.best_class != main.best_class and p.doubt() <= main.doubt() for p in message.parts
-            )
             or (speller and speller.is_foreign(message.body))
         ):
             message.main = replace(main, has_sign_of_doubt=True)

@@ -32,14 +32,15 @@ class ParseResult(BaseModel):
 
 
 def parse_result(prediction: Prediction) -> ParseResult:
-    """The other intents share what confidence is left, in proportion to their positive scores."""
+    """The intents that do not apply share what confidence is left, by their positive scores."""
     confidence = 1.0 if prediction.confidence is None else prediction.confidence
     label, others = prediction.label or FALLBACK, prediction.ranking[bool(prediction.label) :]
     total = sum(max(each.score, 0) for each in others) or 1
     shares = {_intent_of(label): confidence}
     for each in others:
         share = min(confidence, (1 - confidence) * max(each.score, 0) / total)
-        shares.setdefault(_intent_of(each.label), share)
+        applies = each.label in prediction.labels
+        shares.setdefault(_intent_of(each.label), confidence if applies else share)
     ranking = [Intent(name=name, confidence=share) for name, share in shares.items()]
     return ParseResult(
         text=prediction.text,

@@ -20,7 +20,16 @@ from oos_trainers.serving.served_model import Answers
 ROTATION_BYTES: Final = 32 * 2**20
 """A local log is renamed at this size. It keeps each file within the limit of what is read."""
 UPLOAD_SECONDS: Final = 60
-LOGGED: Final = ("text", "label", "out_of_scope", "oos_score", "confidence", "sure", "reason")
+LOGGED: Final = (
+    "text",
+    "label",
+    "labels",
+    "out_of_scope",
+    "oos_score",
+    "confidence",
+    "sure",
+    "reason",
+)
 
 logger = logging.getLogger(__name__)
 

@@ -24,11 +24,11 @@ class Intent:
 
 
 def intents_of(rows: Iterable[Example]) -> dict[str, Intent]:
-    """A person's examples come before a teacher's own. Otherwise they keep their order."""
+    """A person's examples come before a teacher's own, and then those with the fewest labels."""
     found: dict[str, Intent] = {}
-    for row in sorted(rows, key=lambda row: not row.origin.may(Use.RECALL)):
-        if row.label is not None:
-            intent = found.setdefault(row.label, Intent(row.label))
+    for row in sorted(rows, key=lambda row: (not row.origin.may(Use.RECALL), len(row.classes))):
+        for name in row.classes:
+            intent = found.setdefault(name, Intent(name))
             if row.origin is Origin.DESCRIPTION:
                 intent.description = row.text
             else:

@@ -1,8 +1,9 @@
 """Has a teacher label texts, several in a call."""
 
 from collections.abc import Callable, Sequence
-from typing import Final
+from typing import ClassVar, Final
 
+from oos_trainers.core.labels import Label, label_of, names_in
 from oos_trainers.teaching.intents import Intent
 from oos_trainers.teaching.teacher import Reply, Teacher
 
@@ -10,9 +11,9 @@ TEXTS_A_CALL: Final = 10
 EXAMPLES: Final = 3
 MAX_CHARACTERS: Final = 1500
 TASK: Final = (
-    "You label the messages of a chatbot's users. For each message give its `id`, and in `intent` "
-    "the name of the intent that it asks for, or null if it is none of them. A message on a nearby "
-    "topic, or one that declines an action, is none of them. Many messages are."
+    "You label the messages of a chatbot's users. For each message give its `id`, and {}. "
+    "A message on a nearby topic, or one that declines an action, is none of them. "
+    "Many messages are."
 )
 
 
@@ -22,16 +23,38 @@ class Answer(Reply):
 
 
 class Answers(Reply):
+    ASKED: ClassVar = (
+        "in `intent` the name of the intent that it asks for, or null if it is none of them"
+    )
     answers: list[Answer]
+
+    def labels(self) -> dict[int, Label]:
+        return {answer.id: answer.intent for answer in self.answers}
+
+
+class ListAnswer(Reply):
+    id: int
+    intents: list[str]
+
+
+class ListAnswers(Reply):
+    ASKED: ClassVar = (
+        "in `intents` the name of every intent that applies, or [] if it is none of them"
+    )
+    answers: list[ListAnswer]
+
+    def labels(self) -> dict[int, Label]:
+        return {answer.id: label_of(answer.intents) for answer in self.answers}
 
 
 def label_texts(
     teacher: Teacher,
     texts: Sequence[str],
     candidates: Callable[[range], Sequence[Intent]],
+    several_labels: bool,
     seconds: float | None = None,
     texts_a_call: int = TEXTS_A_CALL,
-) -> dict[int, str | None]:
+) -> dict[int, Label]:
     """The label of each text that got a valid one, by its position. None means out of scope.
 
     `candidates` gives the intents to offer for the texts of one call.
@@ -45,10 +68,12 @@ def label_texts(
         }
         for call, intents in zip(calls, offered, strict=True)
     ]
-    replies = teacher.ask(TASK, inputs, Answers, seconds)
+    shape = ListAnswers if several_labels else Answers
+    replies = teacher.ask(TASK.format(shape.ASKED), inputs, shape, seconds)
     return {
-        answer.id: answer.intent
+        at: label
         for call, intents, reply in zip(calls, offered, replies, strict=True)
-        for answer in (reply.answers if reply else ())
-        if answer.id in call and answer.intent in (None, *(intent.name for intent in intents))
+        if isinstance(reply, shape)
+        for at, label in reply.labels().items()
+        if at in call and set(names_in(label)) <= {intent.name for intent in intents}
     }

@@ -8,8 +8,9 @@ from typing import Any, Final
 
 import numpy as np
 
+from oos_trainers.core.labels import Label, names_in
 from oos_trainers.core.origins import Origin
-from oos_trainers.core.rows import Example
+from oos_trainers.core.rows import Example, named
 from oos_trainers.errors import InputError
 from oos_trainers.features.embedding import embed
 from oos_trainers.model.decision import MARGIN
@@ -110,6 +111,7 @@ class Asker:
             self.teacher,
             texts,
             lambda call: _candidates(model, answers[asked[call[0]]]),
+            model.fitted.reader.has_several_labels,
             seconds,
             1,
         )
@@ -133,25 +135,29 @@ class Asker:
         return chosen
 
 
-def opinion_wins(best_class: str, is_rejected: bool, opinion: str | None) -> bool:
+def opinion_wins(best_class: str, is_rejected: bool, opinion: Label) -> bool:
     """Teachers accept too much, so one overturns a rejection only for the best class."""
-    return opinion in (None, best_class) or not is_rejected
+    return not opinion or best_class in names_in(opinion) or not is_rejected
 
 
-def _with_opinion(answer: Prediction, label: str | None, model: Model) -> Prediction:
-    if not opinion_wins(answer.ranking[0].label, answer.out_of_scope, label):
+def _with_opinion(answer: Prediction, opinion: Label, model: Model) -> Prediction:
+    if not opinion_wins(answer.ranking[0].label, answer.out_of_scope, opinion):
         return answer
-    if label in model.fitted.protected and label != answer.label:  # It needs the model's evidence.
-        return answer
+    ranking = sorted(answer.ranking, key=lambda each: each.label not in names_in(opinion))
+    labels = [each.label for each in ranking[: len(names_in(opinion))]]
+    if model.fitted.protected.keys() & set(labels) - set(answer.labels):
+        return answer  # A protected class needs the model's evidence.
+    label = next(iter(labels), None)
     is_same, threshold = label == answer.label, answer.threshold
     return replace(
         answer,
         label=label,
+        labels=labels,
         out_of_scope=label is None,
         oos_score=min(answer.oos_score, threshold)
         if label
         else max(answer.oos_score, threshold + MARGIN),
-        ranking=sorted(answer.ranking, key=lambda each: each.label != label),
+        ranking=ranking,
         confidence=None,
         requests=answer.requests
         if is_same
@@ -165,16 +171,16 @@ def _with_opinion(answer: Prediction, label: str | None, model: Model) -> Predic
 
 def _candidates(model: Model, answer: Prediction) -> list[Intent]:
     """The likeliest classes, each with its description and its rows that are nearest the text."""
-    names, found = [each.label for each in answer.ranking[:CANDIDATES]], {}
+    count = CANDIDATES + len(answer.labels[1:])
+    names, found = [each.label for each in answer.ranking[:count]], {}
     if stored := model.fitted.stored_rows:
         [vector] = embed([answer.text], model.embedders, model.fitted.reader.speller).vectors
-        rows = np.flatnonzero(np.isin(stored.labels, list(map(model.classes.index, names))))
+        rows = np.flatnonzero(
+            np.isin(stored.label_sets, list(map(model.classes.index, names))).any(axis=1)
+        )
+        rows = rows[np.argsort(-stored.vectors[rows] @ vector)]
         found = intents_of(
-            Example(
-                stored.texts[at],
-                model.classes[stored.labels[at]],
-                origin=Origin(stored.origins[at]),
-            )
-            for at in rows[np.argsort(-stored.vectors[rows] @ vector)]
+            Example(stored.texts[at], label, origin=Origin(stored.origins[at]))
+            for at, label in zip(rows, named(stored.label_sets[rows], model.classes), strict=True)
         )
     return [found.get(name, Intent(name)) for name in names]

@@ -9,7 +9,8 @@ from typing import Self
 import numpy as np
 
 from oos_trainers.core.arrays import Floats, Ints, Mask
-from oos_trainers.core.rows import Inputs
+from oos_trainers.core.labels import Label
+from oos_trainers.core.rows import Inputs, named
 from oos_trainers.core.text import is_unreadable, twin_digests
 from oos_trainers.features.ngrams import Ngrams
 from oos_trainers.features.views import blend
@@ -25,6 +26,7 @@ class ScoredTraffic:
     inputs: Inputs
     counts: Ints
     best_class: Ints
+    answers: list[Label]
     oos_score: Floats
     is_rejected: Mask
     is_ruled_out: Mask
@@ -46,6 +48,7 @@ class ScoredTraffic:
             Inputs.concatenate(blocks),
             np.array([counts[text] for text in distinct]),
             scores.best_class,
+            named(scores.answers(fitted.threshold), fitted.classes),
             scores.oos_score,
             is_rejected=scores.is_rejected(fitted.threshold),
             is_ruled_out=scores.is_ruled_out,

@@ -88,13 +88,13 @@ def _centred(inputs: Inputs, centre: Floats) -> Inputs:
 
 
 def _cohesion(fitted: FittedClassifier, centre: Floats) -> float:
-    """The mean similarity of two rows of one class. It shows how narrow this bot's intents are."""
+    """The mean similarity of two rows of one label. It shows how narrow this bot's intents are."""
     if not fitted.stored_rows or len(fitted.classes) == 1:
         return USUAL_COHESION
     rows = fitted.stored_rows.rows()
     rows = rows[~rows.is_oos]
     rows = rows[np.argsort(digests(rows.inputs.texts))[:COHESION_ROWS]]
-    is_pair = np.triu(np.equal.outer(rows.labels, rows.labels), k=1)
+    is_pair = np.triu((rows.label_sets[:, None] == rows.label_sets).all(axis=2), k=1)
     within = similarities(_centred(rows.inputs, centre), NGRAM_SHARE)[is_pair]
     return float(within.mean()) if len(within) else USUAL_COHESION
 
@@ -128,7 +128,7 @@ def _stop_words(fitted: FittedClassifier) -> set[str]:
     from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS  # It takes a second to import.
 
     rows = fitted.stored_rows
-    pairs = zip(rows.labels.tolist(), rows.texts, strict=True) if rows else ()
+    pairs = zip(rows.label_sets[:, 0].tolist(), rows.texts, strict=True) if rows else ()
     uses = {(label, word) for label, text in pairs for word in words(clean(text))}
     spread, enough = (
         Counter(word for _, word in uses),

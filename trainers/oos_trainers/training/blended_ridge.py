@@ -13,13 +13,13 @@ from scipy.linalg import cho_solve, cholesky
 from scipy.linalg.lapack import spotri
 
 from oos_trainers.core.arrays import Floats, Ints, Mask
-from oos_trainers.core.rows import OOS
+from oos_trainers.core.label_sets import OOS, to_mask
 from oos_trainers.features.views import blend
 from oos_trainers.heads.base import Activations
 from oos_trainers.heads.blended_ridge import BlendedRidge, kernel, nearest
 from oos_trainers.training.experts import MAX_ROWS
 from oos_trainers.training.learnt_rows import Similarity, learnt_rows_of
-from oos_trainers.training.problem import Problem
+from oos_trainers.training.problem import FOLDS, Problem
 
 SHRINKAGE_ROWS_SQUARED: Final = 15
 """Ridge regression gives a class of n rows about 1 / (1 + this / n^2) of a large class's output."""
@@ -35,7 +35,7 @@ class RidgeFit:
     validation: Activations
     """The activations of each validation row, had that row not been learnt."""
     unseen: Activations
-    """The activations of each in-scope validation row, had its fold of classes not been learnt."""
+    """The activations of each row that can be unseen, had its fold of classes not been learnt."""
     learnt_outputs: Floats
     """The outputs on each learnt row, had that row not been learnt."""
     class_sizes: Ints
@@ -58,17 +58,18 @@ def fit_blended_ridge(
     problem: Problem, *, shares: tuple[float, ...], gamma: float, ridge: float, distrust: float = 1
 ) -> RidgeFit:
     learnt, validation = learnt_rows_of(problem), problem.validation
-    labels, between = learnt.rows.labels, learnt.similarity(shares)
+    labels, between = learnt.rows.label_sets, learnt.similarity(shares)
     ridges = np.where(learnt.is_teachers, distrust * ridge, ridge).astype(np.float32)
-    fold_of_label = np.append(problem.class_folds, -1)  # `OOS` indexes the last.
+    unseen_folds = np.full(len(validation), -1)
+    unseen_folds[problem.can_be_unseen] = problem.unseen_folds
+    is_in_fold = np.array([problem.has_class_in(fold, learnt.rows) for fold in range(FOLDS)])
     shape = len(labels), problem.n_classes + 1
     weights, learnt_outputs, row_effect = (np.zeros(shape, np.float32) for _ in range(3))
-    scored_folds = set(fold_of_label[validation.labels].tolist()) - {-1}
-    weights_without = {fold: np.zeros(shape, np.float32) for fold in scored_folds}
+    weights_without = {fold: np.zeros(shape, np.float32) for fold in problem.rows_by_class_fold}
     is_scored, inverse_rows = np.isin(learnt.twins, learnt.validation_twins), []
     for expert in learnt.experts:
         rows, cells = expert.rows, np.ix_(expert.rows, expert.labels)
-        targets = np.equal.outer(labels[rows], expert.labels).astype(np.float32)
+        targets = to_mask(labels[rows], expert.labels).astype(np.float32)
         solution, inverse = _solved(kernel(between(rows, rows), gamma), ridges[rows], targets)
         weights[cells], own_effect = solution, _own_effect(inverse, solution, learnt.twins[rows])
         inverse_rows.append((rows[is_scored[rows]], inverse[is_scored[rows]]))
@@ -77,15 +78,13 @@ def fit_blended_ridge(
             own_effect - ridges[rows, None] * solution,
         )
         for fold, without in weights_without.items():
-            without[cells] = _weights_without(
-                inverse, solution, fold_of_label[labels[rows]] == fold
-            )
+            without[cells] = _weights_without(inverse, solution, is_in_fold[fold, rows])
     is_ignored = learnt.is_teachers & (distrust >= NO_TRUST)
     head = BlendedRidge(learnt.views, learnt.rows.is_oos | is_ignored, shares, gamma, weights)
 
     alone, unseen = [], []
     for block in np.array_split(np.arange(len(validation)), 1 + len(validation) // head.block_rows):
-        places, folds = learnt.validation_places[block], fold_of_label[validation.labels[block]]
+        places, folds = learnt.validation_places[block], unseen_folds[block]
         similarity, effect = between(places, np.arange(len(labels))), row_effect[places]
         if (unlearnt := places < 0).any():
             views = learnt.views.similarities(validation.inputs[block[unlearnt]])
@@ -98,7 +97,7 @@ def fit_blended_ridge(
         outputs = np.zeros_like(effect)
         for fold, without in weights_without.items():
             outputs[folds == fold] = values[folds == fold] @ without
-        is_absent = head.is_oos | np.equal.outer(folds[folds >= 0], fold_of_label[labels])
+        is_absent = head.is_oos | is_in_fold[folds[folds >= 0]]
         unseen.append(Activations(nearest(similarity[folds >= 0], is_absent), outputs[folds >= 0]))
     return RidgeFit(
         head,
@@ -140,11 +139,13 @@ def _weights_without(inverse: Floats, solution: Floats, is_left_out: Mask) -> Fl
     return np.asarray((solution - rows.T @ effect) * ~is_left_out[:, None])
 
 
-def _class_cosines(labels: Ints, gamma: float, between: Similarity) -> Floats:
-    n_classes = labels.max() + 1
+def _class_cosines(label_sets: Ints, gamma: float, between: Similarity) -> Floats:
+    n_classes = label_sets.max() + 1
     each = max(2, MAX_ROWS // n_classes)
-    rows = np.sort(np.concatenate([np.flatnonzero(labels == n)[:each] for n in range(n_classes)]))
-    membership = np.equal.outer(labels[rows], np.arange(n_classes)).astype(np.float32)
+    has_class = to_mask(label_sets, np.arange(n_classes))
+    is_used = has_class & (np.cumsum(has_class, axis=0, dtype=np.int32) <= each)
+    rows = np.flatnonzero(is_used.any(axis=1))
+    membership = is_used[rows].astype(np.float32)
     products = membership.T @ kernel(between(rows, rows), gamma) @ membership
     lengths = np.sqrt(products.diagonal())
     return np.asarray(products / np.outer(lengths, lengths))

@@ -39,7 +39,7 @@ class LeftOutFits(ABC):
         """The scores of the validation rows themselves."""
         rows = self.problem.validation
         by_rows = [
-            self.without_rows(fold, rows.inputs[at], at).against(rows.labels[at])
+            self.without_rows(fold, rows.inputs[at], at).against(rows.label_sets[at])
             for fold, at in self.problem.rows_by_fold.items()
         ]
         by_classes = [
@@ -127,13 +127,13 @@ def from_folds(
     problem: Problem, by_rows: Sequence[LabelledScores], by_classes: Sequence[Floats]
 ) -> LeftOutScores:
     """Put scores that come fold by fold back in the order of their rows."""
-    rows, in_scope = (
+    rows, unseen = (
         np.argsort(np.argsort(folds, kind="stable"))
         for folds in (problem.row_folds, problem.unseen_folds)
     )
-    is_counted = problem.counts_in_rates[~problem.validation.is_oos]
+    is_counted = problem.counts_in_rates[problem.can_be_unseen]
     return LeftOutScores(
         LabelledScores.concatenate(by_rows)[rows],
-        np.concatenate(by_classes)[in_scope][is_counted],
+        np.concatenate(by_classes)[unseen][is_counted],
         problem.validation.origins,
     )

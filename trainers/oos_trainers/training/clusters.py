@@ -7,7 +7,8 @@ import numpy as np
 
 from oos_trainers.core.arrays import Floats
 from oos_trainers.core.geometry import class_means, squared_distances
-from oos_trainers.core.rows import OOS, Rows
+from oos_trainers.core.label_sets import OOS
+from oos_trainers.core.rows import Rows
 from oos_trainers.errors import InputError
 from oos_trainers.training.problem import FOLDS, Problem
 
@@ -51,4 +52,4 @@ def in_classes_of(problem: Problem, rows: Rows) -> Rows:
 
 def _by_nearest(rows: Rows, centres: Floats) -> Rows:
     nearest = squared_distances(rows.inputs.vectors, centres).argmin(axis=1)
-    return replace(rows, labels=np.where(rows.is_oos, OOS, nearest))
+    return replace(rows, label_sets=np.where(rows.is_oos, OOS, nearest))

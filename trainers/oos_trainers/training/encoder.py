@@ -8,6 +8,7 @@ import torch
 from torch import nn
 
 from oos_trainers.core.arrays import Floats, Ints
+from oos_trainers.core.label_sets import pairs, to_mask
 from oos_trainers.core.rows import Rows
 from oos_trainers.core.tensors import as_array, as_tensor, gradient_step
 from oos_trainers.errors import InputError
@@ -67,7 +68,7 @@ class AdapterTrainer:
         seed: int,
     ) -> None:
         rng = np.random.default_rng(seed)
-        self._embedder, self._labels = encoder.embedder, rows.labels
+        self._embedder, self._labels = encoder.embedder, rows.label_sets
         self._texts = [encoder.prompt + text[:MAX_CHARACTERS] for text in rows.inputs.cleaned]
         self._scale, self._margin = scale, margin
         lengths = np.array(self._embedder.token_counts(self._texts))
@@ -85,20 +86,26 @@ class AdapterTrainer:
     def train(self, steps: int, targets: Floats) -> Floats:
         """Return each class's mean embedding in these steps, with its target as one more row."""
         codes, sums, counts = as_tensor(targets), targets.copy(), np.ones(len(targets))
+        classes = np.arange(len(targets))
         for batch in (self._batches.pop() for _ in range(steps)):
             with applied(self._adapter, self._embedder.model):
                 outputs = self._embedder.forward([self._texts[row] for row in batch])
-            vectors, labels = (
+            vectors, (rows, labels) = (
                 nn.functional.normalize(outputs.float()),
-                as_tensor(self._labels[batch]),
+                pairs(self._labels[batch]),
             )
-            cosines = vectors @ codes.T - self._margin * nn.functional.one_hot(labels, len(codes))
+            is_target = np.equal.outer(labels, classes)
+            cosines = (vectors @ codes.T)[rows] - self._margin * as_tensor(is_target)
+            # Each of a row's classes competes only with those that the row does not have.
+            is_other = as_tensor(to_mask(self._labels[batch][rows], classes) & ~is_target).bool()
             # A last logit of 0 stands for no class, so that even a single class is learnt.
-            logits = nn.functional.pad(self._scale * cosines, (0, 1))
-            gradient_step(self._optimiser, nn.functional.cross_entropy(logits, labels))
+            logits = nn.functional.pad(
+                self._scale * cosines.masked_fill(is_other, -torch.inf), (0, 1)
+            )
+            gradient_step(self._optimiser, nn.functional.cross_entropy(logits, as_tensor(labels)))
             self._schedule.step()
-            np.add.at(sums, self._labels[batch], as_array(vectors))
-            np.add.at(counts, self._labels[batch], 1)
+            np.add.at(sums, labels, as_array(vectors)[rows])
+            np.add.at(counts, labels, 1)
         return np.asarray(sums / counts[:, None], np.float32)
 
 

@@ -13,7 +13,8 @@ import numpy as np
 
 from oos_trainers.core.arrays import Floats, Ints
 from oos_trainers.core.geometry import class_means
-from oos_trainers.core.rows import OOS, Rows
+from oos_trainers.core.label_sets import OOS, pairs, to_mask
+from oos_trainers.core.rows import Rows
 
 MAX_ROWS_UNCUT: Final = 6000
 """Up to this size, one system costs less than the experts that would replace it."""
@@ -33,18 +34,21 @@ class Expert:
 
 
 def experts(rows: Rows, rng: np.random.Generator) -> Iterator[Expert]:
-    """Divide the classes among experts. No class may have more than `MAX_OWN_ROWS` rows."""
-    labels, sizes = np.unique(rows.labels, return_counts=True)
+    """Divide the classes among experts."""
+    positions, of_rows = pairs(rows.label_sets)
+    labels, sizes = np.unique(of_rows, return_counts=True)
     if len(rows) <= MAX_ROWS_UNCUT:
         yield Expert(labels, np.arange(len(rows)))
         return
     vectors, is_class = rows.inputs.vectors, labels != OOS
-    groups = _groups(labels[is_class], sizes[is_class], class_means(vectors, rows.labels)[is_class])
+    means, sizes = class_means(vectors[positions], of_rows), np.minimum(sizes, MAX_OWN_ROWS)
+    groups = _groups(labels[is_class], sizes[is_class], means[is_class])
     for group in filter(len, (*groups, labels[~is_class])):
-        is_own = np.isin(rows.labels, group)
-        anchors = vectors[rng.permutation(np.flatnonzero(is_own))[:ANCHORS]]
+        own = rng.permutation(np.flatnonzero(to_mask(rows.label_sets, group).any(axis=1)))
         is_sampled = rng.random(len(rows)) < SAMPLED_ROWS / len(rows)
-        priority = (vectors @ anchors.T).max(axis=1) + 2 * is_sampled + 4 * is_own
+        priority = (vectors @ vectors[own[:ANCHORS]].T).max(axis=1) + 2 * is_sampled
+        priority[own[:MAX_OWN_ROWS]] += 4
+        priority[own[MAX_OWN_ROWS:]] -= 4  # A class that comes with many others may have more.
         yield Expert(group, np.sort(np.argsort(-priority)[:MAX_ROWS]))
 
 

@@ -1,32 +1,36 @@
 """The rows that `fusion` learns, with the similarities that all trials on them share."""
 
 from collections.abc import Callable, Sequence
-from typing import TypeAlias
+from functools import partial
+from typing import Final, TypeAlias
 
 import numpy as np
 
 from oos_trainers.core.arrays import Floats, Ints
+from oos_trainers.core.label_sets import OOS
 from oos_trainers.core.origins import Use, may
 from oos_trainers.core.rows import Inputs
 from oos_trainers.features.views import Views, blend
 from oos_trainers.training.experts import MAX_OWN_ROWS, experts
 from oos_trainers.training.problem import Problem, once_per_problem
 
+BLOCK_ROWS: Final = 1500
+
 Similarity: TypeAlias = Callable[[Ints, Ints], Floats]
 """Gives the blended similarity of some rows to others, which must be in ascending order."""
 
 
 def distinct_rows(problem: Problem) -> Ints:
-    """The positions in `all_rows` of those to learn: at most `MAX_OWN_ROWS` of a class."""
+    """The positions in `all_rows` of those to learn: at most `MAX_OWN_ROWS` of a label."""
     first, rng = np.unique(_first_of_twins(problem)), np.random.default_rng(0)
-    labels = problem.all_rows.labels[first]
+    labels = np.unique(problem.all_rows.label_sets[first], axis=0, return_inverse=True)[1]
     of_each_class = (rng.permutation(first[labels == label]) for label in np.unique(labels))
     return np.sort(np.concatenate([each[:MAX_OWN_ROWS] for each in of_each_class]))
 
 
 def _first_of_twins(problem: Problem) -> Ints:
     """For each of `all_rows`, the position of its first twin with the same label."""
-    pairs = np.column_stack([problem.all_rows.labels, problem.twins.view(np.int64)])
+    pairs = np.column_stack([problem.all_rows.label_sets, problem.twins.view(np.int64)])
     _, first, distinct = np.unique(pairs, axis=0, return_index=True, return_inverse=True)
     return np.asarray(first[distinct])
 
@@ -47,7 +51,9 @@ class LearntRows:
         self.validation_places: Ints = place[first][len(rows) - len(problem.validation) :]
         """The index in `rows` of each validation row or its twin, or -1 if it is not learnt."""
         is_own = may(Use.RANK, self.rows.origins)
-        has_own = np.isin(self.rows.labels, self.rows.labels[is_own]) | self.rows.is_oos
+        has_own = np.isin(self.rows.label_sets, np.append(self.rows.label_sets[is_own], OOS)).all(
+            axis=1
+        )
         self.is_teachers = ~is_own & has_own
         """Which rows count for less. A class that has no other rows needs them in full."""
         self.views = Views.fit(self.rows.inputs)
@@ -66,7 +72,7 @@ class LearntRows:
 
     def similarity(self, shares: Sequence[float]) -> Similarity:
         if self._similarities is None:
-            return lambda *rows: blend(self.views.similarities_between(*rows), shares)
+            return partial(self._blended_in_blocks, shares)
         blended = blend(self._similarities, shares)
 
         def between(rows: Ints, columns: Ints) -> Floats:
@@ -74,6 +80,13 @@ class LearntRows:
             return some if len(columns) == len(blended) else some.take(columns, axis=1)
 
         return between
+
+    def _blended_in_blocks(self, shares: Sequence[float], rows: Ints, columns: Ints) -> Floats:
+        """Before they are blended, the views take several times the memory."""
+        blocks = np.array_split(rows, 1 + len(rows) // BLOCK_ROWS)
+        return np.concatenate(
+            [blend(self.views.similarities_between(each, columns), shares) for each in blocks]
+        )
 
 
 learnt_rows_of = once_per_problem(LearntRows)

@@ -7,6 +7,7 @@ import numpy as np
 
 from oos_trainers.core.arrays import Floats, Ints
 from oos_trainers.core.gpu import has_gpu
+from oos_trainers.core.label_sets import OOS
 from oos_trainers.core.rows import Rows
 from oos_trainers.heads.network import Network
 from oos_trainers.training.adam import Adam
@@ -62,7 +63,7 @@ class NetworkTrainer:
         def initial(inputs: int, *shape: int) -> Array:
             return self._to_device((rng.uniform(-1, 1, shape) / inputs**0.5).astype(np.float32))
 
-        self._vectors, self._labels = self._to_device(rows.inputs.vectors), rows.labels
+        self._vectors, self._labels = self._to_device(rows.inputs.vectors), rows.label_sets
         width = rows.inputs.vectors.shape[1]
         self._weights = [
             *(initial(width, hidden, width), initial(width, hidden)),
@@ -73,9 +74,12 @@ class NetworkTrainer:
         self._masks = self._to_device(is_kept / np.float32(1 - dropout))
 
     def train(self, epochs: int, codes: Floats, loss_gradient: LossGradient) -> Network:
-        targets = self._to_device(codes.astype(np.float32))
+        """The target of a row with several classes is the mean of their codes."""
+        sets, set_of_row = np.unique(self._labels, axis=0, return_inverse=True)
+        means = np.mean(codes[sets], axis=1, where=(sets != OOS)[..., None])
+        targets = self._to_device(means.astype(np.float32))
         for batch in shuffled_batches(len(self._labels), epochs, self._rng):
-            vectors, own_codes = self._vectors[batch], targets[self._labels[batch]]
+            vectors, own_codes = self._vectors[batch], targets[set_of_row[batch]]
             self._optimiser.step(self.gradients(vectors, own_codes, loss_gradient))
         return Network(*map(self._to_host, self._weights))
 

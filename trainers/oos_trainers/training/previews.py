@@ -35,8 +35,9 @@ def fold_previews(
     """Train once, without one fold of classes and half of the validation rows."""
     known, is_scored = np.flatnonzero(problem.class_folds), problem.row_folds % 2 == 0
     rows = problem.validation
-    is_unseen = ~rows.is_oos & ~np.isin(rows.labels, known)
-    scored = rows[is_scored & ~is_unseen].with_known_classes(known)
+    is_absent = problem.has_class_in(0, rows)
+    is_unseen = is_absent & problem.can_be_unseen
+    scored = rows[is_scored & ~is_absent].with_known_classes(known)
     if (
         len(known) > 1
         and is_unseen.any()
@@ -61,5 +62,5 @@ def preview_scores(problem: Problem, encode: Encode, stages: Sequence[Stage]) ->
             cosines[cells] = encode(texts, stage.adapter) @ stage.targets.T
         return DetectorOutput(cosines, -cosines.max(axis=1))
 
-    known = scored_by(adapter_folds(problem)[sample]).against(rows.labels)
+    known = scored_by(adapter_folds(problem)[sample]).against(rows.label_sets)
     return LeftOutScores(known, scored_by(problem.class_folds[rows.labels]).oos, rows.origins)

@@ -10,8 +10,9 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from oos_trainers.core.arrays import Ints, Mask
+from oos_trainers.core.label_sets import OOS, first_rows, pairs
 from oos_trainers.core.origins import Use, may
-from oos_trainers.core.rows import OOS, Rows
+from oos_trainers.core.rows import Rows
 from oos_trainers.core.text import digests, twin_digests
 from oos_trainers.features.encoder import Encoder
 from oos_trainers.features.word_vectors import WordVectors
@@ -58,7 +59,7 @@ class Problem:
 
     def as_labelled(self, rows: Rows) -> Rows:
         """Some of its rows, with indices into `users_classes`."""
-        return replace(rows, labels=np.minimum(rows.labels, len(self.users_classes) - 1))
+        return replace(rows, label_sets=np.minimum(rows.label_sets, len(self.users_classes) - 1))
 
     @property
     def train_and_negatives(self) -> Rows:
@@ -76,7 +77,7 @@ class Problem:
     @cached_property
     def digest(self) -> str:
         """It tells apart problems with other rows, labels or splits."""
-        rows = self.twins.tobytes() + self.all_rows.labels.tobytes()
+        rows = self.twins.tobytes() + pairs(self.all_rows.label_sets)[1].tobytes()
         return f"{len(self.validation)}-{zlib.crc32(rows):08x}"
 
     @property
@@ -94,10 +95,30 @@ class Problem:
         """The fold of each class. Classes with similar names are often alike, and are parted."""
         return np.arange(self.n_classes) % FOLDS
 
+    @cached_property
+    def can_be_unseen(self) -> Mask:
+        """Which validation rows are out of scope once a fold of classes is left out.
+
+        If every row has classes of several folds, losing its first class has to do.
+        """
+        is_in_one = are_in_one_fold(self.validation.label_sets)
+        return is_in_one if is_in_one[self.counts_in_rates].any() else ~self.validation.is_oos
+
     @property
     def unseen_folds(self) -> Ints:
-        """The fold of the class of each in-scope validation row."""
-        return self.class_folds.take(self.validation.labels[~self.validation.is_oos])
+        """The fold of classes of each such row."""
+        return self.class_folds.take(self.validation.labels[self.can_be_unseen])
+
+    def has_class_in(self, fold: int, rows: Rows) -> Mask:
+        return np.asarray(
+            np.isin(rows.label_sets, np.flatnonzero(self.class_folds == fold)).any(axis=1)
+        )
+
+    @property
+    def labels_a_row(self) -> float:
+        """The mean number of classes of an in-scope row."""
+        sets = self.all_rows.label_sets
+        return float(np.sum(sets != OOS) / np.sum(sets[:, 0] != OOS))
 
     @property
     def rows_by_fold(self) -> dict[int, Ints]:
@@ -107,9 +128,9 @@ class Problem:
 
     @property
     def rows_by_class_fold(self) -> dict[int, Ints]:
-        """The same for the in-scope validation rows, by the folds of their classes."""
-        in_scope, folds = np.flatnonzero(~self.validation.is_oos), self.unseen_folds
-        return {fold: in_scope[folds == fold] for fold in np.unique(folds).tolist()}
+        """The same for the rows that can be unseen, by the folds of their classes."""
+        rows, folds = np.flatnonzero(self.can_be_unseen), self.unseen_folds
+        return {fold: rows[folds == fold] for fold in np.unique(folds).tolist()}
 
     def without_rows(self, fold: int) -> Self:
         return self.leaving_out(self.row_folds == fold)
@@ -129,7 +150,7 @@ class Problem:
             max(0, ENOUGH_VALIDATION_ROWS - len(self.validation)),
         )
         order = np.argsort(digests(train.inputs.texts), kind="stable")
-        labels, firsts = np.unique(train.labels[order], return_index=True)
+        labels, firsts = first_rows(train.label_sets[order])
         spare = np.delete(order, firsts[labels != OOS])
         spare = spare[may(Use.VALIDATE, train.origins[spare])]
         is_moved = np.isin(np.arange(len(train)), spare[:room])
@@ -142,17 +163,21 @@ class Problem:
         """Train on every row but these validation rows and their twins. Each class keeps a row."""
         rows = self.all_rows
         is_kept = ~np.isin(self.twins, self.twins[len(rows) - len(which) :][which])
-        labels, firsts = np.unique(rows.labels, return_index=True)
-        is_kept[firsts[(labels != OOS) & ~np.isin(labels, rows.labels[is_kept])]] = True
+        labels, firsts = first_rows(rows.label_sets)
+        is_kept[firsts[(labels != OOS) & ~np.isin(labels, rows.label_sets[is_kept])]] = True
         emptied = replace(self, train=rows[:0], negatives=None, validation=rows[:0])
         return emptied.with_training_rows(rows[is_kept])
 
     def with_known_classes(self, known: Ints) -> Self:
-        """Drop the rows of all classes but the `known` ones."""
-        train, validation = (
-            rows[np.isin(rows.labels, known) | rows.is_oos].with_known_classes(known)
-            for rows in (self.train, self.validation)
-        )
+        """Drop the rows that have any class but the `known` ones. Each of those keeps a row."""
+
+        def kept(rows: Rows) -> Rows:
+            is_kept = np.asarray(np.isin(rows.label_sets, [*known, OOS]).all(axis=1))
+            labels, firsts = first_rows(rows.label_sets)
+            is_kept[firsts[np.isin(labels, np.setdiff1d(known, rows.label_sets[is_kept]))]] = True
+            return rows[is_kept].with_known_classes(known)
+
+        train, validation = kept(self.train), kept(self.validation)
         classes = tuple(self.classes[label] for label in known)
         positions = known if self.class_positions is None else self.class_positions[known]
         return replace(
@@ -168,7 +193,7 @@ class Problem:
         def some(rows: Rows, share: float) -> Rows:
             """Each label keeps a row, even if that makes too many."""
             order = rng.permutation(len(rows))
-            firsts = np.unique(rows.labels[order], return_index=True)[1]
+            firsts = np.unique(first_rows(rows.label_sets[order])[1])
             room = max(0, int(share * SAMPLE_ROWS) - len(firsts))
             return rows[np.sort(np.append(order[firsts], np.delete(order, firsts)[:room]))]
 
@@ -179,6 +204,12 @@ class Problem:
             + some(validation[validation.is_oos], 1 / 8),
             negatives=self.negatives and some(self.negatives, 1 / 8),
         )
+
+
+def are_in_one_fold(label_sets: Ints) -> Mask:
+    """Which rows are in scope, with all their classes in one of the `class_folds`."""
+    is_alike = (label_sets % FOLDS == label_sets[:, :1] % FOLDS) | (label_sets == OOS)
+    return np.asarray(is_alike.all(axis=1) & (label_sets[:, 0] != OOS))
 
 
 def once_per_problem(build: Callable[[Problem], T]) -> Callable[[Problem], T]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from oos_trainers.core.arrays import Ints, Mask
+from oos_trainers.core.label_sets import to_mask
 from oos_trainers.core.rows import Inputs
 from oos_trainers.detectors.base import DetectorOutput
 from oos_trainers.detectors.fused import FusedScores
@@ -34,11 +35,11 @@ class RidgeLeftOut(LeftOutFits):
         return self._detector(fold)(found)
 
     def without_classes(self, fold: int, inputs: Inputs, rows: Ints) -> DetectorOutput:
-        found = self.fit.unseen[np.cumsum(~self.problem.validation.is_oos)[rows] - 1]
+        found = self.fit.unseen[np.cumsum(self.problem.can_be_unseen)[rows] - 1]
         if (is_new := self._differ(inputs, rows)).any():
             learnt, head = learnt_rows_of(self.problem), self.fit.head
             similarity = blend(learnt.similarities_to(inputs[is_new]), head.shares)
-            is_absent = head.is_oos | (self.problem.class_folds[learnt.rows.labels] == fold)
+            is_absent = head.is_oos | self.problem.has_class_in(fold, learnt.rows)
             found.hidden[is_new] = nearest(similarity, is_absent)
             found.outputs[is_new] = kernel(similarity, head.gamma) @ self.fit.weights_without[fold]
         known = np.flatnonzero(self.problem.class_folds != fold)
@@ -59,7 +60,7 @@ class RidgeLeftOut(LeftOutFits):
         for expert, (places, inverse) in zip(learnt.experts, self.fit.inverse_rows, strict=True):
             texts, twins = np.nonzero(is_twin[:, places])
             influence = np.einsum("ij,ij->i", values[np.ix_(texts, expert.rows)], inverse[twins])
-            targets = np.equal.outer(learnt.rows.labels[places[twins]], expert.labels)
+            targets = to_mask(learnt.rows.label_sets[places[twins]], expert.labels)
             effect = targets - self.fit.learnt_outputs[np.ix_(places[twins], expert.labels)]
             np.subtract.at(outputs, np.ix_(texts, expert.labels), influence[:, None] * effect)
         return Activations(nearest(similarity, head.is_oos | is_twin), outputs)

@@ -40,6 +40,7 @@ def fit_centre_similarity(
     rows: Rows, *, words_a_class: int, cost: float, seed: int
 ) -> CentreSimilarity:
     from sklearn.feature_selection import chi2  # It takes a second to import.
+    from sklearn.preprocessing import normalize
 
     texts = rows.inputs.cleaned
     vocabulary = tuple(sorted({word for text in texts for word in words(normalise(text))}))
@@ -50,7 +51,7 @@ def fit_centre_similarity(
     for label in np.unique(rows.labels):
         own = rows.labels == label
         selected = np.argsort(-chi2(present, own)[0], kind="stable")[:words_a_class]
-        vectors = unit_length(counts[:, selected].toarray() * idf[selected])
+        vectors = normalize(counts[:, selected] * idf[selected]).tocsr()
         others = vectors[~own].sum(0) / max(np.sum(~own), 1)
         centre = ROCCHIO_OWN * vectors[own].mean(0) - ROCCHIO_OTHERS * others
         chosen.append(selected)

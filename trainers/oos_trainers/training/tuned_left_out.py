@@ -12,6 +12,7 @@ from typing import TypeAlias
 import numpy as np
 
 from oos_trainers.core.arrays import Ints
+from oos_trainers.core.label_sets import OOS, in_order
 from oos_trainers.core.rows import Inputs, Rows
 from oos_trainers.detectors.base import DetectorOutput
 from oos_trainers.heads.base import Activations
@@ -32,13 +33,19 @@ def adapter_folds(problem: Problem) -> Ints:
     validation = problem.validation
     twins = problem.twins[len(problem.twins) - len(validation) :]
     ahead = 1 + (twins % (FOLDS - 1)).astype(np.int64)
-    return np.asarray((problem.class_folds[validation.labels] + ahead) % FOLDS)
+    folds = problem.class_folds[validation.labels] + ahead
+    # A row with several classes takes the next adapter that has them all, if there is one.
+    lacks = np.array([problem.has_class_in(fold, validation) for fold in range(FOLDS)])
+    choices = (folds + np.arange(FOLDS)[:, None]) % FOLDS
+    return np.asarray((folds + np.take_along_axis(lacks, choices, axis=0).argmin(axis=0)) % FOLDS)
 
 
 def rows_of_adapter(problem: Problem, fold: int) -> Rows:
-    """What the fold's adapter may learn. The rows keep their labels."""
+    """What the fold's adapter may learn. The rows keep their labels of the other folds."""
     rows = problem.leaving_out(adapter_folds(problem) == fold).train
-    return rows[problem.class_folds[rows.labels] != fold]
+    sets = np.where(problem.class_folds[rows.label_sets] == fold, OOS, rows.label_sets)
+    rows = replace(rows, label_sets=in_order(sets))
+    return rows[~rows.is_oos]
 
 
 def tuned_problem(problem: Problem, tune: Tune) -> Problem:

@@ -1,56 +1,23 @@
-"""A Dialogflow ES agent. The phrases of its fallback intents are out of scope."""
+"""A Dialogflow agent, ES or CX. The phrases of fallback intents are out of scope."""
 
 import re
 from collections import defaultdict
-from pathlib import PurePosixPath
 from typing import Final
 
-from pydantic import Field
-
-from oos_search.data.bundle import Bundle
-from oos_search.data.formats.base import Export, Record, shaped
-from oos_search.data.source import Source
+from oos_search.data.bundle import Bundle, root_in
+from oos_search.data.formats.base import Export
+from oos_search.data.nodes import Node
 from oos_trainers.core.rows import Example
 from oos_trainers.errors import InputError
 
 _ENTITY: Final = re.compile(r"(?<!\w)@(?:sys\.)?([\w-]+)(?::([\w-]+))?")
 
 
-class Part(Record):
-    text: str = ""
-
-
-class Phrase(Record):
-    data: list[Part] = []
-    is_template: bool = Field(False, alias="isTemplate")
-
-    @property
-    def text(self) -> str:
-        """A template names entities, as `@sys.date:day` does. The parameter's name stands in."""
-        text = "".join(part.text for part in self.data)
-        return _ENTITY.sub(lambda name: name[2] or name[1], text) if self.is_template else text
-
-
-class Intent(Record):
-    name: str
-    is_fallback: bool = Field(False, alias="fallbackIntent")
-    phrases: list[Phrase] = Field([], alias="userSays")
-    """Only old exports keep phrases here. Newer ones have separate `_usersays_` files."""
-
-    def examples(self, phrases: list[Phrase]) -> list[Example]:
-        label = None if self.is_fallback else self.name
-        return [Example(phrase.text, label) for phrase in phrases]
-
-
-class Agent(Record):
-    language: str = "en"
-
-
 def read_dialogflow(files: Bundle) -> Export | None:
-    if not (found := agent_in(files, "intents/*.json")):
+    if not (found := root_in(files, "agent.json", "intents/*.json")):
         return None
     root, agent = found
-    default = shaped(agent.json, Agent, agent).language.lower()
+    default = Node.of(agent)["language"].text("en").lower()
     sources = {
         p.stem: s for p, s in files.items() if p.parent == root / "intents" and s.suffix == ".json"
     }
@@ -61,28 +28,45 @@ def read_dialogflow(files: Bundle) -> Export | None:
         match = re.fullmatch(r"(?P<intent>.*)_usersays_(?P<language>[\w-]+)", stem)
         if match and match["intent"] not in sources:
             raise InputError(f"{source} has no {match['intent']}.json beside it. Export again.")
-        intent_file = sources[match["intent"]] if match else source
-        intent = shaped(intent_file.json, Intent, intent_file)
+        intent = Node.of(sources[match["intent"]] if match else source)
+        label = None if intent["fallbackIntent"].is_true else intent["name"].text()
         if not match and f"{stem}_usersays_{default}".lower() in lowered:
             continue  # The phrases in the intent's own file are an older copy.
-        phrases = shaped(source.json, list[Phrase], source) if match else intent.phrases
-        by_language[match["language"].lower() if match else default] += intent.examples(phrases)
-    return Export(with_root_phrases(by_language), default)
+        # Only old exports keep phrases in the intent's file.
+        phrases = Node.of(source).each("[]") if match else intent.each("userSays[]")
+        language = match["language"].lower() if match else default
+        by_language[language] += (Example(_text_of(phrase, "data"), label) for phrase in phrases)
+    return Export(_with_root_phrases(by_language), default)
 
 
-def agent_in(files: Bundle, pattern: str) -> tuple[PurePosixPath, Source] | None:
-    """Find the one `agent.json` beside which some file matches `pattern`, and its folder."""
-    depth = pattern.count("/")
-    roots = {path.parents[depth] for path in files if path.match(pattern)}
-    agents = [
-        (p.parent, s) for p, s in files.items() if p.name == "agent.json" and p.parent in roots
-    ]
-    if len(agents) > 1:
-        raise InputError(f"{agents[0][1]} and {agents[1][1]} are two agents. Give one.")
-    return next(iter(agents), None)
+def read_dialogflow_cx(files: Bundle) -> Export | None:
+    if not (found := root_in(files, "agent.json", "intents/*/trainingPhrases/*.json")):
+        return None
+    root, agent = found
+    intent_files = {p.parent: s for p, s in files.items() if p.match("intents/*/*.json")}
+    by_language: dict[str | None, list[Example]] = defaultdict(list)
+    for path, source in files.items():
+        if path.match("intents/*/trainingPhrases/*.json") and path.parents[3] == root:
+            if not (intent_file := intent_files.get(path.parents[1])):
+                raise InputError(f"{source} has no intent's file above it. Export again.")
+            intent, phrases = Node.of(intent_file), Node.of(source).each("trainingPhrases[]")
+            label = None if intent["isFallback"].is_true else intent["displayName"].text()
+            by_language[path.stem.lower()] += (
+                Example(_text_of(p, "parts"), label) for p in phrases
+            )
+    default = Node.of(agent)["defaultLanguageCode"].text("en").lower()
+    return Export(_with_root_phrases(by_language), default)
 
 
-def with_root_phrases(
+def _text_of(phrase: Node, parts: str) -> str:
+    """A template names entities, as `@sys.date:day` does. The parameter's name stands in."""
+    text = "".join(part.text("") for part in phrase.each(f"{parts}[].text"))
+    return (
+        _ENTITY.sub(lambda name: name[2] or name[1], text) if phrase["isTemplate"].is_true else text
+    )
+
+
+def _with_root_phrases(
     by_language: dict[str | None, list[Example]],
 ) -> dict[str | None, list[Example]]:
     """A locale such as en-GB only customises its root language, so it has that one's phrases too.

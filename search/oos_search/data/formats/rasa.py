@@ -1,22 +1,18 @@
 """Rasa's NLU data: a file, or a project's folder, which may mix YAML, Markdown and JSON."""
 
-import re
 from itertools import chain
 from typing import Final
 
 from oos_search.data.bundle import Bundle
 from oos_search.data.formats import rasa_json, rasa_markdown, rasa_yaml
-from oos_search.data.formats.base import Export, Record, shaped
+from oos_search.data.formats.base import Export
+from oos_search.data.formats.markup import without_entities
+from oos_search.data.nodes import Node
 from oos_search.data.passed_over import Found, PassedOver
 from oos_trainers.core.rows import Example
 
-ENTITY: Final = re.compile(r"\[([^\[\]]+)\](?:\([^()]+\)|\{[^{}]*\}|\[\s*(?:\{[^{}]*\}[\s,]*)+\])")
 NOT_TRAINED: Final = {"tests", "train_test_split"}
 LAYOUTS: Final = {".yml": rasa_yaml, ".yaml": rasa_yaml, ".md": rasa_markdown, ".json": rasa_json}
-
-
-class Config(Record):
-    language: str | None = None
 
 
 def read_rasa(files: Bundle) -> Export | None:
@@ -42,11 +38,11 @@ def read_rasa(files: Bundle) -> Export | None:
 
 def _without_markup(row: Found) -> Found:
     """An entity keeps its text."""
-    return Example(ENTITY.sub(r"\1", row.text), row.label) if isinstance(row, Example) else row
+    return Example(without_entities(row.text), row.label) if isinstance(row, Example) else row
 
 
 def _language(files: Bundle) -> str | None:
     for path, source in files.items():
         if path.name in ("config.yml", "config.yaml") and rasa_yaml.has_top_key(source, "language"):
-            return shaped(source.yaml, Config, source).language or None
+            return Node.of(source)["language"].text("") or None
     return None

@@ -3,29 +3,15 @@
 import io
 import re
 from collections.abc import Iterator
-from typing import Final, Literal
+from typing import Final
 
-from oos_search.data.formats.base import Record, shaped
+from oos_search.data.nodes import Node
 from oos_search.data.passed_over import Found, PassedOver
 from oos_search.data.source import Source
 from oos_trainers.core.rows import Example
 
+OTHER_KEYS: Final = ("stories", "rules", "intents", "entities", "actions", "pipeline", "policies")
 OTHER_BLOCKS: Final = {"synonym", "regex", "lookup"}
-
-
-class Phrase(Record):
-    text: str
-
-
-class Block(Record):
-    """An entry under `nlu:`. One without an intent lists synonyms or patterns."""
-
-    intent: str | None = None
-    examples: str | list[Phrase | str] = ""
-
-
-class Document(Record):
-    nlu: list[Block] | Literal[""] = ""
 
 
 def has_top_key(source: Source, key: str) -> bool:
@@ -40,24 +26,21 @@ def holds_rows(source: Source) -> bool:
 
 
 def rows(source: Source) -> Iterator[Found]:
-    document = shaped(source.yaml, Document, source)
-    yield from document.unread(
-        str(source),
-        harmless=["stories", "rules", "intents", "entities", "actions", "pipeline", "policies"],
-    )
-    for number, block in enumerate(document.nlu or [], start=1):
-        if block.intent is None:
-            if not OTHER_BLOCKS.intersection(block.model_extra or ()):
+    document = Node.of(source)
+    blocks = document.each("nlu[]")
+    yield from document.unread(OTHER_KEYS)
+    for number, block in enumerate(blocks, start=1):
+        if block["intent"].value is None:
+            if not any(map(block.has, OTHER_BLOCKS)):
                 yield PassedOver(f"{source}, entry {number} of nlu", "with no `intent:`")
             continue
-        place = f"{source}, intent {block.intent}"
-        yield from block.unread(place)
-        if isinstance(block.examples, list):
-            texts = (each if isinstance(each, str) else each.text for each in block.examples)
-            yield from (Example(text, block.intent) for text in texts)
+        intent, examples = block["intent"].text(), block["examples"]
+        yield from block.unread(owner=intent)
+        if isinstance(examples.value, list):
+            yield from (Example(text, intent) for text in examples.texts("[]"))
             continue
-        for line in map(str.strip, io.StringIO(block.examples, newline="\n")):
+        for line in map(str.strip, io.StringIO(examples.text(""), newline="\n")):
             if line.startswith("-"):
-                yield Example(line[1:], block.intent)
+                yield Example(line[1:], intent)
             elif line and not line.startswith("#"):
-                yield PassedOver(place, "with no dash in front", line)
+                yield PassedOver(f"{source}, intent {intent}", "with no dash in front", line)

@@ -1,69 +1,36 @@
 """An IBM Watson Assistant workspace or skill. Counterexamples are out of scope."""
 
 from collections import Counter
-from typing import Any
+from typing import Final
 
 from oos_search.data.bundle import Bundle
-from oos_search.data.formats.base import Export, Record, any_has, has_keys, lone_json, shaped
+from oos_search.data.formats.base import Export, lone_document
+from oos_search.data.nodes import Node
 from oos_trainers.core.rows import Example
 
-
-class Phrase(Record):
-    text: str
-
-
-class Intent(Record):
-    intent: str
-    examples: list[Phrase] = []
-
-
-class Action(Record):
-    title: str | None = None
-    condition: dict[str, Any] | None = None
-
-
-class Skill(Record):
-    language: str | None = None
-    intents: list[Intent] = []
-    counterexamples: list[Phrase] = []
-    actions: list[Action] = []
-
-    def titles(self) -> dict[str, str]:
-        """Map the generated intent names of an actions skill to their actions' titles.
-
-        A title is used only if no other action has the same one.
-        """
-        uses = Counter(action.title for action in self.actions)
-        return {
-            str(action.condition.get("intent")): action.title
-            for action in self.actions
-            if action.condition and action.title and uses[action.title] == 1
-        }
+MARKS: Final = ("workspace_id", "dialog_nodes", "counterexamples", "intents[].examples[].text")
+"""Other layouts have a list called `intents` too, but their examples are plain strings."""
 
 
 def read_watson(files: Bundle) -> Export | None:
-    if not (source := lone_json(files)):
+    if not (top := lone_document(files)):
         return None
-    document = source.json
-    if has_keys(document, "workspace") and has_keys(document["workspace"], "intents"):
-        document = document | document["workspace"]
-    if not has_keys(document, "intents") or not _is_skill(document):
+    skill = top["workspace"] if top.has("workspace.intents") else top
+    if skill is top and not (top.has("intents") and any(map(top.has, MARKS))):
         return None
-    skill = shaped(document, Skill, source)
-    titles = skill.titles()
-    examples = [
-        Example(phrase.text, titles.get(intent.intent, intent.intent))
-        for intent in skill.intents
-        for phrase in intent.examples
+    titles, examples = _titles(skill), list[Example]()
+    for intent in skill.each("intents[]"):
+        name = intent["intent"].text()
+        examples += (Example(text, titles.get(name, name)) for text in intent.texts("examples[]"))
+    examples += (Example(text, None) for text in skill.texts("counterexamples[]"))
+    return Export({skill["language"].text("") or top["language"].text("") or None: examples})
+
+
+def _titles(skill: Node) -> dict[str, str]:
+    """The titles of an actions skill's actions, by their generated intents. Each must be unique."""
+    actions = [
+        (each["condition"]["intent"].value, each["title"].text(""))
+        for each in skill.each("actions[]")
     ]
-    return Export(
-        {skill.language: examples + [Example(p.text, None) for p in skill.counterexamples]}
-    )
-
-
-def _is_skill(document: dict[str, Any]) -> bool:
-    """Other layouts have a list called `intents` too, but their examples are plain strings."""
-    if document.keys() & {"workspace", "workspace_id", "dialog_nodes", "counterexamples"}:
-        return True
-    intents = document["intents"] if isinstance(document["intents"], list) else []
-    return any(has_keys(each, "examples") and any_has(each["examples"], "text") for each in intents)
+    uses = Counter(title for _, title in actions)
+    return {str(intent): title for intent, title in actions if title and uses[title] == 1}

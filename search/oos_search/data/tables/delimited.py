@@ -22,9 +22,7 @@ SAMPLE_ROWS: Final = 200
 def read_delimited(source: Source, wanted: Wanted) -> Table:
     limits.VALUES.check(sum(map(source.text.count, SEPARATORS + "\n")), source)
     csv.field_size_limit(max(csv.field_size_limit(), len(source.text)))
-    separator = max(
-        SEPARATORS, key=lambda separator: _separator_score(source, separator, wanted.columns)
-    )
+    separator = _separator(source, wanted.columns)
     try:
         table = Table(source, _rows(source, separator, strict=True), delimited=True)
         _check_no_rows_are_swallowed(table, separator, wanted.columns)
@@ -84,11 +82,26 @@ def _label_position(table: Table, columns: Sequence[Column]) -> int:
     return min(reversed(range(width)), key=lambda at: len({cells[at] for cells in full}))
 
 
-def _separator_score(source: Source, separator: str, columns: Sequence[Column]) -> tuple[bool, int]:
-    """Score a separator by whether it reveals the header, then by how many rows agree in width."""
-    table = Table(source, islice(_rows(source, separator), SAMPLE_ROWS))
-    widths = Counter(len(row.cells) for row in table.rows if len(row.cells) > 1)
-    return table.header(columns) is not None, max(widths.values(), default=0)
+def _separator(source: Source, columns: Sequence[Column]) -> str:
+    """The one that reveals the header, and then the one with which most rows agree in width.
+
+    Under a header of one cell, a mark that only some texts hold is part of them.
+    """
+    samples = {each: Table(source, islice(_rows(source, each), SAMPLE_ROWS)) for each in SEPARATORS}
+
+    def score(separator: str) -> tuple[bool, int]:
+        table = samples[separator]
+        widths = Counter(len(row.cells) for row in table.rows if len(row.cells) > 1)
+        return table.header(columns) is not None, max(widths.values(), default=0)
+
+    best = max(SEPARATORS, key=score)
+    header, n_rows = (
+        samples[best].header(columns) or samples[best].header(columns[:1]),
+        len(samples[best].rows) - 1,
+    )
+    if header and not header.cells[1:] and 4 * score(best)[1] <= max(3 * n_rows, 4):
+        return "\t" if source.suffix == ".tsv" else ","
+    return best
 
 
 def _rows(

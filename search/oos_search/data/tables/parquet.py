@@ -8,7 +8,7 @@ from typing import Any, Final
 
 from oos_search.data import limits
 from oos_search.data.source import Source
-from oos_search.data.tables.table import Row, Table, Wanted
+from oos_search.data.tables.table import Row, Table, Wanted, cell_of
 from oos_trainers.errors import InputError, first_line
 
 BATCH_ROWS: Final = 128
@@ -21,7 +21,7 @@ def read_parquet(source: Source, wanted: Wanted) -> Table:
 
     try:
         file = ParquetFile(io.BytesIO(source.content))
-        table = Table(source, _rows(file, source, wanted))
+        table = Table(source, _rows(file, source, wanted), unit="row")
         table.has_nested_columns = any(field.type.num_fields for field in file.schema_arrow)
         return table
     except InputError:
@@ -65,8 +65,11 @@ def _class_names(metadata: dict[bytes, bytes], column: str) -> list[str]:
 
 
 def _cell(value: object, class_names: list[str]) -> str:
-    if isinstance(value, list):
-        return json.dumps([_cell(each, class_names) for each in value], ensure_ascii=False)
+    if isinstance(value, list | dict):
+        is_flat = isinstance(value, list) and not any(
+            isinstance(v, list | tuple | dict) for v in value
+        )
+        return cell_of([_cell(each, class_names) for each in value] if is_flat else value)
     if class_names and isinstance(value, int):  # Hugging Face marks an unlabelled row with -1.
         return class_names[value] if 0 <= value < len(class_names) else ""
     if value is None or value != value:  # NaN is how pandas writes a missing number.

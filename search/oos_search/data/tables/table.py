@@ -1,5 +1,7 @@
 """Finds the text and label columns of a table, which may have title rows or no header."""
 
+import json
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from statistics import multimode
@@ -14,11 +16,14 @@ USUAL_NAMES: Final = {
     "text": ("text", "sentence", "utterance", "query", "example", "question", "phrase"),
     "label": ("label", "intent", "category", "class"),
 }
-RARER_NAMES: Final = {"text": (), "label": ("labels", "tag")}
-"""These count only in a header that has none of the usual names."""
+RARER_NAMES: Final = {"text": (), "label": ({"labels", "tag"}, {"intents", "tags", "categories"})}
+"""Each set counts only in a header that has none of the earlier names."""
 MAX_TITLE_ROWS: Final = 20
 UNCOMPUTED: Final = "\0formula"
 """Stands for a spreadsheet formula that was saved without its value."""
+NESTED: Final = "\0nested"
+"""Stands before the JSON of a list or an object, which may be a label, and is never a text."""
+is_id: Final = re.compile(r"[\w:./+-]*\d[\w:./+-]*(?: [\d:.+]+)?").fullmatch
 
 
 class MissingColumnError(InputError):
@@ -52,7 +57,9 @@ class Column:
         if self.role in names and self.role in cells:
             names = {self.role}
         elif not self.chosen and names.isdisjoint(cells):
-            names = set(RARER_NAMES[self.role])
+            names = next(
+                (each for each in RARER_NAMES[self.role] if each.intersection(cells)), set()
+            )
         return [position for position, cell in enumerate(cells) if cell in names]
 
 
@@ -65,8 +72,12 @@ class Wanted:
 class Table:
     """Rows of trimmed cells. Empty rows are dropped, and title rows may precede the header."""
 
-    def __init__(self, source: Source, rows: Iterable[Row], *, delimited: bool = False) -> None:
-        self.source, self._may_split_a_text = source, delimited
+    def __init__(
+        self, source: Source, rows: Iterable[Row], *, delimited: bool = False, unit: str = "line"
+    ) -> None:
+        """`unit` is what the rows' numbers count. Row 0 holds the names of records' keys."""
+        self.source, self._may_split_a_text, self._unit = source, delimited, unit
+        self.notes: list[str] = []
         self.rows: list[Row] = []
         self.passed_over: list[PassedOver] = []
         """It is complete once `select` has been read to its end."""
@@ -86,9 +97,24 @@ class Table:
             else:
                 self._empty_lines.append(line)
 
+    def place(self, line: int) -> str:
+        return f"{self.source}, {self._unit} {line}"
+
     def header(self, columns: Sequence[Column]) -> Row | None:
         top = self.rows[: MAX_TITLE_ROWS + 1]
         return next((row for row in top if all(c.positions_in(row) for c in columns)), None)
+
+    def may_hold_labels(self, columns: Sequence[Column]) -> bool:
+        """Whether another column holds more than ids or times, which have digits and differ."""
+        if self.has_nested_columns or not (header := self.header(columns)):
+            return True
+        body = [cells for line, cells in self.rows if line > header.line and cells != header.cells]
+        known = {at for column in columns for at in column.positions_in(header)}
+        others = (
+            [cells[at] for cells in body if any(cells[at : at + 1])]
+            for at in set(range(len(header.cells))) - known
+        )
+        return any(len(set(cells)) < len(cells) or not all(map(is_id, cells)) for cells in others)
 
     def move_header_to_top(self, columns: Sequence[Column]) -> None:
         """Undo a sort that took the header in among the rows. Titles, which lack a cell, stay."""
@@ -110,7 +136,7 @@ class Table:
         header = self.header([column])
         blanks = [(line, "") for line in self._blank_lines if header and line > header.line]
         self.passed_over += [
-            PassedOver(f"{self.source}, line {line}", "as an empty row, which gets no answer")
+            PassedOver(self.place(line), "as an empty row, which gets no answer")
             for line in self._empty_lines
             if rows and rows[0][0] < line < rows[-1][0]
         ]
@@ -150,17 +176,24 @@ class Table:
             is_shifted = len(cells) > widest and width > max(positions) + 1
             if self._may_split_a_text and (is_shifted or any(cells[width:])):
                 raise InputError(
-                    f"{self.source}, line {line}: {len(cells)} cells, where the table has {width}. "
+                    f"{self.place(line)}: {len(cells)} cells, where the table has {width}. "
                     "Put quotes around a text that holds the separator."
                 )
             selected = [cells[at] if at < len(cells) else "" for at in positions]
             if UNCOMPUTED in selected:
                 raise InputError(
-                    f"{self.source}, line {line}: a formula has no stored value. "
+                    f"{self.place(line)}: a formula has no stored value. "
                     "Open the file in a spreadsheet, and save it again."
                 )
+            for column, cell in zip(columns, selected, strict=True):
+                if cell.startswith(NESTED) and column.role != "label":
+                    raise InputError(
+                        f"{self.place(line)}: {column.chosen or column.role!r} holds a list or an "
+                        "object, and not a text. Give a row for each text, or name a key inside "
+                        "an object, as in --text-column data.text."
+                    )
             if any(selected) or with_blanks:
-                yield Row(line, selected)
+                yield Row(line, [cell.removeprefix(NESTED) for cell in selected])
             else:
                 self._pass_over(row, "with nothing in the columns that are read")
 
@@ -170,7 +203,7 @@ class Table:
             content = " ".join(
                 key for key, cell in zip(header.cells, row.cells, strict=True) if cell
             )
-        self.passed_over.append(PassedOver(f"{self.source}, line {row.line}", reason, content))
+        self.passed_over.append(PassedOver(self.place(row.line), reason, content))
 
     def _note_rows_above(self, above: list[Row], body: list[Row], label_position: int) -> None:
         """A line above the header is a title, unless it has one of the table's labels."""
@@ -201,17 +234,21 @@ class Table:
         numbers = [int(c.chosen) for c in columns if c.chosen and c.chosen.isdecimal()]
         if len(numbers) == len(columns) and all(0 < n <= len(self.rows[0].cells) for n in numbers):
             return [number - 1 for number in numbers]
-        if not any(column.chosen for column in columns) and (guessed := self._text_and_label()):
+        if (
+            not any(column.chosen for column in columns)
+            and self.rows[0].line
+            and (guessed := self.text_and_label())
+        ):
             return guessed[: len(columns)]
         raise self._missing(columns)
 
-    def _text_and_label(self) -> list[int] | None:
+    def text_and_label(self) -> list[int] | None:
         """Guess the text and label positions in a table of two columns with no header.
 
         The label column has fewer distinct values. Its first value must occur again, which shows
         that the first row is data.
         """
-        if any(len(cells) < 2 or any(cells[2:]) for _, cells in self.rows):
+        if not self.rows or any(len(cells) < 2 or any(cells[2:]) for _, cells in self.rows):
             return None
         both = [[cells[at] for _, cells in self.rows] for at in (0, 1)]
         label, text = sorted((0, 1), key=lambda at: len(set(both[at])))
@@ -222,10 +259,18 @@ class Table:
         def header_score(row: Row) -> tuple[int, int]:
             return sum(bool(c.positions_in(row)) for c in columns), sum(map(bool, row.cells))
 
-        header = max(self.rows[: MAX_TITLE_ROWS + 1], key=header_score)
+        header = max(
+            self.rows[: 1 if self.rows[0].line == 0 else MAX_TITLE_ROWS + 1], key=header_score
+        )
         column = next(column for column in columns if not column.positions_in(header))
         wanted = repr(column.chosen) if column.chosen else column.role
         found = ", ".join(repr(cell[:30]) for cell in header.cells[:8] if cell)
+        if self.rows[0].line == 0:
+            keys = ", ".join(repr(cell[:30]) for cell in self.rows[0].cells[:12])
+            return MissingColumnError(
+                f"{self.source} has no {wanted} column: its rows have {keys}. "
+                f"Name it with {column.flag}."
+            )
         return MissingColumnError(
             f"{self.source} has no {wanted} column: line {header.line} holds {found}. Name it with "
             f"{column.flag}, or, if there is no header, give each column's number, from 1."
@@ -237,3 +282,11 @@ def _is_header(row: Row, first: Row, columns: Sequence[Column]) -> bool:
     if len(columns) == 1:
         return row.cells == first.cells
     return all(column.positions_in(row) for column in columns)
+
+
+def cell_of(value: object) -> str:
+    """A value of a record, as a cell."""
+    if value is None or isinstance(value, str):
+        return value or ""
+    text = json.dumps(value, ensure_ascii=False, default=str)
+    return NESTED + text if isinstance(value, list | dict) else text

@@ -7,7 +7,7 @@ import numpy as np
 
 from oos_trainers.core.arrays import Floats, Ints
 from oos_trainers.core.component import Stored
-from oos_trainers.core.rows import OOS
+from oos_trainers.core.label_sets import OOS
 from oos_trainers.core.text import clean
 from oos_trainers.features.ngrams import Ngrams
 from oos_trainers.model.stored_rows import packed, unpacked
