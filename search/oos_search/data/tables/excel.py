@@ -12,7 +12,7 @@ from oos_search.data import limits
 from oos_search.data.bundle import archive, unpack
 from oos_search.data.passed_over import PassedOver
 from oos_search.data.source import Source
-from oos_search.data.tables.table import UNCOMPUTED, Column, Row, Table, Wanted
+from oos_search.data.tables.table import UNCOMPUTED, Row, Table, Wanted
 from oos_search.data.tables.wide import by_columns, by_sheets
 from oos_trainers.errors import InputError, first_line, quoted
 
@@ -34,21 +34,20 @@ def read_excel(source: Source, wanted: Wanted) -> Table:
         names = with_header or [name for name, table in sheets.items() if table.rows]
         names = names or list(sheets)[:1]
     text, *others = wanted.columns
-    may_be_wide = text.role == "text" and not any(column.chosen for column in others)
-    filled = {name: table for name, table in sheets.items() if table.rows}
-    if (
-        names[1:]
-        and may_be_wide
-        and not wanted.sheet
-        and (joined := by_sheets(source, filled, text))
-    ):
-        return joined
+    if text.role == "text" and not any(column.chosen for column in others):
+        if names[1:] and (
+            joined := by_sheets(source, {n: t for n, t in sheets.items() if t.rows}, text)
+        ):
+            return joined
+        wide = {n: table for n in names if not text.chosen and (table := by_columns(sheets[n]))}
+        if len(wide) == 1 and not any(sheets[name].header([text]) for name in names):
+            names, sheets = list(wide), sheets | wide
     if len(names) != 1:
-        raise InputError(f"{source} has the sheets {quoted(names or sheets)}. Choose with --sheet.")
+        raise InputError(
+            f"{source} has the sheets {quoted(names or sheets)}. Choose with --sheet or, if each "
+            "is named after an intent, name their --text-column."
+        )
     table = sheets.pop(names[0])
-    has_columns = table.header([text]) or table.header([Column("label")]) or table.text_and_label()
-    if may_be_wide and not (text.chosen or has_columns):
-        table = by_columns(table) or table
     for name, other in sheets.items():
         if not wanted.sheet and sum(sum(map(bool, cells)) > 1 for _, cells in other.rows) > 1:
             table.passed_over.append(

@@ -253,7 +253,7 @@ class Table:
         both = [[cells[at] for _, cells in self.rows] for at in (0, 1)]
         label, text = sorted((0, 1), key=lambda at: len(set(both[at])))
         repeats = len(set(both[label])) < len(set(both[text])) and both[label][0] in both[label][1:]
-        return [text, label] if repeats else None
+        return [text, label] if repeats and both[label][0] else None
 
     def _missing(self, columns: Sequence[Column]) -> MissingColumnError:
         def header_score(row: Row) -> tuple[int, int]:

@@ -51,7 +51,8 @@ def by_columns(sheet: Table) -> Table | None:
 
     Two full columns may as well be questions and their answers, and are not read.
     """
-    if not (rows := list(dropwhile(lambda row: sum(map(bool, row.cells)) < 2, sheet.rows)))[1:]:
+    rows = list(dropwhile(lambda row: sum(map(bool, row.cells)) < 2, sheet.rows))
+    if not rows[1:] or sheet.header([Column("label")]) or sheet.text_and_label():
         return None
     header, *body = rows
     names = dict(enumerate(header.cells))
