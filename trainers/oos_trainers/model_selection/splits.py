@@ -74,12 +74,12 @@ class Splits:
         )
         bare = sorted(set(classes_of(self.of(Origin.DESCRIPTION))) - set(classes_of(own + written)))
         written += name_rows(bare)
-        if have_several_labels(self.train + self.reviewed):
-            written += name_rows(sorted(set(self.classes) - set(bare)))
+        has_several = have_several_labels(usable(Use.RECALL, self.rows))
+        names = name_rows(name for name in self.classes if has_several and name not in bare)
         if len(own) >= len(classes_of(own)) + MIN_OWN_ROWS:
-            return written, []
+            return written + names, []
         stand_ins = with_origin(Origin.STAND_IN, (row for row in written if row.label))
-        return [row for row in written if not row.label], stand_ins
+        return [row for row in written if not row.label] + names, stand_ins
 
     @property
     def taught(self) -> list[Example]:
