@@ -32,6 +32,7 @@ def in_plain_words(figures: Metrics | LiveRates, texts: str) -> Iterator[str]:
         yield f"{count('precision')} of those answers {right}."
     if micro_f1 is not None:
         yield f"{count('micro_f1')} is the micro-F1, which counts each missing or wrong label."
+        yield f"{count('exact_share')} get just the right labels, or are rightly turned away."
     if figures.sure_share is not None:
         sure = f"{100 * figures.sure_share:.0f} %"
         yield f"{sure} are answered or rejected so surely that a program can act on it."

@@ -169,6 +169,7 @@ def read(tmp_path, name, content, **flags):
         ("['b', 'a', 'b']", None, ("a", "b")),
         ("['b' 'a']", None, ("a", "b")),
         ("{'b', 'a'}", None, ("a", "b")),
+        ("('b', 'a')", None, ("a", "b")),
         ("[12  3]", None, ("12", "3")),
         ('{"choices": ["a", "b"]}', None, ("a", "b")),
         ("[]", None, None),

@@ -1,12 +1,13 @@
 """Warnings about problems in the data that make the metrics less reliable."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations
 from statistics import mode
 from typing import Final
 
-from oos_search.data.labels import separator_in
+from oos_search.data.labels import SEPARATORS, separator_in
 from oos_trainers.core.labels import OOS_LABELS, as_text, folded, is_one_slip_from
 from oos_trainers.core.rows import Example, classes_of, labelled_among, labels_of
 from oos_trainers.core.text import normalise
@@ -74,8 +75,10 @@ def unknown_labels(examples: Sequence[Example], classes: Sequence[str], side: st
         yield f"These {side} labels were not trained, and count as out of scope: {quoted(unknown)}."
 
 
-def lists_in_labels(labels: Iterable[str], classes: Iterable[str]) -> Iterator[str]:
-    known = set(map(folded, classes))
+def lists_in_labels(labels: Sequence[str], classes: Iterable[str]) -> Iterator[str]:
+    """A name that never stands alone shows itself by being in several lists."""
+    parts = Counter(folded(p) for label in labels for p in re.split(f"[{SEPARATORS}]", label))
+    known = {*map(folded, classes), *(part for part, count in parts.items() if count > 1)}
     found = {label: mark for label in labels if (mark := separator_in(label, known))}
     if found:
         yield (

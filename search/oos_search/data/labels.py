@@ -42,7 +42,7 @@ def label_in_cell(cell: str, place: str) -> Label:
 
 
 def _parsed(cell: str) -> object:
-    if cell[:1] + cell[-1:] not in ("[]", "{}"):
+    if cell[:1] + cell[-1:] not in ("[]", "{}") and not cell.startswith("('"):
         return cell
     with suppress(ValueError, RecursionError):
         return json.loads(cell, parse_int=str, parse_float=str)
@@ -51,9 +51,9 @@ def _parsed(cell: str) -> object:
             with warnings.catch_warnings(action="ignore"):
                 # NumPy writes no commas between the items.
                 found = ast.literal_eval(
-                    re.sub(r"""(?<=['"\d])\s+(?=['"])|(?<=\d) +(?=\d[\d ]*]$)""", ", ", cell)
+                    re.sub(r"""(?<=['"])\s+(?=['"])|(?<=\d) +(?=\d[\d ]*]$)""", ", ", cell)
                 )
-            return list(found) if isinstance(found, set) else found
+            return list(found) if isinstance(found, set | tuple) else found
     return cell
 
 

@@ -64,7 +64,7 @@ def plan_trials(
     Tuning takes longest, so a search that is cut short loses only that.
     """
     n_embedders, preset = len(problem.train.inputs.widths) or 1, PRESETS[settings.preset]
-    has_several = problem.all_rows.has_several_labels
+    has_several = problem.has_several_labels
     opening = [
         (role, method)
         for role, method in _opening(settings.methods, screened, n_embedders)

@@ -43,7 +43,7 @@ class LinearOutputs:
         mix = np.concatenate([fit.validation.outputs, fit.unseen.outputs])[:, :-1]
         own = np.where(sets == OOS, -np.inf, np.take_along_axis(mix[: len(sets)], sets, axis=1))
         labels = sets[np.arange(len(sets)), own.argmax(axis=1)]
-        adds_codes = problem.all_rows.has_several_labels
+        adds_codes = problem.has_several_labels
         return cls(
             clear_outputs(mix) if adds_codes else mix,
             np.append(labels, np.full(len(folds), OOS)),

@@ -178,7 +178,7 @@ class Fusion(Method):
                 each,
                 codes=extended_codes(each.codes, fit.class_cosines),
                 boosts=fit.boosts,
-                adds_codes=problem.all_rows.has_several_labels,
+                adds_codes=problem.has_several_labels,
             )
             for each in detectors
         ]
@@ -237,7 +237,7 @@ class Fusion(Method):
             fit.boosts,
             self.oos_weight,
             self.far_weight,
-            adds_codes=problem.all_rows.has_several_labels,
+            adds_codes=problem.has_several_labels,
         )
         return detector.standardised(fit.validation[~problem.validation.is_oos])
 

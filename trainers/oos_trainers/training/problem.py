@@ -115,6 +115,10 @@ class Problem:
         )
 
     @property
+    def has_several_labels(self) -> bool:
+        return self.labels_a_row > 1
+
+    @cached_property
     def labels_a_row(self) -> float:
         """The mean number of classes of an in-scope row."""
         sets = self.all_rows.label_sets
