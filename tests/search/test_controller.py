@@ -81,7 +81,9 @@ def test_a_resumed_search_halves_against_its_earlier_trials():
 def test_previews_are_halved_only_against_previews_and_are_no_result():
     scores = TrialRecord(Proposal(9, "good", {}, 0), "completed", [{"loss": 0.1}] * 10, 0, 0)
     [alone] = run(["bad"], earlier=[scores], previews=4)
-    assert (alone.state, alone.has_result, alone.best_step) == ("completed", True, 4)
+    assert (alone.previews, alone.has_result, alone.best_step) == (4, True, 4)
+    # The steps after its previews are counted afresh, and halved like any others.
+    assert (alone.state, len(alone.history)) == ("stopped_early", 4 + 2)
     target = replace(scores, proposal=replace(scores.proposal, role="target"), previews=4)
     assert run(["bad"], earlier=[target], previews=4)[0].state == "completed"  # Another method's.
     target = replace(target, proposal=replace(target.proposal, method="bad"))

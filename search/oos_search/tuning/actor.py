@@ -6,6 +6,7 @@ import time
 import traceback
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import groupby
 from typing import Any, Final
 
 import ray
@@ -48,9 +49,7 @@ class TrialActor(tune.Trainable):
         best, reported, error = (True, math.inf), time.monotonic(), None
         unsent: list[Step] = []
         try:
-            for number, step in enumerate(
-                _until(self._deadline, self._task.steps(proposal)), start=1
-            ):
+            for number, step in _numbered(_until(self._deadline, self._task.steps(proposal))):
                 rank = step.is_preview, step.metrics["loss"]
                 if rank < best:
                     unsent = [*map(_without_trial, unsent), step]
@@ -72,6 +71,12 @@ class TrialActor(tune.Trainable):
         except Exception:
             error = traceback.format_exc()
         yield {"done": True, "taken": unsent, "error": error}
+
+
+def _numbered(steps: Iterator[Step]) -> Iterator[tuple[int, Step]]:
+    """The count starts again after the previews, as they have rungs of their own."""
+    for _, alike in groupby(steps, lambda step: step.is_preview):
+        yield from enumerate(alike, start=1)
 
 
 def _without_trial(step: Step) -> Step:

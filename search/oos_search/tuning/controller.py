@@ -151,7 +151,6 @@ class _Scheduler(FIFOScheduler):
     def __init__(self, deadline: float, halving: bool, earlier: Sequence[TrialRecord]) -> None:
         super().__init__()  # type: ignore[no-untyped-call]
         self._deadline, self._halving = deadline, halving
-        self._previewed: set[str] = set()
         self._asha: dict[str | None, ASHAScheduler] = {}
         self._entered: set[tuple[str | None, str]] = set()
         for record in earlier:  # A resumed search keeps its rungs.
@@ -159,10 +158,12 @@ class _Scheduler(FIFOScheduler):
 
     def _replay(self, record: TrialRecord) -> None:
         trial: Any = SimpleNamespace(trial_id=f"earlier-{record.proposal.number}")
-        judged = record.history[: record.previews or None]
-        for steps, loss in enumerate(accumulate((m["loss"] for m in judged), min), start=1):
-            result = {"steps": steps, "best_loss": loss, "is_preview": record.previews > 0}
-            self._judge(trial, record.proposal, result)
+        losses = [metrics["loss"] for metrics in record.history]
+        parts = {True: losses[: record.previews], False: losses[record.previews :]}
+        for is_preview, part in parts.items():
+            for steps, loss in enumerate(accumulate(part, min), start=1):
+                result = {"steps": steps, "best_loss": loss, "is_preview": is_preview}
+                self._judge(trial, record.proposal, result)
 
     def _judge(self, trial: Trial, proposal: Proposal, result: dict[str, Any]) -> str:
         if not (self._halving and (proposal.is_sampled or result["is_preview"])):
@@ -195,11 +196,6 @@ class _Scheduler(FIFOScheduler):
         is_awaited = trial.config["seconds"] == math.inf and result["is_preview"]
         if time.monotonic() > self._deadline and not (proposal.is_baseline or is_awaited):
             return self.STOP
-        # A trial that has outlived its previews has done nearly all of its work.
-        if result["is_preview"]:
-            self._previewed.add(trial.trial_id)
-        elif trial.trial_id in self._previewed:
-            return self.CONTINUE
         return self._judge(trial, proposal, result)
 
 
