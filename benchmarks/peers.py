@@ -4,6 +4,9 @@ Every tool learns the training file alone, with all-MiniLM-L6-v2, and is measure
 file. Its time is that of a new process with no cached embedding, until it has scored the test rows.
 Downloading the embedder, and our conversion of it to ONNX, happen once and are not timed again.
 
+With --validation, one half of the test file is given as validation rows, and the other is the test.
+A tool that is not a search learns the in-scope ones among them.
+
 A peer's out-of-scope score is 1 - its best class probability. SetFit has its defaults, but for its
 paper's `num_iterations=20`, which lets it finish on two cores. AutoIntent runs `classic-light`.
 
@@ -17,6 +20,7 @@ import subprocess
 import sys
 import tempfile
 from functools import partial
+from itertools import compress
 from pathlib import Path
 
 import click
@@ -50,11 +54,16 @@ def searched(preset: str, files: dict[str, Path], folder: Path) -> dict[str, flo
 
 
 def scripted(tool: str, files: dict[str, Path], folder: Path) -> dict[str, float]:
-    train, test = (Reader().read(str(files[side])).examples for side in ("data", "test"))
+    sides = {side: Reader().read(str(file)).examples for side, file in files.items()}
+    train, test = [*sides["data"], *sides.get("validation", [])], sides["test"]
     learnt, labels = (
         class_sets(labels_of(rows), classes_of(train))[:, 0] for rows in (train, test)
     )
-    rows = {"texts": texts_of(train), "labels": learnt.tolist(), "test": texts_of(test)}
+    rows = {
+        "texts": list(compress(texts_of(train), learnt != OOS)),
+        "labels": learnt[learnt != OOS].tolist(),
+        "test": texts_of(test),
+    }
     (folder / "rows.json").write_text(json.dumps(rows))
 
     seconds, _ = wall_seconds(partial(run_script, tool, folder))
@@ -78,8 +87,10 @@ def run_script(tool: str, folder: Path) -> None:
     subprocess.run(command, cwd=folder, env=environment, stdout=sys.stderr, check=True)
 
 
-def measure(data: Path, name: str, tool: str) -> dict[str, float]:
+def measure(data: Path, name: str, tool: str, validation: bool) -> dict[str, float]:
     stems = {"data": "train", "test": "test"}
+    if validation:
+        stems |= {"validation": "half_a", "test": "half_b"}
     files = {side: data / "hint3" / f"{name}_{stem}.csv" for side, stem in stems.items()}
     run = partial(searched if tool in PRESETS else scripted, tool)
     with tempfile.TemporaryDirectory() as folder:
@@ -112,14 +123,15 @@ def draw(table: pd.DataFrame, path: Path) -> None:
 @out_option
 @click.option("--set", "sets", type=click.Choice(HINT3), multiple=True, default=HINT3)
 @click.option("--tool", "tools", type=click.Choice(TOOLS), multiple=True, default=TOOLS)
-def main(data: Path, out: Path, sets: list[str], tools: list[str]) -> None:
+@click.option("--validation", is_flag=True)
+def main(data: Path, out: Path, sets: list[str], tools: list[str], validation: bool) -> None:
     rows = [
-        key | remembered(out, key, partial(measure, data, name, tool))
+        key | remembered(out, key, partial(measure, data, name, tool, validation))
         for name in sets
         for tool in tools
-        for key in [{"peers": name, "tool": tool}]
+        for key in [{"peers": name, "tool": tool, "validation": validation}]
     ]
-    table = pd.DataFrame(rows).pivot_table(index="tool", columns="peers", sort=False)
+    table = pd.DataFrame(rows).pivot_table(["seconds", "eer", "iser"], "tool", "peers", sort=False)
     click.echo(table.round(3).to_string())
     draw(pd.DataFrame(rows), out / "peers.png")
 

@@ -25,11 +25,7 @@ from oos_trainers.features.defaults import DEFAULT_EMBEDDER
 from oos_trainers.metrics.f1 import pooled_f1
 
 PARTS = {"a tenth": range(2), "nine tenths": range(2, 20)}
-SEARCHES = {
-    "default": [],
-    "minilm": [f"--embedder={DEFAULT_EMBEDDER}"],
-    "fast": ["--preset=fast"],
-}
+SEARCHES = {"default": [], "minilm": [f"--embedder={DEFAULT_EMBEDDER}"]}
 TOOLS = (*SEARCHES, "autointent", "setfit")
 SCRIPTS = Path(__file__).with_name("peer_scripts")
 
