@@ -9,6 +9,7 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from itertools import cycle, islice
 
+import onnx
 import pytest
 import requests
 from prometheus_client.parser import text_string_to_metric_families
@@ -66,7 +67,10 @@ def test_serve_agrees_with_predict_and_its_log_can_be_reviewed(url, expected, wo
 
 def test_an_export_agrees_with_no_network_no_cache_and_no_pickle(expected, cli, tmp_path):
     cli("export", "rivals", folder := tmp_path / "export")
-    assert {path.suffix for path in folder.rglob("*.*")} <= {".json", ".safetensors", ".onnx"}
+    graph = onnx.load(folder / "embedder-0" / "model.onnx", load_external_data=False).graph
+    raw_weights = {entry.value for tensor in graph.initializer for entry in tensor.external_data}
+    others = (path for path in folder.rglob("*.*") if path.name not in raw_weights)
+    assert {path.suffix for path in others} <= {".json", ".safetensors", ".onnx"}
     environment = marked(tmp_path, HF_HOME=str(tmp_path / "empty"), HF_HUB_OFFLINE="1")
     command = [sys.executable, "-c", PREDICT_OFFLINE, folder]
     printed = subprocess.check_output(command, input=json.dumps(TEXTS).encode(), env=environment)
@@ -74,10 +78,11 @@ def test_an_export_agrees_with_no_network_no_cache_and_no_pickle(expected, cli, 
 
     assert len({path.stat().st_mode for path in folder.rglob("*.*")}) == 1
     assert "not empty" in cli("export", "rivals", folder, exit_code=2)
-    with (folder / "embedder-0" / "model.onnx").open("r+b") as weights:
-        weights.seek(-4, 2)
-        weights.write(b"flip")
-    assert "model.onnx has changed" in cli("predict", folder, "hi", exit_code=2)
+    for name in ("model.onnx", "table.bin"):
+        whole = (path := folder / "embedder-0" / name).read_bytes()
+        path.write_bytes(whole[:-4] + b"flip")
+        assert f"{name} has changed" in cli("predict", folder, "hi", exit_code=2)
+        path.write_bytes(whole)
 
 
 @pytest.mark.slow
