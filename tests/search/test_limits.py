@@ -15,15 +15,6 @@ from oos_search.data import limits
 pytestmark = pytest.mark.slow
 
 ROWS = limits.ROWS.most + 1
-CHECK_EACH = """
-import json, sys
-from click.testing import CliRunner
-from oos_search.cli import main
-
-for path in sys.argv[1:]:
-    result = CliRunner().invoke(main, ["launch", path], catch_exceptions=False)
-    print(json.dumps([result.exit_code, result.stderr]))
-"""
 
 
 def zipped(member, content):
@@ -65,6 +56,18 @@ CASES = {
         limits.ROWS,
         text(lambda: json.dumps({"intents": [{"tag": "a", "patterns": ["b"] * ROWS}]})),
     ),
+    "intents.json": (
+        limits.ROWS,
+        text(lambda: json.dumps({"intents": [{"tag": "a", "patterns": ["b"] * 1000}] * 9000})),
+    ),
+    "watson.json": (
+        limits.ROWS,
+        text(
+            lambda: json.dumps(
+                {"workspace": {"intents": [{"intent": "a", "examples": ["b"] * 1000}] * 9000}}
+            )
+        ),
+    ),
     "rows.parquet": (limits.ROWS, parquet(ROWS, "a")),
     "rows.xlsx": (
         limits.ROWS,
@@ -86,19 +89,16 @@ CASES = {
 }
 
 
-@pytest.fixture(scope="module")
-def outcomes(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("limits")
-    for name, (_, write) in CASES.items():
-        write(folder / name)
-    printed = subprocess.check_output(
-        [sys.executable, "-c", CHECK_EACH, *CASES],
-        cwd=folder,
+@pytest.mark.parametrize("name", CASES)
+def test_the_refusal_names_the_limit(name, tmp_path):
+    limit, write = CASES[name]
+    write(tmp_path / name)
+    ended = subprocess.run(
+        [sys.executable, "-m", "oos_search", "launch", name],
+        cwd=tmp_path,
+        capture_output=True,
+        text=True,
+        check=False,
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (2 * 10**9,) * 2),
     )
-    return dict(zip(CASES, map(json.loads, printed.splitlines()), strict=True))
-
-
-@pytest.mark.parametrize("name", CASES)
-def test_the_refusal_names_the_limit(name, outcomes):
-    assert outcomes[name] == [2, f"Error: {CASES[name][0].exceeded(name)}\n"]
+    assert (ended.returncode, ended.stderr) == (2, f"Error: {limit.exceeded(name)}\n")

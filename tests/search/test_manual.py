@@ -58,7 +58,7 @@ def test_a_method_is_added_with_one_file_and_one_line(tmp_path):
     (methods / "table.py").write_text(table.replace("Final = (\n", f"Final = (\n{line}"))
     command = [sys.executable, "-m", "oos_search", "launch", ROOT / "examples/bike_share.csv"]
     printed = subprocess.check_output(
-        [*command, "--method=centroid", "--trials=3"],
+        [*command, "--method=centroid", "--trials=3", "--verbose"],
         cwd=tmp_path,
         env=marked(tmp_path, PYTHONPATH=str(tmp_path)),
         text=True,

@@ -1,10 +1,11 @@
 """Finds values in a JSON or YAML document by their paths, such as `intents[].name`."""
 
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, Final, Self
 
+from oos_search.data import limits
 from oos_search.data.passed_over import PassedOver
 from oos_search.data.source import Source
 from oos_trainers.core.labels import folded, is_one_slip_from
@@ -25,7 +26,7 @@ class Node:
     source: Source
     parent: "Node | None" = None
     key: str = ""
-    _read: set[str] = field(default_factory=set)
+    _read: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, source: Source) -> Self:
@@ -38,7 +39,7 @@ class Node:
         if not isinstance(self.value, dict):
             raise self.error("expected an object")
         found = key if key in self.value else self._spelling_of(key)
-        self._read.add(found)
+        self._read += (found,)
         return Node(self.value.get(found), self.source, self, found)
 
     def each(self, path: str) -> list["Node"]:
@@ -98,6 +99,7 @@ class Node:
         items = [self.value] if isinstance(self.value, str) and self.value else self.value or []
         if not isinstance(items, list):
             raise self.error("expected a list")
+        limits.ROWS.check(len(items), self.source)
         return [Node(item, self.source, self, str(at)) for at, item in enumerate(items)]
 
     def _spelling_of(self, key: str) -> str:

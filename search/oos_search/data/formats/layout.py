@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
 
+from oos_search.data import limits
 from oos_search.data.bundle import Bundle
 from oos_search.data.formats.base import Export, lone_document
 from oos_search.data.nodes import Node
@@ -51,6 +52,7 @@ class Layout:
                 language = self._language_of(item) or of_file
                 language = language and spellings.setdefault(language.lower(), language)
                 by_language[language] += self._rows(item)
+                limits.ROWS.check(len(by_language[language]), item.source)
             if self.harmless_in_file is not None:
                 by_language[of_file] += document.unread(self.harmless_in_file)
         if not documents:

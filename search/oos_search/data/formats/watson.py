@@ -1,6 +1,7 @@
 """An IBM Watson Assistant workspace or skill. Counterexamples are out of scope."""
 
 from collections import Counter
+from collections.abc import Iterator
 from typing import Final
 
 from oos_search.data.bundle import Bundle
@@ -18,12 +19,15 @@ def read_watson(files: Bundle) -> Export | None:
     skill = top["workspace"] if top.has("workspace.intents") else top
     if skill is top and not (top.has("intents") and any(map(top.has, MARKS))):
         return None
-    titles, examples = _titles(skill), list[Example]()
+    return Export({skill["language"].text("") or top["language"].text("") or None: _rows(skill)})
+
+
+def _rows(skill: Node) -> Iterator[Example]:
+    titles = _titles(skill)
     for intent in skill.each("intents[]"):
         name = intent["intent"].text()
-        examples += (Example(text, titles.get(name, name)) for text in intent.texts("examples[]"))
-    examples += (Example(text, None) for text in skill.texts("counterexamples[]"))
-    return Export({skill["language"].text("") or top["language"].text("") or None: examples})
+        yield from (Example(text, titles.get(name, name)) for text in intent.texts("examples[]"))
+    yield from (Example(text, None) for text in skill.texts("counterexamples[]"))
 
 
 def _titles(skill: Node) -> dict[str, str]:
