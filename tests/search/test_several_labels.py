@@ -5,6 +5,7 @@ import json
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 import requests
 
@@ -12,10 +13,13 @@ from oos_search.data.queues import QUEUE_COLUMNS
 from oos_search.data.reading import Reader
 from oos_search.data.spreadsheet import unguarded, write_table
 from oos_search.data.teachers_rows import read_teachers_rows
+from oos_search.report.mistakes import Mistakes
+from oos_trainers.core.label_sets import padded
 from oos_trainers.core.labels import label_of
 from oos_trainers.core.origins import Origin
 from oos_trainers.core.rows import Example, labels_of, texts_of
 from oos_trainers.errors import InputError
+from oos_trainers.metrics.scores import Scores
 from oos_trainers.model.storage import load
 from tests.exports import write_folder
 from tests.samples import SPLITS, with_pairs, write_csv
@@ -124,6 +128,18 @@ def test_from_a_search_through_a_review_and_a_fix_to_an_endpoint(
     assert sorted(served[0]["labels"]) == ["pricing", "wet_saddle"]
     assert [p["labels"] for p in served] == [
         p["labels"] for p in cli("predict", "tickets", *texts, "--json")
+    ]
+
+
+def test_the_report_counts_the_labels_that_are_missed_or_added():
+    labels = padded([[0, 1], [1, 2], [1], [2], [0], []])
+    given = np.array([[2, 0, 0], [0, 0, 2], [0, 2, 0], [1, 0, 2], [0, 0, 2], [2, 0, 0]], float)
+    scores = Scores.of_classifier(given, np.zeros(6)).with_classes_from(0.5).against(labels)
+    confusions = Mistakes(list("uvwxyz"), scores, ["a", "b", "c"], threshold=1).confusions()
+    assert [(each["label"], each["answer"], each["rows"], each["of"]) for each in confusions] == [
+        ("b", "(none)", 2, 3),
+        ("(none)", "a", 1, 5),
+        ("a", "c", 1, 2),
     ]
 
 

@@ -24,6 +24,7 @@ from oos_trainers.metrics.label_cut import best_label_cut
 from oos_trainers.metrics.objective import Objective
 from oos_trainers.metrics.scores import Scores
 from oos_trainers.model_selection.gate import Contender, Gate
+from oos_trainers.model_selection.openness import Draw, openness_curve
 from oos_trainers.model_selection.splits import split
 from oos_trainers.serving.rasa import parse_result
 from oos_trainers.training import experts
@@ -156,6 +157,14 @@ def test_an_answer_has_every_class_that_applies_best_first(fitted):
     assert fitted.predict(texts).tolist() == [both.labels, one.labels, []]
     first, second, third, *_ = parse_result(both).intent_ranking
     assert first.confidence == second.confidence > third.confidence
+
+
+def test_a_fit_for_the_openness_curve_gives_several_labels_as_the_model_does(fitted):
+    model = fitted.model_.fitted
+    uncut = model.validation.with_classes_from(np.inf)
+    whole, drawn = openness_curve(model, {Draw(size=2, seed=0): uncut})
+    assert drawn.macro_f1 == pytest.approx(whole.macro_f1, abs=0.01)
+    assert uncut.rates(model.threshold).macro_f1 < whole.macro_f1 - 0.02
 
 
 def test_the_figures_are_those_of_the_answers_and_learnt_rows_get_their_labels(fitted):

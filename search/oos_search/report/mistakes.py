@@ -5,11 +5,12 @@ from typing import Any, Final
 
 import pandas as pd
 
-from oos_trainers.core.labels import as_text
+from oos_trainers.core.labels import as_text, names_in
 from oos_trainers.core.rows import named
 from oos_trainers.metrics.scores import LabelledScores
 
 SHOWN: Final = 10
+NO_LABEL: Final = "(none)"
 Table = list[dict[Any, Any]]
 
 
@@ -17,24 +18,39 @@ class Mistakes:
     def __init__(
         self, texts: Sequence[str], scored: LabelledScores, classes: Sequence[str], threshold: float
     ) -> None:
+        labels, answers = (
+            [frozenset(names_in(label)) for label in named(sets, classes)]
+            for sets in (scored.label_sets, scored.class_sets)
+        )
+        pairs = list(zip(labels, answers, strict=True))
         rows = pd.DataFrame(
             {
                 "text": texts,
-                "label": list(map(as_text, named(scored.label_sets, classes))),
-                "answer": list(map(as_text, named(scored.class_sets, classes))),
+                "label": [as_text(sorted(label)) for label in labels],
+                "answer": [as_text(sorted(answer)) for answer in answers],
+                "missed": [tuple(sorted(label - answer)) for label, answer in pairs],
+                "added": [tuple(sorted(answer - label)) for label, answer in pairs],
                 "score": scored.oos_score,
             }
         )
         in_scope, out_of_scope = rows[~scored.is_oos], rows[scored.is_oos]
-        self._sizes = in_scope.label.value_counts()
+        self._in_scope_labels = list(filter(None, labels))
         self._mislabelled = in_scope[in_scope.label != in_scope.answer].sort_values("score")
         self._accepted = out_of_scope[out_of_scope.score <= threshold].sort_values("score")
         self._rejected = in_scope[in_scope.score > threshold].sort_values("score", ascending=False)
         self._threshold = threshold
 
     def confusions(self) -> Table:
-        pairs = _commonest(self._mislabelled, ["label", "answer"])
-        return pairs.assign(of=pairs.label.map(self._sizes)).to_dict("records")
+        """Of several labels, only those that an answer misses or adds."""
+        return [
+            pair
+            | {
+                "label": as_text(pair["missed"], NO_LABEL),
+                "answer": as_text(pair["added"], NO_LABEL),
+                "of": sum(label.issuperset(pair["missed"]) for label in self._in_scope_labels),
+            }
+            for pair in _commonest(self._mislabelled, ["missed", "added"]).to_dict("records")
+        ]
 
     def false_acceptances_by_class(self) -> Table:
         """The classes that take in the most out-of-scope texts."""

@@ -73,7 +73,8 @@ def openness_curve(
     for draw, scores in draws.items():
         if scores.has_both_kinds:
             threshold = threshold_with_same_frr(scores, fitted.validation, fitted.threshold)
-            rates.setdefault(draw.size, []).append(scores.rates(threshold))
+            answered = scores.with_classes_from(fitted.decision.label_cut)
+            rates.setdefault(draw.size, []).append(answered.rates(threshold))
     return [
         OpennessPoint(
             openness=openness(size, n_classes, has_oos_rows),
